@@ -1,0 +1,1 @@
+"""Learn a readable yes/no rule from a drifting stream."""
