@@ -1,0 +1,1 @@
+"""Characterizations as SymPy expressions: atoms, the canonical form, wording and export."""

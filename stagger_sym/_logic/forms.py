@@ -1,0 +1,82 @@
+"""The shape of a characterization: a disjunction of conjunctions, with an optional NOT around the whole."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from functools import lru_cache
+from typing import NamedTuple
+
+from sympy import And, Not, Or, false, true
+from sympy.logic.boolalg import Boolean
+
+from stagger_sym._logic.atoms import Atom, Instance, Literal
+
+Term = tuple[Literal, ...]
+
+
+class Form(NamedTuple):
+    """An expression laid open. No terms is false; one empty term is true."""
+
+    terms: tuple[Term, ...]
+    negated: bool = False
+
+    @property
+    def size(self) -> int:
+        """The number of literals."""
+        return sum(map(len, self.terms))
+
+    @property
+    def atoms(self) -> list[Atom]:
+        return list(dict.fromkeys(literal.atom for term in self.terms for literal in term))
+
+    @property
+    def attributes(self) -> list[str]:
+        return sorted({atom.attribute for atom in self.atoms})
+
+
+def sorted_term(literals: Iterable[Literal]) -> Term:
+    return tuple(sorted(literals, key=lambda literal: literal.order))
+
+
+def term_order(term: Term) -> tuple[object, ...]:
+    return len(term), *(literal.order for literal in term)
+
+
+def sorted_form(terms: Iterable[Iterable[Literal]], negated: bool = False) -> Form:
+    return Form(tuple(sorted(map(sorted_term, terms), key=term_order)), negated)
+
+
+@lru_cache(maxsize=4096)
+def to_expr(form: Form) -> Boolean:
+    disjunction = Or(*map(_conjunction, form.terms))
+    return Not(disjunction) if form.negated else disjunction
+
+
+@lru_cache(maxsize=4096)
+def _conjunction(term: Term) -> Boolean:
+    return And(*(Not(atom) if negated else atom for atom, negated in term))
+
+
+@lru_cache(maxsize=4096)
+def to_form(expr: Boolean) -> Form:
+    """Lay open an expression that already has the shape, as every canonical one does."""
+    if expr is true or expr is false:
+        return Form(((),) if expr is true else ())
+    negated = isinstance(expr, Not) and not isinstance(expr.args[0], Atom)
+    disjunction = expr.args[0] if negated else expr
+    return sorted_form((map(_literal, And.make_args(term)) for term in Or.make_args(disjunction)), negated)
+
+
+def _literal(expr: Boolean) -> Literal:
+    atom = expr.args[0] if isinstance(expr, Not) else expr
+    if not isinstance(atom, Atom):
+        raise TypeError(f"{expr} is not a literal: make the expression canonical first")
+    return Literal(atom, atom is not expr)
+
+
+def matches(expr: Boolean, instance: Instance) -> bool:
+    """Whether a canonical expression holds for a row given as a mapping from attribute names."""
+    terms, negated = to_form(expr)
+    return negated != any(
+        all(atom.holds_for(instance.get(atom.attribute)) != is_negated for atom, is_negated in term) for term in terms
+    )
