@@ -1,0 +1,156 @@
+"""The sponsorship DAG: which characterization sponsored which, and the backtracking that reads it."""
+
+from __future__ import annotations
+
+import typing
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+import networkx as nx
+from sympy.logic.boolalg import Boolean
+
+Operator = typing.Literal["AND", "OR", "NOT"]
+Error = typing.Literal["commission", "omission"]
+Status = typing.Literal["trial", "established", "pruned", "retracted"]
+MoveKind = typing.Literal["propose", "establish", "prune", "retract"]
+
+# Past this many nodes off the frontier, the oldest that no live node descends from are dropped.
+MAX_DEAD_NODES = 1000
+# Past this many moves, the oldest are dropped.
+MAX_MOVES = 4000
+
+
+class Node(NamedTuple):
+    """An expression with the row of its birth, so that proposing it again makes no cycle."""
+
+    expr: Boolean
+    born: int
+
+
+@dataclass(frozen=True)
+class Move:
+    """One step of the search. A proposal names its sponsors; a retraction, those that came back."""
+
+    row: int
+    kind: MoveKind
+    node: Node
+    operator: Operator | None = None
+    error: Error | None = None
+    sponsors: tuple[Node, ...] = ()
+
+    @property
+    def expr(self) -> Boolean:
+        return self.node.expr
+
+
+class Graph(nx.DiGraph):  # type: ignore[type-arg]
+    """Edges run from sponsor to sponsored and carry `operator`.
+
+    Nodes carry `expr`, `born`, `status`, `order` (of creation), and the `operator` and `error` that made them,
+    which are None for a simple characterization.
+    """
+
+    def add_characterization(
+        self, node: Node, order: int, status: Status, operator: Operator | None, error: Error | None
+    ) -> None:
+        self.add_node(node, **node._asdict(), order=order, status=status, operator=operator, error=error)
+
+
+@dataclass
+class Lineage:
+    graph: Graph = field(default_factory=Graph)
+    moves: list[Move] = field(default_factory=list)
+    moves_dropped: int = 0
+    nodes_made: int = 0
+
+    def status(self, node: Node) -> Status:
+        status: Status = self.graph.nodes[node]["status"]
+        return status
+
+    def operator(self, node: Node) -> Operator | None:
+        operator: Operator | None = self.graph.nodes[node]["operator"]
+        return operator
+
+    def is_live(self, node: Node) -> bool:
+        return self.status(node) in ("trial", "established")
+
+    def sponsors(self, node: Node) -> list[Node]:
+        return sorted(self.graph.predecessors(node), key=self._order)
+
+    def ancestry(self, node: Node) -> list[Node]:
+        """The node and all that it descends from, newest first."""
+        return sorted({node, *nx.ancestors(self.graph, node)}, key=self._order, reverse=True)
+
+    def add_simple(self, expr: Boolean, row: int) -> Node:
+        """Add a characterization from the middle of the search space: established, with no sponsor."""
+        node = Node(expr, row)
+        if node not in self.graph:
+            self._add(node, "established", None, None)
+        return node
+
+    def propose(self, expr: Boolean, row: int, operator: Operator, sponsors: Iterable[Node], error: Error) -> Node:
+        """Put a canonical expression on trial. Proposed twice at one row, it keeps its first sponsors."""
+        node = Node(expr, row)
+        if node not in self.graph:
+            self._add(node, "trial", operator, error)
+            self.graph.add_edges_from(((sponsor, node) for sponsor in sponsors), operator=operator)
+        self._move(Move(row, "propose", node, operator, error, tuple(self.sponsors(node))), "trial")
+        return node
+
+    def establish(self, node: Node, row: int) -> None:
+        self._move(Move(row, "establish", node), "established")
+
+    def prune(self, node: Node, row: int) -> None:
+        self._move(Move(row, "prune", node), "pruned")
+
+    def backtrack(self, failing: Node, row: int, fails: Callable[[Node], bool]) -> list[Node]:
+        """Retract a move, then each move behind it that `fails` too, newest first.
+
+        Returns the sponsors that stand, oldest first. Those that were off the frontier compete again: a compound
+        is back on trial, and a simple characterization, which is never retracted, is established.
+        """
+        standing: list[Node] = []
+        exposed = {failing}
+        for node in self.ancestry(failing):
+            if node not in exposed:
+                continue
+            if self.operator(node) is None or (node != failing and not fails(node)):
+                standing.append(node)
+                continue
+            sponsors = self.sponsors(node)
+            exposed.update(sponsors)
+            self._move(Move(row, "retract", node, self.operator(node), sponsors=tuple(sponsors)), "retracted")
+            for sponsor in sponsors:
+                if not self.is_live(sponsor):
+                    self.graph.nodes[sponsor]["status"] = "trial" if self.operator(sponsor) else "established"
+        return standing[::-1]
+
+    def trim(self, keep: Iterable[Node] = ()) -> None:
+        """Enforce the cap on nodes. Live nodes, those in `keep`, and all their ancestors stay."""
+        if len(self.graph) <= MAX_DEAD_NODES:
+            return
+        needed = set(keep)
+        spare = []
+        for node in sorted(self.graph, key=self._order, reverse=True):
+            if node in needed or self.is_live(node):
+                needed.update(self.graph.predecessors(node))
+            else:
+                spare.append(node)
+        # Dropping well below the cap keeps this from running at every call.
+        self.graph.remove_nodes_from(spare[MAX_DEAD_NODES // 2 :])
+
+    def _order(self, node: Node) -> int:
+        order: int = self.graph.nodes[node]["order"]
+        return order
+
+    def _add(self, node: Node, status: Status, operator: Operator | None, error: Error | None) -> None:
+        self.graph.add_characterization(node, self.nodes_made, status, operator, error)
+        self.nodes_made += 1
+
+    def _move(self, move: Move, status: Status) -> None:
+        self.graph.nodes[move.node]["status"] = status
+        self.moves.append(move)
+        if len(self.moves) > MAX_MOVES:
+            del self.moves[0]
+            self.moves_dropped += 1

@@ -1,0 +1,1 @@
+"""What both learners report: concepts, characterizations, changes, explanations and history."""

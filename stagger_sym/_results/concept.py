@@ -1,0 +1,91 @@
+"""The rule that a model holds, and the characterizations around it."""
+
+from __future__ import annotations
+
+import html
+from dataclasses import dataclass
+
+from sympy.logic.boolalg import Boolean
+
+from stagger_sym._evidence import Counts
+from stagger_sym._lineage import Node, Operator, Status
+from stagger_sym._logic.atoms import Instance
+from stagger_sym._logic.forms import matches, to_form
+from stagger_sym._logic.wording import in_words
+
+
+@dataclass(frozen=True, repr=False)
+class Concept:
+    """A rule for the positive label, with its counts on the recent rows for which it held."""
+
+    expr: Boolean
+    counts: Counts
+
+    @property
+    def found(self) -> bool:
+        """False when nothing predicts the label; `expr` is then the constant that most rows had."""
+        return to_form(self.expr).size > 0
+
+    @property
+    def precision(self) -> float:
+        """The share of matched rows that were positive; 0 if none matched."""
+        return self.counts.confirming_positive / max(self.counts.matched, 1)
+
+    @property
+    def recall(self) -> float:
+        """The share of positive rows that matched; 0 if there were none."""
+        return self.counts.confirming_positive / max(self.counts.positives, 1)
+
+    @property
+    def accuracy(self) -> float:
+        """The share of rows that the rule alone judged rightly; 0 if there were none."""
+        return (self.counts.total - self.counts.errors) / max(self.counts.total, 1)
+
+    @property
+    def lift(self) -> float:
+        """How many times likelier a matched row was to be positive than any row."""
+        return self.precision * self.counts.total / max(self.counts.positives, 1)
+
+    def matches(self, x: Instance) -> bool:
+        return matches(self.expr, {str(name): value for name, value in x.items()})
+
+    def __str__(self) -> str:
+        return in_words(self.expr) if self.found else "no rule found"
+
+    def __repr__(self) -> str:
+        return f"<Concept: {self}>"
+
+    def _repr_html_(self) -> str:
+        quality = f" (precision {self.precision:.0%}, recall {self.recall:.0%})" if self.found else ""
+        return f"<p><b>{html.escape(str(self))}</b>{quality}</p>"
+
+
+@dataclass(frozen=True, repr=False)
+class Characterization:
+    """One node of the search space with its Table 1 counts. `operator` is None for a simple one."""
+
+    expr: Boolean
+    born: int
+    status: Status
+    counts: Counts
+    operator: Operator | None = None
+    sponsors: tuple[Node, ...] = ()
+
+    @property
+    def node(self) -> Node:
+        """Its key in the model's lineage."""
+        return Node(self.expr, self.born)
+
+    @property
+    def ls(self) -> float:
+        return self.counts.ls
+
+    @property
+    def ln(self) -> float:
+        return self.counts.ln
+
+    def __str__(self) -> str:
+        return in_words(self.expr)
+
+    def __repr__(self) -> str:
+        return f"<Characterization: {self}; {self.status}, LS {self.ls:.3g}, LN {self.ln:.3g}>"

@@ -1,0 +1,43 @@
+"""How one prediction multiplies out."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from sympy.logic.boolalg import Boolean
+
+from stagger_sym._evidence import to_probability
+from stagger_sym._logic.wording import in_words
+
+
+@dataclass(frozen=True)
+class Factor:
+    """What one characterization multiplied the odds by."""
+
+    expr: Boolean
+    matched: bool
+    factor: float
+
+    def __str__(self) -> str:
+        return f"x {self.factor:.3g}  {'matched' if self.matched else 'unmatched'}: {in_words(self.expr)}"
+
+
+@dataclass(frozen=True)
+class Explanation:
+    """The prior odds times every factor are the odds of `probability`. The largest effect comes first."""
+
+    prior_odds: float
+    factors: tuple[Factor, ...]
+    probability: float
+
+    def __str__(self) -> str:
+        lines = [f"prior odds {self.prior_odds:.3g}", *map(str, self.factors)]
+        return "\n".join([*lines, f"probability {self.probability:.3g}"])
+
+
+def multiply_out(prior_odds: float, factors: Iterable[Factor]) -> Explanation:
+    largest_first = tuple(sorted(factors, key=lambda factor: -abs(math.log(factor.factor))))
+    log_odds = math.fsum([math.log(prior_odds), *(math.log(factor.factor) for factor in largest_first)])
+    return Explanation(prior_odds, largest_first, to_probability(log_odds))

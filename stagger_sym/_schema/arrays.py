@@ -1,0 +1,17 @@
+"""Encoded rows.
+
+A row is a vector of floats, one for each attribute in the order of discovery: a number as it is, a nominal
+value as its code, and NaN for missing. A label is 1, 0 or UNLABELLED.
+"""
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.float64]
+Bools = NDArray[np.bool_]
+Ints = NDArray[np.int64]
+LabelCodes = NDArray[np.int8]
+
+UNLABELLED = -1
+# The code of a nominal value that the attribute has not taken in: it equals no atom's value.
+UNKNOWN = -1.0

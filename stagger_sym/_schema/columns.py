@@ -1,0 +1,101 @@
+"""Columns of pandas and Polars frames, brought to one shape."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from stagger_sym._errors import StaggerError
+from stagger_sym._logic.atoms import is_missing
+from stagger_sym._schema.arrays import Bools, Floats, Ints
+
+
+@dataclass
+class Numbers:
+    values: Floats
+
+    def present(self) -> Bools:
+        return ~np.isnan(self.values)
+
+
+@dataclass
+class Categories:
+    """Each cell as a position in `distinct`; a missing cell is one past the end."""
+
+    positions: NDArray[np.integer[Any]]
+    distinct: list[Any]
+    declared: bool = False
+
+    def present(self) -> Bools:
+        return self.positions < len(self.distinct)
+
+    def in_order_of_appearance(self, cells: slice | Ints | Bools) -> list[int]:
+        found, first = np.unique(self.positions[cells], return_index=True)
+        return [position for position in found[np.argsort(first)].tolist() if position < len(self.distinct)]
+
+
+def series_by_name(frame: Any) -> dict[str, Any]:
+    if not (isinstance(frame, pl.DataFrame) or (hasattr(frame, "iloc") and hasattr(frame, "columns"))):
+        raise StaggerError(f"expected a pandas or Polars DataFrame, not a {type(frame).__name__}")
+    series = {str(name): frame[name] for name in frame.columns}
+    if len(series) < len(frame.columns):
+        names = [str(name) for name in frame.columns]
+        raise StaggerError(f"the frame has two columns named {max(names, key=names.count)!r}")
+    return series
+
+
+def to_column(series: Any, *, as_categories: bool) -> Numbers | Categories:
+    if as_categories or not _holds_numbers(series):
+        return to_categories(series)
+    if isinstance(series, pl.Series):
+        return Numbers(series.cast(pl.Float64).to_numpy())
+    return Numbers(series.to_numpy(dtype=float, na_value=math.nan))
+
+
+def to_categories(cells: Any) -> Categories:
+    """From a Polars or pandas series, an array, or any other iterable."""
+    try:
+        if isinstance(cells, pl.Series):
+            return _polars_categories(cells)
+        if hasattr(cells, "factorize"):
+            positions, distinct = cells.factorize()
+            return Categories(positions % (len(distinct) + 1), list(distinct), cells.dtype == "category")
+        if isinstance(cells, np.ndarray) and cells.dtype.kind in "biu" and cells.ndim == 1:
+            distinct, positions = np.unique(cells, return_inverse=True)
+            return Categories(positions, distinct.tolist())
+        return _python_categories(cells)
+    except TypeError as error:
+        raise StaggerError(f"expected a column of text, numbers or booleans: {error}") from None
+
+
+def _holds_numbers(series: Any) -> bool:
+    return bool(series.dtype.is_numeric() if isinstance(series, pl.Series) else series.dtype.kind in "iuf")
+
+
+def _polars_categories(series: pl.Series) -> Categories:
+    declared = isinstance(series.dtype, pl.Enum | pl.Categorical)
+    if series.dtype == pl.Boolean:
+        return Categories(series.cast(pl.UInt8).fill_null(2).to_numpy(), [False, True])
+    if series.dtype == pl.String:
+        series = series.cast(pl.Categorical(pl.Categories.random()))
+        distinct = series.dtype.categories.to_series()  # type: ignore[attr-defined]
+    elif isinstance(series.dtype, pl.Enum):
+        distinct = series.dtype.categories
+    elif declared:
+        distinct = series.unique().drop_nulls().cast(pl.String)
+        series = series.cast(pl.Enum(distinct))
+    else:
+        return _python_categories(series.to_list())
+    return Categories(series.to_physical().fill_null(len(distinct)).to_numpy(), distinct.to_list(), declared)
+
+
+def _python_categories(cells: Iterable[Any]) -> Categories:
+    seen: dict[Any, int] = {}
+    positions = [-1 if is_missing(cell) else seen.setdefault(cell, len(seen)) for cell in cells]
+    return Categories(np.array(positions, dtype=np.int64) % (len(seen) + 1), list(seen))

@@ -1,0 +1,82 @@
+"""Which of the user's labels is the positive one."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from stagger_sym._errors import StaggerError
+from stagger_sym._logic.atoms import Value, is_missing
+
+_POSITIVE_UNNAMED = ("1", "yes", "true")
+
+
+def plain(value: Any) -> Value:
+    """The value as one of the types that a model file holds."""
+    if isinstance(value, np.generic):
+        value = value.item()
+    if not isinstance(value, str | int | float):
+        raise StaggerError(f"{value!r} is a {type(value).__name__}; expected text, a number or a boolean")
+    return value
+
+
+def _spelling(label: Value) -> str:
+    """Labels that differ only in letter case, or as 1, 1.0, "1" and True do, are the same label."""
+    if isinstance(label, str):
+        return label.strip().casefold()
+    return str(int(label) if isinstance(label, int) or label.is_integer() else label)
+
+
+@dataclass
+class Labels:
+    named: Value | None = None  # the positive label, if the user named it
+    positive_seen: Value | None = None
+    negative_seen: Value | None = None
+    negatives_lumped: bool = False
+
+    def __post_init__(self) -> None:
+        self._known: dict[Any, bool] = {}
+
+    @property
+    def positive(self) -> Value:
+        return next(label for label in (self.positive_seen, self.named, True) if label is not None)
+
+    @property
+    def negative(self) -> Value:
+        if self.negative_seen is None or self.negatives_lumped:
+            return self.positive == 0
+        return self.negative_seen
+
+    def is_positive(self, label: Any) -> bool:
+        """Take in a label and say which side it is on."""
+        try:
+            return self._known[label]
+        except (KeyError, TypeError):
+            if is_missing(label):
+                raise StaggerError("the label is missing, so the row cannot be learned") from None
+            return self._take_in(plain(label))
+
+    def _take_in(self, label: Value) -> bool:
+        spelling = _spelling(label)
+        positives = _POSITIVE_UNNAMED if self.named is None else (_spelling(self.named),)
+        if spelling in positives:
+            self.positive_seen = label if self.positive_seen is None else self.positive_seen
+        elif self.negative_seen is None:
+            self.negative_seen = label
+        elif spelling != _spelling(self.negative_seen):
+            if self.named is None:
+                raise StaggerError(self._one_too_many(label))
+            self.negatives_lumped = True
+            return False  # not remembered, since lumped labels may be endless
+        self._known[label] = spelling in positives
+        return spelling in positives
+
+    def _one_too_many(self, label: Value) -> str:
+        if self.positive_seen is None:
+            return f"cannot tell whether {self.negative_seen!r} or {label!r} is positive: name it with positive="
+        return (
+            f"{label!r} is a third label beside {self.positive_seen!r} and {self.negative_seen!r}: "
+            "name one with positive= to learn it against the rest"
+        )

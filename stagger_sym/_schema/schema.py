@@ -1,0 +1,110 @@
+"""The attributes discovered so far, and the encoding of single rows."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+from sympy.logic.boolalg import Boolean
+
+from stagger_sym._errors import StaggerError
+from stagger_sym._logic.atoms import Atom, Instance, Value, is_missing
+from stagger_sym._logic.forms import to_form
+from stagger_sym._schema.arrays import Bools, Floats
+from stagger_sym._schema.attributes import Attribute, Kind, check_kind, kind_of
+from stagger_sym._schema.labels import Labels
+
+MAX_ATTRIBUTES = 10_000
+
+
+@dataclass
+class Schema:
+    labels: Labels = field(default_factory=Labels)
+    declared_nominal: list[str] = field(default_factory=list)
+    attributes: list[Attribute] = field(default_factory=list)
+
+    def __post_init__(self) -> None:
+        self.index = {attribute.name: column for column, attribute in enumerate(self.attributes)}
+
+    def kind_for(self, name: str, value: Any, *, categorical: bool = False) -> Kind:
+        """The attribute's type, or the one that it would get from this value. A conflict is an error."""
+        if name in self.index:
+            kind = self.attributes[self.index[name]].kind
+        else:
+            kind = "categorical" if categorical or name in self.declared_nominal else kind_of(name, value)
+        check_kind(name, kind, value)
+        return kind
+
+    def check_room(self, new_attributes: int) -> None:
+        if len(self.attributes) + new_attributes > MAX_ATTRIBUTES:
+            raise StaggerError(f"a model holds at most {MAX_ATTRIBUTES:,} attributes")
+
+    def add(self, kinds: dict[str, Kind]) -> None:
+        """Add the attributes that one row brought, by name, so that the order of columns does not matter."""
+        for name in sorted(kinds):
+            self.index[name] = len(self.attributes)
+            self.attributes.append(Attribute(name, kinds[name]))
+
+    def encode_familiar(self, x: Instance) -> list[float] | None:
+        """The quick way for a row that brings nothing new; None for any other."""
+        row = [math.nan] * len(self.attributes)
+        try:
+            for name, value in x.items():
+                column = self.index[name]
+                attribute = self.attributes[column]
+                if attribute.kind == "numeric" and type(value) in (float, int):
+                    row[column] = value
+                elif value is not None and attribute.kind != "ignored":
+                    row[column] = attribute.codes[value]
+        except (KeyError, TypeError, AttributeError):
+            return None
+        return row
+
+    def check(self, x: Instance) -> dict[str, Kind]:
+        """Refuse a row that cannot be encoded. Returns the attributes that it would add."""
+        if not hasattr(x, "items"):
+            raise StaggerError(f"a row must be a mapping from attribute to value, not a {type(x).__name__}")
+        kinds = {name: self.kind_for(name, value) for name, value in _present(x)}
+        new = {name: kind for name, kind in kinds.items() if name not in self.index}
+        self.check_room(len(new))
+        return new
+
+    def encode(self, x: Instance, *, admit: bool) -> list[float]:
+        """Encode a row that has passed `check`. Attributes that were not added are left out."""
+        row = [math.nan] * len(self.attributes)
+        for name, value in _present(x):
+            if name in self.index:
+                row[self.index[name]] = self.attributes[self.index[name]].encode(value, admit=admit)
+        return row
+
+    def decode(self, row: Floats) -> dict[str, Value | None]:
+        codes = zip(self.attributes, row.tolist(), strict=True)
+        return {attribute.name: attribute.decode(code) for attribute, code in codes}
+
+    def atom_matches(self, atom: Atom, rows: Floats) -> Bools:
+        column = self.index[atom.attribute]
+        values = rows[:, column]
+        if atom.relation == "missing":
+            return np.isnan(values)
+        if atom.relation == "=":
+            code: float = self.attributes[column].codes.get(atom.value, math.nan)
+            return np.asarray(values == code)
+        return np.less_equal(values, atom.value) if atom.relation == "<=" else np.greater(values, atom.value)
+
+    def matches(self, expr: Boolean, rows: Floats) -> Bools:
+        """Which encoded rows a canonical expression holds for."""
+        terms, negated = to_form(expr)
+        matched = np.zeros(len(rows), dtype=bool)
+        for term in terms:
+            holds = np.ones(len(rows), dtype=bool)
+            for atom, is_negated in term:
+                holds &= self.atom_matches(atom, rows) != is_negated
+            matched |= holds
+        return ~matched if negated else matched
+
+
+def _present(x: Instance) -> list[tuple[str, Any]]:
+    # Containers pass, for `kind_of` to name them.
+    return [(str(name), value) for name, value in x.items() if np.ndim(value) or not is_missing(value)]
