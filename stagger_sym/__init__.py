@@ -1,1 +1,48 @@
-"""Learn a readable yes/no rule from a drifting stream."""
+"""Learn a readable yes/no rule from a drifting stream, date each change, and tell drift from noise."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from stagger_sym._errors import StaggerError, StaggerWarning
+    from stagger_sym._models.loading import load
+    from stagger_sym._models.model import Model
+    from stagger_sym._models.paper import PaperStagger
+    from stagger_sym._results.change import Change
+    from stagger_sym._results.concept import Characterization, Concept
+    from stagger_sym._results.explanation import Explanation
+
+__all__ = [
+    "Change",
+    "Characterization",
+    "Concept",
+    "Explanation",
+    "Model",
+    "PaperStagger",
+    "StaggerError",
+    "StaggerWarning",
+    "load",
+]
+
+# Imported on first use, so that the command line starts without SymPy or Numba.
+_HOMES = {
+    "Change": "_results.change",
+    "Characterization": "_results.concept",
+    "Concept": "_results.concept",
+    "Explanation": "_results.explanation",
+    "Model": "_models.model",
+    "PaperStagger": "_models.paper",
+    "StaggerError": "_errors",
+    "StaggerWarning": "_errors",
+    "load": "_models.loading",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -1,0 +1,26 @@
+"""Opening a saved model of either learner."""
+
+from __future__ import annotations
+
+import os
+from pathlib import Path
+
+from stagger_sym._errors import StaggerError
+from stagger_sym._models.model import Model
+from stagger_sym._models.paper import PaperStagger
+from stagger_sym._storage import codec
+
+_MODELS: dict[str, type[Model]] = {model._name_in_files: model for model in (PaperStagger,)}
+
+
+def load(path: str | os.PathLike[str]) -> Model:
+    """Open a model that `save` wrote. It goes on exactly as if it had never stopped."""
+    return from_bytes(Path(path).read_bytes(), os.fspath(path))
+
+
+def from_bytes(data: bytes, origin: str) -> Model:
+    try:
+        name, learner = codec.decode(data, {name: model._learner_type for name, model in _MODELS.items()})
+    except StaggerError as error:
+        raise StaggerError(f"{origin} {error}") from None
+    return _MODELS[name]._around(learner)

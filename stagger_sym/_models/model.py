@@ -1,0 +1,114 @@
+"""What `Stagger` and `PaperStagger` both offer."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterable
+from typing import Any, ClassVar, Self
+
+import networkx as nx
+
+from stagger_sym._learning import stream
+from stagger_sym._learning.learner import Learner
+from stagger_sym._lineage import Node
+from stagger_sym._logic.atoms import Instance, Value
+from stagger_sym._results.change import Change
+from stagger_sym._results.concept import Characterization, Concept
+from stagger_sym._results.explanation import Explanation
+from stagger_sym._results.history import History
+from stagger_sym._schema.arrays import Floats
+from stagger_sym._schema.labels import Labels, plain
+from stagger_sym._schema.schema import Schema
+from stagger_sym._storage import codec
+from stagger_sym._storage.atomic import write_atomically
+
+
+def new_schema(positive: Value | None, nominal: Iterable[str]) -> Schema:
+    names = [nominal] if isinstance(nominal, str) else nominal
+    return Schema(Labels(None if positive is None else plain(positive)), sorted(map(str, names)))
+
+
+class Model:
+    """The interface that both learners share. Make a `Stagger` or a `PaperStagger`, not this."""
+
+    _name_in_files: ClassVar[str]
+    _learner_type: ClassVar[type[Learner]]
+    _learner: Learner
+
+    def learn_one(self, x: Instance, y: Any) -> None:
+        """Learn one row: a mapping from attribute to value, and its label."""
+        stream.learn_row(self._learner, x, y)
+
+    def predict_one(self, x: Instance) -> Any:
+        """The likelier label; the negative one on a tie."""
+        labels = self._learner.schema.labels
+        return labels.positive if stream.predict_row(self._learner, x) > 0.5 else labels.negative
+
+    def predict_proba_one(self, x: Instance) -> dict[Any, float]:
+        """The probability of each label, the negative first."""
+        labels, probability = self._learner.schema.labels, stream.predict_row(self._learner, x)
+        return {labels.negative: 1 - probability, labels.positive: probability}
+
+    def test_then_train(self, frame: Any, labels: Any) -> Floats:
+        """Learn a pandas or Polars frame in order. Returns the P(positive) each row got just before.
+
+        A row whose label is missing is predicted and not learned. A refused frame changes nothing.
+        """
+        return stream.learn_frame(self._learner, frame, labels)
+
+    def predict_proba_many(self, frame: Any) -> Floats:
+        """P(positive) for each row of a pandas or Polars frame. Learns nothing."""
+        return stream.predict_frame(self._learner, frame)
+
+    def explain_one(self, x: Instance) -> Explanation:
+        """The prior odds and the factors that multiply out to this row's prediction."""
+        return self._learner.explain(stream.encode_row(self._learner, x)[0])
+
+    @property
+    def rows(self) -> int:
+        """How many rows the model has learned in its whole life."""
+        return self._learner.window.rows
+
+    @property
+    def concept(self) -> Concept:
+        """The rule that holds now."""
+        return self._learner.concept()
+
+    @property
+    def characterizations(self) -> list[Characterization]:
+        """The search frontier, strongest first."""
+        return self._learner.characterizations()
+
+    @property
+    def lineage(self) -> nx.DiGraph[Node]:
+        """The learner's own sponsorship DAG, from sponsor to sponsored. Copy it before changing it."""
+        return self._learner.lineage.graph
+
+    @property
+    def changes(self) -> list[Change]:
+        """Drift, recurrence and noise, oldest first."""
+        return list(self._learner.journal.changes)
+
+    @property
+    def history(self) -> History:
+        """The moves of the search, snapshots of the weights, and accuracy along the stream."""
+        return self._learner.history()
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write the model as JSON. If that fails, an earlier file at the path is untouched."""
+        write_atomically(path, self.__getstate__())
+
+    @classmethod
+    def _around(cls, learner: Learner) -> Self:
+        model = cls.__new__(cls)
+        model._learner = learner
+        return model
+
+    def __getstate__(self) -> bytes:
+        return codec.encode(self._name_in_files, self._learner)
+
+    def __setstate__(self, state: bytes) -> None:
+        _, self._learner = codec.decode(state, {self._name_in_files: self._learner_type})
+
+    def __repr__(self) -> str:
+        return f"<{type(self).__name__} after {self.rows:,} rows: {self.concept}>"
