@@ -33,6 +33,15 @@ class Form(NamedTuple):
     def attributes(self) -> list[str]:
         return sorted({atom.attribute for atom in self.atoms})
 
+    def matches(self, instance: Instance) -> bool:
+        for term in self.terms:
+            for atom, negated in term:
+                if atom.holds_for(instance.get(atom.attribute)) == negated:
+                    break
+            else:
+                return not self.negated
+        return self.negated
+
 
 def sorted_term(literals: Iterable[Literal]) -> Term:
     return tuple(sorted(literals, key=lambda literal: literal.order))
@@ -76,7 +85,4 @@ def _literal(expr: Boolean) -> Literal:
 
 def matches(expr: Boolean, instance: Instance) -> bool:
     """Whether a canonical expression holds for a row given as a mapping from attribute names."""
-    terms, negated = to_form(expr)
-    return negated != any(
-        all(atom.holds_for(instance.get(atom.attribute)) != is_negated for atom, is_negated in term) for term in terms
-    )
+    return to_form(expr).matches(instance)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterable
-from typing import Any, ClassVar, Self
+from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 import networkx as nx
 
@@ -21,6 +21,10 @@ from stagger_sym._schema.labels import Labels, plain
 from stagger_sym._schema.schema import Schema
 from stagger_sym._storage import codec
 from stagger_sym._storage.atomic import write_atomically
+
+# Rendering is imported on first use, so that learning needs neither Graphviz nor Plotly.
+if TYPE_CHECKING:
+    from stagger_sym._rendering.space import SearchSpace
 
 
 def new_schema(positive: Value | None, nominal: Iterable[str]) -> Schema:
@@ -98,6 +102,18 @@ class Model:
         """Write the model as JSON. If that fails, an earlier file at the path is untouched."""
         write_atomically(path, self.__getstate__())
 
+    def search_space(self) -> SearchSpace:
+        """A picture of the search as it stands. It displays itself in a notebook, and `.save(path)` writes it."""
+        from stagger_sym._rendering.space import search_space
+
+        return search_space(self._learner)
+
+    def save_report(self, path: str | os.PathLike[str]) -> None:
+        """Write one HTML page that works offline: the rule, its changes, and the search over time."""
+        from stagger_sym._rendering.report import report_page
+
+        write_atomically(path, report_page(self._learner).encode())
+
     @classmethod
     def _around(cls, learner: Learner) -> Self:
         model = cls.__new__(cls)
@@ -112,3 +128,8 @@ class Model:
 
     def __repr__(self) -> str:
         return f"<{type(self).__name__} after {self.rows:,} rows: {self.concept}>"
+
+    def _repr_html_(self) -> str:
+        from stagger_sym._rendering.report import notebook_view
+
+        return notebook_view(self._learner)

@@ -9,6 +9,7 @@ from sympy.logic.boolalg import Boolean
 
 from stagger_sym._evidence import Counts
 from stagger_sym._lineage import Node, Operator, Status
+from stagger_sym._logic import export
 from stagger_sym._logic.atoms import Instance
 from stagger_sym._logic.forms import matches, to_form
 from stagger_sym._logic.wording import in_words
@@ -48,6 +49,14 @@ class Concept:
 
     def matches(self, x: Instance) -> bool:
         return matches(self.expr, {str(name): value for name, value in x.items()})
+
+    def to_sql(self) -> str:
+        """A predicate for a WHERE clause. NULL is missing, and the predicate itself is never NULL."""
+        return export.to_sql(self.expr)
+
+    def to_python(self) -> str:
+        """The source of a function `matches(row)` that imports nothing."""
+        return export.to_python(self.expr)
 
     def __str__(self) -> str:
         return in_words(self.expr) if self.found else "no rule found"

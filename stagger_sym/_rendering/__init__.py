@@ -1,0 +1,1 @@
+"""Terminal views, pictures of the search space, and the report."""

@@ -1,0 +1,113 @@
+"""One change in words: what differs, and the evidence for its kind."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import cached_property
+
+from stagger_sym._evidence import Counts
+from stagger_sym._logic.forms import to_form
+from stagger_sym._logic.wording import in_words, printable, value_in_words
+from stagger_sym._rendering.narrator import Narrator
+from stagger_sym._rendering.phrases import counted, odds, percent
+from stagger_sym._results.change import Change
+from stagger_sym._results.difference import Bound, Difference, Scope, difference
+
+_SCOPES: dict[Scope, str] = {
+    "same": "On the values seen, the two rules mean the same.",
+    "narrower": "The new rule is stricter: it matches only rows that the old one matched.",
+    "wider": "The new rule is looser: it matches every row that the old one matched, and more.",
+    "opposite": "The new rule is the exact opposite of the old.",
+    "other": "",
+}
+
+
+def bound_in_words(bound: Bound) -> str:
+    return f"the {'upper' if bound.is_upper else 'lower'} threshold on {printable(bound.attribute)}"
+
+
+@dataclass
+class ChangeAccount:
+    narrator: Narrator
+    change: Change
+
+    @cached_property
+    def difference(self) -> Difference:
+        return difference(self.change.before.expr, self.change.after.expr, self.narrator.seen)
+
+    @property
+    def kind(self) -> str:
+        return f"{self.change.noise} noise" if self.change.noise else self.change.kind
+
+    @property
+    def outcome(self) -> str:
+        change = self.change
+        return f"the rule stays: {change.after}" if change.kind == "noise" else f"{change.before}  →  {change.after}"
+
+    @property
+    def dating(self) -> str:
+        change, when = self.change, self.narrator.when
+        first, last = change.onset_range
+        began = f"Began between rows {first:,} and {last:,}" if first < last else f"Began at row {first:,}"
+        again = "" if change.recurs_from is None else f" This rule first held from {when(change.recurs_from)}."
+        return f"{began}, and was noticed at {when(change.detected)}.{again}"
+
+    @property
+    def edits(self) -> list[tuple[str, str]]:
+        """Each as what happened ("moved", "added" or "dropped"), and to what."""
+        found = self.difference
+        return [
+            *(
+                ("moved", f"{bound_in_words(bound)}, from {value_in_words(before)} to {value_in_words(after)}")
+                for bound, before, after in found.moved
+            ),
+            *(("added", in_words(condition)) for condition in found.added),
+            *(("dropped", in_words(condition)) for condition in found.dropped),
+        ]
+
+    @property
+    def effect(self) -> str:
+        change, scope = self.change, self.difference.scope
+        if change.kind == "noise":
+            return ""
+        rows = change.after.counts.total
+        regrouped = "The same conditions are combined in another way." * (scope == "other" and not self.edits)
+        share = percent(change.disagreements, rows)
+        judged = (
+            f"Of {counted(rows, 'row')} after the onset, {change.disagreements:,} ({share}) are judged differently."
+        )
+        both_found = change.before.found and change.after.found
+        return f"{regrouped}{_SCOPES[scope] * both_found} {judged}".lstrip()
+
+    @property
+    def evidence(self) -> str:
+        change = self.change
+        facts = self._noise_facts() if change.kind == "noise" else self._drift_facts()
+        return f"{facts} The odds for this against no change are {odds(change.evidence)}."
+
+    @property
+    def attributes(self) -> list[str]:
+        """The columns of the example rows."""
+        return sorted({*to_form(self.change.before.expr).attributes, *to_form(self.change.after.expr).attributes})
+
+    def _drift_facts(self) -> str:
+        change = self.change
+        earlier, since, new = map(_error_rate, (change.before.counts, change.old_rule_since, change.after.counts))
+        old = "The old rule" if change.before.found else "Guessing the usual label"
+        successor = "the new rule" if change.after.found else "guessing the usual label"
+        return f"{old} was wrong on {earlier} of rows before the onset and on {since} after it; {successor}, on {new}."
+
+    def _noise_facts(self) -> str:
+        earlier, since, label = self.change.before.counts, self.change.old_rule_since, self.narrator.label
+        false_alarms = (percent(counts.infirming_negative, counts.matched) for counts in (earlier, since))
+        misses = (percent(counts.infirming_positive, counts.total - counts.matched) for counts in (earlier, since))
+        verdict = "One kind of error changed" if self.change.noise == "systematic" else "Both kinds of error changed"
+        return (
+            f"Among rows that match the rule, the share that are {label(False)} went from {' to '.join(false_alarms)}; "
+            f"among the rest, the share that are {label(True)} went from {' to '.join(misses)}. "
+            f"{verdict}, and no other rule explained the rows better."
+        )
+
+
+def _error_rate(counts: Counts) -> str:
+    return percent(counts.errors, counts.total)

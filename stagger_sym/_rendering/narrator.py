@@ -1,0 +1,114 @@
+"""What a model learned, in plain sentences and in the user's terms. The terminal and the report share them."""
+
+from __future__ import annotations
+
+import re
+from functools import cache, cached_property
+
+from stagger_sym._learning.learner import Learner
+from stagger_sym._logic.cells import Seen
+from stagger_sym._logic.wording import printable, value_in_words
+from stagger_sym._rendering.eras import Era, eras_of
+from stagger_sym._rendering.phrases import counted, percent
+from stagger_sym._results.timeline import Stretch
+
+# Below this share of positives, accuracy says little about a rule, so its lift is given too.
+RARE_SHARE = 0.2
+
+# Fractions of a second, and the end of an ISO 8601 time where it is all zeros.
+_IDLE_DIGITS = re.compile(r"[T ]00:00:00$|(?<=\d\d:\d\d):00(?![\d.:])|(?<=:\d\d)\.\d+")
+
+
+class Narrator:
+    def __init__(self, learner: Learner) -> None:
+        self.learner = learner
+        self.rows = learner.window.rows
+        self.concept = learner.concept()
+        self.changes = learner.journal.changes
+        self.source = learner.journal.source
+        self.target = printable(self.source.target or "the label")
+        self.seen = cache(self._seen)
+
+    @cached_property
+    def eras(self) -> list[Era]:
+        return eras_of(self.learner.journal, self.concept, self.rows, self.seen)
+
+    def label(self, positive: bool) -> str:
+        labels = self.learner.schema.labels
+        if not positive and (labels.negatives_lumped or labels.negative_seen is None):
+            return f"not {self.label(True)}"
+        return value_in_words(labels.positive if positive else labels.negative)
+
+    @property
+    def outcome(self) -> str:
+        return f"{self.target} is {self.label(True)}"
+
+    @property
+    def headline(self) -> str:
+        return f"{self.outcome} when {self.concept}" if self.concept.found else f"No rule found for when {self.outcome}"
+
+    def date(self, row: int) -> str | None:
+        time = self.source.time_of(row)
+        return time and printable(re.sub(r"(?<=\d)T(?=\d)", " ", _IDLE_DIGITS.sub("", time)))
+
+    def when(self, row: int) -> str:
+        date = self.date(row)
+        return f"{'about ' * (row not in self.source.times)}{date} (row {row:,})" if date else f"row {row:,}"
+
+    def quality(self) -> list[str]:
+        concept, counts = self.concept, self.concept.counts
+        if not self.rows:
+            return ["No rows have been learned yet."]
+        base_rate = percent(counts.positives, counts.total)
+        if not concept.found:
+            return [
+                "No condition on the attributes tells the labels apart well enough to call it a rule.",
+                f"Of {counted(counts.total, 'recent row')}, {base_rate} were {self.label(True)}.",
+            ]
+        sentences = [
+            f"The rule is right on {percent(concept.accuracy)} of {counted(counts.total, 'recent row')}.",
+            f"Of the rows it matches, {percent(concept.precision)} are {self.label(True)} (precision), "
+            f"and it finds {percent(concept.recall)} of all that are (recall).",
+        ]
+        if self.positives_are_rare:
+            sentences.append(
+                f"Only {base_rate} of rows are {self.label(True)}, "
+                f"so a match makes that {concept.lift:.1f} times as likely (lift)."
+            )
+        return sentences
+
+    @property
+    def positives_are_rare(self) -> bool:
+        return 0 < self.concept.counts.positives < RARE_SHARE * self.concept.counts.total
+
+    def tenure(self) -> list[str]:
+        """Since when the rule has held, and what it replaced."""
+        *earlier, era = self.eras
+        if not earlier:
+            since = self.when(era.start) if era.start else "the start" + f", {self.date(0)}" * bool(self.date(0))
+            return [f"No drift has been found since {since}."] if self.rows else []
+        subject = "It has held" if self.concept.found else "That has been so"
+        sentences = [f"{subject} since {self.when(era.start)}, for {counted(era.rows, 'row')}."]
+        first = self.eras[era.identity]
+        if first is not era and first is not earlier[-1] and self.concept.found:
+            sentences.append(f"It had held before, first from {self.when(first.start)}.")
+        replaced = earlier[-1].concept
+        return [*sentences, f"It replaced: {replaced}." if replaced.found else "Before that there was no rule."]
+
+    def accuracies(self, score: Stretch | None = None) -> list[tuple[str, str]]:
+        """The model's test-then-train accuracy, then each baseline's."""
+        score = score or self.learner.history().timeline.total
+        correct = {
+            "this model": score.correct,
+            "always the majority label": score.majority_correct,
+            "repeat the last label": score.no_change_correct,
+        }
+        return [(name, percent(right, score.rows)) for name, right in correct.items()]
+
+    def _seen(self, name: str) -> Seen | None:
+        # Rules of long ago name values that the window no longer shows.
+        schema, recent = self.learner.schema, self.learner.seen_values(name)
+        attribute = schema.attributes[schema.index[name]]
+        if recent is None or attribute.kind == "ignored":
+            return None
+        return list(dict.fromkeys([*attribute.codes, *recent]))

@@ -1,0 +1,144 @@
+"""Views for the terminal. Users' text goes in as `Text`, which Rich never reads as markup."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterable, Iterator
+
+from rich import box
+from rich.console import Group, RenderableType
+from rich.padding import Padding
+from rich.table import Column, Table
+from rich.text import Text
+
+from stagger_sym._evidence import to_probability
+from stagger_sym._learning.learner import Learner
+from stagger_sym._logic.wording import in_words
+from stagger_sym._rendering.changes import ChangeAccount
+from stagger_sym._rendering.folding import ChangeLog
+from stagger_sym._rendering.narrator import Narrator
+from stagger_sym._rendering.phrases import STATUS_WORDS, counted, percent, weight
+from stagger_sym._rendering.story import story
+from stagger_sym._results.change import Change
+from stagger_sym._results.concept import Characterization
+from stagger_sym._results.explanation import Explanation
+from stagger_sym._results.timeline import Stretch
+
+# Each view lists this many rows of a table, to fit a screen, and counts the rest.
+SUMMARY_CHARACTERIZATIONS = 5
+INSPECTED_CHARACTERIZATIONS = 25
+EXPLAINED_FACTORS = 15
+
+_KIND_STYLES = {"drift": "bold red", "recurrence": "bold blue", "noise": "bold yellow"}
+
+
+def summary(learner: Learner, score: Stretch | None = None) -> RenderableType:
+    """What `learn` found. `score` is that of one run; without it, the model's whole life is scored."""
+    narrator = Narrator(learner)
+    strongest = _characterizations(learner.characterizations(SUMMARY_CHARACTERIZATIONS))
+    return Group(
+        _rule(narrator),
+        _section("Strongest characterizations", strongest),
+        _changes(narrator, in_detail=False),
+        _accuracy(narrator, score),
+    )
+
+
+def inspection(learner: Learner) -> RenderableType:
+    narrator, frontier = Narrator(learner), learner.characterizations()
+    shown = frontier[:INSPECTED_CHARACTERIZATIONS]
+    return Group(
+        _rule(narrator),
+        _changes(narrator, in_detail=True),
+        _section(f"Frontier: the strongest {len(shown):,} of {len(frontier):,}", _characterizations(shown)),
+        _section("Story of the rule", *_story(narrator)),
+        _accuracy(narrator, None),
+    )
+
+
+def change_line(learner: Learner, change: Change) -> Text:
+    return _change_line(ChangeAccount(Narrator(learner), change))
+
+
+def explanation(learner: Learner, explained: Explanation) -> RenderableType:
+    narrator = Narrator(learner)
+    shown, rest = explained.factors[:EXPLAINED_FACTORS], explained.factors[EXPLAINED_FACTORS:]
+    steps = [(in_words(item.expr), "yes" if item.matched else "no", item.factor) for item in shown]
+    if rest:
+        steps.append((counted(len(rest), "smaller factor"), "", math.prod(item.factor for item in rest)))
+    log_odds = math.log(explained.prior_odds)
+    rows = [("prior odds", "", weight(explained.prior_odds), percent(to_probability(log_odds)))]
+    for words, matched, factor in steps:
+        # The product of a thousand small factors can underflow.
+        log_odds += math.log(factor) if factor else -math.inf
+        rows.append((words, matched, f"x {weight(factor)}", percent(to_probability(log_odds))))
+    verdict = f"Prediction: {narrator.target} is {narrator.label(explained.probability > 0.5)}"
+    return _section(
+        verdict,
+        Text(f"The probability that {narrator.outcome} is {percent(explained.probability)}."),
+        _table(["characterization", "matched"], ["odds", "probability so far"], rows),
+    )
+
+
+def _section(title: str, *parts: RenderableType) -> RenderableType:
+    return Group(Text(title, "bold"), Padding(Group(*parts), (0, 0, 1, 2), expand=False))
+
+
+def _table(words: list[str], numbers: list[str], rows: Iterable[Iterable[str]]) -> Table:
+    table = Table(
+        *(Column(name, overflow="fold") for name in words),
+        *(Column(name, justify="right", no_wrap=True) for name in numbers),
+        box=box.SIMPLE_HEAD,
+        header_style="dim",
+        show_edge=False,
+        pad_edge=False,
+    )
+    for row in rows:
+        table.add_row(*map(Text, row))
+    return table
+
+
+def _rule(narrator: Narrator) -> RenderableType:
+    sentences = [*narrator.quality(), *narrator.tenure()]
+    return _section("Rule", Text(narrator.headline, "bold green"), *map(Text, sentences))
+
+
+def _characterizations(items: list[Characterization]) -> Table:
+    rows = ((str(item), STATUS_WORDS[item.status], weight(item.ls), weight(item.ln)) for item in items)
+    return _table(["characterization", "status"], ["LS", "LN"], rows)
+
+
+def _accuracy(narrator: Narrator, score: Stretch | None) -> RenderableType:
+    rows = counted(score.rows if score else narrator.rows, "row")
+    lines = (Text(f"{share:>6}  {name}") for name, share in narrator.accuracies(score))
+    return _section(f"Accuracy on {rows}, each predicted before it was learned", *lines)
+
+
+def _changes(narrator: Narrator, *, in_detail: bool) -> RenderableType:
+    log = ChangeLog(narrator)
+    lines: list[RenderableType] = [*map(Text, log.summary())]
+    if log.is_folded:
+        lines.append(Text(f"The latest {len(log.told)}:", "dim"))
+    for account in log.told:
+        lines.append(_change_line(account))
+        if in_detail:
+            details = [*map(" ".join, account.edits), account.dating, account.effect, account.evidence]
+            lines.append(Padding(Text("\n".join(filter(None, details))), (0, 0, 0, 2), expand=False))
+    return _section(f"Changes: {log.tally()}", *lines)
+
+
+def _change_line(account: ChangeAccount) -> Text:
+    change = account.change
+    when = account.narrator.when(change.onset)
+    return Text.assemble((account.kind, _KIND_STYLES[change.kind]), f" at {when}: {account.outcome}")
+
+
+def _story(narrator: Narrator) -> Iterator[Text]:
+    chapters = story(narrator)
+    if not chapters:
+        simple = "The rule is a simple characterization, so it needed no sponsors."
+        yield Text(simple if narrator.concept.found else "There is no rule yet.")
+    for chapter in chapters:
+        yield Text.assemble(f"At {chapter.when}, {chapter.error} led to ", (chapter.operator, "bold"), " of")
+        yield from (Text(f"    {sponsor}") for sponsor in chapter.sponsors)
+        yield Text.assemble("  = ", (chapter.result, "green"), (f"  (now {chapter.status})", "dim"))
