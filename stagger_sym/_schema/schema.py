@@ -91,7 +91,8 @@ class Schema:
         if atom.relation == "=":
             code: float = self.attributes[column].codes.get(atom.value, math.nan)
             return np.asarray(values == code)
-        return np.less_equal(values, atom.value) if atom.relation == "<=" else np.greater(values, atom.value)
+        cut: float = atom.value
+        return values <= cut if atom.relation == "<=" else values > cut
 
     def matches(self, expr: Boolean, rows: Floats) -> Bools:
         """Which encoded rows a canonical expression holds for."""

@@ -1,0 +1,1 @@
+"""STAGGER as Schlimmer and Granger published it in 1986. Start at `PaperLearner.learn_one`."""
