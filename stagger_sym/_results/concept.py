@@ -66,7 +66,7 @@ class Concept:
 
     def _repr_html_(self) -> str:
         quality = f" (precision {self.precision:.0%}, recall {self.recall:.0%})" if self.found else ""
-        return f"<p><b>{html.escape(str(self))}</b>{quality}</p>"
+        return f"<p class='tex2jax_ignore mathjax_ignore'><b>{html.escape(str(self))}</b>{quality}</p>"
 
 
 @dataclass(frozen=True, repr=False)
@@ -84,6 +84,11 @@ class Characterization:
     def node(self) -> Node:
         """Its key in the model's lineage."""
         return Node(self.expr, self.born)
+
+    @property
+    def is_live(self) -> bool:
+        """Whether it is on the frontier."""
+        return self.status in ("trial", "established")
 
     @property
     def ls(self) -> float:

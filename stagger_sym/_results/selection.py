@@ -1,0 +1,60 @@
+"""The few characterizations that a snapshot keeps, so that a picture of them stays legible."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import islice
+
+from sympy.logic.boolalg import Boolean
+
+from stagger_sym._lineage import Lineage, Node, Status
+from stagger_sym._results.history import Journal
+
+MAX_SELECTED = 26
+# In order of priority: the concept's ancestry, nearest first; the concepts that it replaced; the strongest others;
+# and the latest to be put on trial, retracted and pruned. All but the first bring their sponsors.
+MAX_ANCESTRY = 15
+FORMER_CONCEPTS = 2
+STRONGEST_OTHERS = 3
+LATEST_OF_A_STATUS = 1
+
+
+def worth_showing(lineage: Lineage, journal: Journal, concept: Node | None, frontier: Sequence[Node]) -> list[Node]:
+    """`frontier` is strongest first. One node stands for one function, however often it was proposed."""
+    chosen: dict[Boolean, Node] = {}
+    for node in islice(nearest_ancestry(lineage, concept), MAX_ANCESTRY):
+        chosen.setdefault(node.expr, node)
+
+    def choose(candidates: Iterable[Node], count: int) -> None:
+        for node in islice((node for node in candidates if node in lineage.graph and node.expr not in chosen), count):
+            family = [member for member in (node, *lineage.sponsors(node)) if member.expr not in chosen]
+            if len(chosen) + len(family) <= MAX_SELECTED:
+                chosen.update((member.expr, member) for member in reversed(family))
+
+    choose(_former_concepts(journal), FORMER_CONCEPTS)
+    choose(frontier, STRONGEST_OTHERS)
+    shown_last = [item.node for last in journal.snapshots[-1:] for item in last.characterizations if item.is_live]
+    moved = [move.node for move in reversed(lineage.moves)]
+    choose(_with_status(lineage, "trial", [*shown_last, *moved]), LATEST_OF_A_STATUS)
+    choose(_with_status(lineage, "retracted", [*shown_last, *moved]), LATEST_OF_A_STATUS)
+    choose(_with_status(lineage, "pruned", shown_last), LATEST_OF_A_STATUS)
+    return list(chosen.values())
+
+
+def nearest_ancestry(lineage: Lineage, node: Node | None) -> Iterator[Node]:
+    """The node, its sponsors, then theirs, and so on."""
+    found = [node] if node else []
+    for descendant in found:
+        yield descendant
+        found += [sponsor for sponsor in lineage.sponsors(descendant) if sponsor not in found]
+
+
+def _former_concepts(journal: Journal) -> Iterator[Node]:
+    shifts = [change for change in journal.changes if change.kind != "noise"]
+    for shift in reversed(shifts[-FORMER_CONCEPTS:]):
+        earlier = [snapshot.concept for snapshot in journal.snapshots if snapshot.row <= shift.onset]
+        yield from filter(None, earlier[-1:])
+
+
+def _with_status(lineage: Lineage, status: Status, nodes: list[Node]) -> Iterator[Node]:
+    return (node for node in nodes if node in lineage.graph and lineage.status(node) == status)
