@@ -6,9 +6,11 @@ import math
 from abc import ABC
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from itertools import product
 
 import numpy as np
 from sympy import false, true
+from sympy.logic.boolalg import Boolean
 
 from stagger_sym._evidence import Counts, to_probability
 from stagger_sym._learning.learner import Learner
@@ -58,6 +60,9 @@ class Description(Learner, ABC):
         factors = (Factor(e.node.expr, matched, e.ls if matched else e.ln) for e, matched in matches)
         return multiply_out(self.prior_odds, factors)
 
+    def held_element(self) -> Element | None:
+        return next((element for element in self.elements if element.node == self.held), None)
+
     def with_status(self, status: Status) -> list[Element]:
         return [element for element in self.elements if self.lineage.status(element.node) == status]
 
@@ -74,8 +79,11 @@ class Description(Learner, ABC):
     def concept(self) -> Concept:
         best = self.best()
         expr = best.node.expr if best else true if self.prior_odds > 1 else false
+        return Concept(expr, self.counts_since_drift(expr))
+
+    def counts_since_drift(self, expr: Boolean) -> Counts:
         changes = self.journal.changes
-        return Concept(expr, self.counts_between(expr, changes[-1].onset if changes else 0))
+        return self.counts_between(expr, changes[-1].onset if changes else 0)
 
     def characterizations(self, limit: int | None = None) -> list[Characterization]:
         best = self.best()
@@ -94,9 +102,14 @@ class Description(Learner, ABC):
         cuts = self._cuts()
         stale = {*gone, *self._unusable(cuts)}
         self.drop([element for element in self.elements if element.atom in stale])
+        if gone:  # a column of ids has been wiped from the window
+            for element in self.elements:
+                self._recall_matches(element)
+        # The search can reach a threshold before the cuts do, as when an AND of two simplifies to it.
+        on_frontier = {element.atom for element in self.frontier}
         for name, values in cuts.items():
-            for value in values:
-                for side in _SIDES:
+            for value, side in product(values, _SIDES):
+                if Atom(name, side, value) not in on_frontier:
                     self._add_simple(name, side, value)
         self.lineage.trim(keep=[element.node for element in self.elements])
 

@@ -28,6 +28,8 @@ MAX_ESTABLISHED = 40
 MAX_LITERALS = 12
 # Trials and established compounds are judged once in this many rows.
 JUDGING_STRIDE = 8
+# The log likelihood by which a rise in errors must beat a steady rate. Chance seldom gives as much.
+CLEAR_RISE = 6.0
 
 _FUNCTIONS = {"AND": And, "OR": Or, "NOT": Not}
 
@@ -99,10 +101,10 @@ class PaperLearner(Description):
 
     def advantage(self, node: Node, since: int) -> float:
         """How much more effective it has been than the better of its sponsors, on the same rows."""
-        own, *sponsors = (
-            effectiveness(self.counts_between(rival.expr, since)) for rival in (node, *self.lineage.sponsors(node))
-        )
-        return own - max([0.0, *sponsors])
+        # (a and b) or a is a: so a pruned sponsor can return when the concept widens. It is not its own rival.
+        rivals = [sponsor.expr for sponsor in self.lineage.sponsors(node) if sponsor.expr != node.expr]
+        own, *others = (effectiveness(self.counts_between(expr, since)) for expr in (node.expr, *rivals))
+        return own - max([0.0, *others])
 
     def establish(self, element: Element) -> None:
         self.lineage.establish(element.node, self.row)
@@ -128,7 +130,7 @@ class PaperLearner(Description):
         rows, positive = self.window.between(start)
         onset = find_onset(self.schema.matches(failing.node.expr, rows) != positive, start)
         standing = self.lineage.backtrack(failing.node, self.row, lambda node: self.advantage(node, onset.row) <= 0)
-        held = next((element for element in self.elements if element.node == self.held), None)
+        held = self.held_element()
         if held and self.lineage.status(held.node) != "retracted":
             held = None
         if held or self.held in standing:
@@ -138,12 +140,15 @@ class PaperLearner(Description):
             self.record_drift(held, onset)
 
     def reactivate(self, nodes: list[Node]) -> None:
+        """Count for these nodes again. Where the search has remade one meanwhile, only one of the two stays."""
         on_frontier = {element.node.expr: element.node for element in self.frontier}
         self.follow_lineage()
         for node in nodes:
-            rival = on_frontier.setdefault(node.expr, node)
-            if rival != node and self.lineage.is_live(rival):
-                self.lineage.prune(node, self.row)
+            twin = on_frontier.get(node.expr, node)
+            if twin != node and self.lineage.is_live(twin) and self.lineage.is_live(node):
+                self.lineage.prune(twin if self.lineage.status(twin) == "trial" else node, self.row)
+            if self.lineage.is_live(node):
+                on_frontier[node.expr] = node
         counted = {element.node: element for element in self.elements}
         for node in filter(self.lineage.is_live, nodes):
             if node not in counted:
@@ -152,7 +157,8 @@ class PaperLearner(Description):
 
     def record_drift(self, retracted: Element, onset: Onset) -> None:
         changes = self.journal.changes
-        if changes and onset.row <= changes[-1].detected:
+        # A stopgap taken up after a drift fails without its errors having risen. That is still the same drift.
+        if changes and (onset.row <= changes[-1].detected or onset.evidence < CLEAR_RISE):
             return
         expr = retracted.node.expr
         before = Concept(expr, self.counts_between(expr, retracted.since, onset.row))
@@ -160,20 +166,22 @@ class PaperLearner(Description):
 
     def follow_concept(self) -> None:
         """Hold the best characterization, unless the one held looks about to be retracted."""
-        best = self.best()
-        held = next((element for element in self.elements if element.node == self.held), None)
+        best, held = self.best(), self.held_element()
         if best is None or best is held:
             return
-        if held is None or not held.has_worsened(tolerance=0, standard_errors=0):
+        if held is None or not held.has_worsened(tolerance=0, standard_errors=0) or self._outdoes(best, held):
             self.held = best.node
             self.follow_lineage()
             self._revise_drift()
+
+    def _outdoes(self, first: Element, second: Element) -> bool:
+        return self.counts_since_drift(first.node.expr).errors < self.counts_since_drift(second.node.expr).errors
 
     def _revise_drift(self) -> None:
         """A drift is recorded before its new concept is found, so a better one takes the place of `after`."""
         if self.journal.changes and (last := self.journal.changes[-1]).onset >= self.window.start:
             revised = self._drift(last.before, Onset(last.onset, *last.onset_range, last.evidence), last.detected)
-            if revised.after.counts.errors < self.counts_between(last.after.expr, last.onset).errors:
+            if revised.after.counts.errors < self.counts_since_drift(last.after.expr).errors:
                 self.journal.changes[-1] = revised
 
     def _drift(self, before: Concept, onset: Onset, detected: int) -> Change:
