@@ -110,7 +110,7 @@ class Model:
 
     def save_report(self, path: str | os.PathLike[str]) -> None:
         """Write one HTML page that works offline: the rule, its changes, and the search over time."""
-        from stagger_sym._rendering.report import report_page
+        from stagger_sym._rendering.report.page import report_page
 
         write_atomically(path, report_page(self._learner).encode())
 
@@ -130,6 +130,6 @@ class Model:
         return f"<{type(self).__name__} after {self.rows:,} rows: {self.concept}>"
 
     def _repr_html_(self) -> str:
-        from stagger_sym._rendering.report import notebook_view
+        from stagger_sym._rendering.notebook import notebook_view
 
         return notebook_view(self._learner)

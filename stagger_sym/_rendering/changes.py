@@ -40,6 +40,10 @@ class ChangeAccount:
         return f"{self.change.noise} noise" if self.change.noise else self.change.kind
 
     @property
+    def title(self) -> str:
+        return f"{self.kind} at {self.narrator.when(self.change.onset)}"
+
+    @property
     def outcome(self) -> str:
         change = self.change
         return f"the rule stays: {change.after}" if change.kind == "noise" else f"{change.before}  →  {change.after}"
@@ -52,18 +56,21 @@ class ChangeAccount:
         again = "" if change.recurs_from is None else f" This rule first held from {when(change.recurs_from)}."
         return f"{began}, and was noticed at {when(change.detected)}.{again}"
 
-    @property
-    def edits(self) -> list[tuple[str, str]]:
-        """Each as what happened ("moved", "added" or "dropped"), and to what."""
+    @cached_property
+    def edits(self) -> dict[str, list[str]]:
+        """The thresholds that were "moved", and the conditions that were "added" and "dropped", where there are any."""
         found = self.difference
-        return [
-            *(
-                ("moved", f"{bound_in_words(bound)}, from {value_in_words(before)} to {value_in_words(after)}")
-                for bound, before, after in found.moved
-            ),
-            *(("added", in_words(condition)) for condition in found.added),
-            *(("dropped", in_words(condition)) for condition in found.dropped),
+        moves = [
+            f"{bound_in_words(bound)}, from {value_in_words(before)} to {value_in_words(after)}"
+            for bound, before, after in found.moved
         ]
+        edits = {"moved": moves, "added": [*map(in_words, found.added)], "dropped": [*map(in_words, found.dropped)]}
+        return {verb: subjects for verb, subjects in edits.items() if subjects}
+
+    @property
+    def gist(self) -> str:
+        """What differs, in one line."""
+        return "; ".join(f"{verb} {', '.join(subjects)}" for verb, subjects in self.edits.items()) or self.outcome
 
     @property
     def effect(self) -> str:

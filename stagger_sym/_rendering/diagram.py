@@ -1,40 +1,35 @@
-"""Characterizations and their sponsorships as a Graphviz graph, in the manner of the paper's Figure 1."""
+"""The ellipses and arrows of the paper's Figure 1, as Graphviz attributes."""
 
 from __future__ import annotations
 
 import html
 import textwrap
-from collections.abc import Iterable, Sequence
-from itertools import pairwise
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import graphviz
 from sympy.logic.boolalg import Boolean
 
 from stagger_sym._lineage import Operator, Status
-from stagger_sym._logic.wording import in_words
-from stagger_sym._rendering.generality import levels
-from stagger_sym._rendering.phrases import STATUS_WORDS, weight
+from stagger_sym._rendering.phrases import STATUS_WORDS, clipped, weight
 from stagger_sym._results.concept import Characterization
+from stagger_sym._results.history import Snapshot
 
+INK = "#14212b"
+FAINT = "#55606a"
 # Each differs in outline as well as in colour, to be told apart in grey print and by colour-blind readers.
 LOOKS: dict[Status, dict[str, str]] = {
-    "established": {"style": "filled", "fillcolor": "#d5e8f6", "color": "#0072b2", "fontcolor": "#14212b"},
-    "trial": {"style": "filled,dashed", "fillcolor": "#ffffff", "color": "#0072b2", "fontcolor": "#14212b"},
-    "pruned": {"style": "filled", "fillcolor": "#eceef0", "color": "#eceef0", "fontcolor": "#5d6770"},
+    "established": {"style": "filled,solid", "fillcolor": "#d5e8f6", "color": "#0072b2", "fontcolor": INK},
+    "trial": {"style": "filled,dashed", "fillcolor": "#ffffff", "color": "#0072b2", "fontcolor": INK},
+    "pruned": {"style": "filled,solid", "fillcolor": "#eceef0", "color": "#eceef0", "fontcolor": FAINT},
     "retracted": {"style": "filled,dotted", "fillcolor": "#fde9df", "color": "#c24e00", "fontcolor": "#9a3d00"},
 }
-CONCEPT_LOOK = {"fillcolor": "#ffe07a", "color": "#14212b", "fontcolor": "#14212b", "penwidth": "3"}
+CONCEPT_LOOK = {"style": "filled,solid", "fillcolor": "#ffe07a", "color": INK, "fontcolor": INK, "penwidth": "3"}
+KEY = {"the concept": CONCEPT_LOOK} | {STATUS_WORDS[status]: look for status, look in LOOKS.items()}
+HEADING_LOOK = {"shape": "plaintext", "fontcolor": FAINT, "fontsize": "14"}
 OPERATOR_COLOURS: dict[Operator, str] = {"AND": "#0072b2", "OR": "#007a58", "NOT": "#a8497f"}
 
-# A label wraps at this width and is cut after this many lines; its tooltip holds it all.
-LABEL_WIDTH = 30
-LABEL_LINES = 7
-CAPTION_WIDTH = 110
-CAPTION_LINES = 5
-
-_FONT = "Helvetica"
-_FAINT = "#5d6770"
+MAX_TOOLTIP = 600
 
 
 class Sponsorship(NamedTuple):
@@ -42,77 +37,44 @@ class Sponsorship(NamedTuple):
     sponsored: Boolean
     operator: Operator
 
-
-def node_id(number: int) -> str:
-    """Users' text never goes in an id, where a colon would name a port."""
-    return f"n{number}"
-
-
-def edge_id(number: int) -> str:
-    return f"e{number}"
+    @property
+    def look(self) -> dict[str, str]:
+        colour = OPERATOR_COLOURS[self.operator]
+        return {"label": f" {self.operator} ", "color": colour, "fontcolor": colour, "tooltip": self.operator}
 
 
-def weights_in_words(item: Characterization) -> str:
-    return f"LS {weight(item.ls)} · LN {weight(item.ln)}"
+def sponsorships(snapshot: Snapshot) -> Iterator[Sponsorship]:
+    shown = {item.expr for item in snapshot.characterizations}
+    for item in snapshot.characterizations:
+        for sponsor in item.sponsors:
+            if item.operator and sponsor.expr in shown and sponsor.expr != item.expr:
+                yield Sponsorship(sponsor.expr, item.expr, item.operator)
 
 
-def diagram(
-    items: Sequence[Characterization], sponsorships: Iterable[Sponsorship], concept: Boolean | None
-) -> graphviz.Digraph:
-    """Columns run from the most specific on the left to the most general on the right."""
-    graph = graphviz.Digraph(
+def new_graph(**layout: str) -> graphviz.Digraph:
+    """Give its nodes made-up ids: in users' text, a colon would name a port."""
+    font = {"fontname": "Helvetica"}
+    return graphviz.Digraph(
         "search space",
-        graph_attr={"rankdir": "LR", "nodesep": "0.14", "ranksep": "0.3", "pad": "0.2", "fontname": _FONT},
-        node_attr={"shape": "ellipse", "fontname": _FONT, "fontsize": "12", "margin": "0.02,0.02", "penwidth": "1.6"},
-        edge_attr={"fontname": _FONT, "fontsize": "10", "arrowsize": "0.7"},
+        graph_attr=font | layout,
+        node_attr=font | {"shape": "ellipse", "fontsize": "12", "margin": "0.01,0.02", "penwidth": "1.6"},
+        edge_attr=font | {"fontsize": "10", "arrowsize": "0.7"},
     )
-    level = levels([item.expr for item in items])
-    ids = {item.expr: node_id(number) for number, item in enumerate(items)}
-    columns = range(min(-1, *level.values(), 0), max(1, *level.values(), 0) + 1)
-    headings = {columns[0]: "← most specific", 0: "simple", columns[-1]: "most general →"}
-    for column in columns:
-        with graph.subgraph(graph_attr={"rank": "same"}) as rank:
-            heading = {"shape": "plaintext", "fontcolor": _FAINT, "fontsize": "14", "group": "axis"}
-            rank.node(f"level{column}", headings.get(column, "·"), **heading)
-            for item in items:
-                if level[item.expr] == column:
-                    _add_ellipse(rank, ids[item.expr], item, is_concept=item.expr == concept)
-    for left, right in pairwise(columns):
-        graph.edge(f"level{left}", f"level{right}", color="#c5ccd2", arrowhead="none", weight="100")
-    for number, (sponsor, sponsored, operator) in enumerate(sponsorships):
-        # Graphviz lays every edge from left to right, so one that specializes is given backwards.
-        backwards = level[sponsored] < level[sponsor]
-        ends = (ids[sponsored], ids[sponsor]) if backwards else (ids[sponsor], ids[sponsored])
-        colour, direction = OPERATOR_COLOURS[operator], "back" if backwards else "forward"
-        graph.edge(*ends, operator, id=edge_id(number), dir=direction, color=colour, fontcolor=colour)
-    return graph
 
 
-def add_caption(graph: graphviz.Digraph, title: str, note: str) -> None:
-    """Put a title and the key to the looks above the picture."""
-    looks = {"the concept": LOOKS["established"] | CONCEPT_LOOK} | {STATUS_WORDS[key]: LOOKS[key] for key in LOOKS}
-    key = "".join(
-        f'<td border="1" bgcolor="{look["fillcolor"]}" color="{look["color"]}"'
-        f' style="{look["style"].partition(",")[2] or "solid"}"><font color="{look["fontcolor"]}">{name}</font></td>'
-        for name, look in looks.items()
-    )
-    rows = [
-        f'<font point-size="17"><b>{_wrapped(title, CAPTION_WIDTH, CAPTION_LINES)}</b></font>',
-        f'<font color="{_FAINT}">{_wrapped(note, 2 * CAPTION_WIDTH, CAPTION_LINES)}</font>',
-        f'<table border="0" cellspacing="6" cellpadding="4" align="center" fixedsize="false"><tr>{key}</tr></table>',
-    ]
-    table = "".join(f"<tr><td>{row}</td></tr>" for row in rows)
-    graph.attr(label=f'<<table border="0">{table}</table>>', labelloc="t", fontsize="12")
+def ellipse(item: Characterization, lines: list[str], snapshot: Snapshot) -> dict[str, str]:
+    weights = f'<font point-size="10">LS {weight(item.ls)} · LN {weight(item.ln)}</font>'
+    tooltip = graphviz.escape(clipped(str(item), MAX_TOOLTIP).replace("&", "&amp;"))
+    look = CONCEPT_LOOK if item.node == snapshot.concept else LOOKS[item.status]
+    return {"label": f"<{markup(lines)}<br/>{weights}>", "tooltip": tooltip, **look}
 
 
-def _add_ellipse(graph: graphviz.Digraph, name: str, item: Characterization, *, is_concept: bool) -> None:
-    words = in_words(item.expr)
-    label = f'<{_wrapped(words, LABEL_WIDTH, LABEL_LINES)}<br/><font point-size="10">{weights_in_words(item)}</font>>'
-    look = LOOKS[item.status] | (CONCEPT_LOOK if is_concept else {})
-    graph.node(name, label, id=name, **look)
+def wrapped(text: str, width: int, max_lines: int) -> list[str]:
+    """A hyphenated name stays whole, unless one is too long for a line."""
+    has_long_word = any(len(word) > width for word in text.split())
+    return textwrap.wrap(text, width, max_lines=max_lines, placeholder=" …", break_on_hyphens=has_long_word)
 
 
-def _wrapped(text: str, width: int, lines: int) -> str:
+def markup(lines: list[str]) -> str:
     """For an HTML-like label. Graphviz expands backslash codes such as \\N even there."""
-    wrapped = textwrap.wrap(text, width, max_lines=lines, placeholder=" …", break_on_hyphens=False)
-    return "<br/>".join(html.escape(line).replace("\\", "\\\\") for line in wrapped)
+    return "<br/>".join(html.escape(line).replace("\\", "\\\\") for line in lines)

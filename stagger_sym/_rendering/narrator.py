@@ -4,14 +4,18 @@ from __future__ import annotations
 
 import re
 from functools import cache, cached_property
+from itertools import groupby
 
 from stagger_sym._learning.learner import Learner
 from stagger_sym._logic.cells import Seen
-from stagger_sym._logic.wording import printable, value_in_words
+from stagger_sym._logic.forms import Form, Term, to_expr, to_form
+from stagger_sym._logic.wording import in_words, printable, value_in_words
 from stagger_sym._rendering.eras import Era, eras_of
 from stagger_sym._rendering.phrases import counted, percent
-from stagger_sym._results.timeline import Stretch
+from stagger_sym._results.timeline import Stretch, Timeline
 
+# In the order of a Stretch's counts.
+PREDICTORS = ("this model", "always the majority label", "repeat the last label")
 # Below this share of positives, accuracy says little about a rule, so its lift is given too.
 RARE_SHARE = 0.2
 
@@ -33,6 +37,10 @@ class Narrator:
     def eras(self) -> list[Era]:
         return eras_of(self.learner.journal, self.concept, self.rows, self.seen)
 
+    @cached_property
+    def timeline(self) -> Timeline:
+        return self.learner.history().timeline
+
     def label(self, positive: bool) -> str:
         labels = self.learner.schema.labels
         if not positive and (labels.negatives_lumped or labels.negative_seen is None):
@@ -45,7 +53,19 @@ class Narrator:
 
     @property
     def headline(self) -> str:
-        return f"{self.outcome} when {self.concept}" if self.concept.found else f"No rule found for when {self.outcome}"
+        if not self.concept.found:
+            return f"No rule found for when {self.outcome}"
+        terms, negated = to_form(self.concept.expr)
+        return f"{self.outcome} {'unless' if negated else 'when'} {in_words(to_expr(Form(terms)))}"
+
+    def outline(self) -> tuple[str, list[str]]:
+        """The headline as a lead-in and the rule's alternatives, one to a line."""
+        if not self.concept.found:
+            return self.headline, []
+        terms, negated = to_form(self.concept.expr)
+        groups = groupby(terms, key=lambda term: term[0].atom.attribute if _names_a_value(term) else term)
+        alternatives = [in_words(to_expr(Form(tuple(group)))) for _, group in groups]
+        return f"{self.outcome} {'unless' if negated else 'when'}", alternatives
 
     def date(self, row: int) -> str | None:
         time = self.source.time_of(row)
@@ -97,13 +117,8 @@ class Narrator:
 
     def accuracies(self, score: Stretch | None = None) -> list[tuple[str, str]]:
         """The model's test-then-train accuracy, then each baseline's."""
-        score = score or self.learner.history().timeline.total
-        correct = {
-            "this model": score.correct,
-            "always the majority label": score.majority_correct,
-            "repeat the last label": score.no_change_correct,
-        }
-        return [(name, percent(right, score.rows)) for name, right in correct.items()]
+        rows, _, *correct = score or self.timeline.total
+        return [(name, percent(right, rows)) for name, right in zip(PREDICTORS, correct, strict=True)]
 
     def _seen(self, name: str) -> Seen | None:
         # Rules of long ago name values that the window no longer shows.
@@ -112,3 +127,7 @@ class Narrator:
         if recent is None or attribute.kind == "ignored":
             return None
         return list(dict.fromkeys([*attribute.codes, *recent]))
+
+
+def _names_a_value(term: Term) -> bool:
+    return len(term) == 1 and term[0].atom.relation == "=" and not term[0].negated

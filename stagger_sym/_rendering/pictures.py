@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -13,10 +14,11 @@ from stagger_sym._errors import StaggerError
 FORMATS = ("svg", "png", "pdf", "dot")
 
 # Run in a process of its own, like `dot`, because its font library writes warnings straight to standard error.
-_WHEEL_ENGINE = """
+# Like `dot`, it takes several graphs; each ends in the only closing brace that starts a line.
+_WHEEL_ENGINE = r"""
 import sys, pygraphviz
-graph = pygraphviz.AGraph(string=sys.stdin.buffer.read().decode())
-sys.stdout.buffer.write(graph.draw(format=sys.argv[1], prog="dot"))
+for source in sys.stdin.buffer.read().decode().split("\n}\n")[:-1]:
+    sys.stdout.buffer.write(pygraphviz.AGraph(string=source + "}").draw(format=sys.argv[1], prog="dot"))
 """
 
 
@@ -42,7 +44,7 @@ def render(dot: str, format_name: str) -> bytes:
     return done.stdout
 
 
-def inline_svg(dot: str) -> str:
-    """The picture without its XML prologue, to go inside a page."""
-    document = render(dot, "svg").decode()
-    return document[document.index("<svg") :]
+def inline_svgs(dots: list[str]) -> list[str]:
+    """Each picture without its XML prologue and comments, to go inside a page."""
+    documents = re.sub(r"<!--.*?-->\s*", "", render("".join(dots), "svg").decode(), flags=re.DOTALL)
+    return re.findall(r"<svg.*?</svg>", documents, flags=re.DOTALL)

@@ -1,26 +1,27 @@
-"""A learner's search space as it stands: the concept's ancestry and the strongest others."""
+"""The search space as it stands, laid out by Graphviz in the manner of the paper's Figure 1."""
 
 from __future__ import annotations
 
 import os
 from dataclasses import dataclass, field
+from itertools import pairwise
 
-from sympy.logic.boolalg import Boolean
+import graphviz
 
 from stagger_sym._learning.learner import Learner
-from stagger_sym._lineage import Node
-from stagger_sym._rendering.diagram import Sponsorship, add_caption, diagram
+from stagger_sym._rendering.diagram import FAINT, HEADING_LOOK, KEY, ellipse, markup, new_graph, sponsorships, wrapped
+from stagger_sym._rendering.generality import headings, levels
 from stagger_sym._rendering.narrator import Narrator
 from stagger_sym._rendering.phrases import counted
-from stagger_sym._rendering.pictures import inline_svg, picture_format, render
+from stagger_sym._rendering.pictures import inline_svgs, picture_format, render
+from stagger_sym._results.history import Snapshot
 from stagger_sym._storage.atomic import write_atomically
 
-# What keeps a picture legible: this much of the concept's ancestry, nearest first; this many of the strongest
-# others and of the latest retracted; and their sponsors, while the picture has fewer ellipses than the last figure.
-MAX_ANCESTRY = 20
-STRONGEST_OTHERS = 6
-LATEST_RETRACTED = 2
-MAX_ELLIPSES = 28
+# With more columns, the text is too small once the picture is fitted to a screen.
+MAX_COLUMNS = 6
+# Characters in a line, and lines before the text is cut. An ellipse's tooltip holds the rest.
+LABEL_SIZE = 28, 8
+CAPTION_SIZE = 100, 6
 
 
 @dataclass(frozen=True)
@@ -34,49 +35,53 @@ class SearchSpace:
         write_atomically(path, render(self.dot, picture_format(path)))
 
     def _repr_svg_(self) -> str:
-        return inline_svg(self.dot)
+        return inline_svgs([self.dot])[0]
 
 
 def search_space(learner: Learner) -> SearchSpace:
-    lineage, concept = learner.lineage, learner.concept_node()
-    frontier = {item.node: item for item in learner.characterizations()}
-    nodes = _chosen(learner, list(frontier))
-    items = [frontier.get(item.node, item) for item in learner.describe_all(list(nodes.values()))]
-    sponsorships = [
-        Sponsorship(sponsor.expr, item.expr, item.operator)
-        for item in items
-        for sponsor in item.sponsors
-        if item.operator and sponsor.expr in nodes and sponsor.expr != item.expr
-    ]
-    graph = diagram(items, sponsorships, concept.expr if concept else None)
+    snapshot = learner.snapshot()
+    graph = _in_columns(snapshot)
+    shown = f"{len(snapshot.characterizations):,} of {counted(len(learner.lineage.graph), 'characterization')}"
     note = (
-        f"{len(items):,} of {counted(len(lineage.graph), 'characterization')} after {counted(learner.window.rows, 'row')}. "
-        "Arrows run from sponsor to sponsored. A match multiplies the odds by LS, and a miss by LN."
+        f"{shown} after {counted(snapshot.row, 'row')}. Arrows run from sponsor to sponsored. "
+        "A match multiplies the odds by LS, and a miss by LN."
     )
-    add_caption(graph, Narrator(learner).headline, note)
+    graph.attr(label=_caption(Narrator(learner).headline, note), labelloc="t", fontsize="12")
     return SearchSpace(graph.source)
 
 
-def nearest_ancestry(learner: Learner, node: Node) -> list[Node]:
-    """The node, its sponsors, then theirs, and so on."""
-    found = [node]
-    for descendant in found:
-        found += [sponsor for sponsor in learner.lineage.sponsors(descendant) if sponsor not in found]
-    return found
+def _in_columns(snapshot: Snapshot) -> graphviz.Digraph:
+    graph = new_graph(rankdir="LR", nodesep="0.16", ranksep="0.25", pad="0.2")
+    ids = {item.expr: f"n{number}" for number, item in enumerate(snapshot.characterizations)}
+    level = levels([list(ids)], MAX_COLUMNS)
+    columns = headings(level)
+    for column, heading in columns.items():
+        with graph.subgraph(graph_attr={"rank": "same"}) as rank:
+            look = HEADING_LOOK if heading else {"shape": "point", "width": "0.02", "color": FAINT}
+            rank.node(f"level{column}", heading, group="axis", **look)
+            for item in snapshot.characterizations:
+                if level[item.expr] == column:
+                    rank.node(ids[item.expr], **ellipse(item, wrapped(str(item), *LABEL_SIZE), snapshot))
+    for left, right in pairwise(columns):
+        graph.edge(f"level{left}", f"level{right}", color="#c5ccd2", arrowhead="none", weight="100")
+    for arrow in sponsorships(snapshot):
+        # Graphviz lays every edge from left to right, so one that specializes is given backwards.
+        if level[arrow.sponsored] < level[arrow.sponsor]:
+            graph.edge(ids[arrow.sponsored], ids[arrow.sponsor], dir="back", **arrow.look)
+        else:
+            graph.edge(ids[arrow.sponsor], ids[arrow.sponsored], **arrow.look)
+    return graph
 
 
-def _chosen(learner: Learner, frontier: list[Node]) -> dict[Boolean, Node]:
-    """One ellipse stands for one function, however often it was proposed."""
-    lineage, concept = learner.lineage, learner.concept_node()
-    ancestry = nearest_ancestry(learner, concept)[:MAX_ANCESTRY] if concept else []
-    strongest = [node for node in frontier if node not in ancestry][:STRONGEST_OTHERS]
-    retractions = dict.fromkeys(move.node for move in reversed(lineage.moves) if move.kind == "retract")
-    retracted = [node for node in retractions if node in lineage.graph and lineage.status(node) == "retracted"]
-    chosen: dict[Boolean, Node] = {}
-    for node in ancestry:
-        chosen.setdefault(node.expr, node)
-    others = [*strongest, *retracted[:LATEST_RETRACTED]]
-    for node in [*others, *(sponsor for other in others for sponsor in lineage.sponsors(other))]:
-        if len(chosen) < MAX_ELLIPSES:
-            chosen.setdefault(node.expr, node)
-    return chosen
+def _caption(title: str, note: str) -> str:
+    key = "".join(
+        f'<td border="1" bgcolor="{look["fillcolor"]}" color="{look["color"]}" style="{look["style"].split(",")[1]}">'
+        f'<font color="{look["fontcolor"]}">{name}</font></td>'
+        for name, look in KEY.items()
+    )
+    rows = [
+        f'<font point-size="17"><b>{markup(wrapped(title, *CAPTION_SIZE))}</b></font>',
+        f'<font color="{FAINT}">{markup([note])}</font>',
+        f'<table border="0" cellspacing="6" cellpadding="4"><tr>{key}</tr></table>',
+    ]
+    return f'<<table border="0">{"".join(f"<tr><td>{row}</td></tr>" for row in rows)}</table>>'

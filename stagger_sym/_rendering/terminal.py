@@ -60,7 +60,7 @@ def change_line(learner: Learner, change: Change) -> Text:
     return _change_line(ChangeAccount(Narrator(learner), change))
 
 
-def explanation(learner: Learner, explained: Explanation) -> RenderableType:
+def explanation(learner: Learner, explained: Explanation, threshold: float = 0.5) -> RenderableType:
     narrator = Narrator(learner)
     shown, rest = explained.factors[:EXPLAINED_FACTORS], explained.factors[EXPLAINED_FACTORS:]
     steps = [(in_words(item.expr), "yes" if item.matched else "no", item.factor) for item in shown]
@@ -72,7 +72,7 @@ def explanation(learner: Learner, explained: Explanation) -> RenderableType:
         # The product of a thousand small factors can underflow.
         log_odds += math.log(factor) if factor else -math.inf
         rows.append((words, matched, f"x {weight(factor)}", percent(to_probability(log_odds))))
-    verdict = f"Prediction: {narrator.target} is {narrator.label(explained.probability > 0.5)}"
+    verdict = f"Prediction: {narrator.target} is {narrator.label(explained.probability > threshold)}"
     return _section(
         verdict,
         Text(f"The probability that {narrator.outcome} is {percent(explained.probability)}."),
@@ -122,7 +122,8 @@ def _changes(narrator: Narrator, *, in_detail: bool) -> RenderableType:
     for account in log.told:
         lines.append(_change_line(account))
         if in_detail:
-            details = [*map(" ".join, account.edits), account.dating, account.effect, account.evidence]
+            edits = (f"{verb}: {'; '.join(subjects)}" for verb, subjects in account.edits.items())
+            details = [*edits, account.dating, account.effect, account.evidence]
             lines.append(Padding(Text("\n".join(filter(None, details))), (0, 0, 0, 2), expand=False))
     return _section(f"Changes: {log.tally()}", *lines)
 

@@ -1,0 +1,141 @@
+"""The search space at each snapshot, drawn so that every characterization keeps its place."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import Any
+
+from sympy.logic.boolalg import Boolean
+
+from stagger_sym._logic.wording import in_words
+from stagger_sym._rendering.diagram import HEADING_LOOK, ellipse, new_graph, sponsorships, wrapped
+from stagger_sym._rendering.generality import headings, levels
+from stagger_sym._rendering.narrator import Narrator
+from stagger_sym._rendering.phrases import STATUS_WORDS, clipped, counted, listed, weight
+from stagger_sym._rendering.pictures import inline_svgs
+from stagger_sym._rendering.report.places import Place, arrange
+from stagger_sym._rendering.story import error_in_words
+from stagger_sym._results.concept import Characterization
+from stagger_sym._results.history import Snapshot
+
+MAX_COLUMNS = 5
+LABEL_SIZE = 25, 5  # characters in a line, and lines
+MAX_WORDS_LENGTH = 600
+# In points.
+ELLIPSE_WIDTH = 184
+COLUMN_PITCH = 232
+LINE_HEIGHT = 16
+HEADING_HEIGHT = 34
+POINTS_PER_INCH = 72
+
+_MOVE_WORDS = {"propose": "proposed", "establish": "established", "prune": "pruned", "retract": "retracted"}
+
+
+class Film:
+    def __init__(self, narrator: Narrator) -> None:
+        self.narrator = narrator
+        learner = narrator.learner
+        self.snapshots = [*(past for past in learner.journal.snapshots if past.row < narrator.rows), learner.snapshot()]
+        level = levels([[item.expr for item in step.characterizations] for step in self.snapshots], MAX_COLUMNS)
+        self.ids = {expr: f"n{number}" for number, expr in enumerate(level)}
+        self._headings = headings(level)
+        self._lines = {expr: wrapped(in_words(expr), *LABEL_SIZE) for expr in level}
+        self._places = {expr: Place(level[expr], (len(self._lines[expr]) + 1) * LINE_HEIGHT + 6) for expr in level}
+        self._arrange()
+
+    def pictures(self) -> list[str]:
+        return inline_svgs([self._dot(snapshot) for snapshot in self.snapshots])
+
+    def data(self) -> dict[str, Any]:
+        """What the page's script shows beside each picture."""
+        sponsors = (node.expr for step in self.snapshots for item in step.characterizations for node in item.sponsors)
+        ids = dict(self.ids)
+        for expr in sponsors:
+            ids.setdefault(expr, f"n{len(ids)}")
+        starts = [0, *(snapshot.row for snapshot in self.snapshots)]
+        steps = [
+            {
+                "row": snapshot.row,
+                "title": self._title(snapshot),
+                "moves": self._moves(start, snapshot.row),
+                "concept": snapshot.concept and ids.get(snapshot.concept.expr),
+                "nodes": {ids[item.expr]: self._facts(item, ids) for item in snapshot.characterizations},
+            }
+            for start, snapshot in zip(starts, self.snapshots, strict=False)
+        ]
+        return {"words": {id_: clipped(in_words(expr), MAX_WORDS_LENGTH) for expr, id_ in ids.items()}, "steps": steps}
+
+    def _arrange(self) -> None:
+        places = self._places
+        for step, snapshot in enumerate(self.snapshots):
+            for item in snapshot.characterizations:
+                places[item.expr].steps.add(step)
+            for sponsor, sponsored, _ in sponsorships(snapshot):
+                places[sponsor].neighbours.append(places[sponsored])
+                places[sponsored].neighbours.append(places[sponsor])
+        # The last picture is the one that is seen first and printed, so it has the first choice.
+        order = dict.fromkeys(expr for snapshot in reversed(self.snapshots) for expr in _sponsors_first(snapshot))
+        arrange([places[expr] for expr in order])
+
+    def _dot(self, snapshot: Snapshot) -> str:
+        # The "nop" layout takes the places as given, and routes the arrows around them.
+        graph = new_graph(layout="nop", splines="true", notranslate="true", esep="+3", bgcolor="transparent")
+        for column, heading in self._headings.items():
+            position = f"{column * COLUMN_PITCH},{HEADING_HEIGHT / 2}"
+            size = {"width": _inches(COLUMN_PITCH - 8), "height": _inches(HEADING_HEIGHT - 8)}
+            graph.node(f"level{column}", heading, pos=position, **HEADING_LOOK, **size)
+        for item in snapshot.characterizations:
+            place, name = self._places[item.expr], self.ids[item.expr]
+            size = {"fixedsize": "shape", "width": _inches(ELLIPSE_WIDTH), "height": _inches(place.height)}
+            position = f"{place.column * COLUMN_PITCH},{-place.middle}"
+            graph.node(name, id=name, pos=position, **size, **ellipse(item, self._lines[item.expr], snapshot))
+        for arrow in sponsorships(snapshot):
+            sponsor, sponsored = self.ids[arrow.sponsor], self.ids[arrow.sponsored]
+            graph.edge(sponsor, sponsored, id=f"{sponsor}-{sponsored}", **arrow.look)
+        return str(graph.source)
+
+    def _title(self, snapshot: Snapshot) -> str:
+        date = self.narrator.date(snapshot.row - 1)
+        return f"After {counted(snapshot.row, 'row')}" + f" (about {date})" * bool(date)
+
+    def _moves(self, start: int, stop: int) -> str:
+        lineage = self.narrator.learner.lineage
+        if lineage.moves_dropped and start <= lineage.moves[0].row:
+            return ""
+        kinds = [move.kind for move in lineage.moves if start <= move.row < stop]
+        tallies = [f"{kinds.count(kind):,} {word}" for kind, word in _MOVE_WORDS.items() if kind in kinds]
+        return f"In the last {counted(stop - start, 'row')}: {listed(tallies) if tallies else 'no moves'}."
+
+    def _facts(self, item: Characterization, ids: dict[Boolean, str]) -> dict[str, Any]:
+        graph = self.narrator.learner.lineage.graph
+        error = graph.nodes[item.node]["error"] if item.node in graph else None
+        cause = f", after {error_in_words(self.narrator, error)}," if error else ""
+        when = self.narrator.when(item.born)
+        origin = f"Proposed at {when}{cause} as {item.operator} of:" if item.operator else f"Simple, since {when}."
+        return {
+            "status": STATUS_WORDS[item.status],
+            "counts": item.counts,
+            "ls": float(f"{item.ls:.4g}"),
+            "ln": float(f"{item.ln:.4g}"),
+            "weights": f"LS {weight(item.ls)} · LN {weight(item.ln)}",
+            "origin": origin,
+            "sponsors": [ids[sponsor.expr] for sponsor in item.sponsors],
+        }
+
+
+def _sponsors_first(snapshot: Snapshot) -> Iterator[Boolean]:
+    """Depth first, which keeps each family together."""
+    unvisited = {item.expr: item for item in snapshot.characterizations}
+
+    def visit(expr: Boolean) -> Iterator[Boolean]:
+        if item := unvisited.pop(expr, None):
+            for sponsor in item.sponsors:
+                yield from visit(sponsor.expr)
+            yield expr
+
+    for item in snapshot.characterizations:
+        yield from visit(item.expr)
+
+
+def _inches(points: float) -> str:
+    return f"{points / POINTS_PER_INCH:.3f}"

@@ -1,0 +1,44 @@
+"""The concepts that have held, each with the name and colour that it keeps when it recurs."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from stagger_sym._rendering.eras import Era
+from stagger_sym._results.concept import Concept
+
+# Paul Tol's "light" scheme, which colour-blind readers can tell apart. The rules that held longest get them.
+COLOURS = ("#77aadd", "#eedd88", "#44bb99", "#ffaabb", "#99ddff", "#ee8866", "#bbcc33", "#aaaa00")
+OTHER_COLOUR = "#c9ced3"
+NO_RULE_COLOUR = "#f1f2f4"
+
+
+@dataclass
+class Rule:
+    name: str
+    eras: list[Era]
+    colour: str
+
+    @property
+    def concept(self) -> Concept:
+        """As it last stood."""
+        return self.eras[-1].concept
+
+    @property
+    def rows(self) -> int:
+        return sum(era.rows for era in self.eras)
+
+
+def rules_of(eras: list[Era]) -> dict[int, Rule]:
+    """By identity, in order of first appearance. They are numbered from 1."""
+    rules: dict[int, Rule] = {}
+    for era in eras:
+        rules.setdefault(era.identity, Rule("none", [], NO_RULE_COLOUR)).eras.append(era)
+    found = [rule for rule in rules.values() if rule.concept.found]
+    for number, rule in enumerate(found, start=1):
+        rule.name, rule.colour = f"rule {number}", OTHER_COLOUR
+    now = rules[eras[-1].identity]
+    foremost = {rule.name for rule in sorted(found, key=lambda rule: (rule is not now, -rule.rows))[: len(COLOURS)]}
+    for rule, colour in zip((rule for rule in found if rule.name in foremost), COLOURS, strict=False):
+        rule.colour = colour
+    return rules
