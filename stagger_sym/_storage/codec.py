@@ -15,6 +15,7 @@ from stagger_sym._learning.learner import Learner
 from stagger_sym._lineage import Error, Graph, Node, Operator, Status
 from stagger_sym._logic.atoms import Atom, Literal, Relation, Value
 from stagger_sym._logic.forms import Form, to_expr, to_form
+from stagger_sym._storage.arrays import SavedArray
 
 FORMAT = "stagger-sym model"
 VERSION = 1
@@ -33,12 +34,6 @@ class _Document(_Header):
     state: msgspec.Raw
 
 
-class _Array(msgspec.Struct):
-    dtype: str
-    shape: list[int]
-    zlib: bytes
-
-
 class _GraphNode(msgspec.Struct, array_like=True):
     node: tuple[int, int]
     order: int
@@ -50,7 +45,6 @@ class _GraphNode(msgspec.Struct, array_like=True):
 
 _Atoms = list[tuple[str, Relation, Value | None]]
 _Expressions = list[tuple[list[list[tuple[int, bool]]], bool]]
-_DTYPES = ("<f8", "<i8", "|b1")
 
 
 def encode(name: str, learner: Learner) -> bytes:
@@ -62,8 +56,7 @@ def encode(name: str, learner: Learner) -> bytes:
         if isinstance(part, Boolean):
             return expressions.setdefault(part, len(expressions))
         if isinstance(part, np.ndarray):
-            little_endian = part.astype(part.dtype.newbyteorder("<"), copy=False)
-            return _Array(little_endian.dtype.str, list(part.shape), zlib.compress(little_endian.tobytes(), 1))
+            return SavedArray.of(part)
         if isinstance(part, Graph):
             return [
                 [node, data["order"], data["status"], data["operator"], data["error"], [*part.pred[node]]]
@@ -118,16 +111,9 @@ def _read(document: _Document, learner_type: type[Learner]) -> Learner:
             return _graph(msgspec.convert(part, list[_GraphNode]), expressions)
         if kind in (Boolean, Atom):
             return expressions[part]
-        return _array(msgspec.convert(part, _Array))
+        return msgspec.convert(part, SavedArray).restore()
 
     return msgspec.json.decode(document.state, type=learner_type, dec_hook=decode_part)
-
-
-def _array(saved: _Array) -> np.ndarray:
-    if saved.dtype not in _DTYPES:
-        raise ValueError(f"an array has the type {saved.dtype!r}")
-    flat = np.frombuffer(zlib.decompress(saved.zlib), dtype=saved.dtype)
-    return flat.astype(flat.dtype.newbyteorder("=")).reshape(saved.shape)
 
 
 def _graph(saved: list[_GraphNode], expressions: list[Boolean]) -> Graph:
