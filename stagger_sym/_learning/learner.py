@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Iterable
@@ -19,14 +20,12 @@ from stagger_sym._results.change import Change, ChangeKind, Example, NoiseKind
 from stagger_sym._results.concept import Characterization, Concept
 from stagger_sym._results.explanation import Explanation
 from stagger_sym._results.history import History, Journal, Snapshot
+from stagger_sym._results.selection import worth_showing
 from stagger_sym._schema.arrays import UNKNOWN, Floats, LabelCodes
 from stagger_sym._schema.schema import Schema
 from stagger_sym._schema.window import Window
 
 EXAMPLES_PER_CHANGE = 4
-# A snapshot holds this much of the concept's ancestry, newest first, and this many of the strongest others.
-SNAPSHOT_ANCESTRY = 40
-SNAPSHOT_OTHERS = 12
 
 
 @dataclass
@@ -91,11 +90,9 @@ class Learner(ABC):
         return [self.describe(node, tally(self.schema.matches(node.expr, rows), positive)) for node in nodes]
 
     def snapshot(self) -> Snapshot:
-        concept = self.concept_node()
-        ancestry = self.lineage.ancestry(concept)[:SNAPSHOT_ANCESTRY] if concept else []
-        shown = {item.node: item for item in self.characterizations(SNAPSHOT_OTHERS)}
-        others = self.describe_all([node for node in ancestry if node not in shown])
-        return Snapshot(self.window.rows, concept, (*shown.values(), *others))
+        concept, frontier = self.concept_node(), {item.node: item for item in self.characterizations()}
+        shown = self.describe_all(worth_showing(self.lineage, self.journal, concept, list(frontier)))
+        return Snapshot(self.window.rows, concept, tuple(frontier.get(item.node, item) for item in shown))
 
     def date_change(
         self,
@@ -150,5 +147,5 @@ class Learner(ABC):
             snapshots=tuple(journal.snapshots),
             changes=tuple(journal.changes),
             changes_dropped=journal.changes_dropped,
-            timeline=journal.timeline,
+            timeline=copy.deepcopy(journal.timeline),
         )
