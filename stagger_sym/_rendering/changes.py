@@ -23,7 +23,7 @@ _SCOPES: dict[Scope, str] = {
 
 
 def bound_in_words(bound: Bound) -> str:
-    return f"the {'upper' if bound.is_upper else 'lower'} threshold on {printable(bound.attribute)}"
+    return f"{printable(bound.attribute)} {'<=' if bound.is_upper else '>'}"
 
 
 @dataclass
@@ -61,7 +61,7 @@ class ChangeAccount:
         """The thresholds that were "moved", and the conditions that were "added" and "dropped", where there are any."""
         found = self.difference
         moves = [
-            f"{bound_in_words(bound)}, from {value_in_words(before)} to {value_in_words(after)}"
+            f"{bound_in_words(bound)} {value_in_words(before)} → {value_in_words(after)}"
             for bound, before, after in found.moved
         ]
         edits = {"moved": moves, "added": [*map(in_words, found.added)], "dropped": [*map(in_words, found.dropped)]}

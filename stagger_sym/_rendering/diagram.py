@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import html
 import textwrap
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -63,10 +62,13 @@ def new_graph(**layout: str) -> graphviz.Digraph:
 
 
 def ellipse(item: Characterization, lines: list[str], snapshot: Snapshot) -> dict[str, str]:
-    weights = f'<font point-size="10">LS {weight(item.ls)} · LN {weight(item.ln)}</font>'
-    tooltip = graphviz.escape(clipped(str(item), MAX_TOOLTIP).replace("&", "&amp;"))
+    label = graphviz.nohtml("\\n".join(map(_as_text, [*lines, weights_in_words(item)])))
     look = CONCEPT_LOOK if item.node == snapshot.concept else LOOKS[item.status]
-    return {"label": f"<{markup(lines)}<br/>{weights}>", "tooltip": tooltip, **look}
+    return {"label": label, "tooltip": _as_text(clipped(str(item), MAX_TOOLTIP)), **look}
+
+
+def weights_in_words(item: Characterization) -> str:
+    return f"LS {weight(item.ls)} · LN {weight(item.ln)}"
 
 
 def wrapped(text: str, width: int, max_lines: int) -> list[str]:
@@ -75,6 +77,6 @@ def wrapped(text: str, width: int, max_lines: int) -> list[str]:
     return textwrap.wrap(text, width, max_lines=max_lines, placeholder=" …", break_on_hyphens=has_long_word)
 
 
-def markup(lines: list[str]) -> str:
-    """For an HTML-like label. Graphviz expands backslash codes such as \\N even there."""
-    return "<br/>".join(html.escape(line).replace("\\", "\\\\") for line in lines)
+def _as_text(words: str) -> str:
+    """Graphviz reads entities and backslash codes in every label."""
+    return graphviz.escape(words.replace("&", "&amp;"))  # type: ignore[no-any-return]

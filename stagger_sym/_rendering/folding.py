@@ -55,8 +55,8 @@ class ChangeLog:
         moves = [[moved for moved in shift.difference.moved if moved.bound == bound] for shift in self._shifts]
         cuts = [cut for in_shift in moves for moved in in_shift for cut in (moved.before, moved.after)]
         return (
-            f"T{bound_in_words(bound)[1:]} keeps moving: in {sum(map(bool, moves)):,} of the {len(moves):,} changes "
-            f"of rule, between {value_in_words(min(cuts))} and {value_in_words(max(cuts))}."
+            f"The threshold in “{bound_in_words(bound)} …” keeps moving: in {sum(map(bool, moves)):,} of the "
+            f"{len(moves):,} changes of rule, between {value_in_words(min(cuts))} and {value_in_words(max(cuts))}."
         )
 
     def _pace(self) -> list[str]:

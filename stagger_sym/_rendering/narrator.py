@@ -87,13 +87,13 @@ class Narrator:
             ]
         sentences = [
             f"The rule is right on {percent(concept.accuracy)} of {counted(counts.total, 'recent row')}.",
-            f"Of the rows it matches, {percent(concept.precision)} are {self.label(True)} (precision), "
-            f"and it finds {percent(concept.recall)} of all that are (recall).",
+            f"When it says {self.label(True)}, it is right {percent(concept.precision)} of the time (precision), "
+            f"and it finds {percent(concept.recall)} of the {self.label(True)} rows (recall).",
         ]
         if self.positives_are_rare:
             sentences.append(
                 f"Only {base_rate} of rows are {self.label(True)}, "
-                f"so a match makes that {concept.lift:.1f} times as likely (lift)."
+                f"so those it picks are {concept.lift:.1f} times as likely to be (lift)."
             )
         return sentences
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import html
 import os
 from dataclasses import dataclass, field
 from itertools import pairwise
@@ -9,7 +10,7 @@ from itertools import pairwise
 import graphviz
 
 from stagger_sym._learning.learner import Learner
-from stagger_sym._rendering.diagram import FAINT, HEADING_LOOK, KEY, ellipse, markup, new_graph, sponsorships, wrapped
+from stagger_sym._rendering.diagram import FAINT, HEADING_LOOK, KEY, ellipse, new_graph, sponsorships, wrapped
 from stagger_sym._rendering.generality import headings, levels
 from stagger_sym._rendering.narrator import Narrator
 from stagger_sym._rendering.phrases import counted
@@ -44,7 +45,7 @@ def search_space(learner: Learner) -> SearchSpace:
     shown = f"{len(snapshot.characterizations):,} of {counted(len(learner.lineage.graph), 'characterization')}"
     note = (
         f"{shown} after {counted(snapshot.row, 'row')}. Arrows run from sponsor to sponsored. "
-        "A match multiplies the odds by LS, and a miss by LN."
+        "Taken alone, a match multiplies the odds by LS, and a miss by LN."
     )
     graph.attr(label=_caption(Narrator(learner).headline, note), labelloc="t", fontsize="12")
     return SearchSpace(graph.source)
@@ -80,8 +81,13 @@ def _caption(title: str, note: str) -> str:
         for name, look in KEY.items()
     )
     rows = [
-        f'<font point-size="17"><b>{markup(wrapped(title, *CAPTION_SIZE))}</b></font>',
-        f'<font color="{FAINT}">{markup([note])}</font>',
+        f'<font point-size="17"><b>{_markup(wrapped(title, *CAPTION_SIZE))}</b></font>',
+        f'<font color="{FAINT}">{_markup([note])}</font>',
         f'<table border="0" cellspacing="6" cellpadding="4"><tr>{key}</tr></table>',
     ]
     return f'<<table border="0">{"".join(f"<tr><td>{row}</td></tr>" for row in rows)}</table>>'
+
+
+def _markup(lines: list[str]) -> str:
+    """For an HTML-like label. Graphviz expands backslash codes such as \\N even there."""
+    return "<br/>".join(html.escape(line).replace("\\", "\\\\") for line in lines)

@@ -10,10 +10,10 @@ from sympy.logic.boolalg import Boolean
 from stagger_sym._lineage import Lineage, Node, Status
 from stagger_sym._results.history import Journal
 
-MAX_SELECTED = 26
+MAX_SELECTED = 22
 # In order of priority: the concept's ancestry, nearest first; the concepts that it replaced; the strongest others;
 # and the latest to be put on trial, retracted and pruned. All but the first bring their sponsors.
-MAX_ANCESTRY = 15
+MAX_ANCESTRY = 13
 FORMER_CONCEPTS = 2
 STRONGEST_OTHERS = 3
 LATEST_OF_A_STATUS = 1

@@ -67,7 +67,7 @@ def threshold_chart(narrator: Narrator, bound: Bound) -> dict[str, Any]:
                 cuts += [literal.atom.value, literal.atom.value, None]
     line = go.Scatter(x=rows, y=cuts, mode="lines", line={"color": "#0072b2", "width": 3}, hoverinfo="x+y")
     figure = go.Figure(line, layout=_layout(narrator, height=240))
-    title = {"text": _text(f"Where {bound_in_words(bound)} stood"), "x": 0, "font": {"size": 14}}
+    title = {"text": _text(f"Where the threshold in “{bound_in_words(bound)} …” stood"), "x": 0, "font": {"size": 14}}
     figure.update_layout(title=title, showlegend=False)
     return _as_data(figure)
 
@@ -128,7 +128,11 @@ def _add_marks(figure: go.Figure, accounts: list[ChangeAccount]) -> None:
 
 def _layout(narrator: Narrator, height: int) -> dict[str, Any]:
     # The axis stays in rows, because dates may repeat or be out of order.
-    axis: dict[str, Any] = {"range": [0, max(narrator.rows, 1)], "tickformat": ",", "title": "row"}
+    axis: dict[str, Any] = {
+        "range": [0, max(narrator.rows, 1)],
+        "tickformat": ",",
+        "title": {"text": "row", "standoff": 6},
+    }
     if narrator.source.times:
         evenly = np.linspace(0, narrator.rows - 1, DATE_TICKS).tolist()
         rows = sorted({min(narrator.source.times, key=lambda kept: abs(kept - row)) for row in evenly})
@@ -137,7 +141,7 @@ def _layout(narrator: Narrator, height: int) -> dict[str, Any]:
     return {
         "template": "none",
         "height": height,
-        "margin": {"l": 64, "r": 56, "t": 36, "b": 48},
+        "margin": {"l": 64, "r": 56, "t": 36, "b": 64},
         "font": {"family": "system-ui, Helvetica, Arial, sans-serif", "size": 13, "color": INK},
         "legend": {"orientation": "h", "x": 0, "y": 1.01, "yanchor": "bottom"},
         "hoverlabel": {"align": "left", "namelength": -1},

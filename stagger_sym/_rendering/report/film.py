@@ -2,32 +2,35 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
 from typing import Any
 
 from sympy.logic.boolalg import Boolean
 
 from stagger_sym._logic.wording import in_words
-from stagger_sym._rendering.diagram import HEADING_LOOK, ellipse, new_graph, sponsorships, wrapped
+from stagger_sym._rendering.diagram import HEADING_LOOK, ellipse, new_graph, sponsorships, weights_in_words, wrapped
 from stagger_sym._rendering.generality import headings, levels
 from stagger_sym._rendering.narrator import Narrator
-from stagger_sym._rendering.phrases import STATUS_WORDS, clipped, counted, listed, weight
+from stagger_sym._rendering.phrases import STATUS_WORDS, clipped, counted, listed
 from stagger_sym._rendering.pictures import inline_svgs
-from stagger_sym._rendering.report.places import Place, arrange
+from stagger_sym._rendering.report.places import GAP, Place, arrange
 from stagger_sym._rendering.story import error_in_words
 from stagger_sym._results.concept import Characterization
 from stagger_sym._results.history import Snapshot
 
 MAX_COLUMNS = 5
-LABEL_SIZE = 25, 5  # characters in a line, and lines
+LABEL_SIZE = 24, 5  # characters in a line, and lines
 MAX_WORDS_LENGTH = 600
 # In points.
 ELLIPSE_WIDTH = 184
 COLUMN_PITCH = 232
-LINE_HEIGHT = 16
+LINE_HEIGHT = 20
 HEADING_HEIGHT = 34
 POINTS_PER_INCH = 72
 
+# Graphviz repeats these on every line of text, and the page's style sheet says them once.
+_REPEATED = re.compile(r' (xml:space|text-anchor|font-family)="[^"]*"|<title>[^<]*</title>')
 _MOVE_WORDS = {"propose": "proposed", "establish": "established", "prune": "pruned", "retract": "retracted"}
 
 
@@ -40,11 +43,11 @@ class Film:
         self.ids = {expr: f"n{number}" for number, expr in enumerate(level)}
         self._headings = headings(level)
         self._lines = {expr: wrapped(in_words(expr), *LABEL_SIZE) for expr in level}
-        self._places = {expr: Place(level[expr], (len(self._lines[expr]) + 1) * LINE_HEIGHT + 6) for expr in level}
+        self._places = {expr: Place(level[expr], (len(self._lines[expr]) + 1) * LINE_HEIGHT + 2) for expr in level}
         self._arrange()
 
     def pictures(self) -> list[str]:
-        return inline_svgs([self._dot(snapshot) for snapshot in self.snapshots])
+        return [_REPEATED.sub("", svg) for svg in inline_svgs([self._dot(snapshot) for snapshot in self.snapshots])]
 
     def data(self) -> dict[str, Any]:
         """What the page's script shows beside each picture."""
@@ -71,28 +74,36 @@ class Film:
             for item in snapshot.characterizations:
                 places[item.expr].steps.add(step)
             for sponsor, sponsored, _ in sponsorships(snapshot):
-                places[sponsor].neighbours.append(places[sponsored])
-                places[sponsored].neighbours.append(places[sponsor])
-        # The last picture is the one that is seen first and printed, so it has the first choice.
+                places[sponsor].neighbours.setdefault(step, []).append(places[sponsored])
+                places[sponsored].neighbours.setdefault(step, []).append(places[sponsor])
         order = dict.fromkeys(expr for snapshot in reversed(self.snapshots) for expr in _sponsors_first(snapshot))
         arrange([places[expr] for expr in order])
 
     def _dot(self, snapshot: Snapshot) -> str:
         # The "nop" layout takes the places as given, and routes the arrows around them.
-        graph = new_graph(layout="nop", splines="true", notranslate="true", esep="+3", bgcolor="transparent")
+        graph = new_graph(layout="nop", splines="true", notranslate="true", esep="+2", viewport=self._view(snapshot))
+        # Routing is slow with more corners, and with one at the top it sends upright arrows straight through.
+        graph.node_attr.update(fixedsize="true", fontsize="13", samplepoints="10")
         for column, heading in self._headings.items():
             position = f"{column * COLUMN_PITCH},{HEADING_HEIGHT / 2}"
-            size = {"width": _inches(COLUMN_PITCH - 8), "height": _inches(HEADING_HEIGHT - 8)}
+            size = {"width": _inches(ELLIPSE_WIDTH), "height": _inches(HEADING_HEIGHT / 2)}
             graph.node(f"level{column}", heading, pos=position, **HEADING_LOOK, **size)
         for item in snapshot.characterizations:
             place, name = self._places[item.expr], self.ids[item.expr]
-            size = {"fixedsize": "shape", "width": _inches(ELLIPSE_WIDTH), "height": _inches(place.height)}
+            size = {"width": _inches(ELLIPSE_WIDTH), "height": _inches(place.height)}
             position = f"{place.column * COLUMN_PITCH},{-place.middle}"
             graph.node(name, id=name, pos=position, **size, **ellipse(item, self._lines[item.expr], snapshot))
         for arrow in sponsorships(snapshot):
             sponsor, sponsored = self.ids[arrow.sponsor], self.ids[arrow.sponsored]
             graph.edge(sponsor, sponsored, id=f"{sponsor}-{sponsored}", **arrow.look)
         return str(graph.source)
+
+    def _view(self, snapshot: Snapshot) -> str:
+        """Width, height, zoom and centre. All steps share the top and the sides, so nothing shifts on the screen."""
+        left, right = min(self._headings) * COLUMN_PITCH, max(self._headings) * COLUMN_PITCH
+        bottom = max((self._places[item.expr].bottom for item in snapshot.characterizations), default=0) + GAP
+        width = max(right - left + COLUMN_PITCH, (MAX_COLUMNS - 1) * COLUMN_PITCH)
+        return f"{width},{HEADING_HEIGHT + bottom},1,{(left + right) / 2},{(HEADING_HEIGHT - bottom) / 2}"
 
     def _title(self, snapshot: Snapshot) -> str:
         date = self.narrator.date(snapshot.row - 1)
@@ -117,7 +128,7 @@ class Film:
             "counts": item.counts,
             "ls": float(f"{item.ls:.4g}"),
             "ln": float(f"{item.ln:.4g}"),
-            "weights": f"LS {weight(item.ls)} · LN {weight(item.ln)}",
+            "weights": weights_in_words(item),
             "origin": origin,
             "sponsors": [ids[sponsor.expr] for sponsor in item.sponsors],
         }

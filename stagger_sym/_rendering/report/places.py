@@ -2,52 +2,58 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from dataclasses import dataclass, field
+from statistics import fmean
 
-GAP = 14
+GAP = 18
+# Each sweep moves every ellipse toward its neighbours, which untangles the arrows.
+SWEEPS = 6
 
 
-@dataclass
+@dataclass(eq=False)
 class Place:
     """Lengths are in points, from the top down."""
 
     column: int
     height: int
     steps: set[int] = field(default_factory=set)  # those at which it is on show
-    neighbours: list[Place] = field(default_factory=list, repr=False, compare=False)
-    top: float | None = None
-
-    @property
-    def middle(self) -> float:
-        return (self.top or 0) + self.height / 2
+    neighbours: dict[int, list[Place]] = field(default_factory=dict, repr=False)  # at each of those steps
+    middle: float = 0
 
     @property
     def bottom(self) -> float:
-        return (self.top or 0) + self.height
+        return self.middle + self.height / 2
 
 
 def arrange(places: list[Place]) -> None:
-    """Set each `top`, in the order given: level with its neighbours, within the height that the fullest step needs."""
-    needed: dict[tuple[int, int], int] = {}
+    """Set each `middle`. The last picture is the one that is seen first and printed, so it has the first choice."""
+    needed: Counter[tuple[int, int]] = Counter()
     for place in places:
-        for step in place.steps:
-            needed[place.column, step] = needed.get((place.column, step), 0) + place.height + GAP
+        place.middle = needed[place.column, max(place.steps)] + place.height / 2
+        needed.update({(place.column, step): place.height + GAP for step in place.steps})
     floor = max(needed.values(), default=0)
-    for count, place in enumerate(places):
-        rivals = [other for other in places[:count] if other.column == place.column and other.steps & place.steps]
-        place.top = _best_top(place, rivals, floor)
+    columns = sorted({place.column for place in places}, key=lambda column: (abs(column), column))
+    for column in columns * SWEEPS:
+        wishes = {place: _wish(place) for place in places if place.column == column}
+        settled: list[Place] = []
+        for place in sorted(wishes, key=lambda place: (-max(place.steps), wishes[place])):
+            # The simple column is the fullest, so it is packed from the top.
+            wish = max(place.height / 2, wishes[place] if column else 0)
+            place.middle = _nearest_free(place, wish, [other for other in settled if other.steps & place.steps], floor)
+            settled.append(place)
 
 
-def _best_top(place: Place, rivals: list[Place], floor: float) -> float:
-    middles = [other.middle for other in place.neighbours if other.top is not None]
-    wish = max(0, sum(middles) / len(middles) - place.height / 2) if middles else 0
-    # The simple column is the fullest, so it is packed with no slack between its ellipses.
-    tops = [0, *([wish] if place.column else []), *(rival.bottom + GAP for rival in rivals)]
-    tops += [rival.bottom - rival.height - GAP - place.height for rival in rivals]
+def _wish(place: Place) -> float:
+    return fmean(other.middle for other in place.neighbours.get(max(place.steps), [place]))
 
-    def is_free(top: float) -> bool:
-        return top >= 0 and all(
-            abs(top + place.height / 2 - rival.middle) > (rival.height + place.height) / 2 + GAP - 1 for rival in rivals
-        )
 
-    return min(filter(is_free, tops), key=lambda top: (max(0, top + place.height - floor), abs(top - wish)))
+def _nearest_free(place: Place, wish: float, rivals: list[Place], floor: float) -> float:
+    reaches = [(rival.middle, (rival.height + place.height) / 2 + GAP) for rival in rivals]
+    options = [wish, place.height / 2, *(middle + side * reach for middle, reach in reaches for side in (-1, 1))]
+    free = (
+        option
+        for option in options
+        if option >= place.height / 2 and all(abs(option - middle) > reach - 1 for middle, reach in reaches)
+    )
+    return min(free, key=lambda option: (max(0, option + place.height / 2 - floor), abs(option - wish)))

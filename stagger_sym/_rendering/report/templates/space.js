@@ -37,11 +37,9 @@ function showNode() {
   byId("node-chart").hidden = !id;
   byId("node-words").textContent = id ? data.words[id] : "There is no rule at this step. Select an ellipse.";
   byId("node-status").textContent = facts ? `${facts.status} · ${facts.weights}` : id ? "Not shown at this step." : "";
-  if (facts) {
-    facts.counts.forEach((count, cell) => (byId(`count-${cell}`).textContent = count.toLocaleString("en")));
-    byId("node-origin").textContent = facts.origin;
-    byId("node-sponsors").replaceChildren(...facts.sponsors.map(sponsorLink));
-  }
+  facts?.counts.forEach((count, cell) => (byId(`count-${cell}`).textContent = count.toLocaleString("en")));
+  byId("node-origin").textContent = facts?.origin ?? "";
+  byId("node-sponsors").replaceChildren(...(facts?.sponsors ?? []).map(sponsorLink));
   if (id) drawWeights(id, step.row);
 }
 
