@@ -7,6 +7,7 @@ from collections.abc import Mapping
 from functools import lru_cache
 from typing import Any, NamedTuple
 
+import numpy as np
 from sympy import Symbol
 
 Value = str | bool | int | float
@@ -15,8 +16,11 @@ Instance = Mapping[Any, Any]
 
 
 def is_missing(value: Any) -> bool:
-    # pandas' NA refuses to be compared, so it is known by name.
-    return value is None or type(value).__name__ == "NAType" or bool(value != value)
+    if value is None:
+        return True
+    differs = value != value
+    # Neither an array nor pandas' NA answers a comparison with a boolean, so NA is known by name.
+    return differs is True or differs is np.True_ or type(value).__name__ == "NAType"
 
 
 class Atom(Symbol):  # type: ignore[misc]

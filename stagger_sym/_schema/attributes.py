@@ -5,6 +5,7 @@ from __future__ import annotations
 import datetime
 import math
 import numbers
+import sys
 import typing
 from dataclasses import dataclass, field
 from decimal import Decimal
@@ -15,7 +16,6 @@ import numpy as np
 from stagger_sym._errors import StaggerError
 from stagger_sym._logic.atoms import Value
 from stagger_sym._schema.arrays import UNKNOWN
-from stagger_sym._schema.labels import plain
 
 # "categorical" is nominal by declaration, so it takes numbers as codes. "ignored" holds ids or dates.
 Kind = typing.Literal["numeric", "nominal", "categorical", "ignored"]
@@ -26,13 +26,26 @@ MAX_VALUES = 1024
 
 def kind_of(name: str, value: Any) -> Kind:
     """The type that an attribute gets from this value, which is not missing."""
-    if isinstance(value, str | bool | np.bool_):
+    if isinstance(value, str):
+        check_text(name, value)
+        return "nominal"
+    if isinstance(value, bool | np.bool_):
         return "nominal"
     if isinstance(value, datetime.date | datetime.time | datetime.timedelta | np.datetime64 | np.timedelta64):
         return "ignored"
+    if isinstance(value, int) and abs(value) > sys.float_info.max:
+        raise StaggerError(f"attribute {name!r} holds a number that is too large")
     if isinstance(value, numbers.Real | Decimal):
         return "numeric"
     raise StaggerError(f"attribute {name!r} holds a {type(value).__name__}; expected text, a number or a boolean")
+
+
+def check_text(name: str, text: str) -> None:
+    """A lone surrogate would make the model impossible to save."""
+    try:
+        text.encode()
+    except UnicodeEncodeError:
+        raise StaggerError(f"attribute {name!r} has text that is not valid Unicode: {text!r}") from None
 
 
 def check_kind(name: str, kind: Kind, value: Any) -> None:
@@ -74,8 +87,9 @@ class Attribute:
             return float(value)
         if self.kind == "ignored":
             return math.nan
+        value = _as_category(value)
         if admit and value not in self.codes and not self.is_full:
-            self._admit(plain(value))
+            self._admit(value)
         return self.codes.get(value, UNKNOWN)
 
     def decode(self, code: float) -> Value | None:
@@ -92,10 +106,20 @@ class Attribute:
             self.values[code] = None
 
     def _admit(self, value: Value) -> None:
-        if isinstance(value, float) and value.is_integer():
-            value = int(value)  # a frame with gaps stores whole-number codes as floats
         if len(self.codes) == len(self.values):
             self.values.append(None)
         code = self.values.index(None)
         self.values[code] = value
         self.codes[value] = float(code)
+
+
+def _as_category(value: Any) -> Value:
+    """One of the types that a model file holds."""
+    if isinstance(value, str):
+        return str.__str__(value)  # for a subclass, such as an enum's member, this is its plain text
+    if isinstance(value, bool | np.bool_):
+        return bool(value)
+    if not math.isfinite(value):
+        return str(float(value))
+    # A frame with gaps stores whole-number codes as floats.
+    return int(value) if value == int(value) else float(value)

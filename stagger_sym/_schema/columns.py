@@ -50,15 +50,15 @@ def series_by_name(frame: Any) -> dict[str, Any]:
     return series
 
 
-def to_column(series: Any, *, as_categories: bool) -> Numbers | Categories:
+def to_column(name: str, series: Any, *, as_categories: bool) -> Numbers | Categories:
     if as_categories or not _holds_numbers(series):
-        return to_categories(series)
+        return to_categories(f"attribute {name!r}", series)
     if isinstance(series, pl.Series):
         return Numbers(series.cast(pl.Float64).to_numpy())
     return Numbers(series.to_numpy(dtype=float, na_value=math.nan))
 
 
-def to_categories(cells: Any) -> Categories:
+def to_categories(title: str, cells: Any) -> Categories:
     """From a Polars or pandas series, an array, or any other iterable."""
     try:
         if isinstance(cells, pl.Series):
@@ -71,7 +71,7 @@ def to_categories(cells: Any) -> Categories:
             return Categories(positions, distinct.tolist())
         return _python_categories(cells)
     except TypeError as error:
-        raise StaggerError(f"expected a column of text, numbers or booleans: {error}") from None
+        raise StaggerError(f"{title} must hold text, numbers or booleans: {error}") from None
 
 
 def _holds_numbers(series: Any) -> bool:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import bisect
 import math
 from collections.abc import Sequence
+from contextlib import suppress
 
 import numpy as np
 
@@ -47,7 +48,8 @@ def roundest(low: float, high: float) -> float:
     middle = low / 2 + high / 2
     coarsest = math.floor(math.log10(max(abs(low), abs(high))))
     for digits in range(-coarsest, 17 - coarsest):
-        for candidate in round(round(middle * 2, digits - 1) / 2, digits), round(middle, digits):
-            if low <= candidate < high:
-                return candidate
+        with suppress(OverflowError):  # rounded up past the largest float
+            for candidate in round(round(middle * 2, digits - 1) / 2, digits), round(middle, digits):
+                if low <= candidate < high:
+                    return candidate
     return low

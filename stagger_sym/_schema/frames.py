@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import copy
 import math
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 import numpy as np
@@ -18,7 +19,9 @@ from stagger_sym._schema.schema import Schema
 
 def encode_labels(labels: Labels, cells: Any, rows: int) -> tuple[LabelCodes, Labels]:
     """The label codes, and a copy of `labels` that has taken them in, so that a refusal changes nothing."""
-    column = to_categories(cells)
+    if isinstance(cells, str | Mapping) or len(getattr(cells, "shape", ())) > 1 or not isinstance(cells, Iterable):
+        raise StaggerError(f"the labels must be one column, with a label for each row; got a {type(cells).__name__}")
+    column = to_categories("the labels", cells)
     if len(column.positions) != rows:
         raise StaggerError(f"the frame has {rows:,} rows but there are {len(column.positions):,} labels")
     labels = copy.deepcopy(labels)
@@ -40,7 +43,7 @@ class FrameEncoder:
             known = schema.attributes[schema.index[name]].kind if name in schema.index else None
             if known != "ignored":
                 declared = known == "categorical" or name in schema.declared_nominal
-                self._check(name, to_column(series, as_categories=declared))
+                self._check(name, to_column(name, series, as_categories=declared))
         schema.check_room(len(self.kinds.keys() - schema.index.keys()))
         self.rows = len(frame)
 
@@ -86,8 +89,8 @@ class FrameEncoder:
         else:
             value = column.distinct[column.positions[first]]
             kind = self.schema.kind_for(name, value, categorical=column.declared and not isinstance(value, str))
-            for sample in {type(value): value for value in column.distinct}.values():
-                check_kind(name, kind, sample)
+            for other in column.distinct:
+                check_kind(name, kind, other)
         self.columns[name], self.kinds[name] = column, kind
 
     def _code_table(self, attribute: Attribute, column: Categories) -> Floats:

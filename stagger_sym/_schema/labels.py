@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from dataclasses import dataclass
 from typing import Any
 
@@ -10,7 +11,8 @@ import numpy as np
 from stagger_sym._errors import StaggerError
 from stagger_sym._logic.atoms import Value, is_missing
 
-_POSITIVE_UNNAMED = ("1", "yes", "true")
+_POSITIVE_UNNAMED = ("1", "yes")
+_AS_NUMBER = {"true": "1", "false": "0"}
 
 
 def plain(value: Any) -> Value:
@@ -19,13 +21,16 @@ def plain(value: Any) -> Value:
         value = value.item()
     if not isinstance(value, str | int | float):
         raise StaggerError(f"{value!r} is a {type(value).__name__}; expected text, a number or a boolean")
+    if isinstance(value, float) and not math.isfinite(value):
+        raise StaggerError(f"{value!r} cannot be a label")
     return value
 
 
 def _spelling(label: Value) -> str:
-    """Labels that differ only in letter case, or as 1, 1.0, "1" and True do, are the same label."""
+    """Labels that differ only in letter case, or as 1, 1.0, "1", "true" and True do, are the same label."""
     if isinstance(label, str):
-        return label.strip().casefold()
+        text = label.strip().casefold()
+        return _AS_NUMBER.get(text, text)
     return str(int(label) if isinstance(label, int) or label.is_integer() else label)
 
 

@@ -13,10 +13,11 @@ from stagger_sym._errors import StaggerError
 from stagger_sym._logic.atoms import Atom, Instance, Value, is_missing
 from stagger_sym._logic.forms import to_form
 from stagger_sym._schema.arrays import Bools, Floats
-from stagger_sym._schema.attributes import Attribute, Kind, check_kind, kind_of
+from stagger_sym._schema.attributes import Attribute, Kind, check_kind, check_text, kind_of
 from stagger_sym._schema.labels import Labels
 
 MAX_ATTRIBUTES = 10_000
+_NUMBERS = float, int, np.float64, np.int64
 
 
 @dataclass
@@ -33,7 +34,10 @@ class Schema:
         if name in self.index:
             kind = self.attributes[self.index[name]].kind
         else:
-            kind = "categorical" if categorical or name in self.declared_nominal else kind_of(name, value)
+            check_text(name, name)
+            kind = kind_of(name, value)
+            if kind != "ignored" and (categorical or name in self.declared_nominal):
+                kind = "categorical"
         check_kind(name, kind, value)
         return kind
 
@@ -54,11 +58,13 @@ class Schema:
             for name, value in x.items():
                 column = self.index[name]
                 attribute = self.attributes[column]
-                if attribute.kind == "numeric" and type(value) in (float, int):
-                    row[column] = value
+                if attribute.kind == "numeric" and type(value) in _NUMBERS:
+                    row[column] = float(value)
+                elif type(value) in (str, bool) or attribute.kind == "categorical":
+                    row[column] = math.nan if attribute.kind == "ignored" else attribute.codes[value]
                 elif value is not None and attribute.kind != "ignored":
-                    row[column] = attribute.codes[value]
-        except (KeyError, TypeError, AttributeError):
+                    return None
+        except (KeyError, TypeError, AttributeError, OverflowError):
             return None
         return row
 
@@ -107,5 +113,4 @@ class Schema:
 
 
 def _present(x: Instance) -> list[tuple[str, Any]]:
-    # Containers pass, for `kind_of` to name them.
-    return [(str(name), value) for name, value in x.items() if np.ndim(value) or not is_missing(value)]
+    return [(str(name), value) for name, value in x.items() if not is_missing(value)]

@@ -51,7 +51,7 @@ class Window:
     def slice_of(self, ring: np.ndarray, start: int, stop: int | None = None) -> np.ndarray:
         start = max(start, self.start)
         first = start % WINDOW_ROWS
-        last = first + max(0, (self.rows if stop is None else stop) - start)
+        last = first + max(0, (self.rows if stop is None else min(stop, self.rows)) - start)
         if last <= WINDOW_ROWS:
             return ring[first:last]
         return np.concatenate([ring[first:], ring[: last - WINDOW_ROWS]])

@@ -1,0 +1,162 @@
+"""A frame is read exactly as its rows would be, whatever its library and types."""
+
+import copy
+import datetime
+from decimal import Decimal
+
+import numpy as np
+import pandas as pd
+import polars as pl
+import pytest
+
+from stagger_sym import PaperStagger, StaggerError, StaggerWarning
+
+TEXT, NUMBERS, WHOLE, FLAGS = ["b", None, "a", "b"], [1.5, None, -2.0, 0.0], [7, None, 8, 7], [True, None, False, True]
+DECIMALS = [Decimal("1.5"), None, Decimal(-2), Decimal(0)]
+LABELS = [True, False, False, True]
+
+
+def decoded(model):
+    learner = model._learner
+    return [learner.schema.decode(row) for row in learner.window.between(0)[0]]
+
+
+def frame_of(series):
+    return series.to_frame("a")
+
+
+def typed(values):
+    return [(type(value), value) for value in values]
+
+
+@pytest.mark.parametrize(
+    ("series", "expected"),
+    [
+        *(
+            (pl.Series(TEXT, dtype=dtype), TEXT)
+            for dtype in (pl.String, pl.Categorical, pl.Enum(["z", "a", "b"]), pl.Object)
+        ),
+        *(
+            (pd.Series(TEXT, dtype=dtype), TEXT)
+            for dtype in (object, "string", "category", "string[pyarrow]", "large_string[pyarrow]")
+        ),
+        *((pl.Series(NUMBERS, dtype=dtype), NUMBERS) for dtype in (pl.Float64, pl.Float32)),
+        *(
+            (pd.Series(NUMBERS, dtype=dtype), NUMBERS)
+            for dtype in (float, "float16", "Float64", object, "double[pyarrow]", "Sparse[float]")
+        ),
+        (pl.Series([1.5, float("nan"), -2.0, 0.0]), NUMBERS),
+        (pl.Series(DECIMALS), NUMBERS),
+        (pd.Series(DECIMALS), NUMBERS),
+        (pl.Series(WHOLE, dtype=pl.UInt8), [7.0, None, 8.0, 7.0]),
+        (pd.Series(WHOLE, dtype="Int64"), [7.0, None, 8.0, 7.0]),
+        (pd.Series(WHOLE, dtype="category"), WHOLE),
+        (pl.Series(FLAGS), FLAGS),
+        *((pd.Series(FLAGS, dtype=dtype), FLAGS) for dtype in (object, "boolean", "category", "bool[pyarrow]")),
+        (pd.Series(LABELS, index=[9, 9, 3, 1]), LABELS),
+        (pd.Series(["b", pd.NA, np.nan, pd.NaT], dtype=object), ["b", None, None, None]),
+        (pl.concat([pl.Series(TEXT[:2]), pl.Series(TEXT[2:])], rechunk=False), TEXT),
+    ],
+    ids=lambda part: f"{type(part).__module__[:6]}-{getattr(part, 'dtype', '')}",
+)
+def test_every_type_of_column_gives_plain_values(series, expected):
+    model = PaperStagger()
+    model.test_then_train(frame_of(series), LABELS)
+    assert typed(row["a"] for row in decoded(model)) == typed(expected)
+    by_row = PaperStagger(nominal=["a"] if series.dtype == "category" else [])
+    for value, label in zip(series, LABELS, strict=True):
+        by_row.learn_one({"a": value}, label)
+    assert decoded(by_row) == decoded(model)
+
+
+@pytest.mark.parametrize(
+    "series", [pl.Series(WHOLE), pd.Series(WHOLE), pl.Series(DECIMALS), pd.Series([np.inf, 1, 2, np.inf])]
+)
+def test_declared_nominal_numbers_are_categories_that_survive_saving(series):
+    model = PaperStagger(nominal=["a"])
+    model.test_then_train(frame_of(series), LABELS)
+    model.test_then_train(frame_of(series), LABELS)
+    attribute = copy.deepcopy(model)._learner.schema.attributes[0]
+    assert len(attribute.codes) == len(attribute.values) == len({value for value in series if value == value} - {None})
+    assert not [item for item in model.characterizations if "<" in str(item)]
+
+
+@pytest.mark.parametrize(
+    "series",
+    [
+        pl.Series([datetime.date(2020, 1, day) for day in (1, 2, 3, 4)]),
+        pl.Series([datetime.timedelta(day) for day in (1, 2, 3, 4)]),
+        pd.Series(pd.date_range("2020-01-01", periods=4, tz="UTC")),
+        pd.Series(pd.date_range("2020-01-01", periods=4), dtype="category"),
+    ],
+)
+def test_dates_are_set_aside_with_a_warning(series):
+    model = PaperStagger()
+    with pytest.warns(StaggerWarning, match="'a' holds ids or times"):
+        model.test_then_train(frame_of(series), LABELS)
+    assert model.characterizations == []
+
+
+@pytest.mark.parametrize(
+    "series", [pl.Series([None] * 4), pl.Series([None] * 4, dtype=pl.String), pd.Series([np.nan] * 4)]
+)
+def test_an_empty_column_has_no_type_yet(series):
+    model = PaperStagger()
+    model.test_then_train(frame_of(series), LABELS)
+    model.learn_one({"a": "text"}, True)
+    assert decoded(model)[-2:] == [{"a": None}, {"a": "text"}]
+
+
+@pytest.mark.parametrize("library", [pl, pd])
+def test_a_frame_with_no_rows_does_nothing(library):
+    model, frame = PaperStagger(), library.DataFrame({"a": TEXT})[:0]
+    assert model.test_then_train(frame, []).shape == model.predict_proba_many(frame).shape == (0,)
+
+
+@pytest.mark.parametrize(
+    ("frame", "labels", "message"),
+    [
+        (pl.DataFrame({"new": TEXT, "price": TEXT}), LABELS, "'price' is numeric but got 'b'"),
+        (pl.DataFrame({"color": NUMBERS}), LABELS, "'color' is nominal but got 1.5"),
+        (pd.DataFrame({"new": [1, 2, 3, "x"]}), LABELS, "'new' is numeric but got 'x'"),
+        (pd.DataFrame({"new": [1, 2, 3, 10**400]}, dtype=object), LABELS, "'new'.*too large"),
+        (pl.DataFrame({"new": [[1], [2], [], [3]]}), LABELS, "'new'.*list"),
+        (pd.DataFrame({"new": [{}, {}, {}, {}]}), LABELS, "'new'.*dict"),
+        (pl.DataFrame({"new": [b"a"] * 4}), LABELS, "'new'.*bytes"),
+        (pd.DataFrame({"new": pd.cut([1, 2, 3, 4], 2)}), LABELS, "'new'.*Interval"),
+        (pd.DataFrame({"new": [1j] * 4}), LABELS, "'new'.*complex"),
+        (pd.DataFrame([[1, 2]] * 4, columns=["x", "x"]), LABELS, "two columns named 'x'"),
+        (np.zeros((4, 2)), LABELS, "expected a pandas or Polars DataFrame"),
+        (pl.LazyFrame({"new": TEXT}), LABELS, "not a LazyFrame"),
+        (pl.DataFrame({"new": TEXT}), LABELS[:3], "4 rows but there are 3 labels"),
+        (pl.DataFrame({"new": TEXT}), [True, False, "maybe", True], "'maybe' is a third label"),
+        (pl.DataFrame({"new": TEXT}), np.zeros((4, 2)), "labels"),
+        (pl.DataFrame({"new": TEXT}), pd.DataFrame(np.eye(4)), "labels"),
+        (pl.DataFrame({"new": TEXT}), "name", "labels"),
+        (pl.DataFrame({"new": TEXT}), None, "labels"),
+        (pd.DataFrame(np.zeros((4, 10_001))), LABELS, "at most 10,000 attributes"),
+    ],
+)
+def test_a_refused_frame_names_the_cause_and_changes_nothing(frame, labels, message):
+    model = PaperStagger()
+    model.learn_one({"price": 1, "color": "red"}, True)
+    before = model.__getstate__()
+    with pytest.raises(StaggerError, match=message):
+        model.test_then_train(frame, labels)
+    assert model.__getstate__() == before
+
+
+@pytest.mark.parametrize("kind", [list, tuple, iter, np.array, pd.Series, pl.Series, pd.Categorical])
+@pytest.mark.parametrize("labels", [["yes", "no", None, "no"], [1.0, 0.0, np.nan, 0.0], [True, False, None, False]])
+def test_labels_come_in_any_container_and_a_missing_one_is_not_learned(kind, labels):
+    model = PaperStagger()
+    assert len(model.test_then_train(pl.DataFrame({"a": list("wxyz")}), kind(labels))) == 4
+    assert [row["a"] for row in decoded(model)] == ["w", "x", "z"]
+    assert model._learner.window.between(0)[1].tolist() == [True, False, False]
+    assert list(model.predict_proba_one({})) == [labels[1], labels[0]]
+
+
+def test_column_names_that_are_not_text_meet_the_same_keys():
+    model = PaperStagger()
+    model.test_then_train(pd.DataFrame([["a"], ["b"]] * 20), [True, False] * 20)
+    assert [model.predict_one({0: "a"}), model.predict_one({"0": "b"}), model.concept.matches({0: "a"})] == [1, 0, 1]
