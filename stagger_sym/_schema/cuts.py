@@ -5,7 +5,6 @@ from __future__ import annotations
 import bisect
 import math
 from collections.abc import Sequence
-from contextlib import suppress
 
 import numpy as np
 
@@ -40,16 +39,19 @@ def follow_cuts(values: Floats, count: int, previous: Sequence[float] = ()) -> l
 def roundest(low: float, high: float) -> float:
     """The number with the fewest digits in [low, high), a last digit of 5 being rounder than the others.
 
+    Numba compiles this too.
+
     >>> roundest(0.62, 0.71), roundest(0.62, 0.68), roundest(1234, 2500), roundest(-3, 8)
     (0.7, 0.65, 2000.0, 0.0)
     """
     if low <= 0 < high:
         return 0.0
+    if max(-low, high) > 1e300:  # rounding up could pass the largest float
+        return low
     middle = low / 2 + high / 2
     coarsest = math.floor(math.log10(max(abs(low), abs(high))))
     for digits in range(-coarsest, 17 - coarsest):
-        with suppress(OverflowError):  # rounded up past the largest float
-            for candidate in round(round(middle * 2, digits - 1) / 2, digits), round(middle, digits):
-                if low <= candidate < high:
-                    return candidate
+        for candidate in round(round(middle * 2, digits - 1) / 2, digits), round(middle, digits):
+            if low <= candidate < high:
+                return candidate
     return low
