@@ -1,0 +1,80 @@
+"""Warnings and errors, each as one line on standard error that names flags."""
+
+from __future__ import annotations
+
+import os
+import re
+import signal
+import sys
+import warnings
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+import typer
+
+from stagger_sym._errors import StaggerError, StaggerWarning
+
+_ARGUMENTS = [
+    (re.compile(r"start the model with nominal=\[(.*)\]"), r"start a new model with --nominal \1"),
+    (re.compile(r"(?<=\s)(positive|workers|scheduler)=(?=[\s,]|$)"), r"--\1"),
+]
+# Shells report a process that a signal ended as this plus the signal's number.
+SIGNALLED = 128
+
+
+def say(line: str) -> None:
+    print("".join(char if char.isprintable() else repr(char)[1:-1] for char in line), file=sys.stderr, flush=True)
+
+
+def in_flags(message: str) -> str:
+    """
+    >>> in_flags("name it with positive=")
+    'name it with --positive'
+    """
+    for argument, flag in _ARGUMENTS:
+        message = argument.sub(flag, message)
+    return message
+
+
+@contextmanager
+def showing_warnings() -> Iterator[None]:
+    """Each once, however many keys gave it."""
+    shown = set()
+
+    def show(message: Warning | str, *_: object, **__: object) -> None:
+        if str(message) not in shown:
+            shown.add(str(message))
+            say(f"warning: {in_flags(str(message))}")
+
+    with warnings.catch_warnings(action="always", category=StaggerWarning):
+        warnings.showwarning = show
+        yield
+
+
+def exit_status(command: Callable[[], int | None]) -> int:
+    try:
+        status = command() or 0
+        sys.stdout.flush()
+    except typer.TyperException as error:
+        say(f"error: {error.format_message().rstrip('.')} (see --help)")
+        return 2
+    except BrokenPipeError:
+        # Whoever read the output has gone. Python would complain of it again on the way out.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 1
+    except (StaggerError, OSError, KeyboardInterrupt, typer.Abort) as error:
+        return reported(error)
+    return status
+
+
+def reported(error: BaseException) -> int:
+    """Say what went wrong, and give the exit status for it."""
+    if isinstance(error, KeyboardInterrupt | typer.Abort):
+        cause = getattr(error, "signal", signal.SIGINT)
+        say(f"stopped by {'Ctrl-C' if cause == signal.SIGINT else cause.name}")
+        return SIGNALLED + cause
+    if isinstance(error, OSError) and error.strerror:
+        say(f"error: {f'{error.filename}: ' * bool(error.filename)}{error.strerror}")
+    else:
+        say(f"error: {in_flags(str(error))}")
+    return 1

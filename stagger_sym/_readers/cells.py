@@ -1,0 +1,108 @@
+"""What every format is read into: cells that are not yet typed, and where in the file they stand."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+import polars as pl
+
+from stagger_sym._errors import StaggerError
+from stagger_sym._schema.arrays import Ints
+
+MAX_COLUMNS = 10_000
+MAX_CELL_BYTES = 1_000_000
+# A batch holds about this many cells, which bounds the memory that reading takes.
+BATCH_CELLS = 1_000_000
+
+Row = Sequence[str | None]
+
+
+class BadCell(Exception):  # noqa: N818
+    """A cell that cannot be read, by its position in the batch. The problem is worded to follow the cell's place."""
+
+    def __init__(self, position: int, problem: str, column: str | None = None) -> None:
+        super().__init__(position, problem, column)
+        self.position, self.problem, self.column = position, problem, column
+
+
+@dataclass(frozen=True)
+class Origin:
+    """A file, and the word for a place in it."""
+
+    name: str
+    unit: str = "line"
+
+    def error(self, place: int, problem: str, column: str | None = None) -> StaggerError:
+        in_column = "" if column is None else f", column {column!r}"
+        return StaggerError(f"{self.name}, {self.unit} {place}{in_column}: {problem}")
+
+
+@dataclass(frozen=True)
+class Cells:
+    """Columns are text, unless the format declares their type. `places` are lines or rows, counted from 1."""
+
+    frame: pl.DataFrame
+    places: Ints
+    origin: Origin
+    separator: str | None = None
+    progress: float | None = None  # the share of the input read so far, if its size is known
+
+    def __len__(self) -> int:
+        return len(self.places)
+
+    def __getitem__(self, rows: slice) -> Cells:
+        return replace(self, frame=self.frame[rows], places=self.places[rows])
+
+    def error(self, bad: BadCell) -> StaggerError:
+        return self.origin.error(int(self.places[bad.position]), bad.problem, bad.column)
+
+
+def cells_of_rows(names: Sequence[str], rows: Sequence[Row], places: Sequence[int], origin: Origin) -> Cells:
+    columns = zip(*rows, strict=True) if rows else [()] * len(names)
+    frame = pl.DataFrame(dict(zip(names, columns, strict=True)), schema=dict.fromkeys(names, pl.String))
+    return Cells(frame, np.array(places, dtype=np.int64), origin)
+
+
+def in_batches(names: Sequence[str], rows: Iterable[tuple[int, Row]], origin: Origin) -> Iterator[Cells]:
+    """Gather numbered rows. Those before a row that cannot be read are handed over ahead of the error."""
+    places: list[int] = []
+    batch: list[Row] = []
+    try:
+        for place, row in rows:
+            places.append(place)
+            batch.append(row)
+            if len(batch) * len(names) >= BATCH_CELLS:
+                yield cells_of_rows(names, batch, places, origin)
+                places, batch = [], []
+    except StaggerError:
+        yield cells_of_rows(names, batch, places, origin)
+        raise
+    yield cells_of_rows(names, batch, places, origin)
+
+
+def check_width(columns: int, origin: Origin) -> None:
+    if columns > MAX_COLUMNS:
+        raise StaggerError(f"{origin.name} has {columns:,} columns; the limit is {MAX_COLUMNS:,}")
+
+
+def check_length(cells: pl.Series) -> None:
+    if cells.dtype == pl.String:
+        refuse_first(cells.str.len_bytes() > MAX_CELL_BYTES, f"the cell is over the limit of {MAX_CELL_BYTES:,} bytes")
+
+
+def refuse_first(bad: pl.Series, problem: str, cells: pl.Series | None = None) -> None:
+    """Raise for the first cell that is marked, quoting it if `cells` are given."""
+    if bad.any():
+        position = int(bad.arg_true()[0])
+        raise BadCell(position, problem if cells is None else f"{quoted(cells[position])} {problem}")
+
+
+def quoted(cell: object) -> str:
+    text = str(cell)
+    return repr(text if len(text) <= 60 else text[:59] + "…")
+
+
+def missing_extra(what: str, extra: str) -> StaggerError:
+    return StaggerError(f"{what} needs an extra: pip install 'stagger-sym[{extra}]'")

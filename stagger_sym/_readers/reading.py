@@ -1,0 +1,166 @@
+"""How one input is read: each column's role and type, settled on its first rows and kept to the end."""
+
+from __future__ import annotations
+
+import copy
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+
+import polars as pl
+
+from stagger_sym._errors import StaggerError
+from stagger_sym._readers import numbers
+from stagger_sym._readers.batch import Batch
+from stagger_sym._readers.cells import BadCell, Cells, check_length, refuse_first
+from stagger_sym._readers.columns import Column, Kind, as_text, kind_of
+from stagger_sym._readers.labels import Target
+from stagger_sym._readers.names import find_column, folded, is_unnamed, match
+from stagger_sym._readers.times import DateOrder, Times
+from stagger_sym._schema.labels import Labels
+
+
+@dataclass(frozen=True)
+class Spelling:
+    """What a file cannot say of itself."""
+
+    encoding: str | None = None
+    decimal: str | None = None
+    date_order: DateOrder | None = None
+
+
+@dataclass(frozen=True)
+class Request:
+    """Columns as the user named them, and what a saved model already knows."""
+
+    target: str | None = None
+    time: str | None = None
+    by: str | None = None
+    ignore: tuple[str, ...] = ()
+    nominal: tuple[str, ...] = ()
+    spelling: Spelling = Spelling()
+    labels: Labels = field(default_factory=Labels)
+    known: Mapping[str, Kind] = field(default_factory=dict)
+    only_known: bool = False
+    usual_time: str | None = None  # the time column, if the input has it and no other is named
+
+    @property
+    def expected(self) -> list[str]:
+        """Names by which the header is recognized."""
+        return [name for name in (self.target, self.by, *self.known) if name is not None]
+
+
+class Reading:
+    def __init__(self, request: Request, sample: pl.DataFrame, origin: str) -> None:
+        self.request = request
+        time = request.time or (request.usual_time and match(request.usual_time, sample.columns))
+        named = {"label": request.target, "time": time, "key": request.by}
+        self.roles = {
+            role: find_column(name, sample.columns, origin) for role, name in named.items() if name is not None
+        }
+        self.ignored = [find_column(name, sample.columns, origin) for name in request.ignore]
+        self.nominal = [find_column(name, sample.columns, origin) for name in request.nominal]
+        self._check_roles(origin)
+        self.target = Target(copy.deepcopy(request.labels))
+        self.times = Times(request.spelling.date_order)
+        self.columns: dict[str, Column] = {}
+        self._settle(sample.rename(self._usual_names(sample.columns)))
+        if "label" in self.roles:
+            self.target.check_sample(sample[self.roles["label"]], origin)
+
+    @property
+    def decisions(self) -> object:
+        """All that bears on how later cells are read."""
+        labels = self.target.labels
+        return copy.deepcopy((self.columns, self.times, labels.positive_seen, labels.negative_seen))
+
+    def catch_up(self, later: Reading) -> None:
+        """Take over what a copy of this reading has settled."""
+        self.columns, self.times, self.target = later.columns, later.times, self.target.followed_by(later.target)
+
+    def batches(self, cells: Cells, first_row: int, skip: int = 0) -> Iterator[Batch]:
+        """The rows from `skip` up to the first bad one, and then the error for it."""
+        passed = max(0, skip - first_row)
+        cells, first_row, error = cells[passed:], first_row + passed, None
+        while len(cells):
+            try:
+                batch = self._batch(cells, first_row)
+            except BadCell as bad:
+                error, cells = cells.error(bad), cells[: bad.position]
+            else:
+                yield batch
+                break
+        if error:
+            raise error
+
+    def _batch(self, cells: Cells, first_row: int) -> Batch:
+        frame = cells.frame.rename(self._usual_names(cells.frame.columns))
+        for name in self.roles.values():
+            find_column(name, frame.columns, cells.origin.name)
+        about = {"row": pl.int_range(first_row, first_row + len(cells), eager=True)}
+        attributes = []
+        for column in frame:
+            try:
+                check_length(column)
+                about |= self._read_role(column)
+                attributes.append(self._column(column.name).read(column, cells.separator))
+            except BadCell as bad:
+                raise BadCell(bad.position, bad.problem, column.name) from None
+        typed = pl.DataFrame([column for column in attributes if column is not None], height=len(cells))
+        return Batch(typed, pl.DataFrame(dict(sorted(about.items()))), cells.progress)
+
+    def _read_role(self, column: pl.Series) -> dict[str, pl.Series]:
+        if column.name == self.roles.get("label"):
+            return dict(zip(("label", "positive"), self.target.read(column), strict=True))
+        if column.name == self.roles.get("time"):
+            return {"time": self.times.read(numbers.without_unavailable(as_text(column)))}
+        if column.name == self.roles.get("key"):
+            keys = as_text(column)
+            refuse_first(keys.is_null(), "the key is missing, so the row belongs to no model")
+            return {"key": keys}
+        return {}
+
+    def _column(self, name: str) -> Column:
+        if name not in self.columns:
+            self.columns[name] = Column(self._given_kind(name), numbers.Numbers(self.request.spelling.decimal))
+        return self.columns[name]
+
+    def _given_kind(self, name: str) -> Kind | None:
+        if name in self.roles.values() or name in self.ignored or is_unnamed(name):
+            return "aside"
+        if name in self.request.known:
+            return self.request.known[name]
+        return "aside" if self.request.only_known else "text" if name in self.nominal else None
+
+    def _usual_names(self, names: list[str]) -> dict[str, str]:
+        """A column that the model or an earlier part spelled in another case takes that spelling."""
+        usual = dict.fromkeys([*self.request.known, *self.columns, *self.roles.values()])
+        present = set(names)
+        absent = {folded(name): name for name in usual if name not in present}
+        return {name: absent.pop(folded(name)) for name in names if name not in usual and folded(name) in absent}
+
+    def _settle(self, sample: pl.DataFrame) -> None:
+        marks = {}
+        for cells in sample:
+            column = self._column(cells.name)
+            column.kind = column.kind or kind_of(cells)
+            if column.kind == "number" and cells.dtype == pl.String:
+                marks[cells.name] = numbers.evident_mark(as_text(cells))
+        # A column that does not show its decimal mark has that of the others, if they agree.
+        shown = set(marks.values()) - {None}
+        for name, mark in marks.items():
+            style = self.columns[name].style
+            style.mark = style.mark or mark or (next(iter(shown)) if len(shown) == 1 else None)
+        if "time" in self.roles and sample[self.roles["time"]].dtype == pl.String:
+            self.times.settle_order(as_text(sample[self.roles["time"]]))
+
+    def _check_roles(self, origin: str) -> None:
+        flags = {"label": "--target", "time": "--time", "key": "--by"}
+        uses: dict[str, str] = {}
+        for name, flag in ((name, flags[role]) for role, name in self.roles.items()):
+            if uses.setdefault(name, flag) != flag:
+                raise StaggerError(f"column {name!r} of {origin} cannot be both {uses[name]} and {flag}")
+        if self.roles.get("label") in self.ignored:
+            raise StaggerError(f"column {self.roles['label']!r} of {origin} cannot be both --target and --ignore")
+        for name in self.nominal:
+            if self.request.known.get(name, "text") not in ("text", "aside"):
+                raise StaggerError(f"the model did not learn {name!r} as text, so --nominal needs a new model")

@@ -1,0 +1,65 @@
+"""Ctrl-C and SIGTERM stop a run between rows, never in the middle of one."""
+
+from __future__ import annotations
+
+import signal
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import TypeVar
+
+Item = TypeVar("Item")
+
+
+class Stopped(KeyboardInterrupt):
+    """Raised only where every model is whole."""
+
+    def __init__(self, number: int) -> None:
+        super().__init__(number)
+        self.signal = signal.Signals(number)
+
+
+class Stop:
+    def __init__(self) -> None:
+        self._signal: int | None = None
+        self._waiting = False
+
+    @contextmanager
+    def listening(self) -> Iterator[None]:
+        numbers = (signal.SIGINT, signal.SIGTERM) if threading.current_thread() is threading.main_thread() else ()
+        earlier = {number: signal.signal(number, self._handle) for number in numbers}
+        try:
+            yield
+        finally:
+            for number, handler in earlier.items():
+                signal.signal(number, handler)
+
+    def check(self) -> None:
+        if self._signal:
+            raise Stopped(self._signal)
+
+    @contextmanager
+    def waiting(self) -> Iterator[None]:
+        """No model changes in here, so a signal takes effect at once."""
+        self._waiting = True
+        try:
+            self.check()
+            yield
+        finally:
+            self._waiting = False
+
+    def awaited(self, items: Iterator[Item]) -> Iterator[Item]:
+        while True:
+            with self.waiting():
+                item = next(items, None)
+            if item is None:
+                return
+            yield item
+
+    def _handle(self, number: int, _frame: object) -> None:
+        if self._signal == number == signal.SIGINT:
+            raise KeyboardInterrupt  # a second Ctrl-C does not wait; the last checkpoint stands
+        self._signal = number
+        if self._waiting:
+            self._waiting = False
+            self.check()
