@@ -34,7 +34,7 @@ class ChangeLog:
         self._shifts = [account for account in self.accounts if account.change.kind != "noise"]
 
     def tally(self) -> str:
-        kinds = Counter(account.change.kind for account in self.accounts)
+        kinds: Counter[str] = Counter(account.change.kind for account in self.accounts)
         nouns = {"drift": "drift", "recurrence": "recurrence", "noise": "noise event"}
         found = [counted(kinds[kind], noun) for kind, noun in nouns.items() if kind in kinds]
         dropped = self.narrator.learner.journal.changes_dropped

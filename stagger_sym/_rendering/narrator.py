@@ -7,6 +7,7 @@ from functools import cache, cached_property
 from itertools import groupby
 
 from stagger_sym._learning.learner import Learner
+from stagger_sym._logic.canonical import equivalent
 from stagger_sym._logic.cells import Seen
 from stagger_sym._logic.forms import Form, Term, to_expr, to_form
 from stagger_sym._logic.wording import in_words, printable, value_in_words
@@ -107,8 +108,11 @@ class Narrator:
         if not earlier:
             since = self.when(era.start) if era.start else "the start" + f", {self.date(0)}" * bool(self.date(0))
             return [f"No drift has been found since {since}."] if self.rows else []
+        first_form = next(change.after for change in reversed(self.changes) if change.kind != "noise")
+        is_refined = self.concept.found and not equivalent(first_form.expr, self.concept.expr, self.seen)
+        refined = ", with refinements along the way" * is_refined
         subject = "It has held" if self.concept.found else "That has been so"
-        sentences = [f"{subject} since {self.when(era.start)}, for {counted(era.rows, 'row')}."]
+        sentences = [f"{subject} since {self.when(era.start)}, for {counted(era.rows, 'row')}{refined}."]
         first = self.eras[era.identity]
         if first is not era and first is not earlier[-1] and self.concept.found:
             sentences.append(f"It had held before, first from {self.when(first.start)}.")

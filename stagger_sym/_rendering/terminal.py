@@ -28,6 +28,8 @@ from stagger_sym._results.timeline import Stretch
 SUMMARY_CHARACTERIZATIONS = 5
 INSPECTED_CHARACTERIZATIONS = 25
 EXPLAINED_FACTORS = 15
+# Rules longer than this together get a line each.
+MAX_ONE_LINE = 90
 
 _KIND_STYLES = {"drift": "bold red", "recurrence": "bold blue", "noise": "bold yellow"}
 
@@ -120,18 +122,31 @@ def _changes(narrator: Narrator, *, in_detail: bool) -> RenderableType:
     if log.is_folded:
         lines.append(Text(f"The latest {len(log.told)}:", "dim"))
     for account in log.told:
-        lines.append(_change_line(account))
+        is_long = len(account.outcome) > MAX_ONE_LINE and account.change.kind != "noise"
+        facts = {"before": str(account.change.before), "after": str(account.change.after)} if is_long else {}
         if in_detail:
-            edits = (f"{verb}: {'; '.join(subjects)}" for verb, subjects in account.edits.items())
-            details = [*edits, account.dating, account.effect, account.evidence]
-            lines.append(Padding(Text("\n".join(filter(None, details))), (0, 0, 0, 2), expand=False))
+            facts |= {verb: "; ".join(subjects) for verb, subjects in account.edits.items()}
+            facts |= {"when": account.dating, "effect": account.effect, "why": account.evidence}
+        lines += [_change_title(account) if is_long else _change_line(account), *_labelled(facts)]
     return _section(f"Changes: {log.tally()}", *lines)
 
 
+def _change_title(account: ChangeAccount) -> Text:
+    title = Text(account.title)
+    title.stylize(_KIND_STYLES[account.change.kind], 0, len(account.kind))
+    return title
+
+
 def _change_line(account: ChangeAccount) -> Text:
-    change = account.change
-    when = account.narrator.when(change.onset)
-    return Text.assemble((account.kind, _KIND_STYLES[change.kind]), f" at {when}: {account.outcome}")
+    return _change_title(account).append(f": {account.outcome}")
+
+
+def _labelled(facts: dict[str, str]) -> list[RenderableType]:
+    grid = Table.grid(Column(style="dim", width=10), Column(overflow="fold"))
+    for label, fact in facts.items():
+        if fact:
+            grid.add_row(f"  {label}", Text(fact))
+    return [grid] if facts else []
 
 
 def _story(narrator: Narrator) -> Iterator[Text]:

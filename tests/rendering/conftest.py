@@ -1,0 +1,23 @@
+import pytest
+
+import stagger_sym
+from stagger_sym import datasets
+from tests.rendering.samples import awkward_stream, learned
+
+
+@pytest.fixture(scope="session", params=[name for name in ("PaperStagger", "Stagger") if name in stagger_sym.__all__])
+def learner_class(request):
+    return getattr(stagger_sym, request.param)
+
+
+@pytest.fixture(scope="session")
+def drifting(learner_class):
+    """A model that has learned the paper's three concepts."""
+    stream = datasets.paper_concepts()
+    return learned(learner_class(), stream.frame, stream.labels)
+
+
+@pytest.fixture(scope="session")
+def awkward(learner_class):
+    """A model whose every name, value and label would be markup somewhere."""
+    return awkward_stream(learner_class)

@@ -1,0 +1,59 @@
+"""Models and changes for the views to show."""
+
+import numpy as np
+import polars as pl
+
+from stagger_sym import Change, Concept, PaperStagger
+from stagger_sym._evidence import Counts
+from stagger_sym._logic.canonical import canonical
+from stagger_sym._results.change import Example
+
+# Between them, these mean something to HTML, scripts, Graphviz, Plotly, Jinja, Rich and terminals.
+NAME = "<b>a:b</b>&amp;\\N"
+VALUE = "</script><img/src=x>"
+OTHER_NAME = "[red]{{7*7}}:smile:"
+OTHER_VALUE = '<!--%{y}\x1b[2J"\\'
+TARGET = "<i>t</i>[/bold]"
+LABEL = "<u>yes</u>"
+
+
+def learned(model, frame, labels):
+    model.test_then_train(frame, labels)
+    return model
+
+
+def awkward_stream(learner_class):
+    first, second = np.random.default_rng(0).integers(3, size=(2, 900))
+    columns = {NAME: np.array([VALUE, "p", "q"])[first], OTHER_NAME: np.array([OTHER_VALUE, "r", "s"])[second]}
+    truth = np.where(np.arange(900) < 300, first == 1, (first == 0) & (second == 0))
+    model = learned(learner_class(positive=LABEL), pl.DataFrame(columns), np.where(truth, LABEL, "no").tolist())
+    model._learner.journal.source.target = TARGET
+    return model
+
+
+def change(kind, onset, before, after, *, noise=None, recurs_from=None):
+    """Before it the old rule is right on 95 of 100 rows; after it, on 60, and the new rule on 90."""
+    return Change(
+        kind=kind,
+        noise=noise,
+        onset=onset,
+        onset_range=(onset - 2, onset + 3),
+        detected=onset + 9,
+        evidence=3.0,
+        before=Concept(canonical(before), Counts(45, 5, 0, 50)),
+        after=Concept(canonical(after), Counts(45, 5, 5, 45)),
+        old_rule_since=Counts(30, 20, 20, 30),
+        disagreements=35,
+        examples=(Example(onset + 1, {"color": "red", "price": 4.5}, True, False, True),),
+        recurs_from=recurs_from,
+    )
+
+
+def with_changes(changes, rows=600):
+    """A model whose rule is "color is red", with these changes in its journal."""
+    random = np.random.default_rng(0)
+    frame = pl.DataFrame({"color": random.choice(["red", "green", "blue"], rows), "price": random.random(rows) * 10})
+    model = learned(PaperStagger(), frame, frame["color"] == "red")
+    for each in changes:
+        model._learner.journal.add_change(each)
+    return model

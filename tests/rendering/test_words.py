@@ -1,0 +1,100 @@
+"""The sentences that the terminal, the notebook and the report share."""
+
+import pytest
+from sympy import false
+
+from stagger_sym import Concept
+from stagger_sym._evidence import Counts
+from stagger_sym._logic.atoms import Atom
+from stagger_sym._logic.canonical import canonical
+from stagger_sym._rendering.folding import ChangeLog
+from stagger_sym._rendering.narrator import Narrator
+from stagger_sym._rendering.report.rules import COLOURS, rules_of
+from tests.rendering.samples import change, with_changes
+
+RED, GREEN, BLUE = (Atom("color", "=", name) for name in ("red", "green", "blue"))
+
+
+def above(value):
+    return Atom("price", ">", value)
+
+
+def narrator_of(*changes):
+    return Narrator(with_changes(changes)._learner)
+
+
+def test_since_when_and_what_it_replaced():
+    narrator = narrator_of(change("drift", 200, GREEN, RED))
+    assert narrator.headline == "the label is True when color is red"
+    assert narrator.tenure() == ["It has held since row 200, for 400 rows.", "It replaced: color is green."]
+
+
+def test_a_rule_refined_since_its_drift_says_so():
+    assert "with refinements" in narrator_of(change("drift", 200, GREEN, RED | above(9))).tenure()[0]
+
+
+def test_noise_does_not_end_a_rule():
+    narrator = narrator_of(change("noise", 200, RED, RED, noise="random"))
+    assert narrator.tenure() == ["No drift has been found since the start."]
+
+
+@pytest.mark.parametrize(
+    ("time", "words"),
+    [
+        ("2024-03-01T00:00:00", "2024-03-01"),
+        ("2024-03-01T09:30:00", "2024-03-01 09:30"),
+        ("2024-03-01T09:00:15.250000", "2024-03-01 09:00:15"),
+        ("2024-03-01T09:30:00+02:00", "2024-03-01 09:30+02:00"),
+        ("1709251200.5", "1709251200.5"),
+    ],
+)
+def test_dates_are_used_and_an_inexact_one_says_so(time, words):
+    narrator = narrator_of()
+    narrator.source.times[200] = time
+    assert [narrator.when(200), narrator.when(210)] == [f"{words} (row 200)", f"about {words} (row 210)"]
+
+
+def test_a_rule_for_the_negatives_reads_as_unless():
+    narrator = narrator_of()
+    narrator.concept = Concept(~(GREEN | BLUE | (RED & above(3))), Counts())
+    assert narrator.outline() == ("the label is True unless", ["color is blue or green", "color is red and price > 3"])
+
+
+def test_a_change_is_told_by_meaning_with_its_evidence():
+    [account] = ChangeLog(narrator_of(change("drift", 200, GREEN & above(3), RED & above(5)))).accounts
+    assert account.edits == {"moved": ["price > 3 → 5"], "added": ["color is red"], "dropped": ["color is green"]}
+    assert account.dating == "Began between rows 198 and 203, and was noticed at row 209."
+    assert account.effect == "Of 100 rows after the onset, 35 (35%) are judged differently."
+    assert "wrong on 5% of rows before the onset and on 40% after it; the new rule, on 10%" in account.evidence
+    assert "about 20 to 1" in account.evidence
+
+
+def test_noise_is_told_by_its_two_error_rates():
+    [account] = ChangeLog(narrator_of(change("noise", 200, RED, RED, noise="random"))).accounts
+    assert account.title == "random noise at row 200"
+    assert "from 0% to 40%" in account.evidence
+    assert "from 9.1% to 40%" in account.evidence
+
+
+def test_hundreds_of_changes_fold_into_a_few_sentences():
+    changes = [change("drift", 2 * n + 2, RED & above(n % 7), RED & above((n + 1) % 7)) for n in range(250)]
+    log = ChangeLog(narrator_of(*changes))
+    assert (log.tally(), len(log.told)) == ("250 drifts", 3)
+    assert len(log.summary()) <= 5
+    assert log.summary()[0] == (
+        "The threshold in “price > …” keeps moving: in 250 of the 250 changes of rule, between 0 and 6."
+    )
+
+
+def test_a_recurring_concept_keeps_its_colour_however_it_is_spelled():
+    narrator = narrator_of(
+        change("drift", 100, canonical(GREEN | BLUE), above(5)),
+        change("drift", 200, above(5), ~RED),
+        change("drift", 300, ~RED, false),
+        change("recurrence", 400, false, above(5.5), recurs_from=100),
+        change("drift", 500, above(5.5), RED),
+    )
+    rules = rules_of(narrator.eras)
+    bands = [rules[era.identity] for era in narrator.eras]
+    assert [rule.name for rule in bands] == ["rule 1", "rule 2", "rule 1", "none", "rule 2", "rule 3"]
+    assert [rule.colour for rule in rules.values() if rule.concept.found] == list(COLOURS[:3])
