@@ -98,7 +98,12 @@ class Attribute:
             return None
         if self.kind == "numeric":
             return code
-        return "…" if code == UNKNOWN else self.values[int(code)]
+        if code != UNKNOWN:
+            return self.values[int(code)]
+        ellipsis = "…"
+        while ellipsis in self.codes:  # it must equal no atom's value
+            ellipsis += "…"
+        return ellipsis
 
     def release(self, codes: list[int]) -> None:
         for code in codes:

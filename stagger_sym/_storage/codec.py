@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+import codecs
 import zlib
 from collections.abc import Mapping
-from typing import Any
+from typing import Annotated, Any
 
 import msgspec
 import numpy as np
@@ -23,7 +24,7 @@ VERSION = 1
 
 class _Header(msgspec.Struct):
     format: str
-    version: int
+    version: Annotated[int, msgspec.Meta(ge=1)]
 
 
 class _Document(_Header):
@@ -78,6 +79,7 @@ def encode(name: str, learner: Learner) -> bytes:
 
 def decode(data: bytes, learner_types: Mapping[str, type[Learner]]) -> tuple[str, Learner]:
     """The learner and its name. The error's message is meant to follow the name of the file."""
+    data = data.removeprefix(codecs.BOM_UTF8)
     try:
         header = msgspec.json.decode(data, type=_Header)
         if header.format != FORMAT:
@@ -93,8 +95,8 @@ def decode(data: bytes, learner_types: Mapping[str, type[Learner]]) -> tuple[str
 
 
 def _checksum(*parts: msgspec.Raw) -> int:
-    """Blind to white space, so that a pretty-printed copy still opens."""
-    return zlib.crc32(b"".join(msgspec.json.format(part, indent=-1) for part in parts))
+    """Blind to white space and escapes, so that a pretty-printed copy still opens."""
+    return zlib.crc32(b"".join(msgspec.json.encode(msgspec.json.decode(part)) for part in parts))
 
 
 def _read(document: _Document, learner_type: type[Learner]) -> Learner:
