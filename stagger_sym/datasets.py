@@ -27,6 +27,8 @@ __all__ = ["Phase", "Stream", "classic", "multiplexer", "paper_concepts", "rando
 
 _Domains = Mapping[str, Sequence[str]]
 _SIZES, _COLORS = ("small", "medium", "large"), ("red", "green", "blue")
+# With more, the concept has too many terms to be made canonical.
+_MAX_ADDRESS_BITS = 5
 
 
 @dataclass(frozen=True)
@@ -60,6 +62,8 @@ class Stream:
         self, rate: float, *, start: int = 0, stop: int | None = None, positives_only: bool = False, seed: int = 0
     ) -> Stream:
         """Flip each label in this range with probability `rate`; only those of true positives, if asked."""
+        if not 0 <= rate <= 1:
+            raise StaggerError(f"noise is a share of the labels, from 0 to 1, not {rate!r}")
         # A stream of its own, so that the flips do not echo the draws that made the rows.
         flipped = np.random.default_rng([seed, start, 1]).random(len(self)) < rate
         flipped[:start] = False
@@ -108,6 +112,8 @@ def random_dnf(
     """Each concept is a new random OR of `terms` terms, each on `literals` different attributes."""
     if not 0 < literals <= attributes:
         raise StaggerError(f"a term of {literals} literals needs that many attributes, and there are {attributes}")
+    if min(terms, values) < 1:
+        raise StaggerError("terms and values must each be at least 1")
     domains = {f"a{number}": [f"v{value}" for value in range(values)] for number in range(attributes)}
     random = np.random.default_rng([seed, 2])
 
@@ -121,6 +127,8 @@ def random_dnf(
 
 def multiplexer(rows: int = 5000, *, address_bits: int = 3, noise: float = 0.0, seed: int = 0) -> Stream:
     """The label is the data bit that the address bits point at. Three of them make the 11-bit multiplexer."""
+    if not 1 <= address_bits <= _MAX_ADDRESS_BITS:
+        raise StaggerError(f"address_bits must be from 1 to {_MAX_ADDRESS_BITS}, not {address_bits!r}")
     addresses, lines = range(address_bits), range(2**address_bits)
     domains = dict.fromkeys([*(f"a{bit}" for bit in addresses), *(f"d{line}" for line in lines)], ("0", "1"))
     terms = (And(_is(f"d{line}", "1"), *(_is(f"a{bit}", str(line >> bit & 1)) for bit in addresses)) for line in lines)
@@ -132,6 +140,8 @@ def _is(attribute: str, value: str) -> Atom:
 
 
 def _draw(domains: _Domains, concepts: Sequence[Boolean], rows_each: int, noise: float, seed: int) -> Stream:
+    if rows_each < 1 or not concepts:
+        raise StaggerError("a stream needs at least one concept, and at least one row for each")
     random = np.random.default_rng(seed)
     rows = rows_each * len(concepts)
     frame = pl.DataFrame(
