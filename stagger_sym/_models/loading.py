@@ -6,11 +6,12 @@ import os
 from pathlib import Path
 
 from stagger_sym._errors import StaggerError
+from stagger_sym._models.default import Stagger
 from stagger_sym._models.model import Model
 from stagger_sym._models.paper import PaperStagger
 from stagger_sym._storage import codec
 
-_MODELS: dict[str, type[Model]] = {model._name_in_files: model for model in (PaperStagger,)}
+_MODELS: dict[str, type[Model]] = {model._name_in_files: model for model in (Stagger, PaperStagger)}
 
 
 def load(path: str | os.PathLike[str]) -> Model:

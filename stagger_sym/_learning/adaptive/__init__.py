@@ -1,0 +1,1 @@
+"""The default learner: Python decides, kernels loop."""

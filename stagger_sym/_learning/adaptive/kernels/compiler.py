@@ -1,0 +1,46 @@
+"""How kernels are compiled."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any, TypeVar, cast
+
+import numba
+from numba.extending import intrinsic
+
+_Function = TypeVar("_Function", bound=Callable[..., Any])
+
+# One element of a structured array; its fields are those of the array's dtype.
+Record = Any
+
+
+def kernel(function: _Function) -> _Function:
+    """A function that Python calls. No fastmath: it could flip a tie, and so change the search."""
+    try:
+        return cast(_Function, numba.njit(function, cache=True, nogil=True, error_model="numpy"))
+    except RuntimeError:  # nowhere to write the cache
+        return cast(_Function, numba.njit(function, nogil=True, error_model="numpy"))
+
+
+def step(function: _Function) -> _Function:
+    """A function that only kernels call. Leaving out its Python wrapper shortens compilation."""
+    return cast(_Function, numba.extending.register_jitable(error_model="numpy")(function))
+
+
+def inlined(function: _Function) -> _Function:
+    """A step of the per-row loop, where a call that counts references to arrays would cost more than the work."""
+    return cast(_Function, numba.extending.register_jitable(error_model="numpy", forceinline=True)(function))
+
+
+@intrinsic
+def _count_bits(_context: Any, word: Any) -> Any:
+    return numba.int64(word), lambda _context, builder, _signature, arguments: builder.ctpop(arguments[0])
+
+
+def popcount(word: Any) -> int:
+    return int(word).bit_count()
+
+
+@numba.extending.overload(popcount)  # type: ignore[untyped-decorator]
+def _compiled_popcount(word):  # type: ignore[no-untyped-def]
+    return lambda word: _count_bits(word)

@@ -1,0 +1,134 @@
+"""Factors fitted together, so that characterizations which overlap do not count their evidence twice.
+
+Each lane is a logistic model over the same features, whose every weight has a mean and a variance (assumed density
+filtering). The lanes differ in how large they expect weights to be, and in how fast they expect them to move.
+"""
+
+from __future__ import annotations
+
+import math
+
+import numpy as np
+
+from stagger_sym._learning.adaptive.kernels.compiler import Record, inlined
+from stagger_sym._learning.adaptive.kernels.table import NOMINAL, NUMERIC
+from stagger_sym._schema.arrays import Floats, Ints
+
+LANES = 4
+BIAS, LAST_LABEL, RULE, TERM, VALUE, INTERVAL, SLOPE = range(7)
+# By kind of feature, then by lane: steady; steady and bold; drifting; and one whose prior odds move fast.
+START_VARIANCE = np.array(
+    [
+        [1.0, 1.0, 1.0, 1.0],
+        [0.1, 0.1, 0.1, 0.1],
+        [0.3, 0.1, 1.0, 0.1],
+        [0.5, 10.0, 2.0, 0.3],
+        [0.3, 10.0, 1.0, 1.0],
+        [0.3, 1.0, 0.3, 1.0],
+        [1.0, 5.0, 1.0, 1.0],
+    ]
+)
+VARIANCE_PER_ROW = np.array(
+    [
+        [1e-3, 1e-5, 1e-2, 1.0],
+        [1e-5, 1e-5, 1e-4, 1e-3],
+        [1e-5, 1e-5, 1e-2, 1e-4],
+        [1e-5, 1e-4, 1e-2, 1e-4],
+        [1e-5, 1e-5, 1e-2, 1e-4],
+        [1e-5, 1e-5, 1e-3, 1e-4],
+        [1e-4, 1e-5, 1e-3, 1e-2],
+    ]
+)
+# Keeps a weight that no row informs from growing ever less sure.
+MAX_VARIANCE = 25.0
+
+# The first weights; then come those of the frontier's terms, then the attributes'.
+FIRST_TERM = 3
+# An attribute's own weights: one for missing; then a number's slope, or one that stands for any value not taken in
+# and is never learned; then one for each interval or value.
+MISSING_SLOT, SLOPE_SLOT, UNKNOWN_SLOT, FIRST_VALUE = 0, 1, 1, 2
+INTERVAL_CUTS = 7
+# A number's centre and spread follow about this many recent rows, and it counts as at most this many spreads out.
+SCALE_ROWS, MAX_SPREADS = 1000, 4.0
+
+WEIGHT = np.dtype([("mean", "<f8", LANES), ("variance", "<f8", LANES), ("growth", "<f8", LANES)])
+ATTRIBUTE = np.dtype(
+    [
+        ("kind", "<i8"),
+        ("first", "<i8"),
+        ("slots", "<i8"),
+        ("seen", "<i8"),
+        ("centre", "<f8"),
+        ("spread", "<f8"),
+        ("cuts", "<f8", INTERVAL_CUTS),
+    ]
+)
+Weights = Attributes = np.ndarray
+
+
+@inlined
+def attribute_features(attributes: Attributes, rows: Floats, row: int, slots: Ints, amounts: Floats, count: int) -> int:
+    """Append the row's features to the first `count`. Returns how many there are, negated if a value has no slot."""
+    sign = 1
+    for column in range(len(attributes)):
+        attribute, value = attributes[column], rows[row, column]
+        if attribute.kind not in (NOMINAL, NUMERIC):
+            continue
+        if value != value:
+            slot = MISSING_SLOT
+        elif attribute.kind == NOMINAL:
+            slot = FIRST_VALUE + int(value)  # an unknown value is -1
+            if slot >= attribute.slots:
+                slot, sign = UNKNOWN_SLOT, -1
+        else:
+            slot = FIRST_VALUE
+            for cut in range(INTERVAL_CUTS):
+                slot += value > attribute.cuts[cut]
+            slots[count], amounts[count] = attribute.first + SLOPE_SLOT, _standardized(attribute, value)
+            count += 1
+        slots[count], amounts[count] = attribute.first + slot, 1.0
+        count += 1
+    return sign * count
+
+
+@inlined
+def _standardized(attribute: Record, value: float) -> float:
+    spreads = (value - attribute.centre) / attribute.spread if attribute.spread > 0 else 0.0
+    return float(min(max(spreads, -MAX_SPREADS), MAX_SPREADS))
+
+
+@inlined
+def follow_scales(attributes: Attributes, rows: Floats, row: int) -> None:
+    for column in range(len(attributes)):
+        attribute, value = attributes[column], rows[row, column]
+        if attribute.kind == NUMERIC and abs(value) < 1e150:
+            attribute.seen += 1
+            rate, gap = 1 / min(attribute.seen, SCALE_ROWS), value - attribute.centre
+            if attribute.seen > 20 and attribute.spread > 0:  # one wild value must not flatten all that follow
+                gap = min(max(gap, -10 * attribute.spread), 10 * attribute.spread)
+            attribute.centre += rate * gap
+            attribute.spread = math.sqrt((1 - rate) * (attribute.spread**2 + rate * gap * gap))
+
+
+@inlined
+def predict_lanes(weights: Weights, slots: Ints, amounts: Floats, count: int, odds: Floats, caution: Floats) -> None:
+    """Each lane's log odds, and the share of its summed means that its uncertainty leaves standing."""
+    for lane in range(LANES):
+        mean, variance = 0.0, 0.0
+        for at in range(count):
+            weight = weights[slots[at]]
+            mean += weight.mean[lane] * amounts[at]
+            variance += weight.variance[lane] * amounts[at] * amounts[at]
+        caution[lane] = 1 / math.sqrt(1 + variance * (math.pi / 8))
+        odds[lane] = mean * caution[lane]
+
+
+@inlined
+def learn_lanes(weights: Weights, slots: Ints, amounts: Floats, count: int, pull: Floats, shrink: Floats) -> None:
+    for at in range(count):
+        weight, amount = weights[slots[at]], amounts[at]
+        for lane in range(LANES):
+            gain = weight.variance[lane] * amount
+            weight.mean[lane] += gain * pull[lane]
+            variance = weight.variance[lane] - gain * gain * shrink[lane] + weight.growth[lane]
+            weight.variance[lane] = min(variance, MAX_VARIANCE)

@@ -1,0 +1,190 @@
+"""Growing one conjunction to go with the rest of a rule."""
+
+from __future__ import annotations
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from stagger_sym._learning.adaptive.kernels.compiler import inlined, popcount, step
+from stagger_sym._learning.adaptive.kernels.score import constant_evidence, score, table_evidence
+from stagger_sym._learning.adaptive.kernels.table import Bits, Table
+from stagger_sym._schema.arrays import Floats, Ints
+
+MAX_TERM_LENGTH = 8
+# A term is a row of indices into the table, padded with this.
+NONE = -1
+
+
+class Goal(NamedTuple):
+    """What the terms are to cover: the positive rows or, for a rule with NOT around it, the negative ones."""
+
+    target: Bits
+    everything: Bits
+    targets: int
+    rows: int
+    max_size: int
+
+
+class Rest(NamedTuple):
+    """The other terms of the rule."""
+
+    uncovered: Bits
+    hits: int
+    matched: int
+    cost: float
+    size: int
+
+
+@inlined
+def length(term: Ints) -> int:
+    count = 0
+    while count < MAX_TERM_LENGTH and term[count] != NONE:
+        count += 1
+    return count
+
+
+@inlined
+def copy_term(source: Ints, destination: Ints) -> None:
+    for at in range(MAX_TERM_LENGTH):
+        destination[at] = source[at]
+
+
+@step
+def blank_terms(count: int) -> Ints:
+    return np.full((count, MAX_TERM_LENGTH), NONE, dtype=np.int64)
+
+
+@step
+def narrow(table: Table, term: Ints, rows: Bits, into: Bits) -> float:
+    """Write which of these rows the term matches, and return its cost."""
+    cost, bits = 0.0, table.bits
+    for word in range(len(rows)):
+        into[word] = rows[word]
+    for at in range(length(term)):
+        cost += table.costs[term[at]]
+        for word in range(len(rows)):
+            into[word] &= bits[term[at], word]
+    return cost
+
+
+@inlined
+def count(rows: Bits, target: Bits) -> tuple[int, int]:
+    """How many of the rows are targets, and how many there are."""
+    hits, matched = 0, 0
+    for word in range(len(rows)):
+        hits += popcount(rows[word] & target[word])
+        matched += popcount(rows[word])
+    return hits, matched
+
+
+@step
+def rest_of(table: Table, goal: Goal, terms: Ints, left_out: int) -> Rest:
+    uncovered, matched_rows = goal.everything.copy(), goal.everything.copy()
+    cost, size = 0.0, 0
+    for slot in range(len(terms)):
+        if slot != left_out and terms[slot, 0] != NONE:
+            cost += narrow(table, terms[slot], uncovered, matched_rows)
+            size += length(terms[slot])
+            for word in range(len(uncovered)):
+                uncovered[word] &= ~matched_rows[word]
+    missed, unmatched = count(uncovered, goal.target)
+    return Rest(uncovered, goal.targets - missed, goal.rows - unmatched, cost, size)
+
+
+@step
+def score_with(table: Table, goal: Goal, rest: Rest, term: Ints) -> float:
+    """The score of the rest with this term ORed in. A blank term adds nothing."""
+    if term[0] == NONE:
+        return score(rest.hits, rest.matched, goal.targets, goal.rows, rest.cost, rest.size)
+    if rest.size + length(term) > goal.max_size:
+        return -math.inf
+    rows = rest.uncovered.copy()
+    cost = rest.cost + narrow(table, term, rest.uncovered, rows)
+    hits, matched = count(rows, goal.target)
+    return score(rest.hits + hits, rest.matched + matched, goal.targets, goal.rows, cost, rest.size + length(term))
+
+
+@step
+def grow(table: Table, goal: Goal, rest: Rest, stem: Ints, width: int, best: Ints, best_score: float) -> float:
+    """Beam search for a term that extends `stem` and beats `best_score`. It is written to `best`.
+
+    The beam holds the terms that say most about the rows still uncovered. It ends when a literal more says no more.
+    """
+    beam, beam_size, promise = blank_terms(1), 1, -math.inf
+    copy_term(stem, beam[0])
+    for depth in range(length(stem), min(MAX_TERM_LENGTH, goal.max_size - rest.size)):
+        elected, promises = blank_terms(width), np.full(width, -math.inf)
+        for parent in range(beam_size):
+            best_score = _extend(table, goal, rest, beam[parent], elected, promises, best, best_score)
+        if promises[0] <= promise:
+            break
+        # Two literals may say what neither says alone, so the first is not held against the second.
+        promise = promises[0] if depth > 0 else -math.inf
+        beam, beam_size = elected, 0
+        width = min(width, NARROW_BEAM)
+        while beam_size < len(promises) and promises[beam_size] > -math.inf:
+            beam_size += 1
+    return best_score
+
+
+# Past its first literal, a beam is at most this wide.
+NARROW_BEAM = 6
+
+
+@step
+def _extend(
+    table: Table, goal: Goal, rest: Rest, parent: Ints, elected: Ints, promises: Floats, best: Ints, best_score: float
+) -> float:
+    """Nominate the parent ANDed with each literal: for the best term so far, and for a place in the next beam."""
+    bits, costs, target = table.bits, table.costs, goal.target
+    rows = rest.uncovered.copy()
+    parent_cost, depth = narrow(table, parent, rest.uncovered, rows), length(parent)
+    parent_matched = count(rows, target)[1]
+    open_targets, open_rows, size = goal.targets - rest.hits, goal.rows - rest.matched, rest.size + depth + 1
+    baseline = constant_evidence(open_targets, open_rows)
+    for literal in range(table.used[0]):
+        hits, matched = 0, 0
+        for word in range(len(rows)):
+            both = rows[word] & bits[literal, word]
+            hits += popcount(both & target[word])
+            matched += popcount(both)
+        if hits == 0 or matched == parent_matched or (depth > 0 and hits * open_rows <= matched * open_targets):
+            continue
+        cost = rest.cost + parent_cost + costs[literal]
+        as_it_is = score(rest.hits + hits, rest.matched + matched, goal.targets, goal.rows, cost, size)
+        if as_it_is > best_score:
+            best_score = as_it_is
+            copy_term(parent, best)
+            best[depth] = literal
+        promise = table_evidence(hits, matched, open_targets, open_rows) - baseline
+        if hits * open_rows <= matched * open_targets:
+            promise = -abs(promise) - 5
+        promise -= (cost - rest.cost) / 2
+        if promise > promises[-1] and hits < matched:
+            if score(rest.hits + hits, rest.matched + hits, goal.targets, goal.rows, cost, size + 1) > best_score:
+                _elect(parent, literal, promise, elected, promises)
+    return best_score
+
+
+@step
+def _elect(parent: Ints, literal: int, promise: float, elected: Ints, promises: Floats) -> None:
+    """Insert a term into the beam, which is sorted, unless it is there with its literals in another order."""
+    depth = length(parent)
+    for place in range(len(promises)):
+        shared = 0
+        for at in range(depth + 1):
+            shared += elected[place, at] == literal
+            for other in range(depth):
+                shared += elected[place, at] == parent[other]
+        if shared > depth:
+            return
+    place = len(promises) - 1
+    while place > 0 and promises[place - 1] < promise:
+        promises[place] = promises[place - 1]
+        copy_term(elected[place - 1], elected[place])
+        place -= 1
+    promises[place] = promise
+    copy_term(parent, elected[place])
+    elected[place, depth] = literal

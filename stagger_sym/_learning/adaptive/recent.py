@@ -1,0 +1,85 @@
+"""The window as it stands at one decision, and the questions that are put to it."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from sympy import false, true
+from sympy.logic.boolalg import Boolean
+
+from stagger_sym._evidence import Counts, tally
+from stagger_sym._learning.adaptive.kernels import accounts
+from stagger_sym._learning.adaptive.kernels.accounts import Dated
+from stagger_sym._learning.adaptive.kernels.conditions import Conditions, match_rows
+from stagger_sym._learning.adaptive.translation import Translator, is_negated
+from stagger_sym._results.change import NoiseKind
+from stagger_sym._schema.arrays import Bools
+from stagger_sym._schema.window import Window
+
+
+@dataclass(frozen=True)
+class Noise:
+    """What a rule's own errors say. Evidence is in nats over "nothing changed", and rows count over the model's life."""
+
+    dated: Dated
+    kind: NoiseKind
+    kind_evidence: float
+
+
+class Recent:
+    """Every `start` is a row of the model's life that the window still holds."""
+
+    def __init__(self, window: Window, translator: Translator) -> None:
+        self.window, self.translator = window, translator
+        self.start, self.now = window.start, window.rows
+        self._matches: dict[Boolean, Bools] = {}
+
+    @cached_property
+    def _positive(self) -> Bools:
+        return self.window.slice_of(self.window.positive, self.start)
+
+    def positive(self, start: int, stop: int | None = None) -> Bools:
+        return self._positive[start - self.start : None if stop is None else stop - self.start]
+
+    def matches(self, rule: Boolean, start: int, stop: int | None = None) -> Bools:
+        known = self._matches.get(rule)
+        if known is None or len(known) < self.now - start:
+            known = self._matches[rule] = self.flat_matches(self.translator.flatten([rule]), is_negated(rule), start)
+        first = self.now - len(known)
+        return known[start - first : None if stop is None else stop - first]
+
+    def flat_matches(self, conditions: Conditions, negated: bool, start: int) -> Bools:
+        return match_rows(conditions, negated, self.window.values, start, self.now)
+
+    def counts(self, rule: Boolean, start: int, stop: int | None = None) -> Counts:
+        return tally(self.matches(rule, start, stop), self.positive(start, stop))
+
+    def majority(self, start: int) -> Boolean:
+        return true if 2 * np.count_nonzero(self.positive(start)) > self.now - start else false
+
+    def steady(self, matched: Bools, start: int) -> float:
+        return accounts.weigh_steady(matched, self.positive(start))
+
+    def noise(self, rule: Boolean, start: int, stop: int | None = None) -> Noise:
+        steady, random, systematic = accounts.weigh_noise(self.matches(rule, start, stop), self.positive(start, stop))
+        if random.evidence >= systematic.evidence:
+            return Noise(_placed(random, steady, start), "random", random.evidence - systematic.evidence)
+        return Noise(_placed(systematic, steady, start), "systematic", systematic.evidence - random.evidence)
+
+    def burst(self, rule: Boolean, start: int, onset: int) -> Dated:
+        """Noise since `onset` that is over, dated by its end."""
+        matched = self.matches(rule, start)
+        ended = accounts.weigh_burst(matched, self.positive(start), onset - start)
+        return _placed(ended, self.steady(matched, start), start)
+
+    def drift(self, old: Boolean, new: Bools, start: int) -> tuple[Dated, float]:
+        """A switch to the rule that matches `new`; and its log likelihood ratio over the predictions that were made."""
+        matched, predicted = self.matches(old, start), self.window.slice_of(self.window.probabilities, start)
+        dated, advantage = accounts.weigh_drift(matched, new, self.positive(start), predicted)
+        return _placed(dated, self.steady(matched, start), start), advantage
+
+
+def _placed(dated: Dated, steady: float, start: int) -> Dated:
+    return Dated(dated.evidence - steady, start + dated.onset, start + dated.earliest, start + dated.latest)

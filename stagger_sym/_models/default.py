@@ -1,0 +1,39 @@
+"""The default model."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from numbers import Integral
+
+from stagger_sym._errors import StaggerError
+from stagger_sym._learning.adaptive.learner import AdaptiveLearner
+from stagger_sym._logic.atoms import Value
+from stagger_sym._models.model import Model, new_schema
+
+
+class Stagger(Model):
+    """Learns one short rule from a stream, dates each change, and tells drift from noise.
+
+    It builds on STAGGER: Schlimmer and Granger (1986), "Beyond incremental processing: Tracking concept drift".
+
+    - `positive`: the positive label. True, 1, "yes" and "true" need no naming.
+    - `nominal`: the attributes whose numbers are categories.
+    - `max_literals`: the most conditions that the rule may have. It gets only those that the rows support.
+
+    >>> from stagger_sym.datasets import classic
+    >>> stream = classic(rows_per_concept=300, noise=0.05)
+    >>> model = Stagger()
+    >>> _ = model.test_then_train(stream.frame[:600], stream.labels[:600])
+    >>> print(model.concept)
+    color is green or shape is circle
+    >>> [(change.kind, round(change.onset, -1), str(change.before)) for change in model.changes]
+    [('drift', 300, 'color is red and size is small')]
+    """
+
+    _name_in_files = "default"
+    _learner_type = AdaptiveLearner
+
+    def __init__(self, positive: Value | None = None, nominal: Iterable[str] = (), *, max_literals: int = 40) -> None:
+        if not isinstance(max_literals, Integral) or max_literals < 1:
+            raise StaggerError(f"max_literals must be a whole number of at least 1, not {max_literals!r}")
+        self._learner = AdaptiveLearner(new_schema(positive, nominal), max_literals=int(max_literals))
