@@ -16,6 +16,7 @@ CLEAN_ROWS, NOISY_ROWS = 400, 800
 SCHEDULES = {
     "systematic: the tone also comes alone": (0.4, 0.0),
     "systematic: the shock also comes alone": (1.0, 0.4),
+    "both come alone, yet the contingency is strong": (0.7, 0.3),
     "random: both come alone, with a weak contingency": (0.4, 0.3),
     "random: both come alone, with no contingency": (0.4, 0.4),
 }

@@ -39,7 +39,9 @@ def test_figure_4_overtraining_slows_recovery(tracked):
     assert np.median(slow) > 1.5 * np.median(quick)
 
 
-@pytest.mark.parametrize("schedule", experiments.SCHEDULES)
+@pytest.mark.parametrize(
+    "schedule", [name for name in experiments.SCHEDULES if name.startswith(("systematic", "random"))]
+)
 def test_contingency_law_systematic_variation_is_learned_and_random_is_not(schedule):
     learned = [experiments.condition(experiments.SCHEDULES[schedule], seed, stride=200)[1] for seed in SEEDS]
     assert np.mean(learned) >= 0.8 if schedule.startswith("systematic") else np.mean(learned) <= 0.2
