@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import polars as pl
@@ -48,6 +48,8 @@ class Cells:
     origin: Origin
     separator: str | None = None
     progress: float | None = None  # the share of the input read so far, if its size is known
+    # By place. Such a row stands in the frame as nulls, so that it is counted and can be skipped.
+    malformed: Mapping[int, StaggerError] = field(default_factory=dict)
 
     def __len__(self) -> int:
         return len(self.places)
@@ -55,31 +57,35 @@ class Cells:
     def __getitem__(self, rows: slice) -> Cells:
         return replace(self, frame=self.frame[rows], places=self.places[rows])
 
+    def up_to_malformed(self) -> tuple[Cells, StaggerError | None]:
+        at = np.flatnonzero(np.isin(self.places, list(self.malformed)))
+        return (self[: at[0]], self.malformed[self.places[at[0]]]) if len(at) else (self, None)
+
     def error(self, bad: BadCell) -> StaggerError:
         return self.origin.error(int(self.places[bad.position]), bad.problem, bad.column)
 
 
-def cells_of_rows(names: Sequence[str], rows: Sequence[Row], places: Sequence[int], origin: Origin) -> Cells:
-    columns = zip(*rows, strict=True) if rows else [()] * len(names)
+def cells_of_rows(names: Sequence[str], rows: Mapping[int, Row | StaggerError], origin: Origin) -> Cells:
+    malformed = {place: row for place, row in rows.items() if isinstance(row, StaggerError)}
+    filled = [[None] * len(names) if isinstance(row, StaggerError) else row for row in rows.values()]
+    columns = zip(*filled, strict=True) if rows else [()] * len(names)
     frame = pl.DataFrame(dict(zip(names, columns, strict=True)), schema=dict.fromkeys(names, pl.String))
-    return Cells(frame, np.array(places, dtype=np.int64), origin)
+    return Cells(frame, np.array(list(rows), dtype=np.int64), origin, malformed=malformed)
 
 
-def in_batches(names: Sequence[str], rows: Iterable[tuple[int, Row]], origin: Origin) -> Iterator[Cells]:
-    """Gather numbered rows. Those before a row that cannot be read are handed over ahead of the error."""
-    places: list[int] = []
-    batch: list[Row] = []
+def in_batches(names: Sequence[str], rows: Iterable[tuple[int, Row | StaggerError]], origin: Origin) -> Iterator[Cells]:
+    """Gather numbered rows. If reading breaks off, those before the break are handed over ahead of the error."""
+    batch: dict[int, Row | StaggerError] = {}
     try:
         for place, row in rows:
-            places.append(place)
-            batch.append(row)
+            batch[place] = row
             if len(batch) * len(names) >= BATCH_CELLS:
-                yield cells_of_rows(names, batch, places, origin)
-                places, batch = [], []
+                yield cells_of_rows(names, batch, origin)
+                batch = {}
     except StaggerError:
-        yield cells_of_rows(names, batch, places, origin)
+        yield cells_of_rows(names, batch, origin)
         raise
-    yield cells_of_rows(names, batch, places, origin)
+    yield cells_of_rows(names, batch, origin)
 
 
 def check_width(columns: int, origin: Origin) -> None:

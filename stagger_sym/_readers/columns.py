@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 import typing
 import warnings
 from dataclasses import dataclass, field
@@ -21,6 +22,7 @@ STRAY_SHARE = 0.2
 STRAY_CELLS = 3
 # A column of categories is remarked on when this many of its values, or most of its cells, look like amounts.
 MANY_AMOUNTS = 10
+_SIGN_OF_NUMBER = re.compile(r"\d|^[+-]?inf")
 _AMOUNT = r"^[^\w\s]{0,2}[0-9][0-9.,' ]*(?: ?[^\d\s]{1,5})?$"
 
 
@@ -48,6 +50,8 @@ def kind_of(sample: pl.Series) -> Kind | None:
         return "aside"
     if dtype.is_numeric():
         return "number"
+    if dtype == pl.String and (plain := _plain_kind(sample.drop_nulls())):
+        return plain
     present = numbers.without_unavailable(as_text(sample)).drop_nulls()
     if present.is_empty():
         # NA is an ordinary category, unless numbers follow it.
@@ -56,7 +60,16 @@ def kind_of(sample: pl.Series) -> Kind | None:
         return "boolean"
     if dtype != pl.String:
         return "text"
-    return "aside" if present.str.contains(DATE).mean() > 1 - STRAY_SHARE else _numbers_or_text(present)  # type: ignore[operator]
+    return "aside" if (~present.str.contains(DATE)).sum() < STRAY_SHARE * len(present) else _numbers_or_text(present)
+
+
+def _plain_kind(cells: pl.Series) -> Kind | None:
+    """The quick answer for most columns, which matters when there are thousands."""
+    if len(cells) and numbers.Numbers(".").read_plain(cells) is not None:
+        return "number" if cells.cast(pl.Float64).is_not_nan().any() else None
+    distinct = cells.unique().to_list()
+    words = {cell.strip().lower() for cell in distinct} - {"", "?", "true", "false", *numbers.NOT_AVAILABLE}
+    return "text" if words and not any(map(_SIGN_OF_NUMBER.search, words)) else None
 
 
 def _numbers_or_text(present: pl.Series) -> Kind:

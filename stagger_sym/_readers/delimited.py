@@ -27,7 +27,7 @@ _GLIMPSE = 200_000
 def read_delimited(text: Text, expected: Collection[str]) -> Iterator[Cells]:
     csv.field_size_limit(max(csv.field_size_limit(), MAX_CELL_BYTES))
     parser = _Parser(text, expected)
-    yield replace(cells_of_rows(parser.names, [], [], text.origin), separator=parser.separator)
+    yield replace(cells_of_rows(parser.names, {}, text.origin), separator=parser.separator)
     for block in iter(text.block, ""):
         for cells in parser.parse(block):
             yield replace(cells, separator=parser.separator)
@@ -87,7 +87,7 @@ class _Parser:
         is_regular = np.count_nonzero(is_separator) == len(frame) * (len(self.names) - 1)
         return frame if is_regular and np.count_nonzero(codes == ord("\n")) == len(frame) else None
 
-    def _rows(self, lines: list[str]) -> Iterator[tuple[int, list[str]]]:
+    def _rows(self, lines: list[str]) -> Iterator[tuple[int, list[str] | StaggerError]]:
         for place, row in self._records(lines):
             if any(map(str.strip, row)):
                 yield place, row if len(row) == len(self.names) else fitted(row, self.names, place, self.origin)

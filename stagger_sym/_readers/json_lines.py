@@ -7,11 +7,9 @@ from collections.abc import Iterator
 from typing import Any
 
 import msgspec
-import numpy as np
-import polars as pl
 
 from stagger_sym._errors import StaggerError
-from stagger_sym._readers.cells import BATCH_CELLS, Cells, check_width
+from stagger_sym._readers.cells import BATCH_CELLS, Cells, cells_of_rows, check_width
 from stagger_sym._readers.names import folded, tidy
 from stagger_sym._readers.text import Text, split_lines
 
@@ -24,15 +22,16 @@ Record = dict[str, str | None]
 def read_json_lines(text: Text) -> Iterator[Cells]:
     parser, place = _Parser(text), 0
     for block in iter(text.block, ""):
-        records: dict[int, Record] = {}
+        records: dict[int, Record | StaggerError] = {}
         for line in split_lines(block):
             place += 1
             try:
-                if line.strip():
+                if line.strip() not in ("", "{}"):
                     records[place] = parser.record(line)
             except ValueError as error:
-                yield parser.cells(records)
-                raise text.origin.error(place, str(error)) from None
+                records[place] = text.origin.error(place, str(error))
+                if not parser.names:  # not one object so far, so this is some other format
+                    raise text.origin.error(place, str(error)) from None
             check_width(len(parser.names), text.origin)
             if len(records) * len(parser.names) >= BATCH_CELLS:
                 yield parser.cells(records)
@@ -56,10 +55,13 @@ class _Parser:
             raise StaggerError("two of its keys differ only in spelling, and earlier lines took them for one")
         return record
 
-    def cells(self, records: dict[int, Record]) -> Cells:
-        columns = {name: [record.get(name) for record in records.values()] for name in self.names.values()}
-        frame = pl.DataFrame(columns, schema=dict.fromkeys(columns, pl.String))
-        return Cells(frame, np.array(list(records), dtype=np.int64), self.origin)
+    def cells(self, records: dict[int, Record | StaggerError]) -> Cells:
+        names = list(dict.fromkeys(self.names.values()))
+        rows = {
+            place: record if isinstance(record, StaggerError) else [*map(record.get, names)]
+            for place, record in records.items()
+        }
+        return cells_of_rows(names, rows, self.origin)
 
     def _take_in(self, flat: Record) -> None:
         """A key in another letter case is the same column, unless one object holds both."""

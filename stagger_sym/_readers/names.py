@@ -87,12 +87,12 @@ def is_unnamed(name: str) -> bool:
     return bool(_UNNAMED.fullmatch(name))
 
 
-def fitted(row: list[str], names: Sequence[str], place: int, origin: Origin) -> list[str]:
+def fitted(row: list[str], names: Sequence[str], place: int, origin: Origin) -> list[str] | StaggerError:
     """The row at the header's width. Only empty cells at its end, or unnamed ones, may make the difference."""
     if any(map(str.strip, row[len(names) :])):
         problem = "a cell that holds the separator needs quotes"
     elif not all(map(is_unnamed, names[len(row) :])):
-        problem = f"nothing stands under {quoted(names[len(row)])}"
+        problem = "an empty cell needs its separator too"
     else:
         return row[: len(names)] + [""] * (len(names) - len(row))
-    raise origin.error(place, f"the header has {len(names)} cells and this row has {len(row)}; {problem}")
+    return origin.error(place, f"the header has {len(names)} cells and this row has {len(row)}; {problem}")

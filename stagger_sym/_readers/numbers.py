@@ -49,6 +49,8 @@ def is_number(cells: pl.Series) -> pl.Series:
 
 def evident_mark(cells: pl.Series) -> str | None:
     """The decimal mark of most cells that can be read in only one way."""
+    if cells.is_empty():
+        return None
     plain = bare(cells)
     point, comma = (plain.str.contains(pattern) for pattern in _PATTERNS.values())
     points, commas = int((point & ~comma).sum()), int((comma & ~point).sum())
@@ -66,6 +68,8 @@ class Numbers:
     def read(self, cells: pl.Series, separator: str | None) -> pl.Series:
         """From trimmed text in which missing cells are null."""
         cells = without_unavailable(cells)
+        if (read := self.read_plain(cells)) is not None:
+            return read
         advice = f"to read the column as categories, add --nominal {quoted(cells.name)}"
         refuse_first(cells.str.contains(CODE), f"is a code, in a column of numbers; {advice}", cells)
         refuse_first(~is_number(cells), f"is not a number, in a column of numbers; mend it, or {advice}", cells)
@@ -81,7 +85,7 @@ class Numbers:
         return plain.str.replace_all(separators, "").str.replace(",", ".", literal=True).cast(pl.Float64)
 
     def read_plain(self, cells: pl.Series) -> pl.Series | None:
-        """The quick way for untrimmed cells that are all as a program writes them; None for any others."""
+        """The quick way for cells that are all as a program writes them; None for any others."""
         pointed = cells.str.replace(",", ".", literal=True) if self.mark == "," else cells
         numbers = pointed.cast(pl.Float64, strict=False)
         unusual = CODE if self.mark == "." else rf"{CODE}|\."

@@ -80,10 +80,10 @@ class Reading:
     def batches(self, cells: Cells, first_row: int, skip: int = 0) -> Iterator[Batch]:
         """The rows from `skip` up to the first bad one, and then the error for it."""
         passed = max(0, skip - first_row)
-        cells, first_row, error = cells[passed:], first_row + passed, None
+        cells, error = cells[passed:].up_to_malformed()
         while len(cells):
             try:
-                batch = self._batch(cells, first_row)
+                batch = self._batch(cells, first_row + passed)
             except BadCell as bad:
                 error, cells = cells.error(bad), cells[: bad.position]
             else:
@@ -144,7 +144,9 @@ class Reading:
             column = self._column(cells.name)
             column.kind = column.kind or kind_of(cells)
             if column.kind == "number" and cells.dtype == pl.String:
-                marks[cells.name] = numbers.evident_mark(as_text(cells))
+                marks[cells.name] = numbers.evident_mark(
+                    cells.filter(cells.str.contains_any([".", ","])).str.strip_chars()
+                )
         # A column that does not show its decimal mark has that of the others, if they agree.
         shown = set(marks.values()) - {None}
         for name, mark in marks.items():
