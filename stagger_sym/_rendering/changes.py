@@ -5,13 +5,15 @@ from __future__ import annotations
 from dataclasses import dataclass
 from functools import cached_property
 
-from stagger_sym._evidence import Counts
 from stagger_sym._logic.forms import to_form
 from stagger_sym._logic.wording import in_words, printable, value_in_words
 from stagger_sym._rendering.narrator import Narrator
 from stagger_sym._rendering.phrases import counted, odds, percent
 from stagger_sym._results.change import Change
 from stagger_sym._results.difference import Bound, Difference, Scope, difference
+
+# A share of fewer rows than this is given as a count, since a percentage would overstate it.
+FEW_ROWS = 20
 
 _SCOPES: dict[Scope, str] = {
     "same": "On the values seen, the two rules mean the same.",
@@ -99,22 +101,23 @@ class ChangeAccount:
 
     def _drift_facts(self) -> str:
         change = self.change
-        earlier, since, new = map(_error_rate, (change.before.counts, change.old_rule_since, change.after.counts))
+        counts = change.before.counts, change.old_rule_since, change.after.counts
+        earlier, since, new = (_share(each.errors, each.total) for each in counts)
         old = "The old rule" if change.before.found else "Guessing the usual label"
         successor = "the new rule" if change.after.found else "guessing the usual label"
-        return f"{old} was wrong on {earlier} of rows before the onset and on {since} after it; {successor}, on {new}."
+        return f"{old} was wrong on {earlier} before the onset and on {since} after it; {successor}, on {new}."
 
     def _noise_facts(self) -> str:
-        earlier, since, label = self.change.before.counts, self.change.old_rule_since, self.narrator.label
-        false_alarms = (percent(counts.infirming_negative, counts.matched) for counts in (earlier, since))
-        misses = (percent(counts.infirming_positive, counts.total - counts.matched) for counts in (earlier, since))
-        verdict = "One kind of error changed" if self.change.noise == "systematic" else "Both kinds of error changed"
-        return (
-            f"Among rows that match the rule, the share that are {label(False)} went from {' to '.join(false_alarms)}; "
-            f"among the rest, the share that are {label(True)} went from {' to '.join(misses)}. "
-            f"{verdict}, and no other rule explained the rows better."
-        )
+        spans, label = (self.change.before.counts, self.change.old_rule_since), self.narrator.label
+        false_alarms = [_share(counts.infirming_negative, counts.matched) for counts in spans]
+        misses = [_share(counts.infirming_positive, counts.total - counts.matched) for counts in spans]
+        rates = [
+            f"When the rule said {label(said)}, it was wrong on {earlier} before the onset and on {since} after it."
+            for said, (earlier, since) in ((True, false_alarms), (False, misses))
+        ]
+        verdict = "Mainly one kind of error" if self.change.noise == "systematic" else "Both kinds of error"
+        return f"{' '.join(rates)} {verdict} changed, and no other rule explained the rows better."
 
 
-def _error_rate(counts: Counts) -> str:
-    return percent(counts.errors, counts.total)
+def _share(part: int, rows: int) -> str:
+    return f"{percent(part, rows)} of rows" if rows >= FEW_ROWS else f"{part} of {counted(rows, 'row')}"

@@ -25,7 +25,7 @@ LOOKS: dict[Status, dict[str, str]] = {
 }
 CONCEPT_LOOK = {"style": "filled,solid", "fillcolor": "#ffe07a", "color": INK, "fontcolor": INK, "penwidth": "3"}
 KEY = {"the concept": CONCEPT_LOOK} | {STATUS_WORDS[status]: look for status, look in LOOKS.items()}
-HEADING_LOOK = {"shape": "plaintext", "fontcolor": FAINT, "fontsize": "14"}
+HEADING_LOOK = {"shape": "plaintext", "fontcolor": FAINT, "fontsize": "14", "margin": "0.1,0"}
 OPERATOR_COLOURS: dict[Operator, str] = {"AND": "#0072b2", "OR": "#007a58", "NOT": "#a8497f"}
 
 MAX_TOOLTIP = 600
@@ -39,7 +39,7 @@ class Sponsorship(NamedTuple):
     @property
     def look(self) -> dict[str, str]:
         colour = OPERATOR_COLOURS[self.operator]
-        return {"label": f" {self.operator} ", "color": colour, "fontcolor": colour, "tooltip": self.operator}
+        return {"label": f" {self.operator}  ", "color": colour, "fontcolor": colour, "tooltip": self.operator}
 
 
 def sponsorships(snapshot: Snapshot) -> Iterator[Sponsorship]:
@@ -63,8 +63,10 @@ def new_graph(**layout: str) -> graphviz.Digraph:
 
 def ellipse(item: Characterization, lines: list[str], snapshot: Snapshot) -> dict[str, str]:
     label = graphviz.nohtml("\\n".join(map(_as_text, [*lines, weights_in_words(item)])))
+    # A tooltip's backslashes are read twice.
+    tooltip = graphviz.escape(_as_text(clipped(str(item), MAX_TOOLTIP)))
     look = CONCEPT_LOOK if item.node == snapshot.concept else LOOKS[item.status]
-    return {"label": label, "tooltip": _as_text(clipped(str(item), MAX_TOOLTIP)), **look}
+    return {"label": label, "tooltip": tooltip, **look}
 
 
 def weights_in_words(item: Characterization) -> str:

@@ -36,8 +36,9 @@ def eras_of(journal: Journal, now: Concept, rows: int, seen: SeenValues) -> list
     identities: dict[Boolean, int] = {}
     for start, stop, concept, origin in zip(starts, [*starts[1:], rows], concepts, origins, strict=True):
         earlier = None if origin is None else era_at(eras, origin)
-        known = identities.setdefault(shortened(concept.expr, seen), earlier.identity if earlier else len(eras))
-        eras.append(Era(start, stop, concept, earlier.identity if earlier else known))
+        # A recurrence may since have been refined, so it need not mean just what its first era did.
+        inherited = earlier.identity if earlier and earlier.concept.found and concept.found else len(eras)
+        eras.append(Era(start, stop, concept, identities.setdefault(shortened(concept.expr, seen), inherited)))
     return eras
 
 

@@ -87,7 +87,7 @@ class Narrator:
                 f"Of {counted(counts.total, 'recent row')}, {base_rate} were {self.label(True)}.",
             ]
         sentences = [
-            f"The rule is right on {percent(concept.accuracy)} of {counted(counts.total, 'recent row')}.",
+            f"Looking back, the rule is right on {percent(concept.accuracy)} of {counted(counts.total, 'recent row')}.",
             f"When it says {self.label(True)}, it is right {percent(concept.precision)} of the time (precision), "
             f"and it finds {percent(concept.recall)} of the {self.label(True)} rows (recall).",
         ]
@@ -117,7 +117,11 @@ class Narrator:
         if first is not era and first is not earlier[-1] and self.concept.found:
             sentences.append(f"It had held before, first from {self.when(first.start)}.")
         replaced = earlier[-1].concept
-        return [*sentences, f"It replaced: {replaced}." if replaced.found else "Before that there was no rule."]
+        sentences.append(f"It replaced: {replaced}." if replaced.found else "Before that there was no rule.")
+        if len(earlier) > 1:
+            at_least = "at least " * bool(self.learner.journal.changes_dropped)
+            sentences.append(f"In all, the rule has changed {at_least}{len(earlier):,} times.")
+        return sentences
 
     def accuracies(self, score: Stretch | None = None) -> list[tuple[str, str]]:
         """The model's test-then-train accuracy, then each baseline's."""

@@ -2,35 +2,51 @@
 
 from __future__ import annotations
 
+from itertools import groupby
 from typing import NamedTuple
 
 from stagger_sym._lineage import Error, Node
 from stagger_sym._logic.wording import in_words
 from stagger_sym._rendering.narrator import Narrator
-from stagger_sym._rendering.phrases import STATUS_WORDS
+from stagger_sym._rendering.phrases import STATUS_WORDS, counted
+
+# A story tells this many of the latest moves, and counts the rest.
+MAX_MOVES_TOLD = 30
 
 
-class Chapter(NamedTuple):
-    when: str
-    error: str
+class Join(NamedTuple):
     operator: str
     sponsors: list[str]
     result: str
     status: str
 
 
+class Chapter(NamedTuple):
+    """A sentence, and the moves that it introduces."""
+
+    opening: str
+    joins: list[Join]
+
+
 def story(narrator: Narrator) -> list[Chapter]:
-    """Oldest move first. Empty when the rule is a simple characterization, or there is none."""
+    """Oldest first, with a chapter for each error."""
     lineage, concept = narrator.learner.lineage, narrator.learner.concept_node()
+    if concept is None:
+        return [Chapter("There is no rule yet.", [])]
+    moves = [node for node in reversed(lineage.ancestry(concept)) if lineage.operator(node)]
+    if not moves:
+        return [Chapter("The rule is a simple characterization, so it needed no sponsors.", [])]
 
-    def chapter(node: Node) -> Chapter:
-        facts = lineage.graph.nodes[node]
-        sponsors = [in_words(sponsor.expr) for sponsor in lineage.sponsors(node)]
-        when, error = narrator.when(node.born), error_in_words(narrator, facts["error"])
-        return Chapter(when, error, facts["operator"], sponsors, in_words(node.expr), STATUS_WORDS[facts["status"]])
+    def join(node: Node) -> Join:
+        facts, sponsors = lineage.graph.nodes[node], [in_words(sponsor.expr) for sponsor in lineage.sponsors(node)]
+        return Join(facts["operator"], sponsors, in_words(node.expr), STATUS_WORDS[facts["status"]])
 
-    ancestry = lineage.ancestry(concept) if concept else []
-    return [chapter(node) for node in reversed(ancestry) if lineage.operator(node)]
+    untold, told = moves[:-MAX_MOVES_TOLD], moves[-MAX_MOVES_TOLD:]
+    chapters = [Chapter(f"After {counted(len(untold), 'earlier move')}:", [])] if untold else []
+    for (row, error), nodes in groupby(told, key=lambda node: (node.born, lineage.graph.nodes[node]["error"])):
+        opening = f"At {narrator.when(row)}, {error_in_words(narrator, error)} led to:"
+        chapters.append(Chapter(opening, list(map(join, nodes))))
+    return chapters
 
 
 def error_in_words(narrator: Narrator, error: Error) -> str:

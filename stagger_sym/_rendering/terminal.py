@@ -127,7 +127,7 @@ def _changes(narrator: Narrator, *, in_detail: bool) -> RenderableType:
         if in_detail:
             facts |= {verb: "; ".join(subjects) for verb, subjects in account.edits.items()}
             facts |= {"when": account.dating, "effect": account.effect, "why": account.evidence}
-        lines += [_change_title(account) if is_long else _change_line(account), *_labelled(facts)]
+        lines += [_change_title(account) if is_long else _change_line(account), *_labelled([*facts.items()])]
     return _section(f"Changes: {log.tally()}", *lines)
 
 
@@ -141,20 +141,17 @@ def _change_line(account: ChangeAccount) -> Text:
     return _change_title(account).append(f": {account.outcome}")
 
 
-def _labelled(facts: dict[str, str]) -> list[RenderableType]:
+def _labelled(facts: list[tuple[str, str]]) -> list[RenderableType]:
     grid = Table.grid(Column(style="dim", width=10), Column(overflow="fold"))
-    for label, fact in facts.items():
+    for label, fact in facts:
         if fact:
             grid.add_row(f"  {label}", Text(fact))
     return [grid] if facts else []
 
 
-def _story(narrator: Narrator) -> Iterator[Text]:
-    chapters = story(narrator)
-    if not chapters:
-        simple = "The rule is a simple characterization, so it needed no sponsors."
-        yield Text(simple if narrator.concept.found else "There is no rule yet.")
-    for chapter in chapters:
-        yield Text.assemble(f"At {chapter.when}, {chapter.error} led to ", (chapter.operator, "bold"), " of")
-        yield from (Text(f"    {sponsor}") for sponsor in chapter.sponsors)
-        yield Text.assemble("  = ", (chapter.result, "green"), (f"  (now {chapter.status})", "dim"))
+def _story(narrator: Narrator) -> Iterator[RenderableType]:
+    for opening, joins in story(narrator):
+        yield Text(opening)
+        for operator, (first, *others), result, status in joins:
+            sponsors = [(f"{operator} of", first), *(("", sponsor) for sponsor in others)]
+            yield from _labelled([*sponsors, ("gives", f"{result}  (now {status})")])

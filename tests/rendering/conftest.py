@@ -1,13 +1,12 @@
 import pytest
 
-import stagger_sym
-from stagger_sym import datasets
+from stagger_sym import PaperStagger, Stagger, datasets
 from tests.rendering.samples import awkward_stream, learned
 
 
-@pytest.fixture(scope="session", params=[name for name in ("PaperStagger", "Stagger") if name in stagger_sym.__all__])
+@pytest.fixture(scope="session", params=[PaperStagger, Stagger])
 def learner_class(request):
-    return getattr(stagger_sym, request.param)
+    return request.param
 
 
 @pytest.fixture(scope="session")

@@ -23,9 +23,9 @@ def learned(model, frame, labels):
 
 
 def awkward_stream(learner_class):
-    first, second = np.random.default_rng(0).integers(3, size=(2, 900))
+    first, second = np.random.default_rng(0).integers(3, size=(2, 1200))
     columns = {NAME: np.array([VALUE, "p", "q"])[first], OTHER_NAME: np.array([OTHER_VALUE, "r", "s"])[second]}
-    truth = np.where(np.arange(900) < 300, first == 1, (first == 0) & (second == 0))
+    truth = np.where(np.arange(1200) < 400, (first == 1) | (second == 1), (first == 0) & (second == 0))
     model = learned(learner_class(positive=LABEL), pl.DataFrame(columns), np.where(truth, LABEL, "no").tolist())
     model._learner.journal.source.target = TARGET
     return model

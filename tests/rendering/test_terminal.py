@@ -29,8 +29,8 @@ def test_inspection_tells_each_change_and_which_error_joined_which_sponsors(awkw
     for change in awkward.changes:
         assert f"at row {change.onset:,}" in text
     facts, story = awkward.lineage.nodes[node], text.partition("Story of the rule")[2]
-    assert re.search(f"At row {node.born:,}, an error of {facts['error']} .* led to {facts['operator']} of", story)
-    assert f"= {awkward.concept}" in story
+    assert re.search(f"At row {node.born:,}, an error of {facts['error']} .* led to:\\s+{facts['operator']} of", story)
+    assert f"gives   {awkward.concept}" in story
 
 
 def test_an_explanation_runs_from_the_prior_to_the_prediction(drifting):

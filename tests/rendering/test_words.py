@@ -65,15 +65,15 @@ def test_a_change_is_told_by_meaning_with_its_evidence():
     assert account.edits == {"moved": ["price > 3 → 5"], "added": ["color is red"], "dropped": ["color is green"]}
     assert account.dating == "Began between rows 198 and 203, and was noticed at row 209."
     assert account.effect == "Of 100 rows after the onset, 35 (35%) are judged differently."
-    assert "wrong on 5% of rows before the onset and on 40% after it; the new rule, on 10%" in account.evidence
+    assert "wrong on 5% of rows before the onset and on 40% of rows after it; the new rule, on 10%" in account.evidence
     assert "about 20 to 1" in account.evidence
 
 
 def test_noise_is_told_by_its_two_error_rates():
     [account] = ChangeLog(narrator_of(change("noise", 200, RED, RED, noise="random"))).accounts
     assert account.title == "random noise at row 200"
-    assert "from 0% to 40%" in account.evidence
-    assert "from 9.1% to 40%" in account.evidence
+    assert "said True, it was wrong on 0% of rows before the onset and on 40% of rows after" in account.evidence
+    assert "said False, it was wrong on 9.1% of rows before the onset and on 40% of rows after" in account.evidence
 
 
 def test_hundreds_of_changes_fold_into_a_few_sentences():
@@ -96,5 +96,5 @@ def test_a_recurring_concept_keeps_its_colour_however_it_is_spelled():
     )
     rules = rules_of(narrator.eras)
     bands = [rules[era.identity] for era in narrator.eras]
-    assert [rule.name for rule in bands] == ["rule 1", "rule 2", "rule 1", "none", "rule 2", "rule 3"]
+    assert [rule.name for rule in bands] == ["rule 1", "rule 2", "rule 1", "no rule", "rule 2", "rule 3"]
     assert [rule.colour for rule in rules.values() if rule.concept.found] == list(COLOURS[:3])

@@ -24,7 +24,7 @@ MIN_ROLLING_ROWS = 30
 DATE_TICKS = 6
 # A band narrower than this share of the stream has no room for its name.
 NAMED_BAND_SHARE = 0.05
-# Past this many changes, their marks shrink and no longer reach down across the curves.
+# Past this many changes, their marks shrink, take a lane for each kind, and no longer reach across the curves.
 MAX_PROMINENT_CHANGES = 25
 
 _LINES = (
@@ -47,8 +47,8 @@ def rolling_stretches(timeline: Timeline) -> int:
 def timeline_chart(narrator: Narrator, rules: dict[int, Rule], accounts: list[ChangeAccount]) -> dict[str, Any]:
     figure = go.Figure(layout=_layout(narrator, height=400))
     figure.update_layout(
-        yaxis={"domain": [0, 0.8], "tickformat": ".0%", "title": "accuracy", "autorangeoptions": {"clipmax": 1.015}},
-        yaxis2={"domain": [0.82, 1], "range": [0, 2], "visible": False, "fixedrange": True},
+        yaxis={"domain": [0, 0.78], "tickformat": ".0%", "title": "accuracy", "autorangeoptions": {"clipmax": 1.015}},
+        yaxis2={"domain": [0.8, 1], "range": [0, 2.2], "visible": False, "fixedrange": True},
         barmode="overlay",
     )
     _add_accuracy(figure, narrator.timeline)
@@ -65,10 +65,11 @@ def threshold_chart(narrator: Narrator, bound: Bound) -> dict[str, Any]:
             if literal.atom.is_threshold and bound_of(literal) == bound:
                 rows += [era.start, era.stop, None]
                 cuts += [literal.atom.value, literal.atom.value, None]
-    line = go.Scatter(x=rows, y=cuts, mode="lines", line={"color": "#0072b2", "width": 3}, hoverinfo="x+y")
-    figure = go.Figure(line, layout=_layout(narrator, height=240))
+    line = go.Scatter(x=rows, y=cuts, mode="lines+markers", line={"color": "#0072b2", "width": 3}, marker={"size": 3})
+    figure = go.Figure(line, layout=_layout(narrator, height=270))
     title = {"text": _text(f"Where the threshold in “{bound_in_words(bound)} …” stood"), "x": 0, "font": {"size": 14}}
     figure.update_layout(title=title, showlegend=False)
+    figure.update_traces(hoverinfo="x+y")
     return _as_data(figure)
 
 
@@ -107,16 +108,16 @@ def _add_bands(figure: go.Figure, narrator: Narrator, rules: dict[int, Rule]) ->
 
 def _add_marks(figure: go.Figure, accounts: list[ChangeAccount]) -> None:
     are_few = len(accounts) <= MAX_PROMINENT_CHANGES
-    for kind, mark in _MARKS.items():
+    for lane, (kind, mark) in enumerate(_MARKS.items()):
         numbered = [(number, account) for number, account in enumerate(accounts) if account.change.kind == kind]
         onsets = [account.change.onset for _, account in numbered]
         figure.add_scatter(
             yaxis="y2",
             x=onsets,
-            y=[1.55] * len(onsets),
+            y=[1.55 if are_few else 1.35 + 0.32 * lane] * len(onsets),
             name=kind,
             mode="markers",
-            marker={**mark, "size": 12 if are_few else 7},
+            marker={**mark, "size": 12 if are_few else 6},
             customdata=[f"change-{number}" for number, _ in numbered],
             hovertext=[_hover(account.title) for _, account in numbered],
             hoverinfo="text",
@@ -137,11 +138,11 @@ def _layout(narrator: Narrator, height: int) -> dict[str, Any]:
         evenly = np.linspace(0, narrator.rows - 1, DATE_TICKS).tolist()
         rows = sorted({min(narrator.source.times, key=lambda kept: abs(kept - row)) for row in evenly})
         labels = [f"{_text(narrator.date(row) or '')}<br>row {row:,}" for row in rows]
-        axis |= {"tickvals": rows, "ticktext": labels, "title": None}
+        axis |= {"tickvals": rows, "ticktext": labels, "title": None, "ticklabeloverflow": "allow"}
     return {
         "template": "none",
         "height": height,
-        "margin": {"l": 64, "r": 56, "t": 36, "b": 64},
+        "margin": {"l": 76, "r": 76, "t": 36, "b": 64},
         "font": {"family": "system-ui, Helvetica, Arial, sans-serif", "size": 13, "color": INK},
         "legend": {"orientation": "h", "x": 0, "y": 1.01, "yanchor": "bottom"},
         "hoverlabel": {"align": "left", "namelength": -1},

@@ -121,15 +121,14 @@ class Film:
         graph = self.narrator.learner.lineage.graph
         error = graph.nodes[item.node]["error"] if item.node in graph else None
         cause = f", after {error_in_words(self.narrator, error)}," if error else ""
-        when = self.narrator.when(item.born)
-        origin = f"Proposed at {when}{cause} as {item.operator} of:" if item.operator else f"Simple, since {when}."
+        origin = f"Proposed at {self.narrator.when(item.born)}{cause} as {item.operator} of:"
         return {
             "status": STATUS_WORDS[item.status],
             "counts": item.counts,
             "ls": float(f"{item.ls:.4g}"),
             "ln": float(f"{item.ln:.4g}"),
             "weights": weights_in_words(item),
-            "origin": origin,
+            "origin": origin if item.operator else "A simple characterization has no sponsors.",
             "sponsors": [ids[sponsor.expr] for sponsor in item.sponsors],
         }
 

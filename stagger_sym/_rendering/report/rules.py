@@ -21,8 +21,8 @@ class Rule:
 
     @property
     def concept(self) -> Concept:
-        """As it last stood."""
-        return self.eras[-1].concept
+        """As it stood at the end of its longest spell."""
+        return max(self.eras, key=lambda era: era.rows).concept
 
     @property
     def rows(self) -> int:
@@ -33,7 +33,7 @@ def rules_of(eras: list[Era]) -> dict[int, Rule]:
     """By identity, in order of first appearance. They are numbered from 1."""
     rules: dict[int, Rule] = {}
     for era in eras:
-        rules.setdefault(era.identity, Rule("none", [], NO_RULE_COLOUR)).eras.append(era)
+        rules.setdefault(era.identity, Rule("no rule", [], NO_RULE_COLOUR)).eras.append(era)
     found = [rule for rule in rules.values() if rule.concept.found]
     for number, rule in enumerate(found, start=1):
         rule.name, rule.colour = f"rule {number}", OTHER_COLOUR

@@ -5,6 +5,7 @@ import shutil
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
+from stagger_sym._evidence import Counts
 from stagger_sym._logic.atoms import Atom
 from stagger_sym._results.history import MAX_CHANGES
 from tests.rendering.samples import LABEL, NAME, TARGET, VALUE, change, with_changes
@@ -40,6 +41,7 @@ def browser():
 def open_report(browser, tmp_path):
     """Fails the test if the page reports an error or asks for any other file."""
     page, problems = browser.new_page(viewport={"width": 1366, "height": 768}, offline=True), []
+    page.set_default_timeout(20_000)
     path = tmp_path / "report.html"
     page.on("pageerror", problems.append)
     page.on("console", lambda message: problems.append(message.text))
@@ -80,8 +82,8 @@ def check_node_details(page):
     expect(page.locator("#node-status")).to_contain_text("retracted")
     assert sorted(page.locator("#node-sponsors li").all_inner_texts()) == ["color is red", "shape is squarish"]
     ls, ln = page.evaluate("document.getElementById('node-chart').data.map(trace => trace.y.filter(Boolean))")
-    hit, missed, false_alarm, rejected = (int(page.inner_text(f"#count-{n}").replace(",", "")) for n in range(4))
-    assert ls[-1] == pytest.approx(hit / (hit + missed) / (false_alarm / (false_alarm + rejected)), rel=0.01)
+    counts = Counts(*(int(page.inner_text(f"#count-{cell}").replace(",", "")) for cell in range(4)))
+    assert (ls[-1], ln[-1]) == pytest.approx((counts.ls, counts.ln), rel=0.001)
     assert max(ls) > 20
     assert min(ln) < 0.2
     page.locator("#node-sponsors button", has_text="squarish").click()
@@ -103,7 +105,7 @@ def check_slider(page):
 
 def check_sorting(page):
     for order in True, False:
-        page.get_by_role("button", name="LS", exact=True).click()
+        page.locator("#characterizations th", has_text="LS").click()
         weights = [float(text.replace(",", "")) for text in column(page, 3)]
         assert weights == sorted(weights, reverse=order) != sorted(weights, reverse=not order)
     page.get_by_role("button", name="characterization", exact=True).click()
@@ -154,7 +156,7 @@ def test_a_full_change_log_is_folded_and_the_page_stays_small(open_report, tmp_p
     expect(page.locator("#changes h2")).to_contain_text("1,000 drifts, after 5 no longer held")
     expect(page.locator("#changes .summary")).to_contain_text("keeps moving")
     expect(page.locator("#changes .change:visible")).to_have_count(3)
-    page.locator("#timeline-chart .scatterlayer .point").nth(900).click(force=True)
+    page.locator("#timeline-chart .scatter .point").nth(900).click(force=True)
     expect(page.locator("#changes .change:visible")).to_have_count(4)
 
 

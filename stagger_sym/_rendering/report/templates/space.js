@@ -36,7 +36,7 @@ function showNode() {
   byId("node-facts").hidden = !facts;
   byId("node-chart").hidden = !id;
   byId("node-words").textContent = id ? data.words[id] : "There is no rule at this step. Select an ellipse.";
-  byId("node-status").textContent = facts ? `${facts.status} · ${facts.weights}` : id ? "Not shown at this step." : "";
+  byId("node-status").textContent = facts ? `${facts.status}\n${facts.weights}` : id ? "Not shown at this step." : "";
   facts?.counts.forEach((count, cell) => (byId(`count-${cell}`).textContent = count.toLocaleString("en")));
   byId("node-origin").textContent = facts?.origin ?? "";
   byId("node-sponsors").replaceChildren(...(facts?.sponsors ?? []).map(sponsorLink));
