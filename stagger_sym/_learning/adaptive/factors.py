@@ -14,7 +14,7 @@ from stagger_sym._learning.adaptive.kernels import lanes
 from stagger_sym._learning.adaptive.kernels.lanes import FIRST_TERM, FIRST_VALUE, INTERVAL_CUTS
 from stagger_sym._learning.adaptive.kernels.table import NOMINAL, NUMERIC, SET_ASIDE
 from stagger_sym._logic.atoms import Atom
-from stagger_sym._schema.arrays import Floats
+from stagger_sym._schema.arrays import Floats, Ints
 from stagger_sym._schema.attributes import Attribute
 from stagger_sym._schema.cuts import follow_cuts
 from stagger_sym._schema.schema import Schema
@@ -69,6 +69,9 @@ class Factors:
         sizes = np.array([len(block) for block in blocks])
         self.attributes["first"], self.attributes["slots"] = np.cumsum(sizes)[:-1], sizes[1:]
         self.weights = np.concatenate(blocks)
+
+    def kinds(self) -> Ints:
+        return self.attributes["kind"].copy()
 
     def follow_kinds(self, schema: Schema) -> None:
         self.attributes["kind"] = [_kind(attribute) for attribute in schema.attributes]

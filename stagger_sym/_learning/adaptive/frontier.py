@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
+from itertools import islice
 
 from sympy.logic.boolalg import Boolean
 
@@ -41,13 +42,18 @@ class Mover:
         body = terms[0] if len(terms) == 1 else self._disjunction(form, terms)
         return self._propose(expr, "NOT", [body]) if form.negated else body
 
-    def set_rivals(self, rivals: list[Node]) -> None:
+    def set_rivals(self, exprs: list[Boolean]) -> None:
+        held = {node.expr: node for node in self._frontier.rivals}
+        rivals = [held.get(expr) or self.propose(expr) for expr in exprs]
         dropped = [node for node in self._frontier.rivals if node not in rivals]
         self._frontier.rivals = rivals
         self._settle(dropped)
 
-    def establish(self, node: Node | None, fails: Callable[[Node], bool]) -> None:
-        """Make this the concept. If it did not grow out of the one before, backtrack from that one."""
+    def establish(self, node: Node | None, fails: Callable[[Node, list[Node]], bool]) -> None:
+        """Make this the concept. If it did not grow out of the one before, backtrack from that one.
+
+        `fails` judges a move against its sponsors.
+        """
         frontier, lineage = self._frontier, self._lineage
         former, frontier.concept = frontier.concept, node
         ancestry = lineage.ancestry(node) if node else []
@@ -57,7 +63,9 @@ class Mover:
                 lineage.establish(part, self._row)
         dropped, frontier.rivals = [*frontier.rivals, *ancestry], []
         if former and former not in ancestry and lineage.operator(former):
-            dropped += self._backtrack(former, lambda move: move not in ancestry and fails(move))
+            dropped += self._backtrack(
+                former, lambda move: move not in ancestry and fails(move, lineage.sponsors(move))
+            )
         self._settle(dropped)
 
     def set_simple(self, atoms: Iterable[Atom]) -> None:
@@ -69,7 +77,11 @@ class Mover:
     def _backtrack(self, former: Node, fails: Callable[[Node], bool]) -> list[Node]:
         """Conjunctions that stand are kept for later searches to start from. Returns all that stands."""
         frontier, lineage = self._frontier, self._lineage
-        standing = lineage.backtrack(former, self._row, lambda move: _is_whole_rule(lineage, move) or fails(move))
+
+        def is_retracted(move: Node) -> bool:
+            return _is_whole_rule(move) or (lineage.operator(move) != "NOT" and fails(move))
+
+        standing = lineage.backtrack(former, self._row, is_retracted)
         frontier.terms = [term for term in frontier.terms if lineage.is_live(term)]
         held = {term.expr for term in frontier.terms}
         frontier.terms += [node for node in standing if lineage.operator(node) == "AND" and node.expr not in held]
@@ -78,11 +90,11 @@ class Mover:
     def _settle(self, dropped: list[Node]) -> None:
         """Prune the compounds that have left the frontier, and hold it to its cap."""
         frontier, lineage = self._frontier, self._lineage
-        rules = [to_form(node.expr) for node in (frontier.concept, *frontier.rivals) if node]
-        in_use = {term for rule in rules[:1] for term in rule.terms}
-        spare = [node for node in frontier.terms if to_form(node.expr).terms[0] not in in_use]
-        evicted = spare[: max(0, len(frontier.terms) - MAX_FRONTIER_TERMS)]
-        frontier.terms = [node for node in frontier.terms if node not in evicted]
+        in_use = to_form(frontier.concept.expr).terms if frontier.concept else ()
+        spare = (node for node in frontier.terms if to_form(node.expr).terms[0] not in in_use)
+        evicted = list(islice(spare, max(0, len(frontier.terms) - MAX_FRONTIER_TERMS)))
+        for node in evicted:
+            frontier.terms.remove(node)
         kept = set(frontier.nodes())
         for node in dict.fromkeys([*dropped, *evicted]):
             while node not in kept and lineage.operator(node) and lineage.is_live(node):
@@ -129,5 +141,5 @@ class Mover:
         return self._lineage.propose(expr, self._row, operator, sponsors, self._error)
 
 
-def _is_whole_rule(lineage: Lineage, node: Node) -> bool:
+def _is_whole_rule(node: Node) -> bool:
     return len(to_form(node.expr).terms) > 1 or to_form(node.expr).negated

@@ -7,63 +7,47 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 import numpy as np
-from sympy import false
-from sympy.logic.boolalg import Boolean
 
-from stagger_sym._learning.adaptive.deliberation import Deliberation
+from stagger_sym._learning.adaptive.beliefs import Beliefs
+from stagger_sym._learning.adaptive.chronicle import Chronicle
+from stagger_sym._learning.adaptive.contest import Contest
+from stagger_sym._learning.adaptive.decision import Decision
+from stagger_sym._learning.adaptive.deliberation import deliberate
 from stagger_sym._learning.adaptive.frontier import Frontier, Mover
 from stagger_sym._learning.adaptive.kernels import loop
 from stagger_sym._learning.adaptive.kernels.search import strongest_literals
 from stagger_sym._learning.adaptive.predictor import Predictor
 from stagger_sym._learning.adaptive.recent import Recent
-from stagger_sym._learning.adaptive.tenure import Archived, Tenure
+from stagger_sym._learning.adaptive.schedule import Schedule
+from stagger_sym._learning.adaptive.searcher import Searcher
 from stagger_sym._learning.adaptive.translation import Translator
 from stagger_sym._learning.learner import Learner
-from stagger_sym._lineage import Node
+from stagger_sym._lineage import Error, Node
 from stagger_sym._logic.atoms import Atom
 from stagger_sym._logic.forms import to_form
 from stagger_sym._results.concept import Characterization, Concept
 from stagger_sym._results.explanation import Explanation
 from stagger_sym._schema.arrays import Floats, LabelCodes
+from stagger_sym._schema.window import WINDOW_ROWS
 
+# The frontier shows the strongest atom of each of this many attributes. Searches draw on all of them.
 MAX_SIMPLE = 24
-
-
-@dataclass
-class Schedule:
-    next_refinement: int = 0
-    failures: int = 0
-    searches: int = 0
-    drifts: int = 0
-    leads: list[Boolean] = field(default_factory=list)
-    lead_onset: int = 0
-    rivals: list[tuple[Boolean, int]] = field(default_factory=list)
-
-    @property
-    def lead(self):
-        return self.leads[0] if self.leads else None
-
-    @lead.setter
-    def lead(self, expr):
-        self.leads = [] if expr is None else [expr]
+# They are chosen anew at each snapshot, and at least once in this many rows.
+SIMPLE_ROWS = 8192
+# A stream this short is searched at every pause, as its rule may be too long even while it makes no error.
+SHORT_STREAM = 256
 
 
 @dataclass
 class AdaptiveLearner(Learner):
     max_literals: int = 40
-    rule: Boolean = field(default_factory=lambda: false)
-    tenure: Tenure = field(default_factory=Tenure)
-    archive: list[Archived] = field(default_factory=list)
+    beliefs: Beliefs = field(default_factory=Beliefs)
     frontier: Frontier = field(default_factory=Frontier)
     schedule: Schedule = field(default_factory=Schedule)
     predictor: Predictor = field(default_factory=Predictor)
 
     def __post_init__(self) -> None:
         self.translator = Translator(self.schema)
-
-    @property
-    def hazard(self) -> float:
-        return max((self.schedule.drifts + 1) / (self.window.rows + 30), 1 / 5000)
 
     def test_then_train(self, rows: Floats, labels: LabelCodes) -> Floats:
         predictor, factors, window = self.predictor, self.predictor.factors, self.window
@@ -86,7 +70,7 @@ class AdaptiveLearner(Learner):
                 window.probabilities,
             )
             if reason == loop.DECISION_DUE:
-                Deliberation(self).run()
+                self._decide()
             elif reason == loop.NEEDS_ROOM:
                 factors.make_room(self.schema)
         return probabilities
@@ -101,13 +85,13 @@ class AdaptiveLearner(Learner):
             self.translator = Translator(self.schema)
             factors.forget_released_values(self.schema)
         factors.follow_cuts(self.window)
-        if gone or rows >= self.predictor.states[0]["next_search"] or rows < 256:
-            Deliberation(self).run()
-        if rows % min(self.journal.snapshot_stride, 8192) == 0 or rows < 16 or gone:
+        if gone or rows >= self.predictor.states[0]["next_search"] or rows < SHORT_STREAM:
+            self._decide()
+        if rows % min(self.journal.snapshot_stride, SIMPLE_ROWS) == 0 or rows < 16 or gone:
             self._refresh_simple()
 
     def concept(self) -> Concept:
-        return Concept(self.rule, Recent(self.window, self.translator).counts(self.rule, self._since))
+        return Concept(self.beliefs.rule, Recent(self.window, self.translator).counts(self.beliefs.rule, self._since))
 
     def concept_node(self) -> Node | None:
         return self.frontier.concept
@@ -127,14 +111,36 @@ class AdaptiveLearner(Learner):
 
     @property
     def _since(self) -> int:
-        return max(self.tenure.since, self.window.start)
+        return max(self.beliefs.tenure.since, self.window.start)
+
+    def _decide(self) -> None:
+        beliefs, predictor, schedule, now = self.beliefs, self.predictor, self.schedule, self.window.rows
+        recent = Recent(self.window, self.translator, predictor.independence())
+        contest = Contest(beliefs, recent, self._mover(), predictor.trust())
+        stock = [node.expr for node in self.frontier.terms]
+        searcher = Searcher(recent, predictor.factors.kinds(), stock, self.max_literals)
+        decision = Decision(beliefs, schedule, recent, searcher, contest, Chronicle(self, beliefs, recent))
+        due = deliberate(decision)
+
+        contest.prune_rivals()
+        voices = contest.voices(recent.counts(beliefs.rule, decision.calm, decision.suspected))
+        predictor.install(self.translator, voices, len(beliefs.archive), [node.expr for node in self.frontier.terms])
+        schedule.spend_decision(now)
+        # During an inquiry the alarm is off: the schedule brings the next look.
+        level = math.inf if decision.suspected is not None else (1 - decision.log_hazard) / recent.independence
+        predictor.set_alarm(level, due, schedule.next_allowed, schedule.hazard(now), decision.settled)
+
+    def _mover(self) -> Mover:
+        row = self.window.rows - 1
+        error: Error = "omission" if self.window.positive[row % WINDOW_ROWS] else "commission"
+        return Mover(self.frontier, self.lineage, row, error)
 
     def _refresh_simple(self) -> None:
-        window, kinds = self.window, self.predictor.factors.attributes["kind"].copy()
+        window, kinds = self.window, self.predictor.factors.kinds()
         positive = window.slice_of(window.positive, self._since)
         conditions, strengths = strongest_literals(window.values, self._since, positive, kinds)
         atoms: dict[int, Atom] = {}
         for column, relation, value, _, _ in conditions[np.argsort(-strengths, kind="stable")].tolist():
             if column not in atoms and len(atoms) < MAX_SIMPLE:
                 atoms[column] = self.translator.atom(column, relation, value)
-        Mover(self.frontier, self.lineage, window.rows - 1, "omission").set_simple(atoms.values())
+        self._mover().set_simple(atoms.values())

@@ -13,7 +13,7 @@ from sympy import false
 from sympy.logic.boolalg import Boolean
 
 from stagger_sym._learning.adaptive.factors import Factors
-from stagger_sym._learning.adaptive.kernels import loop
+from stagger_sym._learning.adaptive.kernels import alarm, loop
 from stagger_sym._learning.adaptive.kernels.conditions import CONDITION
 from stagger_sym._learning.adaptive.kernels.lanes import FIRST_TERM, LANES
 from stagger_sym._learning.adaptive.translation import Translator, is_negated
@@ -24,9 +24,12 @@ from stagger_sym._schema.schema import Schema
 
 # How the trust that is handed out at every row is divided: the concept, the earlier concepts, and the lanes.
 CONCEPT_SHARE, ARCHIVE_SHARE, LANES_SHARE = 0.2, 0.3, 0.5
-# The alarms watch for these shares of right verdicts turning wrong: on matched rows, on unmatched rows, and on both.
-_RISES = np.array([0.03, 0.11, 0.24, 0.4])
-_RISE_BY_MATCH = np.array([np.concatenate([0 * _RISES, _RISES, _RISES]), np.concatenate([_RISES, 0 * _RISES, _RISES])])
+# Errors are taken to be independent until the runs among them outweigh this many imagined errors, and this much
+# correlation, which drifts alone can cause.
+IMAGINED_ERRORS, CHANCE_CORRELATION = 30, 0.05
+# At first the mixture with rules is thought this likely to be the better one.
+FIRST_HEED = 0.95
+_TINY = 1e-300
 
 
 class Odds(NamedTuple):
@@ -48,7 +51,7 @@ class Voice:
 def _first_state() -> np.ndarray:
     states = np.zeros(1, loop.STATE)
     states["rules"], states["lane_trust"], states["lane_share"] = 1, 1 / LANES, LANES_SHARE / LANES
-    states["alarm_level"] = math.inf
+    states["alarm_level"], states["heed"] = math.inf, FIRST_HEED
     return states
 
 
@@ -66,9 +69,20 @@ class Predictor:
     matchers: np.ndarray = field(default_factory=_first_matchers)
     conditions: np.ndarray = field(default_factory=lambda: np.zeros(0, CONDITION))
 
-    def trust(self) -> list[float]:
+    def trust(self) -> dict[Boolean, float]:
         """Each rule's share of the prediction."""
-        return list(self.matchers["trust"][: len(self.rules)].tolist())
+        trust = defaultdict[Boolean, float](float)
+        for rule, share in zip(self.rules, self.matchers["trust"].tolist(), strict=False):
+            trust[rule] += share
+        return dict(trust)
+
+    def independence(self) -> float:
+        """What a row is worth as evidence, from 1 down, given how much likelier an error is just after another."""
+        (right_right, right_wrong), (wrong_right, wrong_wrong) = self.states["error_pairs"][0].tolist()
+        errors = (right_wrong + wrong_wrong + 1) / (right_right + right_wrong + wrong_right + wrong_wrong + 2)
+        after_error = (wrong_wrong + IMAGINED_ERRORS * errors) / (wrong_right + wrong_wrong + IMAGINED_ERRORS)
+        correlation = max((after_error - errors) / (1 - errors) - CHANCE_CORRELATION, 0.0)
+        return float((1 - correlation) / (1 + correlation))
 
     def install(self, translator: Translator, voices: list[Voice], archived: int, terms: list[Boolean]) -> None:
         """The last `archived` voices are earlier concepts. Trust that is added comes out of everyone's."""
@@ -82,7 +96,7 @@ class Predictor:
         shares = [CONCEPT_SHARE] + [0.0] * (len(voices) - 1 - archived) + [ARCHIVE_SHARE / max(archived, 1)] * archived
         edges = [0, *accumulate(map(translator.size, rules + terms))]
         table = [
-            (*edges[at : at + 2], is_negated(voice.expr), voice.trust / total, share, _log_odds(voice.odds), voice.odds)
+            (*edges[at : at + 2], is_negated(voice.expr), voice.trust / total, share, voice.odds)
             for at, (voice, share) in enumerate(zip(voices, shares, strict=True))
         ]
         self.matchers = np.zeros(len(edges) - 1, loop.MATCHER)
@@ -90,14 +104,10 @@ class Predictor:
         self.matchers["start"], self.matchers["stop"] = edges[:-1], edges[1:]
         self.states["rules"] = len(rules)
 
-    def set_alarm(self, odds: Odds, level: float, next_search: int, hazard: float) -> None:
-        """Wake Python at an error, once errors have risen from `odds` by `level` nats or this row is reached."""
-        state = self.states[0]
-        errors = np.array([[odds.unmatched], [1 - odds.matched]])
-        wrong, right = np.log1p(_RISE_BY_MATCH * (1 - errors) / errors), np.log1p(-_RISE_BY_MATCH)
-        state["alarm_steps"] = (right[0], wrong[0]), (wrong[1], right[1])
-        state["alarms"] = np.minimum(state["alarms"], min(level, 2 * -math.log(hazard)) / 2)
-        state["alarm_level"], state["next_search"], state["hazard"] = level, next_search, hazard
+    def set_alarm(self, level: float, next_search: int, next_allowed: int, hazard: float, reset: bool) -> None:
+        """Wake Python at an error from `next_allowed` on, once errors have risen by `level` nats or a search is due."""
+        ceiling = 0.0 if reset else min(level / 2, -math.log(hazard))
+        alarm.arm(self.states, self.matchers, level, ceiling, max(next_search, next_allowed), next_allowed, hazard)
 
     def explain(self, schema: Schema, row: Floats) -> Explanation:
         factors = self.factors
@@ -106,11 +116,13 @@ class Predictor:
         )
         weights = factors.weights[slots]
         caution = 1 / np.sqrt(1 + amounts**2 @ weights["variance"] * math.pi / 8)
-        effects = (amounts * (weights["mean"] @ (caution * self.states["lane_trust"][0]))).tolist()
+        chances = self.matchers["probability"][np.arange(len(matched)), matched]
+        log_odds = np.concatenate([amounts @ weights["mean"] * caution, np.log(chances / (1 - chances))])
+        lane_says, rule_says = np.split(_as_mean_of_log_odds(self._shares(), log_odds), [LANES])
+        effects = (amounts * (weights["mean"] @ (caution * lane_says))).tolist()
         bias, last_label, concept = effects[:FIRST_TERM]
         parts: list[tuple[Boolean | None, bool, float]] = [(self.rules[0], bool(matched[0]), concept)]
-        for rule, holds, matcher in zip(self.rules, matched.tolist(), self.matchers, strict=False):
-            parts.append((rule, bool(holds), float(matcher["trust"] * matcher["log_odds"][holds])))
+        parts += zip(self.rules, map(bool, matched), (rule_says * log_odds[LANES:]).tolist(), strict=True)
         owners = factors.owners(schema, row, slots[FIRST_TERM:].tolist())
         parts += [(owner, True, effect) for owner, effect in zip(owners, effects[FIRST_TERM:], strict=True)]
         prior, merged = bias + last_label, defaultdict[tuple[Boolean, bool], float](float)
@@ -123,6 +135,22 @@ class Predictor:
             math.exp(prior), (Factor(*key, math.exp(effect)) for key, effect in merged.items() if effect)
         )
 
+    def _shares(self) -> Floats:
+        """The weight of each lane's probability in the prediction, and then of each rule's."""
+        heed, lanes = self.states["heed"][0], self.states["lane_trust"][0]
+        rules = self.matchers["trust"][: len(self.rules)]
+        per_trust = heed / (lanes.sum() + rules.sum())
+        return np.concatenate([lanes * (per_trust + (1 - heed) / lanes.sum()), per_trust * rules])
 
-def _log_odds(odds: Odds) -> tuple[float, float]:
-    return math.log(odds.unmatched / (1 - odds.unmatched)), math.log(odds.matched / (1 - odds.matched))
+
+def _as_mean_of_log_odds(shares: Floats, log_odds: Floats) -> Floats:
+    """The weights under which a mean of log odds equals the mean of probabilities that `shares` give.
+
+    Each share is scaled by the slope of the logistic curve between its own point and the mean's. That is what lets
+    a mixture be written as a product of factors.
+    """
+    mean = np.logaddexp.reduce(np.log(shares + _TINY) - np.logaddexp(0, -log_odds))
+    mean -= np.logaddexp.reduce(np.log(shares + _TINY) - np.logaddexp(0, log_odds))
+    half_gap = np.maximum(np.abs(log_odds - mean) / 2, _TINY)
+    says = shares * np.sinh(half_gap) / half_gap / np.cosh(log_odds / 2)
+    return np.asarray(says / says.sum())

@@ -29,10 +29,13 @@ class Noise:
 
 
 class Recent:
-    """Every `start` is a row of the model's life that the window still holds."""
+    """Every `start` is a row of the model's life that the window still holds.
 
-    def __init__(self, window: Window, translator: Translator) -> None:
-        self.window, self.translator = window, translator
+    Evidence is scaled by `independence`: what a row is worth when the concept's errors come in runs.
+    """
+
+    def __init__(self, window: Window, translator: Translator, independence: float = 1.0) -> None:
+        self.window, self.translator, self.independence = window, translator, independence
         self.start, self.now = window.start, window.rows
         self._matches: dict[Boolean, Bools] = {}
 
@@ -60,26 +63,27 @@ class Recent:
         return true if 2 * np.count_nonzero(self.positive(start)) > self.now - start else false
 
     def steady(self, matched: Bools, start: int) -> float:
-        return accounts.weigh_steady(matched, self.positive(start))
+        return self.independence * accounts.weigh_steady(matched, self.positive(start))
 
     def noise(self, rule: Boolean, start: int, stop: int | None = None) -> Noise:
         steady, random, systematic = accounts.weigh_noise(self.matches(rule, start, stop), self.positive(start, stop))
+        margin = self.independence * abs(random.evidence - systematic.evidence)
         if random.evidence >= systematic.evidence:
-            return Noise(_placed(random, steady, start), "random", random.evidence - systematic.evidence)
-        return Noise(_placed(systematic, steady, start), "systematic", systematic.evidence - random.evidence)
+            return Noise(self._placed(random, self.independence * steady, start), "random", margin)
+        return Noise(self._placed(systematic, self.independence * steady, start), "systematic", margin)
 
     def burst(self, rule: Boolean, start: int, onset: int) -> Dated:
         """Noise since `onset` that is over, dated by its end."""
         matched = self.matches(rule, start)
         ended = accounts.weigh_burst(matched, self.positive(start), onset - start)
-        return _placed(ended, self.steady(matched, start), start)
+        return self._placed(ended, self.steady(matched, start), start)
 
     def drift(self, old: Boolean, new: Bools, start: int) -> tuple[Dated, float]:
         """A switch to the rule that matches `new`; and its log likelihood ratio over the predictions that were made."""
         matched, predicted = self.matches(old, start), self.window.slice_of(self.window.probabilities, start)
         dated, advantage = accounts.weigh_drift(matched, new, self.positive(start), predicted)
-        return _placed(dated, self.steady(matched, start), start), advantage
+        return self._placed(dated, self.steady(matched, start), start), advantage
 
-
-def _placed(dated: Dated, steady: float, start: int) -> Dated:
-    return Dated(dated.evidence - steady, start + dated.onset, start + dated.earliest, start + dated.latest)
+    def _placed(self, dated: Dated, steady: float, start: int) -> Dated:
+        evidence = self.independence * dated.evidence - steady
+        return Dated(evidence, start + dated.onset, start + dated.earliest, start + dated.latest)

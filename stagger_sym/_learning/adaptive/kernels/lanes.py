@@ -21,8 +21,8 @@ START_VARIANCE = np.array(
     [
         [1.0, 1.0, 1.0, 1.0],
         [0.1, 0.1, 0.1, 0.1],
-        [0.3, 0.1, 1.0, 0.1],
-        [0.5, 10.0, 2.0, 0.3],
+        [0.0, 0.1, 1.0, 0.0],
+        [0.0, 10.0, 2.0, 0.0],
         [0.3, 10.0, 1.0, 1.0],
         [0.3, 1.0, 0.3, 1.0],
         [1.0, 5.0, 1.0, 1.0],
@@ -32,8 +32,8 @@ VARIANCE_PER_ROW = np.array(
     [
         [1e-3, 1e-5, 1e-2, 1.0],
         [1e-5, 1e-5, 1e-4, 1e-3],
-        [1e-5, 1e-5, 1e-2, 1e-4],
-        [1e-5, 1e-4, 1e-2, 1e-4],
+        [0.0, 1e-5, 1e-2, 0.0],
+        [0.0, 1e-4, 1e-2, 0.0],
         [1e-5, 1e-5, 1e-2, 1e-4],
         [1e-5, 1e-5, 1e-3, 1e-4],
         [1e-4, 1e-5, 1e-3, 1e-2],
@@ -41,6 +41,8 @@ VARIANCE_PER_ROW = np.array(
 )
 # Keeps a weight that no row informs from growing ever less sure.
 MAX_VARIANCE = 25.0
+# A row shrinks variances by this share of what the approximation gives, which treats the weights as independent.
+SHRINKING = 0.9
 
 # The first weights; then come those of the frontier's terms, then the attributes'.
 FIRST_TERM = 3
@@ -111,8 +113,8 @@ def follow_scales(attributes: Attributes, rows: Floats, row: int) -> None:
 
 
 @inlined
-def predict_lanes(weights: Weights, slots: Ints, amounts: Floats, count: int, odds: Floats, caution: Floats) -> None:
-    """Each lane's log odds, and the share of its summed means that its uncertainty leaves standing."""
+def predict_lanes(weights: Weights, slots: Ints, amounts: Floats, count: int, chances: Floats, caution: Floats) -> None:
+    """Each lane's P(positive), and the share of its summed means that its uncertainty leaves standing."""
     for lane in range(LANES):
         mean, variance = 0.0, 0.0
         for at in range(count):
@@ -120,11 +122,18 @@ def predict_lanes(weights: Weights, slots: Ints, amounts: Floats, count: int, od
             mean += weight.mean[lane] * amounts[at]
             variance += weight.variance[lane] * amounts[at] * amounts[at]
         caution[lane] = 1 / math.sqrt(1 + variance * (math.pi / 8))
-        odds[lane] = mean * caution[lane]
+        chances[lane] = 1 / (1 + math.exp(-mean * caution[lane]))
 
 
 @inlined
-def learn_lanes(weights: Weights, slots: Ints, amounts: Floats, count: int, pull: Floats, shrink: Floats) -> None:
+def learn_lanes(
+    weights: Weights, slots: Ints, amounts: Floats, count: int, chances: Floats, caution: Floats, label: int
+) -> None:
+    """`chances` and `caution` are used up: they become each lane's pull on means and its shrinking of variances."""
+    pull, shrink = chances, caution
+    for lane in range(LANES):
+        chance, scale = chances[lane], caution[lane]
+        pull[lane], shrink[lane] = (label - chance) * scale, SHRINKING * chance * (1 - chance) * scale * scale
     for at in range(count):
         weight, amount = weights[slots[at]], amounts[at]
         for lane in range(LANES):

@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
-import math
-
 import numpy as np
 
+from stagger_sym._learning.adaptive.kernels import alarm, mixture
 from stagger_sym._learning.adaptive.kernels.compiler import Record, inlined, kernel
 from stagger_sym._learning.adaptive.kernels.conditions import Conditions, any_term_holds
 from stagger_sym._learning.adaptive.kernels.lanes import (
@@ -23,8 +22,6 @@ from stagger_sym._schema.window import WINDOW_ROWS
 
 DONE, DECISION_DUE, NEEDS_ROOM = range(3)
 
-# The alarm is a bank of CUSUMs: on errors of commission, of omission, and on both, each at several sizes.
-ALARMS = 12
 # A term on the frontier, or a rule. A rule also predicts by itself, and `trust` is its share of the prediction.
 MATCHER = np.dtype(
     [
@@ -33,8 +30,7 @@ MATCHER = np.dtype(
         ("negated", "<i8"),
         ("trust", "<f8"),
         ("share", "<f8"),  # of the trust that is handed out anew at every row
-        ("log_odds", "<f8", 2),  # when unmatched, when matched
-        ("probability", "<f8", 2),
+        ("probability", "<f8", 2),  # when unmatched, when matched
     ]
 )
 STATE = np.dtype(
@@ -42,13 +38,8 @@ STATE = np.dtype(
         ("rows", "<i8"),
         ("last_label", "<f8"),  # 1, -1, or 0 before any
         ("rules", "<i8"),  # the first matchers are rules, the concept first; the others are terms
-        ("hazard", "<f8"),
-        ("next_search", "<i8"),
-        ("alarm_level", "<f8"),
-        ("lane_trust", "<f8", LANES),
-        ("lane_share", "<f8"),
-        ("alarms", "<f8", ALARMS),
-        ("alarm_steps", "<f8", (2, 2, ALARMS)),  # by whether the concept matched, and by label
+        *mixture.FIELDS,
+        *alarm.FIELDS,
     ]
 )
 Matchers = np.ndarray
@@ -73,27 +64,27 @@ def run(
     state = states[0]
     room = FIRST_TERM + len(matchers) + 2 * len(attributes)
     slots, amounts, matched = np.empty(room, np.int64), np.empty(room), np.empty(state.rules, np.int64)
-    odds, caution = np.empty(LANES), np.empty(LANES)
+    chances, caution = np.empty(LANES), np.empty(LANES)
     for row in range(start, len(rows)):
         count = _compound_features(state, matchers, conditions, rows, row, slots, amounts, matched)
         count = attribute_features(attributes, rows, row, slots, amounts, count)
         if count < 0 and labels[row] != UNLABELLED:
             return row, NEEDS_ROOM, state.rows
-        predict_lanes(weights, slots, amounts, abs(count), odds, caution)
-        probabilities[row] = _logistic(_mix(state, matchers, matched, odds))
+        predict_lanes(weights, slots, amounts, abs(count), chances, caution)
+        with_rules, without_rules = mixture.mix(state, matchers, matched, chances)
+        probabilities[row] = state.heed * with_rules + (1 - state.heed) * without_rules
         if labels[row] == UNLABELLED:
             continue
         label, slot = int(labels[row]), state.rows % WINDOW_ROWS
-        _reweigh(state, matchers, matched, odds, caution, label)
-        learn_lanes(weights, slots, amounts, count, odds, caution)
+        mixture.reweigh(state, matchers, matched, chances, with_rules, without_rules, label)
+        learn_lanes(weights, slots, amounts, count, chances, caution, label)
         follow_scales(attributes, rows, row)
         for column in range(rows.shape[1]):
             ring_values[slot, column] = rows[row, column]
         ring_positive[slot], ring_probabilities[slot] = label, probabilities[row]
         state.rows += 1
         state.last_label = 2.0 * label - 1
-        alarmed = _watch(state, matched[0], label)
-        if matched[0] != label and (alarmed or state.rows >= state.next_search):
+        if alarm.watch(state, matched[0], label):
             return row + 1, DECISION_DUE, state.rows
     return len(rows), DONE, state.rows
 
@@ -134,49 +125,3 @@ def _compound_features(
     amounts[0], amounts[1] = 1.0, state.last_label
     amounts[2] = 2.0 * matched[0] - 1 if matchers[0].stop > matchers[0].start else 0.0
     return count
-
-
-@inlined
-def _logistic(log_odds: float) -> float:
-    return 1 / (1 + math.exp(-log_odds))
-
-
-@inlined
-def _mix(state: Record, matchers: Matchers, matched: Ints, odds: Floats) -> float:
-    """Mixing log odds, not probabilities, keeps the prediction a product of factors."""
-    mixed = 0.0
-    for lane in range(LANES):
-        mixed += state.lane_trust[lane] * odds[lane]
-    for rule in range(state.rules):
-        mixed += matchers[rule].trust * matchers[rule].log_odds[matched[rule]]
-    return mixed
-
-
-@inlined
-def _reweigh(state: Record, matchers: Matchers, matched: Ints, odds: Floats, caution: Floats, label: int) -> None:
-    """Bayes' rule on the trust. `odds` and `caution` become each lane's pull on means and shrinking of variances."""
-    total = 0.0
-    for lane in range(LANES):
-        probability = _logistic(odds[lane])
-        state.lane_trust[lane] *= (probability if label else 1 - probability) + 1e-12
-        total += state.lane_trust[lane]
-        odds[lane] = (label - probability) * caution[lane]
-        caution[lane] *= 0.9 * probability * (1 - probability) * caution[lane]
-    for rule in range(state.rules):
-        probability = matchers[rule].probability[matched[rule]]
-        matchers[rule].trust *= probability if label else 1 - probability
-        total += matchers[rule].trust
-    kept = (1 - state.hazard) / total
-    for lane in range(LANES):
-        state.lane_trust[lane] = state.lane_trust[lane] * kept + state.hazard * state.lane_share
-    for rule in range(state.rules):
-        matchers[rule].trust = matchers[rule].trust * kept + state.hazard * matchers[rule].share
-
-
-@inlined
-def _watch(state: Record, matched: int, label: int) -> bool:
-    alarmed = False
-    for alarm in range(ALARMS):
-        state.alarms[alarm] = max(state.alarms[alarm] + state.alarm_steps[matched, label, alarm], 0.0)
-        alarmed |= state.alarms[alarm] > state.alarm_level
-    return alarmed
