@@ -1,11 +1,14 @@
-"""Opening a saved model of either learner."""
+"""Opening a saved model of either learner, or making a new one."""
 
 from __future__ import annotations
 
 import os
+from collections.abc import Iterable, Mapping
 from pathlib import Path
+from typing import Any
 
 from stagger_sym._errors import StaggerError
+from stagger_sym._logic.atoms import Value
 from stagger_sym._models.default import Stagger
 from stagger_sym._models.model import Model
 from stagger_sym._models.paper import PaperStagger
@@ -25,3 +28,12 @@ def from_bytes(data: bytes, origin: str) -> Model:
     except StaggerError as error:
         raise StaggerError(f"{origin} {error}") from None
     return _MODELS[name]._around(learner)
+
+
+def new_model(
+    learner: Any, positive: Value | None, nominal: Iterable[str] | None, options: Mapping[str, Any] | None
+) -> Model:
+    if not (isinstance(learner, type) and issubclass(learner, tuple(_MODELS.values()))):
+        raise StaggerError(f"learner must be the class Stagger or PaperStagger, not {learner!r}")
+    model: Model = learner(positive, () if nominal is None else nominal, **(options or {}))  # type: ignore[call-arg]
+    return model

@@ -40,8 +40,12 @@ class Categories:
         return [position for position in found[np.argsort(first)].tolist() if position < len(self.distinct)]
 
 
+def is_frame(table: Any) -> bool:
+    return isinstance(table, pl.DataFrame) or (hasattr(table, "iloc") and hasattr(table, "columns"))
+
+
 def series_by_name(frame: Any) -> dict[str, Any]:
-    if not (isinstance(frame, pl.DataFrame) or (hasattr(frame, "iloc") and hasattr(frame, "columns"))):
+    if not is_frame(frame):
         raise StaggerError(f"expected a pandas or Polars DataFrame, not a {type(frame).__name__}")
     series = {str(name): frame[name] for name in frame.columns}
     if len(series) < len(frame.columns):
@@ -92,7 +96,10 @@ def _polars_categories(series: pl.Series) -> Categories:
         series = series.cast(pl.Enum(distinct))
     else:
         return _python_categories(series.to_list())
-    return Categories(series.to_physical().fill_null(len(distinct)).to_numpy(), distinct.to_list(), declared)
+    positions = series.to_physical()
+    if positions.has_nulls():  # filling wakes Polars' threads, even with nothing to fill
+        positions = positions.fill_null(len(distinct))
+    return Categories(positions.to_numpy(), distinct.to_list(), declared)
 
 
 def _python_categories(cells: Iterable[Any]) -> Categories:

@@ -1,0 +1,73 @@
+import pickle
+
+import numpy as np
+import pytest
+from river import checks, compose, evaluate, metrics, multiclass
+
+from stagger_sym import PaperStagger, StaggerError
+from stagger_sym.datasets import paper_concepts
+from stagger_sym.integrations.river import StaggerClassifier
+
+
+def test_rivers_own_checks(learner):
+    checks.check_estimator(StaggerClassifier(learner=learner))
+
+
+def test_it_predicts_and_reports_as_the_learner_does(learner):
+    stream, classifier, model = paper_concepts(250), StaggerClassifier(learner=learner), learner()
+    probabilities = []
+    for x, y in stream:
+        probabilities.append(classifier.predict_proba_one(x)[True])
+        assert classifier.predict_one(x) == classifier.model.predict_one(x)
+        classifier.learn_one(x, y)
+    assert probabilities == model.test_then_train(stream.frame, stream.labels).tolist()
+    assert model.changes
+    assert (classifier.concept, classifier.changes) == (model.concept, model.changes)
+    assert pickle.loads(pickle.dumps(classifier)).concept == model.concept
+    assert (type(classifier.clone().model), classifier.clone().model.rows) == (learner, 0)
+
+
+def test_in_a_pipeline_the_rule_speaks_of_the_derived_features(learner):
+    def parity(x):
+        return {"odd": x["number"] % 2 == 1}
+
+    pipeline = compose.FuncTransformer(parity) | StaggerClassifier("left", learner=learner)
+    for number in np.random.default_rng(0).integers(1000, size=100).tolist():
+        pipeline.learn_one({"number": number}, "left" if number % 2 else "right")
+    assert [pipeline.predict_one({"number": number}) for number in (1001, 1002)] == ["left", "right"]
+    assert [pipeline[-1].concept.matches({"odd": odd}) for odd in (True, False)] == [True, False]
+
+
+def test_progressive_validation_pays_for_late_labels(learner):
+    stream = paper_concepts(300)
+    prompt, late = (
+        evaluate.progressive_val_score(
+            stream, StaggerClassifier(learner=learner), metrics.Accuracy(), delay=delay
+        ).get()
+        for delay in (None, 50)
+    )
+    assert prompt == pytest.approx(
+        np.mean((learner().test_then_train(stream.frame, stream.labels) > 0.5) == stream.labels)
+    )
+    assert 0.7 < late < prompt
+
+
+def test_one_against_the_rest_gives_a_rule_for_each_class(learner):
+    model, names = multiclass.OneVsRestClassifier(StaggerClassifier(learner=learner)), {"red": "stop", "green": "go"}
+    rows = [(x, names.get(x["color"], "wait")) for x, _ in paper_concepts(70)]
+    assert evaluate.progressive_val_score(rows, model, metrics.Accuracy()).get() > 0.9
+    assert all(one.concept.matches(x) == (y == label) for label, one in model.classifiers.items() for x, y in rows)
+    assert len(model.classifiers) == 3
+
+
+def test_a_clone_keeps_the_options():
+    classifier = StaggerClassifier(nominal=["code"], options={"max_literals": 1}).clone()
+    for x, y in paper_concepts(70):
+        classifier.learn_one({**x, "code": 7}, x["color"] == "red" and y)
+    classifier.learn_one({"code": "text is a category too"}, False)
+    assert str(classifier.concept).count(" is ") <= 1
+
+
+def test_an_instance_for_a_class_is_refused():
+    with pytest.raises(StaggerError, match="must be the class"):
+        StaggerClassifier(learner=PaperStagger())
