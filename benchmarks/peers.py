@@ -74,7 +74,7 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("data", type=Path, help="the folder of public data sets; see docs/peers.md")
     parser.add_argument("--learners", nargs="*", choices=LEARNERS, default=LEARNERS, help="none: just print")
     parser.add_argument("--streams", nargs="+", choices=[*GENERATED, *PUBLIC], default=[*GENERATED, *PUBLIC])
-    parser.add_argument("--seeds", type=int, default=3)
+    parser.add_argument("--seeds", type=int, default=5)
     parser.add_argument(
         "--results", type=Path, help="a JSON file to keep figures in; those measured again are replaced"
     )

@@ -19,13 +19,13 @@ _TREES = (
     {"grace_period": 50, "delta": 0.01},
     {"grace_period": 20, "delta": 0.2, "tau": 0.1},
 )
-_RATES = tuple({"rate": rate} for rate in (0.01, 0.05, 0.2, 0.5, 2.0))
+_RATES = tuple({"rate": rate} for rate in (0.01, 0.05, 0.2, 0.5, 2.0, 5.0))
 _WABBITS = tuple(
     {"options": options}
     for options in (
-        *(f"-l {rate}" for rate in (0.5, 2, 8)),
+        *(f"-l {rate}" for rate in (0.5, 2, 8, 32)),
         # A steady rate follows drift better than the default, which decays.
-        *(f"--normalized --invariant --power_t 0 -l {rate}" for rate in (0.05, 0.2, 0.5, 2, 8)),
+        *(f"--normalized --invariant --power_t 0 -l {rate}" for rate in (0.2, 0.5, 2, 8, 32)),
         *(f"--sgd --power_t 0 -l {rate}" for rate in (0.01, 0.03, 0.1, 0.3, 1)),
     )
 )

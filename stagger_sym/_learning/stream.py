@@ -75,10 +75,14 @@ def learn_frame(learner: Learner, frame: Any, labels: Any) -> Floats:
     labelled = codes != UNLABELLED
     learned_by = window.rows + np.cumsum(labelled)
     arrivals = encoder.arrivals(labelled)
-    probabilities = np.empty(encoder.rows)
+    probabilities, first_predictions = np.empty(encoder.rows), dict[int, float]()
     start = 0
     while start < encoder.rows:
-        schema.add(arrivals.pop(start, {}))
+        if start in arrivals:
+            # As `predict_one` would have it, this row is predicted before its new attributes are known.
+            unaware = learner.test_then_train(encoder.encode(slice(start, start + 1)), _LABEL_CODES[UNLABELLED])
+            first_predictions[start] = unaware[0]
+            schema.add(arrivals.pop(start))
         pause = next_pause(window.rows)
         block = slice(start, min(int(np.searchsorted(learned_by, pause)) + 1, encoder.rows, *arrivals))
         window.reserve(pause, len(schema.attributes))
@@ -86,6 +90,7 @@ def learn_frame(learner: Learner, frame: Any, labels: Any) -> Floats:
         if window.rows == pause and _pause(learner):
             encoder.forget_codes()
         start = block.stop
+    probabilities[list(first_predictions)] = list(first_predictions.values())
     return probabilities
 
 

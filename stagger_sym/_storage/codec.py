@@ -19,6 +19,8 @@ from stagger_sym._logic.forms import Form, to_expr, to_form
 from stagger_sym._storage.arrays import SavedArray
 
 FORMAT = "stagger-sym model"
+FORMAT_BY_KEY = "stagger-sym models by key"
+# Raise this whenever what a learner saves changes: docs/model-files.md says how.
 VERSION = 1
 
 
@@ -82,13 +84,15 @@ def decode(data: bytes, learner_types: Mapping[str, type[Learner]]) -> tuple[str
     data = data.removeprefix(codecs.BOM_UTF8)
     try:
         header = msgspec.json.decode(data, type=_Header)
-        if header.format != FORMAT:
+        if header.format not in (FORMAT, FORMAT_BY_KEY):
             raise ValueError(f"its format is {header.format!r}")
-        if header.version <= VERSION:
+        if header.format == FORMAT and header.version <= VERSION:
             document = msgspec.json.decode(data, type=_Document)
             return document.learner, _read(document, learner_types[document.learner])
     except (msgspec.MsgspecError, ValueError, LookupError, TypeError, RecursionError, zlib.error) as error:
         raise StaggerError(f"is damaged, or is not a stagger-sym model ({error})") from None
+    if header.format == FORMAT_BY_KEY:
+        raise StaggerError("holds a model for each key; open it with KeyedModels.load")
     raise StaggerError(
         f"was saved by a newer stagger-sym (format {header.version}; this one reads up to {VERSION}): upgrade"
     )

@@ -14,7 +14,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from stagger_sym import StaggerError, load
+from stagger_sym import KeyedModels, StaggerError, load
 from stagger_sym._models.loading import from_bytes
 from stagger_sym._storage.codec import VERSION
 from stagger_sym.datasets import paper_concepts
@@ -105,6 +105,12 @@ def test_a_newer_file_asks_for_an_upgrade_whatever_it_holds(path):
         load(path)
 
 
+def test_a_file_of_models_by_key_says_how_to_open_it(path):
+    KeyedModels(load(path)).save(path)
+    with pytest.raises(StaggerError, match=r"model\.json holds a model for each key.*KeyedModels\.load"):
+        load(path)
+
+
 def test_a_pretty_printed_copy_saved_on_windows_still_opens(unbroken, outcome, tmp_path):
     model = copy.deepcopy(unbroken.model)
     model.learn_one({"color": "écru/é", "price": 1e-7}, True)
@@ -125,3 +131,21 @@ def test_models_saved_by_each_format_version_still_open(model_class):
         for x, _ in expected["predictions"] * 20:
             model.learn_one(x, "keep" if model.concept.matches(x) else "drop")
         assert model.rows > expected["rows"]
+
+
+def layout(part, path=""):
+    """The path of each field, and the type of each array."""
+    if isinstance(part, list):
+        return {found for item in part for found in layout(item, path)}
+    if not isinstance(part, dict):
+        return set()
+    if "zlib" in part:
+        return {f"{path}: {part['dtype']}"}
+    return {found for name, item in part.items() for found in (f"{path}/{name}", *layout(item, f"{path}/{name}"))}
+
+
+def test_what_is_saved_changes_only_with_the_version(model_class):
+    path = FIXTURES / f"{model_class._name_in_files}-v{VERSION}.json"
+    released = layout(json.loads(path.read_bytes()))
+    assert layout(json.loads(load(path).__getstate__())) == released
+    assert layout(json.loads(model_class().__getstate__())) <= released

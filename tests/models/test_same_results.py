@@ -16,6 +16,7 @@ from hypothesis import strategies as st
 from stagger_sym import StaggerWarning, load
 from stagger_sym._schema import attributes
 from stagger_sym._schema.window import WINDOW_ROWS
+from stagger_sym.datasets import recurring
 
 RESUME = """
 import sys, warnings, numpy, polars, stagger_sym
@@ -77,6 +78,19 @@ def test_saving_and_loading_between_all_batches(model_class, messy, unbroken, ou
         model = load(tmp_path / "model.json")
     assert probabilities == unbroken.probabilities.tolist()
     assert outcome(model) == outcome(unbroken.model)
+
+
+@settings(max_examples=4)
+@given(st.integers(0, 1000), st.lists(st.integers(0, 60), min_size=5, max_size=5))
+def test_stopping_while_a_change_is_being_weighed(model_class, outcome, seed, waits):
+    """The concepts come back, so there are earlier ones to remember too."""
+    stream, whole, model, probabilities = recurring(120, noise=0.05, seed=seed), model_class(), model_class(), []
+    for stop in [*(phase.start + wait for phase, wait in zip(stream.phases[1:], waits, strict=True)), None]:
+        rows = slice(model.rows, stop)
+        probabilities += model.test_then_train(stream.frame[rows], stream.labels[rows]).tolist()
+        model = pickle.loads(pickle.dumps(model))
+    assert probabilities == whole.test_then_train(stream.frame, stream.labels).tolist()
+    assert outcome(model) == outcome(whole)
 
 
 def test_resuming_in_a_new_process_under_another_hash_seed(model_class, messy, unbroken, outcome, tmp_path):
