@@ -3,13 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from peer_learners import LEARNERS
+from peer_results import Results
 from streams import GENERATED, PUBLIC
-
-# By learner, then by stream.
-Results = dict[str, dict[str, dict[str, Any]]]
 
 OURS = "stagger", "paper"
 BASELINES = "majority", "last-label"

@@ -6,7 +6,6 @@ Measures each learner on each stream, and prints Markdown tables of everything i
 from __future__ import annotations
 
 import argparse
-import json
 import resource
 import sys
 from concurrent.futures import ProcessPoolExecutor
@@ -19,10 +18,10 @@ from typing import Any
 import numpy as np
 from peer_learners import LEARNERS
 from peer_learners.outcome import Outcome
-from peer_tables import Results, tables
+from peer_results import Kept, add_arguments
+from peer_tables import tables
 from streams import GENERATED, PUBLIC, runs_of
 
-from stagger_sym._storage.atomic import write_atomically
 from stagger_sym.datasets import Stream
 
 # Without a limit, one sure and wrong answer would make a log loss infinite.
@@ -60,24 +59,12 @@ def best_setting(learner: str, stream_name: str, data: Path, seeds: int) -> dict
     return {**max(tried, key=lambda figures: figures["accuracy"]), "runs": len(streams), "peak_mb": peak / 1e6}
 
 
-def read_results(path: Path | None, seeds: int) -> Results:
-    if path is None or not path.exists():
-        return {}
-    saved = json.loads(path.read_text())
-    if saved["seeds"] != seeds:
-        sys.exit(f"{path} was measured with --seeds {saved['seeds']}: use that, or another file")
-    return saved["results"]
-
-
 def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, help="the folder of public data sets; see docs/peers.md")
     parser.add_argument("--learners", nargs="*", choices=LEARNERS, default=LEARNERS, help="none: just print")
     parser.add_argument("--streams", nargs="+", choices=[*GENERATED, *PUBLIC], default=[*GENERATED, *PUBLIC])
-    parser.add_argument("--seeds", type=int, default=5)
-    parser.add_argument(
-        "--results", type=Path, help="a JSON file to keep figures in; those measured again are replaced"
-    )
+    add_arguments(parser, seeds=5)
     arguments = parser.parse_args()
     absent = [f"{name}.csv" for name in PUBLIC if name in arguments.streams]
     absent = [name for name in absent if not (arguments.data / name).exists()]
@@ -88,7 +75,7 @@ def parse_arguments() -> argparse.Namespace:
 
 def main() -> None:
     arguments = parse_arguments()
-    results = read_results(arguments.results, arguments.seeds)
+    kept = Kept(arguments.results, "learners", arguments.seeds)
     for learner in arguments.learners:
         if find_spec(LEARNERS[learner].needs) is None:
             print(f"{learner} is left out: pip install {LEARNERS[learner].needs}", file=sys.stderr)
@@ -97,12 +84,8 @@ def main() -> None:
             with ProcessPoolExecutor(1, max_tasks_per_child=1) as process:
                 figures = process.submit(best_setting, learner, stream, arguments.data, arguments.seeds).result()
             print(f"{learner} on {stream}: {figures['accuracy']:.1f}% {figures['setting'] or ''}", file=sys.stderr)
-            # Read again, since another run may share the file.
-            results |= read_results(arguments.results, arguments.seeds)
-            results.setdefault(learner, {})[stream] = figures
-            if arguments.results:
-                write_atomically(arguments.results, json.dumps({"seeds": arguments.seeds, "results": results}).encode())
-    print(tables(results))
+            kept.put(learner, stream, figures)
+    print(tables(kept.results))
 
 
 if __name__ == "__main__":
