@@ -5,11 +5,14 @@ from __future__ import annotations
 from dataclasses import dataclass
 from functools import cached_property
 
+from stagger_sym._logic.canonical import equivalent, shortened
 from stagger_sym._logic.forms import to_form
 from stagger_sym._logic.wording import in_words, printable, value_in_words
+from stagger_sym._rendering.eras import era_at
 from stagger_sym._rendering.narrator import Narrator
 from stagger_sym._rendering.phrases import counted, odds, percent
 from stagger_sym._results.change import Change
+from stagger_sym._results.concept import Concept
 from stagger_sym._results.difference import Bound, Difference, Scope, difference
 
 # A share of fewer rows than this is given as a count, since a percentage would overstate it.
@@ -58,6 +61,13 @@ class ChangeAccount:
         again = "" if change.recurs_from is None else f" This rule first held from {when(change.recurs_from)}."
         return f"{began}, and was noticed at {when(change.detected)}.{again}"
 
+    @property
+    def refined(self) -> str:
+        """What the new rule had become by the end of its era, if that is something else."""
+        era = None if self.change.kind == "noise" else era_at(self.narrator.eras, self.change.onset)
+        is_other = era and not equivalent(era.concept.expr, self.change.after.expr, self.narrator.seen)
+        return f"refined to {era.concept}" if era and is_other else ""
+
     @cached_property
     def edits(self) -> dict[str, list[str]]:
         """The thresholds that were "moved", and the conditions that were "added" and "dropped", where there are any."""
@@ -66,7 +76,10 @@ class ChangeAccount:
             f"{bound_in_words(bound)} {value_in_words(before)} → {value_in_words(after)}"
             for bound, before, after in found.moved
         ]
-        edits = {"moved": moves, "added": [*map(in_words, found.added)], "dropped": [*map(in_words, found.dropped)]}
+        edits = {"moved": moves} | {
+            verb: [in_words(shortened(condition, self.narrator.seen)) for condition in conditions]
+            for verb, conditions in (("added", found.added), ("dropped", found.dropped))
+        }
         return {verb: subjects for verb, subjects in edits.items() if subjects}
 
     @property
@@ -82,9 +95,7 @@ class ChangeAccount:
         rows = change.after.counts.total
         regrouped = "The same conditions are combined in another way." * (scope == "other" and not self.edits)
         share = percent(change.disagreements, rows)
-        judged = (
-            f"Of {counted(rows, 'row')} after the onset, {change.disagreements:,} ({share}) are judged differently."
-        )
+        judged = f"Of {counted(rows, 'row')} since, {change.disagreements:,} ({share}) are now judged differently."
         both_found = change.before.found and change.after.found
         return f"{regrouped}{_SCOPES[scope] * both_found} {judged}".lstrip()
 
@@ -92,7 +103,7 @@ class ChangeAccount:
     def evidence(self) -> str:
         change = self.change
         facts = self._noise_facts() if change.kind == "noise" else self._drift_facts()
-        return f"{facts} The odds for this against no change are {odds(change.evidence)}."
+        return f"{facts} The odds that this was more than chance are {odds(change.evidence)}."
 
     @property
     def attributes(self) -> list[str]:
@@ -105,14 +116,22 @@ class ChangeAccount:
         earlier, since, new = (_share(each.errors, each.total) for each in counts)
         old = "The old rule" if change.before.found else "Guessing the usual label"
         successor = "the new rule" if change.after.found else "guessing the usual label"
-        return f"{old} was wrong on {earlier} before the onset and on {since} after it; {successor}, on {new}."
+        facts = f"{old} was wrong on {earlier} before this and on {since} after; {successor}, on {new}."
+        if change.after.counts.errors < change.old_rule_since.errors or not change.after.found:
+            return facts
+        # A rule can tell more about a rare label without making fewer errors.
+        was, now = Concept(change.before.expr, change.old_rule_since), change.after
+        return (
+            f"{facts} On those rows, precision went from {percent(was.precision)} to {percent(now.precision)} "
+            f"and recall from {percent(was.recall)} to {percent(now.recall)}."
+        )
 
     def _noise_facts(self) -> str:
         spans, label = (self.change.before.counts, self.change.old_rule_since), self.narrator.label
         false_alarms = [_share(counts.infirming_negative, counts.matched) for counts in spans]
         misses = [_share(counts.infirming_positive, counts.total - counts.matched) for counts in spans]
         rates = [
-            f"When the rule said {label(said)}, it was wrong on {earlier} before the onset and on {since} after it."
+            f"When the rule said {label(said)}, it was wrong on {earlier} before this and on {since} after."
             for said, (earlier, since) in ((True, false_alarms), (False, misses))
         ]
         verdict = "Mainly one kind of error" if self.change.noise == "systematic" else "Both kinds of error"

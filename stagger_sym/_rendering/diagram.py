@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import textwrap
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -23,8 +22,15 @@ LOOKS: dict[Status, dict[str, str]] = {
     "pruned": {"style": "filled,solid", "fillcolor": "#eceef0", "color": "#eceef0", "fontcolor": FAINT},
     "retracted": {"style": "filled,dotted", "fillcolor": "#fde9df", "color": "#c24e00", "fontcolor": "#9a3d00"},
 }
-CONCEPT_LOOK = {"style": "filled,solid", "fillcolor": "#ffe07a", "color": INK, "fontcolor": INK, "penwidth": "3"}
-KEY = {"the concept": CONCEPT_LOOK} | {STATUS_WORDS[status]: look for status, look in LOOKS.items()}
+RULE_LOOK = {"style": "filled,solid", "fillcolor": "#ffe07a", "color": INK, "fontcolor": INK, "penwidth": "3"}
+# What each look is called, and what it means.
+KEY = [
+    ("the rule", "the best now", RULE_LOOK),
+    (STATUS_WORDS["established"], "accepted", LOOKS["established"]),
+    (STATUS_WORDS["trial"], "being tested", LOOKS["trial"]),
+    (STATUS_WORDS["pruned"], "not needed", LOOKS["pruned"]),
+    (STATUS_WORDS["retracted"], "stopped working", LOOKS["retracted"]),
+]
 HEADING_LOOK = {"shape": "plaintext", "fontcolor": FAINT, "fontsize": "14", "margin": "0.1,0"}
 OPERATOR_COLOURS: dict[Operator, str] = {"AND": "#0072b2", "OR": "#007a58", "NOT": "#a8497f"}
 
@@ -39,7 +45,7 @@ class Sponsorship(NamedTuple):
     @property
     def look(self) -> dict[str, str]:
         colour = OPERATOR_COLOURS[self.operator]
-        return {"label": f" {self.operator}  ", "color": colour, "fontcolor": colour, "tooltip": self.operator}
+        return {"label": f"\xa0{self.operator}\xa0\xa0", "color": colour, "fontcolor": colour, "tooltip": self.operator}
 
 
 def sponsorships(snapshot: Snapshot) -> Iterator[Sponsorship]:
@@ -55,7 +61,7 @@ def new_graph(**layout: str) -> graphviz.Digraph:
     font = {"fontname": "Helvetica"}
     return graphviz.Digraph(
         "search space",
-        graph_attr=font | layout,
+        graph_attr=font | {"outputorder": "edgesfirst"} | layout,
         node_attr=font | {"shape": "ellipse", "fontsize": "12", "margin": "0.01,0.02", "penwidth": "1.6"},
         edge_attr=font | {"fontsize": "10", "arrowsize": "0.7"},
     )
@@ -65,18 +71,12 @@ def ellipse(item: Characterization, lines: list[str], snapshot: Snapshot) -> dic
     label = graphviz.nohtml("\\n".join(map(_as_text, [*lines, weights_in_words(item)])))
     # A tooltip's backslashes are read twice.
     tooltip = graphviz.escape(_as_text(clipped(str(item), MAX_TOOLTIP)))
-    look = CONCEPT_LOOK if item.node == snapshot.concept else LOOKS[item.status]
+    look = RULE_LOOK if item.node == snapshot.concept else LOOKS[item.status]
     return {"label": label, "tooltip": tooltip, **look}
 
 
 def weights_in_words(item: Characterization) -> str:
     return f"LS {weight(item.ls)} · LN {weight(item.ln)}"
-
-
-def wrapped(text: str, width: int, max_lines: int) -> list[str]:
-    """A hyphenated name stays whole, unless one is too long for a line."""
-    has_long_word = any(len(word) > width for word in text.split())
-    return textwrap.wrap(text, width, max_lines=max_lines, placeholder=" …", break_on_hyphens=has_long_word)
 
 
 def _as_text(words: str) -> str:

@@ -44,7 +44,7 @@ class ChangeLog:
         """Empty unless the changes are folded."""
         if not self.is_folded or not self._shifts:
             return []
-        return [*map(self._wandering, self.restless_bounds()), *self._pace(), *self._cast()]
+        return [*self._cast(), *map(self._wandering, self.restless_bounds()), self._pace()]
 
     def restless_bounds(self) -> list[Bound]:
         moves = Counter(moved.bound for account in self._shifts for moved in account.difference.moved)
@@ -59,13 +59,13 @@ class ChangeLog:
             f"{len(moves):,} changes of rule, between {value_in_words(min(cuts))} and {value_in_words(max(cuts))}."
         )
 
-    def _pace(self) -> list[str]:
+    def _pace(self) -> str:
         eras = sorted(self.narrator.eras, key=lambda era: era.rows)
         typical, longest = eras[len(eras) // 2], eras[-1]
-        return [
-            f"A rule typically lasts {counted(typical.rows, 'row')}. The longest spell was "
+        return (
+            f"A rule typically lasts {counted(typical.rows, 'row')}. The longest lasted "
             f"{counted(longest.rows, 'row')}, from {self.narrator.when(longest.start)}: {longest.concept}."
-        ]
+        )
 
     def _cast(self) -> list[str]:
         """Which attributes stay in the rule, and which come and go."""
@@ -76,11 +76,13 @@ class ChangeLog:
         rows = sum(era.rows for era in eras)
 
         def shares(names: Sequence[str]) -> str:
-            return listed(f"{printable(name)} ({percent(rows_used[name], rows)})" for name in names[:MAX_NAMED])
+            return listed(
+                f"{printable(name)} ({percent(rows_used[name], rows)} of the time)" for name in names[:MAX_NAMED]
+            )
 
         mainstays = [name for name, used in rows_used.most_common() if used >= MAINSTAY_SHARE * rows]
         visitors = [name for name, _ in rows_used.most_common() if name not in mainstays]
-        sentences = [f"For most of the stream the rule rests on {shares(mainstays)}."] if mainstays else []
+        sentences = [f"The rule mostly rests on {shares(mainstays)}."] if mainstays else []
         if visitors:
             sentences.append(
                 f"Conditions come and go on {shares(visitors)}{', among others' * (len(visitors) > MAX_NAMED)}."

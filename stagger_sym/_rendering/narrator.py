@@ -13,6 +13,7 @@ from stagger_sym._logic.forms import Form, Term, to_expr, to_form
 from stagger_sym._logic.wording import in_words, printable, value_in_words
 from stagger_sym._rendering.eras import Era, eras_of
 from stagger_sym._rendering.phrases import counted, percent
+from stagger_sym._results.concept import Concept
 from stagger_sym._results.timeline import Stretch, Timeline
 
 # In the order of a Stretch's counts.
@@ -56,8 +57,7 @@ class Narrator:
     def headline(self) -> str:
         if not self.concept.found:
             return f"No rule found for when {self.outcome}"
-        terms, negated = to_form(self.concept.expr)
-        return f"{self.outcome} {'unless' if negated else 'when'} {in_words(to_expr(Form(terms)))}"
+        return f"{self.outcome} {clause(self.concept)}"
 
     def outline(self) -> tuple[str, list[str]]:
         """The headline as a lead-in and the rule's alternatives, one to a line."""
@@ -86,28 +86,28 @@ class Narrator:
                 "No condition on the attributes tells the labels apart well enough to call it a rule.",
                 f"Of {counted(counts.total, 'recent row')}, {base_rate} were {self.label(True)}.",
             ]
+        usual = max(counts.positives, counts.negatives)
         sentences = [
-            f"Looking back, the rule is right on {percent(concept.accuracy)} of {counted(counts.total, 'recent row')}.",
+            f"Looking back, the rule is right on {percent(concept.accuracy)} of {counted(counts.total, 'recent row')}; "
+            f"always saying {self.label(counts.positives > counts.negatives)} would be right on "
+            f"{percent(usual, counts.total)}.",
             f"When it says {self.label(True)}, it is right {percent(concept.precision)} of the time (precision), "
-            f"and it finds {percent(concept.recall)} of the {self.label(True)} rows (recall).",
+            f"and it finds {percent(concept.recall)} of the rows that are {self.label(True)} (recall).",
         ]
-        if self.positives_are_rare:
+        if 0 < counts.positives < RARE_SHARE * counts.total:
             sentences.append(
                 f"Only {base_rate} of rows are {self.label(True)}, "
                 f"so those it picks are {concept.lift:.1f} times as likely to be (lift)."
             )
         return sentences
 
-    @property
-    def positives_are_rare(self) -> bool:
-        return 0 < self.concept.counts.positives < RARE_SHARE * self.concept.counts.total
-
     def tenure(self) -> list[str]:
         """Since when the rule has held, and what it replaced."""
         *earlier, era = self.eras
         if not earlier:
-            since = self.when(era.start) if era.start else "the start" + f", {self.date(0)}" * bool(self.date(0))
-            return [f"No drift has been found since {since}."] if self.rows else []
+            since = self.when(era.start) if era.start else "the start" + f" ({self.date(0)})" * bool(self.date(0))
+            refined = " The rule has only been refined as rows came in." * self.concept.found
+            return [f"No drift has been found since {since}.{refined}"] if self.rows else []
         first_form = next(change.after for change in reversed(self.changes) if change.kind != "noise")
         is_refined = self.concept.found and not equivalent(first_form.expr, self.concept.expr, self.seen)
         refined = ", with refinements along the way" * is_refined
@@ -117,10 +117,12 @@ class Narrator:
         if first is not era and first is not earlier[-1] and self.concept.found:
             sentences.append(f"It had held before, first from {self.when(first.start)}.")
         replaced = earlier[-1].concept
-        sentences.append(f"It replaced: {replaced}." if replaced.found else "Before that there was no rule.")
+        former = f"It replaced the rule that {self.outcome} {clause(replaced)}."
+        sentences.append(former if replaced.found else "Before that there was no rule.")
         if len(earlier) > 1:
             at_least = "at least " * bool(self.learner.journal.changes_dropped)
-            sentences.append(f"In all, the rule has changed {at_least}{len(earlier):,} times.")
+            times = "twice" if len(earlier) == 2 else f"{len(earlier):,} times"
+            sentences.append(f"In all, the rule has changed {at_least}{times}.")
         return sentences
 
     def accuracies(self, score: Stretch | None = None) -> list[tuple[str, str]]:
@@ -135,6 +137,12 @@ class Narrator:
         if recent is None or attribute.kind == "ignored":
             return None
         return list(dict.fromkeys([*attribute.codes, *recent]))
+
+
+def clause(concept: Concept) -> str:
+    """The rule as it follows its outcome: "when ..." or, with a NOT around the whole, "unless ..."."""
+    terms, negated = to_form(concept.expr)
+    return f"{'unless' if negated else 'when'} {in_words(to_expr(Form(terms)))}"
 
 
 def _names_a_value(term: Term) -> bool:

@@ -10,19 +10,20 @@ from itertools import pairwise
 import graphviz
 
 from stagger_sym._learning.learner import Learner
-from stagger_sym._rendering.diagram import FAINT, HEADING_LOOK, KEY, ellipse, new_graph, sponsorships, wrapped
+from stagger_sym._rendering.diagram import FAINT, HEADING_LOOK, KEY, ellipse, new_graph, sponsorships
 from stagger_sym._rendering.generality import headings, levels
 from stagger_sym._rendering.narrator import Narrator
 from stagger_sym._rendering.phrases import counted
 from stagger_sym._rendering.pictures import inline_svgs, picture_format, render
+from stagger_sym._rendering.wrapping import wrapped
 from stagger_sym._results.history import Snapshot
 from stagger_sym._storage.atomic import write_atomically
 
 # With more columns, the text is too small once the picture is fitted to a screen.
 MAX_COLUMNS = 6
 # Characters in a line, and lines before the text is cut. An ellipse's tooltip holds the rest.
-LABEL_SIZE = 28, 8
-CAPTION_SIZE = 100, 6
+LABEL_SIZE = 30, 9
+CAPTION_SIZE = 90, 10
 
 
 @dataclass(frozen=True)
@@ -42,12 +43,7 @@ class SearchSpace:
 def search_space(learner: Learner) -> SearchSpace:
     snapshot = learner.snapshot()
     graph = _in_columns(snapshot)
-    shown = f"{len(snapshot.characterizations):,} of {counted(len(learner.lineage.graph), 'characterization')}"
-    note = (
-        f"{shown} after {counted(snapshot.row, 'row')}. Arrows run from sponsor to sponsored. "
-        "Taken alone, a match multiplies the odds by LS, and a miss by LN."
-    )
-    graph.attr(label=_caption(Narrator(learner).headline, note), labelloc="t", fontsize="12")
+    graph.attr(label=_caption(Narrator(learner), len(snapshot.characterizations)), labelloc="t", fontsize="12")
     return SearchSpace(graph.source)
 
 
@@ -74,15 +70,21 @@ def _in_columns(snapshot: Snapshot) -> graphviz.Digraph:
     return graph
 
 
-def _caption(title: str, note: str) -> str:
+def _caption(narrator: Narrator, shown: int) -> str:
+    weighed = counted(len(narrator.learner.lineage.graph), "characterization")
+    notes = [
+        f"After {counted(narrator.rows, 'row')}: {shown:,} of the {weighed} (conditions) that the learner has weighed.",
+        "An arrow runs from a sponsor to what was built from it. "
+        "Taken alone, a match multiplies the odds by LS, and a miss by LN.",
+    ]
     key = "".join(
         f'<td border="1" bgcolor="{look["fillcolor"]}" color="{look["color"]}" style="{look["style"].split(",")[1]}">'
-        f'<font color="{look["fontcolor"]}">{name}</font></td>'
-        for name, look in KEY.items()
+        f'<font color="{look["fontcolor"]}">{name}<br/><font point-size="10">{meaning}</font></font></td>'
+        for name, meaning, look in KEY
     )
     rows = [
-        f'<font point-size="17"><b>{_markup(wrapped(title, *CAPTION_SIZE))}</b></font>',
-        f'<font color="{FAINT}">{_markup([note])}</font>',
+        f'<font point-size="17"><b>{_markup(wrapped(narrator.headline, *CAPTION_SIZE))}</b></font>',
+        *(f'<font color="{FAINT}">{note}</font>' for note in notes),
         f'<table border="0" cellspacing="6" cellpadding="4"><tr>{key}</tr></table>',
     ]
     return f'<<table border="0">{"".join(f"<tr><td>{row}</td></tr>" for row in rows)}</table>>'

@@ -5,7 +5,6 @@ from __future__ import annotations
 import math
 from collections.abc import Iterable, Iterator
 
-from rich import box
 from rich.console import Group, RenderableType
 from rich.padding import Padding
 from rich.table import Column, Table
@@ -28,6 +27,8 @@ from stagger_sym._results.timeline import Stretch
 SUMMARY_CHARACTERIZATIONS = 5
 INSPECTED_CHARACTERIZATIONS = 25
 EXPLAINED_FACTORS = 15
+# A factor that changes the log-odds by less than this reads as 1, so it is counted with the rest.
+LEAST_EXPLAINED = 0.01
 # Rules longer than this together get a line each.
 MAX_ONE_LINE = 90
 
@@ -40,9 +41,9 @@ def summary(learner: Learner, score: Stretch | None = None) -> RenderableType:
     strongest = _characterizations(learner.characterizations(SUMMARY_CHARACTERIZATIONS))
     return Group(
         _rule(narrator),
-        _section("Strongest characterizations", strongest),
+        section("Strongest characterizations", strongest),
         _changes(narrator, in_detail=False),
-        _accuracy(narrator, score),
+        accuracy(narrator, score),
     )
 
 
@@ -52,9 +53,9 @@ def inspection(learner: Learner) -> RenderableType:
     return Group(
         _rule(narrator),
         _changes(narrator, in_detail=True),
-        _section(f"Frontier: the strongest {len(shown):,} of {len(frontier):,}", _characterizations(shown)),
-        _section("Story of the rule", *_story(narrator)),
-        _accuracy(narrator, None),
+        section(f"Frontier: the strongest {len(shown):,} of {len(frontier):,}", _characterizations(shown)),
+        section("Story of the rule", *_story(narrator)),
+        accuracy(narrator, None),
     )
 
 
@@ -64,35 +65,37 @@ def change_line(learner: Learner, change: Change) -> Text:
 
 def explanation(learner: Learner, explained: Explanation, threshold: float = 0.5) -> RenderableType:
     narrator = Narrator(learner)
-    shown, rest = explained.factors[:EXPLAINED_FACTORS], explained.factors[EXPLAINED_FACTORS:]
-    steps = [(in_words(item.expr), "yes" if item.matched else "no", item.factor) for item in shown]
+    telling = sum(abs(math.log(item.factor)) >= LEAST_EXPLAINED for item in explained.factors[:EXPLAINED_FACTORS])
+    shown, rest = explained.factors[:telling], explained.factors[telling:]
+    steps = [(item.factor, "yes" if item.matched else "no", in_words(item.expr)) for item in shown]
     if rest:
-        steps.append((counted(len(rest), "smaller factor"), "", math.prod(item.factor for item in rest)))
+        steps.append((math.prod(item.factor for item in rest), "", counted(len(rest), "smaller factor")))
     log_odds = math.log(explained.prior_odds)
-    rows = [("prior odds", "", weight(explained.prior_odds), percent(to_probability(log_odds)))]
-    for words, matched, factor in steps:
+    rows = [(weight(explained.prior_odds), percent(to_probability(log_odds)), "", "prior odds")]
+    for factor, matched, words in steps:
         # The product of a thousand small factors can underflow.
         log_odds += math.log(factor) if factor else -math.inf
-        rows.append((words, matched, f"x {weight(factor)}", percent(to_probability(log_odds))))
+        rows.append((f"x {weight(factor)}", percent(to_probability(log_odds)), matched, words))
     verdict = f"Prediction: {narrator.target} is {narrator.label(explained.probability > threshold)}"
-    return _section(
+    return section(
         verdict,
         Text(f"The probability that {narrator.outcome} is {percent(explained.probability)}."),
-        _table(["characterization", "matched"], ["odds", "probability so far"], rows),
+        _table(["odds", "probability"], "matched", rows),
     )
 
 
-def _section(title: str, *parts: RenderableType) -> RenderableType:
+def section(title: str, *parts: RenderableType) -> RenderableType:
     return Group(Text(title, "bold"), Padding(Group(*parts), (0, 0, 1, 2), expand=False))
 
 
-def _table(words: list[str], numbers: list[str], rows: Iterable[Iterable[str]]) -> Table:
+def _table(numbers: list[str], note: str, rows: Iterable[Iterable[str]]) -> Table:
+    """The characterization comes last, so that a long one does not push the numbers out of sight."""
     table = Table(
-        *(Column(name, overflow="fold") for name in words),
         *(Column(name, justify="right", no_wrap=True) for name in numbers),
-        box=box.SIMPLE_HEAD,
+        Column(note, no_wrap=True),
+        Column("characterization", overflow="fold"),
+        box=None,
         header_style="dim",
-        show_edge=False,
         pad_edge=False,
     )
     for row in rows:
@@ -102,18 +105,19 @@ def _table(words: list[str], numbers: list[str], rows: Iterable[Iterable[str]]) 
 
 def _rule(narrator: Narrator) -> RenderableType:
     sentences = [*narrator.quality(), *narrator.tenure()]
-    return _section("Rule", Text(narrator.headline, "bold green"), *map(Text, sentences))
+    return section("Rule", Text(narrator.headline, "bold green"), *map(Text, sentences))
 
 
-def _characterizations(items: list[Characterization]) -> Table:
-    rows = ((str(item), STATUS_WORDS[item.status], weight(item.ls), weight(item.ln)) for item in items)
-    return _table(["characterization", "status"], ["LS", "LN"], rows)
+def _characterizations(items: list[Characterization]) -> RenderableType:
+    rows = ((weight(item.ls), weight(item.ln), STATUS_WORDS[item.status], str(item)) for item in items)
+    key = Text("Taken alone, a match multiplies the odds by LS, and a miss by LN.", "dim")
+    return Group(_table(["LS", "LN"], "status", rows), key)
 
 
-def _accuracy(narrator: Narrator, score: Stretch | None) -> RenderableType:
+def accuracy(narrator: Narrator, score: Stretch | None) -> RenderableType:
     rows = counted(score.rows if score else narrator.rows, "row")
     lines = (Text(f"{share:>6}  {name}") for name, share in narrator.accuracies(score))
-    return _section(f"Accuracy on {rows}, each predicted before it was learned", *lines)
+    return section(f"Accuracy on {rows}, each predicted before it was learned", *lines)
 
 
 def _changes(narrator: Narrator, *, in_detail: bool) -> RenderableType:
@@ -127,8 +131,9 @@ def _changes(narrator: Narrator, *, in_detail: bool) -> RenderableType:
         if in_detail:
             facts |= {verb: "; ".join(subjects) for verb, subjects in account.edits.items()}
             facts |= {"when": account.dating, "effect": account.effect, "why": account.evidence}
+            facts |= {"later": account.refined}
         lines += [_change_title(account) if is_long else _change_line(account), *_labelled([*facts.items()])]
-    return _section(f"Changes: {log.tally()}", *lines)
+    return section(f"Changes: {log.tally()}", *lines)
 
 
 def _change_title(account: ChangeAccount) -> Text:

@@ -7,41 +7,46 @@ from itertools import islice
 
 from sympy.logic.boolalg import Boolean
 
-from stagger_sym._lineage import Lineage, Node, Status
+from stagger_sym._lineage import Lineage, Node
 from stagger_sym._results.history import Journal
 
-MAX_SELECTED = 22
+MAX_SELECTED = 20
 # In order of priority: the concept's ancestry, nearest first; the concepts that it replaced; the strongest others;
 # and the latest to be put on trial, retracted and pruned. All but the first bring their sponsors.
 MAX_ANCESTRY = 13
 FORMER_CONCEPTS = 2
 STRONGEST_OTHERS = 3
 LATEST_OF_A_STATUS = 1
+LATEST_MOVES = 200
+# A picture with fewer is filled up with more of the strongest.
+ENOUGH_SELECTED = 14
 
 
 def worth_showing(lineage: Lineage, journal: Journal, concept: Node | None, frontier: Sequence[Node]) -> list[Node]:
     """`frontier` is strongest first. One node stands for one function, however often it was proposed."""
     chosen: dict[Boolean, Node] = {}
-    for node in islice(nearest_ancestry(lineage, concept), MAX_ANCESTRY):
+    for node in islice(_nearest_ancestry(lineage, concept), MAX_ANCESTRY):
         chosen.setdefault(node.expr, node)
 
-    def choose(candidates: Iterable[Node], count: int) -> None:
+    def choose(candidates: Iterable[Node], count: int, room: int = MAX_SELECTED) -> None:
         for node in islice((node for node in candidates if node in lineage.graph and node.expr not in chosen), count):
             family = [member for member in (node, *lineage.sponsors(node)) if member.expr not in chosen]
-            if len(chosen) + len(family) <= MAX_SELECTED:
+            if len(chosen) + len(family) <= room:
                 chosen.update((member.expr, member) for member in reversed(family))
 
-    choose(_former_concepts(journal), FORMER_CONCEPTS)
+    live = {node.expr: node for node in reversed(frontier)}
+    choose((live.get(node.expr, node) for node in _former_concepts(journal)), FORMER_CONCEPTS)
     choose(frontier, STRONGEST_OTHERS)
     shown_last = [item.node for last in journal.snapshots[-1:] for item in last.characterizations if item.is_live]
-    moved = [move.node for move in reversed(lineage.moves)]
-    choose(_with_status(lineage, "trial", [*shown_last, *moved]), LATEST_OF_A_STATUS)
-    choose(_with_status(lineage, "retracted", [*shown_last, *moved]), LATEST_OF_A_STATUS)
-    choose(_with_status(lineage, "pruned", shown_last), LATEST_OF_A_STATUS)
+    latest = [*shown_last, *(move.node for move in reversed(lineage.moves[-LATEST_MOVES:]))]
+    latest = [live.get(node.expr, node) for node in latest if node in lineage.graph and lineage.operator(node)]
+    for status in "trial", "retracted", "pruned":
+        choose((node for node in latest if lineage.status(node) == status), LATEST_OF_A_STATUS)
+    choose(frontier, ENOUGH_SELECTED, room=ENOUGH_SELECTED)
     return list(chosen.values())
 
 
-def nearest_ancestry(lineage: Lineage, node: Node | None) -> Iterator[Node]:
+def _nearest_ancestry(lineage: Lineage, node: Node | None) -> Iterator[Node]:
     """The node, its sponsors, then theirs, and so on."""
     found = [node] if node else []
     for descendant in found:
@@ -54,7 +59,3 @@ def _former_concepts(journal: Journal) -> Iterator[Node]:
     for shift in reversed(shifts[-FORMER_CONCEPTS:]):
         earlier = [snapshot.concept for snapshot in journal.snapshots if snapshot.row <= shift.onset]
         yield from filter(None, earlier[-1:])
-
-
-def _with_status(lineage: Lineage, status: Status, nodes: list[Node]) -> Iterator[Node]:
-    return (node for node in nodes if node in lineage.graph and lineage.status(node) == status)

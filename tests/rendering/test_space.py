@@ -8,7 +8,7 @@ import pytest
 from stagger_sym import PaperStagger, StaggerError
 from stagger_sym._logic.atoms import Atom
 from stagger_sym._logic.canonical import canonical, implies
-from stagger_sym._rendering.diagram import CONCEPT_LOOK, LOOKS
+from stagger_sym._rendering.diagram import LOOKS, RULE_LOOK
 from stagger_sym._rendering.generality import levels
 from stagger_sym._rendering.space import SearchSpace
 from tests.rendering.samples import NAME, TARGET, VALUE, learned
@@ -54,7 +54,7 @@ def test_the_picture_shows_status_weights_and_sponsorship(drifting):
     shown = ellipses(svg)
     assert set(shown) == {str(item) for item in snapshot.characterizations}
     for item in snapshot.characterizations:
-        look = CONCEPT_LOOK if item.node == snapshot.concept else LOOKS[item.status]
+        look = RULE_LOOK if item.node == snapshot.concept else LOOKS[item.status]
         assert shown[str(item)].find("{*}ellipse").get("fill") == look["fillcolor"]
         assert " · LN " in "".join(shown[str(item)].itertext())
     marks = {text.text.strip() for text in svg.iterfind(".//{*}g[@class='edge']//{*}text")}

@@ -37,8 +37,8 @@ def test_an_explanation_runs_from_the_prior_to_the_prediction(drifting):
     explained = drifting.explain_one({"color": "red", "shape": "circular", "size": "small"})
     lines = printed(terminal.explanation(drifting._learner, explained)).strip().splitlines()
     assert lines[0] == "Prediction: the label is False"
-    assert lines[4].split()[:2] == ["prior", "odds"]
-    assert lines[-1].split()[-1] == percent(explained.probability)
+    assert lines[3].split()[-2:] == ["prior", "odds"]
+    assert re.search(r"\S+%", lines[-1])[0] == percent(explained.probability)
     assert "the label is True" in printed(terminal.explanation(drifting._learner, explained, 0)).splitlines()[0]
 
 

@@ -117,7 +117,7 @@ def _add_marks(figure: go.Figure, accounts: list[ChangeAccount]) -> None:
             y=[1.55 if are_few else 1.35 + 0.32 * lane] * len(onsets),
             name=kind,
             mode="markers",
-            marker={**mark, "size": 12 if are_few else 6},
+            marker={**mark, "size": 12 if are_few else 7},
             customdata=[f"change-{number}" for number, _ in numbered],
             hovertext=[_hover(account.title) for _, account in numbered],
             hoverinfo="text",

@@ -2,30 +2,36 @@
 
 from __future__ import annotations
 
+import math
 import re
+from collections import Counter
 from collections.abc import Iterator
 from typing import Any
 
 from sympy.logic.boolalg import Boolean
 
 from stagger_sym._logic.wording import in_words
-from stagger_sym._rendering.diagram import HEADING_LOOK, ellipse, new_graph, sponsorships, weights_in_words, wrapped
+from stagger_sym._rendering.diagram import HEADING_LOOK, Sponsorship, ellipse, new_graph, sponsorships, weights_in_words
 from stagger_sym._rendering.generality import headings, levels
 from stagger_sym._rendering.narrator import Narrator
 from stagger_sym._rendering.phrases import STATUS_WORDS, clipped, counted, listed
 from stagger_sym._rendering.pictures import inline_svgs
 from stagger_sym._rendering.report.places import GAP, Place, arrange
 from stagger_sym._rendering.story import error_in_words
+from stagger_sym._rendering.wrapping import wrapped
 from stagger_sym._results.concept import Characterization
 from stagger_sym._results.history import Snapshot
 
 MAX_COLUMNS = 5
-LABEL_SIZE = 24, 5  # characters in a line, and lines
+LABEL_SIZE = 25, 5  # characters in a line, and lines
 MAX_WORDS_LENGTH = 600
+# If more characterizations than this moved between two steps, they are counted and not named.
+MAX_NAMED_MOVERS = 3
 # In points.
-ELLIPSE_WIDTH = 184
-COLUMN_PITCH = 232
-LINE_HEIGHT = 20
+ELLIPSE_WIDTH = 190
+COLUMN_PITCH = 238
+LINE_HEIGHT = 15
+LETTER_WIDTH = 6.4
 HEADING_HEIGHT = 34
 POINTS_PER_INCH = 72
 
@@ -43,7 +49,7 @@ class Film:
         self.ids = {expr: f"n{number}" for number, expr in enumerate(level)}
         self._headings = headings(level)
         self._lines = {expr: wrapped(in_words(expr), *LABEL_SIZE) for expr in level}
-        self._places = {expr: Place(level[expr], (len(self._lines[expr]) + 1) * LINE_HEIGHT + 2) for expr in level}
+        self._places = {expr: Place(level[expr], _height(self._lines[expr])) for expr in level}
         self._arrange()
 
     def pictures(self) -> list[str]:
@@ -73,7 +79,9 @@ class Film:
         for step, snapshot in enumerate(self.snapshots):
             for item in snapshot.characterizations:
                 places[item.expr].steps.add(step)
-            for sponsor, sponsored, _ in sponsorships(snapshot):
+            for sponsor, sponsored, operator in sponsorships(snapshot):
+                if operator == "NOT" and places[sponsor].column == places[sponsored].column:
+                    places[sponsored].leader = places[sponsor]
                 places[sponsor].neighbours.setdefault(step, []).append(places[sponsored])
                 places[sponsored].neighbours.setdefault(step, []).append(places[sponsor])
         order = dict.fromkeys(expr for snapshot in reversed(self.snapshots) for expr in _sponsors_first(snapshot))
@@ -82,7 +90,7 @@ class Film:
     def _dot(self, snapshot: Snapshot) -> str:
         # The "nop" layout takes the places as given, and routes the arrows around them.
         graph = new_graph(layout="nop", splines="true", notranslate="true", esep="+2", viewport=self._view(snapshot))
-        # Routing is slow with more corners, and with one at the top it sends upright arrows straight through.
+        # Routing is slow with more corners.
         graph.node_attr.update(fixedsize="true", fontsize="13", samplepoints="10")
         for column, heading in self._headings.items():
             position = f"{column * COLUMN_PITCH},{HEADING_HEIGHT / 2}"
@@ -95,8 +103,15 @@ class Film:
             graph.node(name, id=name, pos=position, **size, **ellipse(item, self._lines[item.expr], snapshot))
         for arrow in sponsorships(snapshot):
             sponsor, sponsored = self.ids[arrow.sponsor], self.ids[arrow.sponsored]
-            graph.edge(sponsor, sponsored, id=f"{sponsor}-{sponsored}", **arrow.look)
+            graph.edge(sponsor, sponsored, id=f"{sponsor}-{sponsored}", **arrow.look, **self._ports(arrow))
         return str(graph.source)
+
+    def _ports(self, arrow: Sponsorship) -> dict[str, str]:
+        """An arrow to a far place in its own column goes round the side. Graphviz may send it straight through."""
+        start, end = self._places[arrow.sponsor], self._places[arrow.sponsored]
+        is_far = abs(start.middle - end.middle) > (start.height + end.height) / 2 + 2 * GAP
+        side = "e" if start.column > 0 else "w"
+        return {"tailport": side, "headport": side} if start.column == end.column and is_far else {}
 
     def _view(self, snapshot: Snapshot) -> str:
         """Width, height, zoom and centre. All steps share the top and the sides, so nothing shifts on the screen."""
@@ -113,9 +128,16 @@ class Film:
         lineage = self.narrator.learner.lineage
         if lineage.moves_dropped and start <= lineage.moves[0].row:
             return ""
-        kinds = [move.kind for move in lineage.moves if start <= move.row < stop]
-        tallies = [f"{kinds.count(kind):,} {word}" for kind, word in _MOVE_WORDS.items() if kind in kinds]
-        return f"In the last {counted(stop - start, 'row')}: {listed(tallies) if tallies else 'no moves'}."
+        moves = [move for move in lineage.moves if start <= move.row < stop]
+        movers: dict[Boolean, list[str]] = {}
+        for move in moves:
+            movers.setdefault(move.expr, []).append(_MOVE_WORDS[move.kind])
+        if len(movers) > MAX_NAMED_MOVERS:
+            kinds = Counter(move.kind for move in moves)
+            told = listed(f"{kinds[kind]:,} {word}" for kind, word in _MOVE_WORDS.items() if kind in kinds)
+        else:
+            told = "; ".join(f"{listed(words)} “{clipped(in_words(expr), 60)}”" for expr, words in movers.items())
+        return f"In the last {counted(stop - start, 'row')}: {told or 'no moves'}."
 
     def _facts(self, item: Characterization, ids: dict[Boolean, str]) -> dict[str, Any]:
         graph = self.narrator.learner.lineage.graph
@@ -128,7 +150,7 @@ class Film:
             "ls": float(f"{item.ls:.4g}"),
             "ln": float(f"{item.ln:.4g}"),
             "weights": weights_in_words(item),
-            "origin": origin if item.operator else "A simple characterization has no sponsors.",
+            "origin": origin if item.operator else "A simple characterization: it was built from no others.",
             "sponsors": [ids[sponsor.expr] for sponsor in item.sponsors],
         }
 
@@ -145,6 +167,12 @@ def _sponsors_first(snapshot: Snapshot) -> Iterator[Boolean]:
 
     for item in snapshot.characterizations:
         yield from visit(item.expr)
+
+
+def _height(lines: list[str]) -> int:
+    """Of an ellipse that holds these lines and the weights. The first line is the one nearest its edge."""
+    half_width = max(len(lines[0]), 20) * LETTER_WIDTH / ELLIPSE_WIDTH
+    return round((len(lines) + 1) * LINE_HEIGHT / math.sqrt(1 - half_width**2)) + 2
 
 
 def _inches(points: float) -> str:

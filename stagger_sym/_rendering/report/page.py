@@ -2,14 +2,17 @@
 
 from __future__ import annotations
 
+from itertools import accumulate
+
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from plotly.offline import get_plotlyjs
 
 from stagger_sym._learning.learner import Learner
+from stagger_sym._logic.atoms import Value
 from stagger_sym._logic.wording import printable, value_in_words
 from stagger_sym._rendering.diagram import KEY
 from stagger_sym._rendering.folding import ChangeLog
-from stagger_sym._rendering.narrator import Narrator
+from stagger_sym._rendering.narrator import Narrator, clause
 from stagger_sym._rendering.phrases import STATUS_WORDS, clipped, counted, percent, weight
 from stagger_sym._rendering.report import charts
 from stagger_sym._rendering.report.film import Film
@@ -18,7 +21,9 @@ from stagger_sym._rendering.story import story
 
 # These keep the page under 10 MB however long the stream: Plotly itself takes half of that.
 MAX_TABLE_ROWS = 200
-MAX_DETAILED_CHANGES = 300
+DETAIL_BYTES = 2_000_000
+
+CELL_DIGITS = 7
 
 
 def report_page(learner: Learner) -> str:
@@ -34,7 +39,7 @@ def report_page(learner: Learner) -> str:
         .render(
             narrator=narrator,
             log=log,
-            max_detailed=MAX_DETAILED_CHANGES,
+            max_detailed=_detailed(log),
             rules=[rule for rule in rules.values() if rule.colour in COLOURS],
             rule_count=sum(rule.concept.found for rule in rules.values()),
             rolling_rows=min(charts.rolling_stretches(narrator.timeline) * narrator.timeline.width, narrator.rows),
@@ -50,6 +55,13 @@ def report_page(learner: Learner) -> str:
     )
 
 
+def _detailed(log: ChangeLog) -> int:
+    """How many of the latest folded changes there is room to tell in full. The others get a line each."""
+    # Measured: a change's sentences and markup, and then its conditions as rules, edits and example rows.
+    sizes = (2000 + 6 * len(account.outcome) for account in reversed(log.folded))
+    return sum(total <= DETAIL_BYTES for total in accumulate(sizes))
+
+
 def _templates() -> Environment:
     environment = Environment(
         loader=PackageLoader("stagger_sym._rendering.report"),
@@ -59,6 +71,7 @@ def _templates() -> Environment:
         lstrip_blocks=True,
     )
     environment.filters.update(
+        clause=clause,
         clipped=clipped,
         counted=counted,
         percent=percent,
@@ -66,6 +79,13 @@ def _templates() -> Environment:
         weight=weight,
         number="{:,}".format,
         status=STATUS_WORDS.get,
-        value=lambda value: "missing" if value is None else value_in_words(value),
+        cell=_cell,
     )
     return environment
+
+
+def _cell(value: Value | None) -> str:
+    """A value in an example row, with a long fraction rounded."""
+    if isinstance(value, float) and abs(value) < 10**CELL_DIGITS:
+        value = float(f"{value:.{CELL_DIGITS}g}")
+    return "missing" if value is None else clipped(value_in_words(value), 40)

@@ -19,6 +19,7 @@ class Place:
     height: int
     steps: set[int] = field(default_factory=set)  # those at which it is on show
     neighbours: dict[int, list[Place]] = field(default_factory=dict, repr=False)  # at each of those steps
+    leader: Place | None = field(default=None, repr=False)  # a sponsor in the same column, to stay beside
     middle: float = 0
 
     @property
@@ -35,9 +36,9 @@ def arrange(places: list[Place]) -> None:
     floor = max(needed.values(), default=0)
     columns = sorted({place.column for place in places}, key=lambda column: (abs(column), column))
     for column in columns * SWEEPS:
-        wishes = {place: _wish(place) for place in places if place.column == column}
+        wishes = {place: _wish(place.leader or place) for place in places if place.column == column}
         settled: list[Place] = []
-        for place in sorted(wishes, key=lambda place: (-max(place.steps), wishes[place])):
+        for place in sorted(wishes, key=lambda place: (-max(place.steps), wishes[place], bool(place.leader))):
             # The simple column is the fullest, so it is packed from the top.
             wish = max(place.height / 2, wishes[place] if column else 0)
             place.middle = _nearest_free(place, wish, [other for other in settled if other.steps & place.steps], floor)

@@ -18,11 +18,12 @@ class Rule:
     name: str
     eras: list[Era]
     colour: str
+    holds_now: bool = False
 
     @property
     def concept(self) -> Concept:
-        """As it stood at the end of its longest spell."""
-        return max(self.eras, key=lambda era: era.rows).concept
+        """As it stands, or as it stood at the end of its longest spell."""
+        return (self.eras[-1] if self.holds_now else max(self.eras, key=lambda era: era.rows)).concept
 
     @property
     def rows(self) -> int:
@@ -34,11 +35,11 @@ def rules_of(eras: list[Era]) -> dict[int, Rule]:
     rules: dict[int, Rule] = {}
     for era in eras:
         rules.setdefault(era.identity, Rule("no rule", [], NO_RULE_COLOUR)).eras.append(era)
+    rules[eras[-1].identity].holds_now = True
     found = [rule for rule in rules.values() if rule.concept.found]
     for number, rule in enumerate(found, start=1):
         rule.name, rule.colour = f"rule {number}", OTHER_COLOUR
-    now = rules[eras[-1].identity]
-    foremost = {rule.name for rule in sorted(found, key=lambda rule: (rule is not now, -rule.rows))[: len(COLOURS)]}
+    foremost = {rule.name for rule in sorted(found, key=lambda rule: (not rule.holds_now, -rule.rows))[: len(COLOURS)]}
     for rule, colour in zip((rule for rule in found if rule.name in foremost), COLOURS, strict=False):
         rule.colour = colour
     return rules

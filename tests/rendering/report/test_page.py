@@ -73,21 +73,27 @@ def check_words_and_timeline(page, model):
     assert drawn["drift"]["x"] == [change.onset for change in model.changes]
     assert drawn["this model"]["y"][-1] == 1 > min(drawn["this model"]["y"])
     expect(page.locator("#timeline-chart .bars .point")).to_have_count(3)
-    expect(page.locator("#change-0 .examples tbody tr")).to_have_count(len(model.changes[0].examples))
+    examples = page.locator("#change-0 .examples")
+    expect(examples.locator("thead th")).to_have_text(["row", *(str(each.row) for each in model.changes[0].examples)])
+    expect(examples.locator("tfoot tr").last.locator("td")).to_have_text(
+        [str(each.positive) for each in model.changes[0].examples]
+    )
 
 
 def check_node_details(page):
-    page.locator("#picture .node", has_text="color is red and shape").first.click()
-    expect(page.locator("#node-words")).to_have_text("color is red and shape is squarish")
+    page.locator("#picture .node", has_text="or size is small").first.click()
+    expect(page.locator("#node-words")).to_have_text("shape is circular or size is small")
     expect(page.locator("#node-status")).to_contain_text("retracted")
-    assert sorted(page.locator("#node-sponsors li").all_inner_texts()) == ["color is red", "shape is squarish"]
+    assert sorted(page.locator("#node-sponsors li").all_inner_texts()) == ["shape is circular", "size is small"]
     ls, ln = page.evaluate("document.getElementById('node-chart').data.map(trace => trace.y.filter(Boolean))")
     counts = Counts(*(int(page.inner_text(f"#count-{cell}").replace(",", "")) for cell in range(4)))
     assert (ls[-1], ln[-1]) == pytest.approx((counts.ls, counts.ln), rel=0.001)
+    low, high = page.evaluate("document.getElementById('node-chart').layout.yaxis.range")
+    assert 10**low < min(ls + ln) < max(ls + ln) < 10**high
     assert max(ls) > 20
     assert min(ln) < 0.2
-    page.locator("#node-sponsors button", has_text="squarish").click()
-    expect(page.locator("#node-words")).to_have_text("shape is squarish")
+    page.locator("#node-sponsors button", has_text="circular").click()
+    expect(page.locator("#node-words")).to_have_text("shape is circular")
 
 
 def check_slider(page):

@@ -60,6 +60,9 @@ function drawWeights(id, row) {
     marker: { color, symbol, size: 5 },
     cliponaxis: false,
   });
+  const traces = [trace("ls", "#0072b2", "circle"), trace("ln", "#c24e00", "square")];
+  // The axis is centred on 1, the weight that tells nothing.
+  const reach = 1.1 * Math.max(1, ...traces.flatMap(({ y }) => y.map((weight) => Math.abs(Math.log10(weight ?? 1)))));
   const line = { color: "#8a949c", width: 1, dash: "dot" };
   const layout = {
     height: 190,
@@ -68,10 +71,10 @@ function drawWeights(id, row) {
     paper_bgcolor: "transparent",
     legend: { orientation: "h", x: 0, y: 1, yanchor: "bottom" },
     xaxis: { range: [0, data.steps.at(-1).row], title: { text: "rows learned" }, nticks: 4, fixedrange: true },
-    yaxis: { type: "log", nticks: 5, minorloglabels: "complete", autorangeoptions: { include: 1 }, fixedrange: true },
+    yaxis: { type: "log", range: [-reach, reach], dtick: Math.ceil(reach / 3), fixedrange: true },
     shapes: [{ type: "line", x0: row, x1: row, yref: "paper", y0: 0, y1: 1, line }],
   };
-  Plotly.react("node-chart", [trace("ls", "#0072b2", "circle"), trace("ln", "#c24e00", "square")], layout, chartOptions);
+  Plotly.react("node-chart", traces, layout, chartOptions);
 }
 
 function pause() {
