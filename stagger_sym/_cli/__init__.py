@@ -2,12 +2,17 @@
 
 from __future__ import annotations
 
+import gc
 import io
+import os
 import sys
 from collections.abc import Sequence
 
 from stagger_sym._cli.commands import app
 from stagger_sym._cli.messages import exit_status, showing_warnings
+
+# Imports make many objects and no garbage, so at the usual 700 the collector runs hundreds of times in vain.
+OBJECTS_BETWEEN_COLLECTIONS = 50_000
 
 
 def run(arguments: Sequence[str]) -> int:
@@ -20,4 +25,15 @@ def main() -> None:
     for stream in sys.stdout, sys.stderr:
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding=None if stream.isatty() else "utf-8", errors="backslashreplace")
-    sys.exit(run(sys.argv[1:]))
+    _start_lightly()
+    status = run(sys.argv[1:])
+    gc.freeze()  # Python would spend a third of a second collecting the imported libraries on its way out
+    sys.exit(status)
+
+
+def _start_lightly() -> None:
+    """Settings for a process of our own, which together take a third off the time of a short run."""
+    # Nothing here multiplies matrices: NumPy needs no threads for it, and Numba need not import SciPy to look for BLAS.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    sys.modules.setdefault("scipy", None)  # type: ignore[arg-type]
+    gc.set_threshold(OBJECTS_BETWEEN_COLLECTIONS)

@@ -23,7 +23,7 @@ File = Annotated[
 ]
 ModelFile = Annotated[Path, Argument(metavar="MODEL", help="A file that learn --save wrote.")]
 Key = Annotated[str | None, Option("--key", metavar="KEY", help="Which of the models that learn --by saved.")]
-Paper = Annotated[bool, Option("--paper", help="Use the method as published in 1986.")]
+Paper = Annotated[bool, Option("--paper", metavar="", help="Use the method as published in 1986.")]
 Report = Annotated[
     Path | None, Option(metavar="PAGE.html", help="Write a report that works offline.", rich_help_panel=_OUTPUT)
 ]
@@ -51,7 +51,7 @@ def _show_version(wanted: bool) -> None:
 @app.callback()
 def _options(
     version: Annotated[
-        bool, Option("--version", callback=_show_version, is_eager=True, help="Show the version.")
+        bool, Option("--version", metavar="", callback=_show_version, is_eager=True, help="Show the version.")
     ] = False,
 ) -> None:
     """Learn a readable yes/no rule from a stream of rows, date each change, and tell drift from noise."""
@@ -82,7 +82,7 @@ def learn(
     time: Annotated[str | None, _column("Dates for the changes. Not an attribute.")] = None,
     ignore: Annotated[list[str] | None, _column("Leave a column out. May be repeated.")] = None,
     nominal: Annotated[list[str] | None, _column("Read a column's numbers as categories. May be repeated.")] = None,
-    json: Annotated[bool, Option("--json", help="Print one JSON object.", rich_help_panel=_OUTPUT)] = False,
+    json: Annotated[bool, Option("--json", metavar="", help="Print one JSON object.", rich_help_panel=_OUTPUT)] = False,
     save: Annotated[
         Path | None,
         Option(metavar="MODEL", help="Save the model, with checkpoints on the way.", rich_help_panel=_OUTPUT),
@@ -118,11 +118,11 @@ def learn(
 ) -> None:
     """Learn a rule from a file's rows, in their order."""
     if target is None and resume is None:
-        raise typer.BadParameter("name the column of labels", param_hint="'--target'")
+        raise typer.TyperException("name the column of labels with --target")
     if json and predictions == Path("-"):
-        raise typer.BadParameter("--json already has standard output", param_hint="'--predictions'")
+        raise typer.TyperException("--json has standard output, so --predictions needs the name of a file")
     if Path("-") in (save, report):
-        raise typer.BadParameter("--save and --report need the name of a file, not -")
+        raise typer.TyperException("--save and --report need the name of a file, not -")
     from stagger_sym._cli.display import show_run
     from stagger_sym._readers.reading import Spelling
     from stagger_sym._runs.job import Job

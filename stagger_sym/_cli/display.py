@@ -16,6 +16,7 @@ from stagger_sym._cli.messages import reported, say
 from stagger_sym._errors import StaggerError
 from stagger_sym._logic.wording import printable
 from stagger_sym._models.model import Model
+from stagger_sym._readers.cells import BadRow
 from stagger_sym._rendering import keys, terminal
 from stagger_sym._results.explanation import Explanation
 from stagger_sym._results.timeline import Stretch
@@ -43,7 +44,7 @@ def show_run(run: Run, *, as_json: bool) -> None:
                     _show(Text.assemble(f"{printable(key)}: " * bool(key), line), aside=aside)
     except (StaggerError, OSError, KeyboardInterrupt) as error:
         status = reported(error)
-        if advice := accounts.how_to_go_on(run):
+        if advice := accounts.how_to_go_on(run, at_bad_row=isinstance(error, BadRow)):
             say(advice)
         raise typer.Exit(status) from None
     say(accounts.what_was_read(run))
@@ -72,9 +73,11 @@ def show_explanation(model: Model, explained: Explanation) -> None:
 
 def show_demonstration(shown: Demonstration) -> None:
     _show(Text("Objects have a size, a color and a shape. The concept changes twice, and the learner is not told.\n"))
-    for phase, rule in shown.learned:
+    for lesson in shown.lessons:
+        phase = lesson.phase
+        aside = "  (the same, in other words)" * (lesson.agrees and lesson.rule != str(phase))
         _show(Text(f"Rows {phase.start:,} to {phase.stop - 1:,}", "bold"))
-        _show(Text.assemble(f"  true concept: {phase}\n  learned rule: ", (rule, "green"), "\n"))
+        _show(Text.assemble(f"  true concept: {phase}\n  learned rule: ", (lesson.rule, "green"), (aside, "dim"), "\n"))
     _show(terminal.summary(shown.model._learner))
 
 

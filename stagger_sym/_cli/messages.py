@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import logging
 import os
 import re
 import signal
@@ -38,7 +39,7 @@ def in_flags(message: str) -> str:
 
 @contextmanager
 def showing_warnings() -> Iterator[None]:
-    """Each once, however many keys gave it."""
+    """And the package's logged notices. A warning is shown once, however many keys gave it."""
     shown = set()
 
     def show(message: Warning | str, *_: object, **__: object) -> None:
@@ -46,9 +47,21 @@ def showing_warnings() -> Iterator[None]:
             shown.add(str(message))
             say(f"warning: {in_flags(str(message))}")
 
-    with warnings.catch_warnings(action="always", category=StaggerWarning):
-        warnings.showwarning = show
-        yield
+    logger, notices = logging.getLogger("stagger_sym"), _Notices(logging.WARNING)
+    logger.addHandler(notices)
+    try:
+        with warnings.catch_warnings(action="always", category=StaggerWarning):
+            warnings.showwarning = show
+            yield
+    finally:
+        logger.removeHandler(notices)
+
+
+class _Notices(logging.Handler):
+    """Unlike a StreamHandler it looks standard error up each time, so a progress bar can put the line above itself."""
+
+    def emit(self, record: logging.LogRecord) -> None:
+        say(record.getMessage())
 
 
 def exit_status(command: Callable[[], int | None]) -> int:
@@ -58,10 +71,6 @@ def exit_status(command: Callable[[], int | None]) -> int:
     except typer.TyperException as error:
         say(f"error: {error.format_message().rstrip('.')} (see --help)")
         return 2
-    except BrokenPipeError:
-        # Whoever read the output has gone. Python would complain of it again on the way out.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        return 1
     except (StaggerError, OSError, KeyboardInterrupt, typer.Abort) as error:
         return reported(error)
     return status
@@ -73,7 +82,10 @@ def reported(error: BaseException) -> int:
         cause = getattr(error, "signal", signal.SIGINT)
         say(f"stopped by {'Ctrl-C' if cause == signal.SIGINT else cause.name}")
         return SIGNALLED + cause
-    if isinstance(error, OSError) and error.strerror:
+    if isinstance(error, BrokenPipeError):
+        # Whoever read the output has gone. Python would complain of it again on the way out.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    elif isinstance(error, OSError) and error.strerror:
         say(f"error: {f'{error.filename}: ' * bool(error.filename)}{error.strerror}")
     else:
         say(f"error: {in_flags(str(error))}")

@@ -27,6 +27,10 @@ class BadCell(Exception):  # noqa: N818
         self.position, self.problem, self.column = position, problem, column
 
 
+class BadRow(StaggerError):  # noqa: N818
+    """A row that cannot be read, though those after it may be."""
+
+
 @dataclass(frozen=True)
 class Origin:
     """A file, and the word for a place in it."""
@@ -88,14 +92,23 @@ def in_batches(names: Sequence[str], rows: Iterable[tuple[int, Row | StaggerErro
     yield cells_of_rows(names, batch, origin)
 
 
+def named_columns(frame: pl.DataFrame) -> dict[str, pl.Series]:
+    """Each series has its name in quotes, as messages show it. Polars would take a bare ^name$ for a pattern."""
+    return {cells.name: cells.alias(quoted(cells.name)) for cells in frame}
+
+
 def check_width(columns: int, origin: Origin) -> None:
     if columns > MAX_COLUMNS:
         raise StaggerError(f"{origin.name} has {columns:,} columns; the limit is {MAX_COLUMNS:,}")
 
 
-def check_length(cells: pl.Series) -> None:
-    if cells.dtype == pl.String:
-        refuse_first(cells.str.len_bytes() > MAX_CELL_BYTES, f"the cell is over the limit of {MAX_CELL_BYTES:,} bytes")
+def check_lengths(frame: pl.DataFrame) -> None:
+    is_long = pl.col(pl.String).str.len_bytes() > MAX_CELL_BYTES
+    # A column that is small as a whole needs no closer look.
+    large = pl.DataFrame([cells for cells in frame if cells.estimated_size() > MAX_CELL_BYTES])
+    for name, marked in named_columns(large.select(is_long)).items():
+        if marked.any():
+            raise BadCell(marked.arg_true()[0], f"the cell is over the limit of {MAX_CELL_BYTES:,} bytes", name)
 
 
 def refuse_first(bad: pl.Series, problem: str, cells: pl.Series | None = None) -> None:

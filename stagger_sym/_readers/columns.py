@@ -5,9 +5,11 @@ from __future__ import annotations
 import re
 import typing
 import warnings
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 import polars as pl
+from polars.selectors import by_name
 
 from stagger_sym._errors import StaggerWarning
 from stagger_sym._readers import numbers
@@ -17,23 +19,24 @@ from stagger_sym._schema.attributes import MAX_VALUES, Attribute
 
 Kind = typing.Literal["number", "boolean", "text", "aside"]
 
+MISSING = ["", "?"]
 # Text is stray, and refused, in a column where it is rarer than this or stands in fewer cells than this.
 STRAY_SHARE = 0.2
 STRAY_CELLS = 3
 # A column of categories is remarked on when this many of its values, or most of its cells, look like amounts.
 MANY_AMOUNTS = 10
-_SIGN_OF_NUMBER = re.compile(r"\d|^[+-]?inf")
+_MAY_BE_NUMBER_OR_DATE = re.compile(r"^\W*(?:\d|inf)|^[a-z]+ \d\d?,? \d{4}")
 _AMOUNT = r"^[^\w\s]{0,2}[0-9][0-9.,' ]*(?: ?[^\d\s]{1,5})?$"
 
 
 def as_text(cells: pl.Series) -> pl.Series:
-    """Trimmed, with accents stored one way, and null where missing."""
+    """Trimmed, with accents and spaces stored one way, and null where missing."""
     if cells.dtype.is_float():
         cells = cells.fill_nan(None).cast(pl.String).str.strip_suffix(".0")
     elif not _has_text(cells.dtype):
         raise BadCell(0, f"its type is {cells.dtype}; expected text, numbers, booleans or dates")
-    text = cells.cast(pl.String).str.strip_chars().str.normalize("NFC")
-    return text.set(text.is_in(["", "?"]).fill_null(False), None)
+    text = pl.first().cast(pl.String).str.strip_chars().str.normalize("NFC").str.replace_all("\xa0", " ", literal=True)
+    return cells.to_frame().select(text.replace(MISSING, None)).to_series()
 
 
 def kind_in_model(attribute: Attribute) -> Kind:
@@ -65,11 +68,11 @@ def kind_of(sample: pl.Series) -> Kind | None:
 
 def _plain_kind(cells: pl.Series) -> Kind | None:
     """The quick answer for most columns, which matters when there are thousands."""
-    if len(cells) and numbers.Numbers(".").read_plain(cells) is not None:
-        return "number" if cells.cast(pl.Float64).is_not_nan().any() else None
-    distinct = cells.unique().to_list()
-    words = {cell.strip().lower() for cell in distinct} - {"", "?", "true", "false", *numbers.NOT_AVAILABLE}
-    return "text" if words and not any(map(_SIGN_OF_NUMBER.search, words)) else None
+    distinct = set(cells.to_list())
+    if distinct and all(map(numbers.PLAIN.fullmatch, distinct)):
+        return "number"
+    words = {cell.strip().lower() for cell in distinct} - {*MISSING, "true", "false", *numbers.NOT_AVAILABLE}
+    return "text" if words and not any(map(_MAY_BE_NUMBER_OR_DATE.search, words)) else None
 
 
 def _numbers_or_text(present: pl.Series) -> Kind:
@@ -81,7 +84,7 @@ def _numbers_or_text(present: pl.Series) -> Kind:
     amounts = present.filter(present.str.contains(_AMOUNT))
     if amounts.n_unique() >= MANY_AMOUNTS or 2 * len(words) <= len(present):
         warnings.warn(
-            f"column {present.name!r} is read as categories, not numbers, because of cells such as {quoted(words[0])}",
+            f"column {present.name} is read as categories, not numbers, because of cells such as {quoted(words[0])}",
             StaggerWarning,
             stacklevel=2,
         )
@@ -100,6 +103,14 @@ class Column:
     style: numbers.Numbers = field(default_factory=numbers.Numbers)
     _categories: pl.Enum = field(default_factory=lambda: pl.Enum([]), compare=False)
 
+    def quick_reading(self, cells: pl.Expr) -> pl.Expr | None:
+        """Reads text that is just like what came before, and gives null for any other."""
+        if self.kind == "number" and self.style.in_percent is False:
+            return self.style.plain(cells)
+        if self.kind == "text" and len(self._categories.categories):
+            return cells.cast(self._categories, strict=False)
+        return None
+
     def read(self, cells: pl.Series, separator: str | None) -> pl.Series | None:
         """None for a column that is set aside or has shown no value. A refusal changes nothing."""
         kind = self.kind or kind_of(_first_value(cells))
@@ -114,17 +125,10 @@ class Column:
         return read
 
     def _numbers(self, cells: pl.Series, separator: str | None) -> pl.Series:
-        if cells.dtype.is_numeric():
-            return cells.cast(pl.Float64)
-        plain = self.style.read_plain(cells) if cells.dtype == pl.String else None
-        return self.style.read(as_text(cells), separator) if plain is None else plain
+        return cells.cast(pl.Float64) if cells.dtype.is_numeric() else self.style.read(as_text(cells), separator)
 
     def _text(self, cells: pl.Series) -> pl.Series:
         """As an Enum, which a model encodes fastest, unless there are very many values."""
-        if cells.dtype == pl.String:
-            familiar = cells.cast(self._categories, strict=False)
-            if familiar.null_count() == cells.null_count():
-                return familiar
         text = as_text(cells)
         if text.head(2 * MAX_VALUES).n_unique() > MAX_VALUES:
             return text
@@ -133,6 +137,18 @@ class Column:
             return text
         self._categories = pl.Enum(values)
         return text.cast(self._categories)
+
+
+def read_quickly(frame: pl.DataFrame, columns: Mapping[str, Column]) -> dict[str, pl.Series]:
+    """The columns that hold nothing new or unusual. One query reads them all, since each costs a thread's wake-up."""
+    names = [name for name, dtype in frame.schema.items() if dtype == pl.String]
+    readings = {name: columns[name].quick_reading(by_name(name).as_expr()) for name in names}
+    read = frame.select(reading.alias(name) for name, reading in readings.items() if reading is not None)
+    gaps = {cells.name: cells.null_count() for cells in read if cells.null_count() > frame[cells.name].null_count()}
+    if gaps:
+        marked = frame.select(by_name(*gaps).as_expr().is_in(MISSING).fill_null(True).sum()).row(0, named=True)
+        read = read.drop(by_name([name for name in gaps if gaps[name] != marked[name]]))
+    return read.to_dict()
 
 
 def _values_at(cells: pl.Series) -> pl.Series:
@@ -153,6 +169,6 @@ def _booleans(cells: pl.Series) -> pl.Series:
         return cells
     text = as_text(cells)
     words = numbers.without_unavailable(text).str.to_lowercase()
-    advice = f"to read the column as categories, add --nominal {quoted(cells.name)}"
+    advice = f"to read the column as categories, add --nominal {cells.name}"
     refuse_first(~words.is_in(["true", "false"]), f"is neither true nor false, unlike the rows before; {advice}", text)
     return words == "true"

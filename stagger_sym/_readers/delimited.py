@@ -40,7 +40,8 @@ class _Parser:
         opening = _opening(text, expected)
         self.separator = max(SEPARATORS, key=lambda separator: _fitness(opening, separator, expected))
         mark = re.escape(self.separator)
-        self._padded_quotes = re.compile(rf'("[^"]*+(?:""[^"]*+)*+") *+(?=[{mark}\r\n])')
+        quoted_cell = rf'(?<![^{mark}]) *+"[^"]*+(?:""[^"]*+)*+(?:"|\Z)'
+        self._padded_quotes = re.compile(rf"({quoted_cell})(?: ++(?=[{mark}\r\n]))?")
         # Polars and the csv module agree on quotes that wrap a whole cell, on one line.
         cell = rf'(?:"(?:[^"\n]|"")*"|[^"\n{mark}]*)'
         self._regular_lines = rf"\A(?:{cell}[{mark}\n])*\z"
@@ -108,7 +109,9 @@ class _Parser:
 
     def _unpadded(self, lines: Iterable[str]) -> Iterator[str]:
         """The strict csv reader refuses spaces after a closing quote."""
-        return (self._padded_quotes.sub(r"\1", line) if '" ' in line else line for line in lines)
+        for place, line in enumerate(lines, self.lines_read + 1):
+            open_quote = '"' * (place > self.lines_read + 1)  # a line that starts no record starts inside quotes
+            yield self._padded_quotes.sub(r"\1", open_quote + line)[len(open_quote) :] if '" ' in line else line
 
 
 def _opening(text: Text, expected: Collection[str]) -> list[str]:

@@ -39,7 +39,7 @@ class Target:
         sides: list[bool | None] = []
         for cell, label in zip(distinct, tidied, strict=True):
             try:
-                if label == cells.name and (self.seen or sides):
+                if quoted(label) == cells.name and label and (self.seen or sides):
                     raise StaggerError("the header is repeated here")
                 sides.append(None if label is None else labels.is_positive(label))
             except StaggerError as error:
@@ -59,7 +59,7 @@ class Target:
                 Labels().is_positive(label) for label in distinct
             ):
                 raise StaggerError(
-                    f"column {cells.name!r} of {origin} holds {listing(distinct, most=8)}: "
+                    f"column {cells.name} of {origin} holds {listing(distinct, most=8)}: "
                     "name the positive label with positive="
                 )
 

@@ -38,6 +38,13 @@ def match(name: str, names: Collection[str]) -> str | None:
     return alike[0] if len(alike) == 1 else None
 
 
+def respellings(names: Collection[str], usual: Collection[str]) -> dict[str, str]:
+    """The usual spelling of each name that differs from it in case, spacing or stored accents."""
+    present, known = set(names), set(usual)
+    absent = {folded(name): name for name in usual if name not in present}
+    return {name: absent.pop(folded(name)) for name in names if name not in known and folded(name) in absent}
+
+
 def find_column(name: str, names: Collection[str], origin: str) -> str:
     found = match(name, names)
     if found is None:

@@ -12,6 +12,7 @@ from stagger_sym._readers.cells import BadCell, quoted, refuse_first
 NOT_AVAILABLE = ("na", "n/a", "nan", "null", "#n/a")
 # Digits with a leading zero are a code, and so are more digits than any count or time has.
 CODE = r"^(?:0[0-9]+|[0-9]{20,})$"
+PLAIN = re.compile(r"-?(?:0|[1-9][0-9]{0,18})(?:\.[0-9]+)?")
 
 _UNIT = r"[%\p{Sc}]"
 _MARK_NAMES = {".": "point", ",": "comma"}
@@ -68,9 +69,11 @@ class Numbers:
     def read(self, cells: pl.Series, separator: str | None) -> pl.Series:
         """From trimmed text in which missing cells are null."""
         cells = without_unavailable(cells)
-        if (read := self.read_plain(cells)) is not None:
+        read = cells.to_frame().select(self.plain(pl.first())).to_series()
+        if read.null_count() == cells.null_count() and not self.in_percent:
+            self.in_percent = False if read.count() else self.in_percent
             return read
-        advice = f"to read the column as categories, add --nominal {quoted(cells.name)}"
+        advice = f"to read the column as categories, add --nominal {cells.name}"
         refuse_first(cells.str.contains(CODE), f"is a code, in a column of numbers; {advice}", cells)
         refuse_first(~is_number(cells), f"is not a number, in a column of numbers; mend it, or {advice}", cells)
         plain = bare(cells)
@@ -84,17 +87,11 @@ class Numbers:
         separators = "[. '\u2019]" if mark == "," else "[, '\u2019]"
         return plain.str.replace_all(separators, "").str.replace(",", ".", literal=True).cast(pl.Float64)
 
-    def read_plain(self, cells: pl.Series) -> pl.Series | None:
-        """The quick way for cells that are all as a program writes them; None for any others."""
+    def plain(self, cells: pl.Expr) -> pl.Expr:
+        """Reads cells that are as a program writes them, and gives null for any other."""
         pointed = cells.str.replace(",", ".", literal=True) if self.mark == "," else cells
-        numbers = pointed.cast(pl.Float64, strict=False)
-        unusual = CODE if self.mark == "." else rf"{CODE}|\."
-        is_plain = numbers.null_count() == cells.null_count() and not cells.str.contains(unusual).any()
-        if not is_plain or self.in_percent:
-            return None
-        if numbers.is_not_nan().any():
-            self.in_percent = False
-        return numbers
+        is_unusual = cells.str.contains(CODE if self.mark == "." else rf"{CODE}|\.")
+        return pl.when(~is_unusual).then(pointed.cast(pl.Float64, strict=False))
 
     def _checked_units(self, cells: pl.Series) -> tuple[str | None, bool | None]:
         """An amount may go without its currency, but 0.5 beside 50% could mean either."""

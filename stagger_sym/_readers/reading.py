@@ -11,10 +11,10 @@ import polars as pl
 from stagger_sym._errors import StaggerError
 from stagger_sym._readers import numbers
 from stagger_sym._readers.batch import Batch
-from stagger_sym._readers.cells import BadCell, Cells, check_length, refuse_first
-from stagger_sym._readers.columns import Column, Kind, as_text, kind_of
+from stagger_sym._readers.cells import BadCell, BadRow, Cells, check_lengths, named_columns, refuse_first
+from stagger_sym._readers.columns import Column, Kind, as_text, kind_of, read_quickly
 from stagger_sym._readers.labels import Target
-from stagger_sym._readers.names import find_column, folded, is_unnamed, match
+from stagger_sym._readers.names import find_column, is_unnamed, match, respellings
 from stagger_sym._readers.times import DateOrder, Times
 from stagger_sym._schema.labels import Labels
 
@@ -63,9 +63,10 @@ class Reading:
         self.target = Target(copy.deepcopy(request.labels))
         self.times = Times(request.spelling.date_order)
         self.columns: dict[str, Column] = {}
-        self._settle(sample.rename(self._usual_names(sample.columns)))
+        columns = named_columns(self._respelled(sample))
+        self._settle(columns)
         if "label" in self.roles:
-            self.target.check_sample(sample[self.roles["label"]], origin)
+            self.target.check_sample(columns[self.roles["label"]], origin)
 
     @property
     def decisions(self) -> object:
@@ -90,30 +91,34 @@ class Reading:
                 yield batch
                 break
         if error:
-            raise error
+            raise BadRow(str(error))
 
     def _batch(self, cells: Cells, first_row: int) -> Batch:
-        frame = cells.frame.rename(self._usual_names(cells.frame.columns))
+        frame = self._respelled(cells.frame)
         for name in self.roles.values():
             find_column(name, frame.columns, cells.origin.name)
         about = {"row": pl.int_range(first_row, first_row + len(cells), eager=True)}
-        attributes = []
-        for column in frame:
+        check_lengths(frame)
+        columns = {name: self._column(name) for name in frame.columns}
+        attributes: dict[str, pl.Series | None] = {**read_quickly(frame, columns)}
+        for name, column in named_columns(frame).items():
             try:
-                check_length(column)
-                about |= self._read_role(column)
-                attributes.append(self._column(column.name).read(column, cells.separator))
+                about |= self._read_role(name, column)
+                if name not in attributes:
+                    attributes[name] = columns[name].read(column, cells.separator)
             except BadCell as bad:
-                raise BadCell(bad.position, bad.problem, column.name) from None
-        typed = pl.DataFrame([column for column in attributes if column is not None], height=len(cells))
-        return Batch(typed, pl.DataFrame(dict(sorted(about.items()))), cells.progress)
+                raise BadCell(bad.position, bad.problem, name) from None
+        typed = {name: read for name in columns if (read := attributes[name]) is not None}
+        return Batch(
+            pl.DataFrame(typed or None, height=len(cells)), pl.DataFrame(dict(sorted(about.items()))), cells.progress
+        )
 
-    def _read_role(self, column: pl.Series) -> dict[str, pl.Series]:
-        if column.name == self.roles.get("label"):
+    def _read_role(self, name: str, column: pl.Series) -> dict[str, pl.Series]:
+        if name == self.roles.get("label"):
             return dict(zip(("label", "positive"), self.target.read(column), strict=True))
-        if column.name == self.roles.get("time"):
+        if name == self.roles.get("time"):
             return {"time": self.times.read(numbers.without_unavailable(as_text(column)))}
-        if column.name == self.roles.get("key"):
+        if name == self.roles.get("key"):
             keys = as_text(column)
             refuse_first(keys.is_null(), "the key is missing, so the row belongs to no model")
             return {"key": keys}
@@ -131,22 +136,17 @@ class Reading:
             return self.request.known[name]
         return "aside" if self.request.only_known else "text" if name in self.nominal else None
 
-    def _usual_names(self, names: list[str]) -> dict[str, str]:
+    def _respelled(self, frame: pl.DataFrame) -> pl.DataFrame:
         """A column that the model or an earlier part spelled in another case takes that spelling."""
-        usual = dict.fromkeys([*self.request.known, *self.columns, *self.roles.values()])
-        present = set(names)
-        absent = {folded(name): name for name in usual if name not in present}
-        return {name: absent.pop(folded(name)) for name in names if name not in usual and folded(name) in absent}
+        return frame.rename(respellings(frame.columns, [*self.request.known, *self.columns, *self.roles.values()]))
 
-    def _settle(self, sample: pl.DataFrame) -> None:
+    def _settle(self, sample: Mapping[str, pl.Series]) -> None:
         marks = {}
-        for cells in sample:
-            column = self._column(cells.name)
+        for name, cells in sample.items():
+            column = self._column(name)
             column.kind = column.kind or kind_of(cells)
             if column.kind == "number" and cells.dtype == pl.String:
-                marks[cells.name] = numbers.evident_mark(
-                    cells.filter(cells.str.contains_any([".", ","])).str.strip_chars()
-                )
+                marks[name] = numbers.evident_mark(cells.filter(cells.str.contains_any([".", ","])).str.strip_chars())
         # A column that does not show its decimal mark has that of the others, if they agree.
         shown = set(marks.values()) - {None}
         for name, mark in marks.items():

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import itertools
 import zlib
 from collections.abc import Generator, Iterator
 from concurrent.futures import ThreadPoolExecutor
@@ -14,6 +13,7 @@ from stagger_sym._errors import StaggerError
 from stagger_sym._readers.batch import Batch
 from stagger_sym._readers.cells import Cells
 from stagger_sym._readers.formats import is_live, name_of, read_cells
+from stagger_sym._readers.names import respellings
 from stagger_sym._readers.reading import Reading, Request
 
 # Columns are typed from this many rows; those of a live pipe, from the first.
@@ -78,9 +78,11 @@ class Table:
             self._held_error = error
         if not any(self._held):
             raise StaggerError(f"{self.name} has no rows" + " under its header" * bool(self._held))
-        starts = itertools.accumulate(map(len, self._held), initial=0)
-        frames = [cells.frame.head(rows - start) for cells, start in zip(self._held, starts, strict=False)]
+        frames, names = [], dict[str, None]()
+        for cells in self._held:
+            frames.append(cells.frame.head(rows).rename(respellings(cells.frame.columns, names)))
+            names |= dict.fromkeys(frames[-1].columns)
         try:
-            return pl.concat(frames, how="diagonal_relaxed")
+            return pl.concat(frames, how="diagonal_relaxed").head(rows)
         except pl.exceptions.PolarsError:
             raise StaggerError(f"the parts of {self.name} hold different types in one column") from None

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import codecs
 import io
+import itertools
 import os
 import select
 import zlib
@@ -14,6 +15,8 @@ from stagger_sym._errors import StaggerError
 from stagger_sym._readers.cells import Origin
 
 BLOCK_BYTES = 4_000_000
+# The first block is small, because it is read the slow way: each of its values is new.
+FIRST_BLOCK_BYTES = 100_000
 MAX_LINE_LENGTH = 16_000_000
 
 
@@ -66,7 +69,8 @@ class Text:
 
     def _decoded(self) -> Iterator[str]:
         try:
-            yield from codecs.iterdecode(iter(self._read, b""), self._encoding)
+            sizes = itertools.chain([FIRST_BLOCK_BYTES], itertools.repeat(BLOCK_BYTES))
+            yield from codecs.iterdecode(itertools.takewhile(bool, map(self._read, sizes)), self._encoding)
         except UnicodeError as error:
             raise StaggerError(
                 f"{self.origin.name} is not {self._encoding.removesuffix('-sig')} text{_near(error)}; "
@@ -75,11 +79,11 @@ class Text:
         except (EOFError, zlib.error, OSError) as error:
             raise StaggerError(f"{self.origin.name} is damaged or cut short ({error})") from None
 
-    def _read(self) -> bytes:
-        data = self._stream.read(BLOCK_BYTES)
+    def _read(self, size: int) -> bytes:
+        data = self._stream.read(size)
         # A pipe hands over little at a time; one that is kept full is still read in large blocks.
-        while self.live and data and len(data) < BLOCK_BYTES and self._has_more_at_once():
-            more = self._stream.read(BLOCK_BYTES)
+        while self.live and data and len(data) < size and self._has_more_at_once():
+            more = self._stream.read(size)
             if not more:
                 break
             data += more

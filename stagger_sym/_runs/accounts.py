@@ -17,7 +17,8 @@ LISTED_COLUMNS = 5
 
 
 def what_was_read(run: Run) -> str:
-    reading, groups = run.table.reading, {"numeric": [], "nominal": [], "set aside": []}  # type: ignore[var-annotated]
+    reading = run.table.reading
+    groups: dict[str, list[str]] = {"numeric": [], "nominal": [], "set aside": []}
     attributes = (attribute for model in each_model(run.models) for attribute in model._learner.schema.attributes)
     used = {attribute.name: attribute for attribute in attributes if attribute.is_nominal or attribute.is_measurement}
     for name, column in reading.columns.items():
@@ -33,25 +34,20 @@ def what_was_read(run: Run) -> str:
     return f"Read {rows}{unlabelled} of {run.table.name}{skipped}. Columns: {'; '.join(parts) or 'only the label'}."
 
 
-def how_to_go_on(run: Run) -> str | None:
+def how_to_go_on(run: Run, *, at_bad_row: bool) -> str | None:
     """After a run that ended early, if it saved anything."""
-    if run.saved_position is None:
+    done = run.saved_position
+    if done is None:
         return None
     rows = counted(sum(model.rows for model in each_model(run.models)), "row")
-    resume = f"--resume {shlex.quote(str(run.job.save))}"
-    held = (
-        f"{run.job.save} holds {rows}"
-        if run.saved_position == run.position
-        else f"{run.job.save} is an earlier checkpoint"
-    )
+    held = f"{run.job.save} holds {rows}" if done == run.position else f"{run.job.save} is an earlier checkpoint"
+    flags = f"--resume {shlex.quote(str(run.job.save))} --skip {done}"
+    advice = f"{held}. To go on without learning a row twice, run the same command with {flags}"
+    if at_bad_row and done == run.position:
+        advice += f" once the row is mended, or with --skip {done + 1} to leave it out"
     if run.table.live:
-        return (
-            f"{held}, up to the first {run.saved_position:,} of this input. To go on, add {resume} and send the rows "
-            f"after those, or send them all and add --skip {run.saved_position}"
-        )
-    return (
-        f"{held}. To go on without learning a row twice, run the same command with {resume} --skip {run.saved_position}"
-    )
+        advice += f". Leave out --skip if you send only the rows after the first {done:,}"
+    return advice
 
 
 def as_json(run: Run) -> dict[str, Any]:

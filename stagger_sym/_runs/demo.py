@@ -11,18 +11,29 @@ from stagger_sym.datasets import Phase, paper_concepts
 
 
 @dataclass(frozen=True)
+class Lesson:
+    """A true concept, and the rule held at its end."""
+
+    phase: Phase
+    rule: str
+    agrees: bool  # on every object of the phase
+
+
+@dataclass(frozen=True)
 class Demonstration:
     model: Model
-    learned: list[tuple[Phase, str]]  # each true concept, and the rule held at its end
+    lessons: list[Lesson]
 
 
 def demonstrate(*, paper: bool) -> Demonstration:
     stream, model = paper_concepts(), new_model(paper=paper)
-    learned = []
+    lessons = []
     for phase in stream.phases:
-        model.test_then_train(stream.frame[phase.start : phase.stop], stream.labels[phase.start : phase.stop])
-        learned.append((phase, str(model.concept)))
-    return Demonstration(model, learned)
+        frame, labels = stream.frame[phase.start : phase.stop], stream.labels[phase.start : phase.stop]
+        model.test_then_train(frame, labels)
+        verdicts = list(map(model.concept.matches, frame.iter_rows(named=True)))
+        lessons.append(Lesson(phase, str(model.concept), verdicts == labels.tolist()))
+    return Demonstration(model, lessons)
 
 
 def write_files(model: Model, folder: Path) -> list[Path]:

@@ -89,7 +89,7 @@ class Run:
     def _checkpoint(self) -> None:
         """Not before something is learned, lest a slip of the user's replace an earlier model."""
         began = time.monotonic()
-        if self.position - self.skip > self.unlabelled:
+        if self.position - self.skip > self.unlabelled and not self._positive_looks_misspelt():
             self._save(finished=False)
         ended = time.monotonic()
         self._next_checkpoint = ended + max(CHECKPOINT_SECONDS, (ended - began) / CHECKPOINT_SHARE)
@@ -100,12 +100,16 @@ class Run:
             self.models.save(self.job.save)
             self.saved_position = self.position
 
+    def _positive_looks_misspelt(self) -> bool:
+        labels = self.table.reading.target.labels
+        return labels.positive_seen is None and labels.negatives_lumped
+
     def _check_labels(self) -> None:
         target, name, rows = self.table.reading.target, self.table.name, self.table.rows_read
         column = self.table.reading.roles["label"]
         if self.position == self.skip and rows < self.skip:
             raise StaggerError(f"{name} has only {rows:,} rows, so {self.skip:,} cannot be skipped")
-        if target.labels.positive_seen is None and target.labels.negatives_lumped:
+        if self._positive_looks_misspelt():
             wanted = str(target.labels.positive)
             hint = suggestion(wanted, target.seen, "its labels are")
             raise StaggerError(f"column {column!r} of {name} never has the positive label {wanted!r}; {hint}")

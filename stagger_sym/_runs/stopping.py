@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import logging
 import signal
 import threading
 from collections.abc import Iterator
@@ -9,6 +10,10 @@ from contextlib import contextmanager
 from typing import TypeVar
 
 Item = TypeVar("Item")
+
+# A stop that takes longer than this is explained, lest the user press Ctrl-C again and lose the latest rows.
+PATIENCE_SECONDS = 1.0
+_NOTICE = "stopping after the rows in hand; a second Ctrl-C stops at once and saves nothing more"
 
 
 class Stopped(KeyboardInterrupt):
@@ -23,6 +28,7 @@ class Stop:
     def __init__(self) -> None:
         self._signal: int | None = None
         self._waiting = False
+        self._notice = threading.Timer(PATIENCE_SECONDS, logging.getLogger("stagger_sym").warning, [_NOTICE])
 
     @contextmanager
     def listening(self) -> Iterator[None]:
@@ -31,6 +37,7 @@ class Stop:
         try:
             yield
         finally:
+            self._notice.cancel()
             for number, handler in earlier.items():
                 signal.signal(number, handler)
 
@@ -59,6 +66,8 @@ class Stop:
     def _handle(self, number: int, _frame: object) -> None:
         if self._signal == number == signal.SIGINT:
             raise KeyboardInterrupt  # a second Ctrl-C does not wait; the last checkpoint stands
+        if not self._signal:
+            self._notice.start()
         self._signal = number
         if self._waiting:
             self._waiting = False
