@@ -15,7 +15,7 @@ MAX_GROWTH = 8
 JOINED_CELLS = 10_000_000
 
 
-def cut(batches: Iterator[Batch], seconds: float, rows: int = FIRST_ROWS) -> Iterator[Batch]:
+def cut(batches: Iterator[Batch], seconds: float, rows: int) -> Iterator[Batch]:
     """The time that counts is what the caller spends on each piece."""
     reached = 0.0
     for batch in batches:

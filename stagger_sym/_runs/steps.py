@@ -24,7 +24,7 @@ KEYED_FIRST_ROWS = 100_000
 
 def of_one_model(model: Model, record: Record, table: Table, skip: int, stop: Stop) -> Generator[Step]:
     with _batches(table, skip, stop) as batches:
-        for batch in pacing.cut(batches, STEP_SECONDS):
+        for batch in pacing.cut(batches, STEP_SECONDS, pacing.FIRST_ROWS):
             yield Step(batch.about, record.learn(model, batch), batch.progress)
 
 
