@@ -113,7 +113,8 @@ class Learner(ABC):
         telling = np.flatnonzero(old != positive if kind == "noise" else old != new)
         names = sorted({*to_form(before.expr).attributes, *to_form(after).attributes})
         examples = []
-        for at in telling[:EXAMPLES_PER_CHANGE].tolist():
+        for part in np.array_split(telling, EXAMPLES_PER_CHANGE)[: len(telling)]:
+            at = int(part[len(part) // 2])
             values = self.schema.decode(rows[at])
             row = self.window.rows - len(rows) + at
             shown = {name: values[name] for name in names}

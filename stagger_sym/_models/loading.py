@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 from stagger_sym._errors import StaggerError
 from stagger_sym._logic.atoms import Value
@@ -35,5 +35,4 @@ def new_model(
 ) -> Model:
     if not (isinstance(learner, type) and issubclass(learner, tuple(_MODELS.values()))):
         raise StaggerError(f"learner must be the class Stagger or PaperStagger, not {learner!r}")
-    model: Model = learner(positive, () if nominal is None else nominal, **(options or {}))  # type: ignore[call-arg]
-    return model
+    return cast(Callable[..., Model], learner)(positive, () if nominal is None else nominal, **(options or {}))

@@ -58,7 +58,7 @@ class ChangeAccount:
         change, when = self.change, self.narrator.when
         first, last = change.onset_range
         began = f"Began between rows {first:,} and {last:,}" if first < last else f"Began at row {first:,}"
-        again = "" if change.recurs_from is None else f" This rule first held from {when(change.recurs_from)}."
+        again = "" if change.recurs_from is None else f" Much the same rule first held from {when(change.recurs_from)}."
         return f"{began}, and was noticed at {when(change.detected)}.{again}"
 
     @property

@@ -15,6 +15,9 @@ from stagger_sym._errors import StaggerError
 from stagger_sym._logic.atoms import is_missing
 from stagger_sym._schema.arrays import Bools, Floats, Ints
 
+# Up to this many, as with labels, a pass over the cells for each value is quicker than sorting them.
+FEW_VALUES = 8
+
 
 @dataclass
 class Numbers:
@@ -36,8 +39,13 @@ class Categories:
         return self.positions < len(self.distinct)
 
     def in_order_of_appearance(self, cells: slice | Ints | Bools) -> list[int]:
-        found, first = np.unique(self.positions[cells], return_index=True)
-        return [position for position in found[np.argsort(first)].tolist() if position < len(self.distinct)]
+        positions = self.positions[cells]
+        if len(self.distinct) <= FEW_VALUES:
+            masks = (positions == position for position in range(len(self.distinct)))
+            first = {position: mask.argmax() for position, mask in enumerate(masks) if mask.any()}
+            return sorted(first, key=first.__getitem__)
+        found, places = np.unique(positions, return_index=True)
+        return [position for position in found[np.argsort(places)].tolist() if position < len(self.distinct)]
 
 
 def is_frame(table: Any) -> bool:
@@ -71,8 +79,7 @@ def to_categories(title: str, cells: Any) -> Categories:
             positions, distinct = cells.factorize()
             return Categories(positions % (len(distinct) + 1), list(distinct), cells.dtype == "category")
         if isinstance(cells, np.ndarray) and cells.dtype.kind in "biu" and cells.ndim == 1:
-            distinct, positions = np.unique(cells, return_inverse=True)
-            return Categories(positions, distinct.tolist())
+            return _whole_number_categories(cells)
         return _python_categories(cells)
     except TypeError as error:
         raise StaggerError(f"{title} must hold text, numbers or booleans: {error}") from None
@@ -100,6 +107,13 @@ def _polars_categories(series: pl.Series) -> Categories:
     if positions.has_nulls():  # filling wakes Polars' threads, even with nothing to fill
         positions = positions.fill_null(len(distinct))
     return Categories(positions.to_numpy(), distinct.to_list(), declared)
+
+
+def _whole_number_categories(cells: np.ndarray) -> Categories:
+    if cells.min(initial=0) >= 0 and cells.max(initial=0) <= 1:
+        return Categories(cells.astype(np.uint8), np.arange(2).astype(cells.dtype).tolist())
+    distinct, positions = np.unique(cells, return_inverse=True)
+    return Categories(positions, distinct.tolist())
 
 
 def _python_categories(cells: Iterable[Any]) -> Categories:

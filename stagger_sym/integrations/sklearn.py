@@ -1,5 +1,8 @@
 """A scikit-learn classifier. Needs the `sklearn` extra."""
 
+# scikit-learn's interface calls the rows X.
+# ruff: noqa: N803, N806
+
 from __future__ import annotations
 
 from collections.abc import Hashable, Mapping, Sequence
@@ -59,7 +62,7 @@ class StaggerClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
 
     def fit(self, X: Any, y: Any) -> Self:
         """Forget all that was learned, then learn these rows in order."""
-        vars(self).pop("model_", None)
+        self.__dict__.pop("model_", None)
         return self._learn(X, _labels(y), None)
 
     def partial_fit(self, X: Any, y: Any, classes: Any = None) -> Self:

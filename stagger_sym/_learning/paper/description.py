@@ -18,6 +18,7 @@ from stagger_sym._learning.paper.choices import Choices
 from stagger_sym._learning.paper.element import COMPARED_ROWS, Element, effectiveness
 from stagger_sym._lineage import Node, Status
 from stagger_sym._logic.atoms import Atom, Instance, Relation, Value
+from stagger_sym._logic.canonical import shortened
 from stagger_sym._results.concept import Characterization, Concept
 from stagger_sym._results.explanation import Explanation, Factor, multiply_out
 from stagger_sym._schema.arrays import UNKNOWN, Floats
@@ -78,7 +79,7 @@ class Description(Learner, ABC):
 
     def concept(self) -> Concept:
         best = self.best()
-        expr = best.node.expr if best else true if self.prior_odds > 1 else false
+        expr = shortened(best.node.expr, self.seen_values) if best else true if self.prior_odds > 1 else false
         return Concept(expr, self.counts_since_drift(expr))
 
     def counts_since_drift(self, expr: Boolean) -> Counts:

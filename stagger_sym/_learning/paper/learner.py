@@ -13,7 +13,7 @@ from stagger_sym._learning.paper.element import COMPARED_ROWS, Element, effectiv
 from stagger_sym._learning.paper.heuristics import elect, nominate, operators_after
 from stagger_sym._learning.paper.onset import Onset, find_onset
 from stagger_sym._lineage import Error, Node, Operator
-from stagger_sym._logic.canonical import canonical
+from stagger_sym._logic.canonical import canonical, shortened
 from stagger_sym._logic.cubes import TooComplexError
 from stagger_sym._logic.forms import to_form
 from stagger_sym._results.change import Change
@@ -160,7 +160,7 @@ class PaperLearner(Description):
         # A stopgap taken up after a drift fails without its errors having risen. That is still the same drift.
         if changes and (onset.row <= changes[-1].detected or onset.evidence < CLEAR_RISE):
             return
-        expr = retracted.node.expr
+        expr = shortened(retracted.node.expr, self.seen_values)
         before = Concept(expr, self.counts_between(expr, retracted.since, onset.row))
         self.journal.add_change(self._drift(before, onset, self.row))
 

@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 import pytest
 
-from stagger_sym import PaperStagger, StaggerError, StaggerWarning
+from stagger_sym import Concept, PaperStagger, StaggerError, StaggerWarning
 from stagger_sym._learning.paper import description
 from stagger_sym._learning.paper.learner import MAX_ESTABLISHED, MAX_LITERALS, MAX_TRIALS
 from stagger_sym._logic.atoms import Atom
@@ -221,3 +221,22 @@ def test_coin_flips_give_no_rule():
 def test_a_bad_choice_is_named(choice):
     with pytest.raises(StaggerError, match=next(iter(choice))):
         PaperStagger(**choice)
+
+
+def test_rules_say_nothing_of_gaps_that_were_never_seen():
+    model, price = PaperStagger(), np.random.default_rng(0).uniform(0, 100, (1500, 2))
+    cheap = (price <= 50).all(axis=1)
+    model.test_then_train(pl.DataFrame(price, ["a", "b"]), cheap ^ (np.arange(1500) // 500 != 1))
+    concepts = [model.concept, *(concept for change in model.changes for concept in (change.before, change.after))]
+    assert len(concepts) > 1
+    assert not [concept for concept in concepts if "missing" in str(concept)]
+
+
+def test_the_examples_of_a_change_are_spread_over_the_rows_since_its_onset():
+    stream, model = paper_concepts(), PaperStagger()
+    old, new = (phase.expr for phase in stream.phases[:2])
+    taught(stream, 800, model)
+    dates = {"onset": 400, "onset_range": (400, 400), "detected": 799, "evidence": 1.0}
+    change = model._learner.date_change("drift", Concept(old, model.concept.counts), new, **dates)
+    assert [example.row // 100 for example in change.examples] == [4, 5, 6, 7]
+    assert all(example.matched_before != example.matched_after == example.positive for example in change.examples)

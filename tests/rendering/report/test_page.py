@@ -118,12 +118,21 @@ def check_sorting(page):
     assert column(page, 1) == sorted(column(page, 1))
 
 
+def check_print(page):
+    """Printing narrows the chart, and leaves it as it was."""
+    size = "['width', 'height'].map(side => document.querySelector('#timeline-chart .main-svg').getAttribute(side))"
+    before = page.evaluate(size)
+    assert page.pdf().startswith(b"%PDF")
+    assert page.evaluate(size) == before
+
+
 def test_a_reader_goes_through_the_page(open_report, drifting):
     page = open_report(drifting)
     check_words_and_timeline(page, drifting)
     check_node_details(page)
     check_slider(page)
     check_sorting(page)
+    check_print(page)
 
 
 def test_users_text_stays_text(open_report, awkward):

@@ -14,12 +14,15 @@ function openChange(click) {
   change.scrollIntoView({ block: "center" });
 }
 
-// Plotly does not redraw for print, so a view box lets each chart shrink to the paper.
+// Plotly does not redraw for print. Drawn narrower, with a view box, each chart fits the paper and its text stays legible.
+const PRINTED_WIDTH = 860;
 addEventListener("beforeprint", () => {
+  for (const id in data.figures) Plotly.relayout(id, { width: PRINTED_WIDTH });
   for (const svg of document.querySelectorAll(".chart .main-svg")) {
     svg.setAttribute("viewBox", `0 0 ${svg.getAttribute("width")} ${svg.getAttribute("height")}`);
   }
 });
 addEventListener("afterprint", () => {
   for (const svg of document.querySelectorAll(".chart .main-svg")) svg.removeAttribute("viewBox");
+  for (const id in data.figures) Plotly.relayout(id, { width: null });
 });
