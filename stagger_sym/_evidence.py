@@ -63,8 +63,13 @@ class Counts(NamedTuple):
 
 
 def tally(matched: NDArray[np.bool_], positive: NDArray[np.bool_]) -> Counts:
-    both, matches, positives = (int(np.count_nonzero(rows)) for rows in (matched & positive, matched, positive))
-    return Counts(both, positives - both, matches - both, len(matched) - matches - positives + both)
+    count = np.count_nonzero
+    return from_totals(int(count(matched & positive)), int(count(matched)), int(count(positive)), len(matched))
+
+
+def from_totals(matched_positives: int, matched: int, positives: int, rows: int) -> Counts:
+    infirming_positive, infirming_negative = positives - matched_positives, matched - matched_positives
+    return Counts(matched_positives, infirming_positive, infirming_negative, rows - positives - infirming_negative)
 
 
 def to_probability(log_odds: float) -> float:

@@ -91,8 +91,10 @@ class Learner(ABC):
 
     def snapshot(self) -> Snapshot:
         concept, frontier = self.concept_node(), {item.node: item for item in self.characterizations()}
-        shown = self.describe_all(worth_showing(self.lineage, self.journal, concept, list(frontier)))
-        return Snapshot(self.window.rows, concept, tuple(frontier.get(item.node, item) for item in shown))
+        shown = worth_showing(self.lineage, self.journal, concept, list(frontier))
+        others = self.describe_all([node for node in shown if node not in frontier])
+        described = frontier | {item.node: item for item in others}
+        return Snapshot(self.window.rows, concept, tuple(described[node] for node in shown))
 
     def date_change(
         self,

@@ -55,7 +55,9 @@ def is_frame(table: Any) -> bool:
 def series_by_name(frame: Any) -> dict[str, Any]:
     if not is_frame(frame):
         raise StaggerError(f"expected a pandas or Polars DataFrame, not a {type(frame).__name__}")
-    series = {str(name): frame[name] for name in frame.columns}
+    # Polars would take a name like ^this$ for a pattern in every operation on its series.
+    is_polars = isinstance(frame, pl.DataFrame)
+    series = {str(name): frame[name].alias("") if is_polars else frame[name] for name in frame.columns}
     if len(series) < len(frame.columns):
         names = [str(name) for name in frame.columns]
         raise StaggerError(f"the frame has two columns named {max(names, key=names.count)!r}")
@@ -74,7 +76,7 @@ def to_categories(title: str, cells: Any) -> Categories:
     """From a Polars or pandas series, an array, or any other iterable."""
     try:
         if isinstance(cells, pl.Series):
-            return _polars_categories(cells)
+            return _polars_categories(cells.alias(""))
         if hasattr(cells, "factorize"):
             positions, distinct = cells.factorize()
             return Categories(positions % (len(distinct) + 1), list(distinct), cells.dtype == "category")

@@ -102,8 +102,8 @@ class AdaptiveLearner(Learner):
         return described[:limit]
 
     def describe_all(self, nodes: list[Node]) -> list[Characterization]:
-        recent = Recent(self.window, self.translator)
-        return [self.describe(node, recent.counts(node.expr, self._since)) for node in nodes]
+        counts = Recent(self.window, self.translator).counts_of_all([node.expr for node in nodes], self._since)
+        return list(map(self.describe, nodes, counts))
 
     def atoms_in_use(self) -> Iterable[Atom]:
         rules = [*self.predictor.rules, *(change.before.expr for change in self.journal.changes[-1:])]

@@ -9,10 +9,10 @@ import numpy as np
 from sympy import false, true
 from sympy.logic.boolalg import Boolean
 
-from stagger_sym._evidence import Counts, tally
+from stagger_sym._evidence import Counts, from_totals, tally
 from stagger_sym._learning.adaptive.kernels import accounts
 from stagger_sym._learning.adaptive.kernels.accounts import Dated
-from stagger_sym._learning.adaptive.kernels.conditions import Conditions, match_rows
+from stagger_sym._learning.adaptive.kernels.conditions import Conditions, count_matches, match_rows
 from stagger_sym._learning.adaptive.translation import Translator, is_negated
 from stagger_sym._results.change import NoiseKind
 from stagger_sym._schema.arrays import Bools
@@ -21,7 +21,7 @@ from stagger_sym._schema.window import Window
 
 @dataclass(frozen=True)
 class Noise:
-    """What a rule's own errors say. Evidence is in nats over "nothing changed", and rows count over the model's life."""
+    """What a rule's own errors say. Evidence is in nats over "nothing changed"; rows count over the model's life."""
 
     dated: Dated
     kind: NoiseKind
@@ -58,6 +58,16 @@ class Recent:
 
     def counts(self, rule: Boolean, start: int, stop: int | None = None) -> Counts:
         return tally(self.matches(rule, start, stop), self.positive(start, stop))
+
+    def counts_of_all(self, rules: list[Boolean], start: int) -> list[Counts]:
+        translator, positive = self.translator, self.positive(start)
+        ends = np.cumsum([translator.size(rule) for rule in rules], dtype=np.int64)
+        found = count_matches(translator.flatten(rules), ends, self.window.values, positive, start).tolist()
+        rows, positives = len(positive), int(np.count_nonzero(positive))
+        return [
+            from_totals(*((positives - hits, rows - matched) if is_negated(rule) else (hits, matched)), positives, rows)
+            for rule, (hits, matched) in zip(rules, found, strict=True)
+        ]
 
     def majority(self, start: int) -> Boolean:
         return true if 2 * np.count_nonzero(self.positive(start)) > self.now - start else false

@@ -6,12 +6,15 @@ from collections.abc import Callable
 from typing import Any, TypeVar, cast
 
 import numba
+import numpy as np
 from numba.extending import intrinsic
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 
 # One element of a structured array; its fields are those of the array's dtype.
 Record = Any
+# Wraps a constant argument, for which Numba would otherwise compile a copy of the function.
+variable = cast(Callable[[int], int], np.int64)
 
 
 def kernel(function: _Function) -> _Function:
@@ -29,7 +32,7 @@ def step(function: _Function) -> _Function:
 
 def inlined(function: _Function) -> _Function:
     """A step of the per-row loop, where a call that counts references to arrays would cost more than the work."""
-    return cast(_Function, numba.extending.register_jitable(error_model="numpy", forceinline=True)(function))
+    return numba.extending.register_jitable(error_model="numpy", forceinline=True)(function)
 
 
 @intrinsic
@@ -41,6 +44,6 @@ def popcount(word: Any) -> int:
     return int(word).bit_count()
 
 
-@numba.extending.overload(popcount)  # type: ignore[untyped-decorator]
+@numba.extending.overload(popcount)
 def _compiled_popcount(word):  # type: ignore[no-untyped-def]
-    return lambda word: _count_bits(word)
+    return lambda word: _count_bits(word)  # type: ignore[call-arg]

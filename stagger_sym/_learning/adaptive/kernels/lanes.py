@@ -65,7 +65,8 @@ ATTRIBUTE = np.dtype(
         ("cuts", "<f8", INTERVAL_CUTS),
     ]
 )
-Weights = Attributes = np.ndarray
+Weights = np.ndarray
+Attributes = np.ndarray
 
 
 @inlined

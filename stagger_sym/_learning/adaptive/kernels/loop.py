@@ -5,8 +5,8 @@ from __future__ import annotations
 import numpy as np
 
 from stagger_sym._learning.adaptive.kernels import alarm, mixture
-from stagger_sym._learning.adaptive.kernels.compiler import Record, inlined, kernel
-from stagger_sym._learning.adaptive.kernels.conditions import Conditions, any_term_holds
+from stagger_sym._learning.adaptive.kernels.compiler import Record, inlined, kernel, step, variable
+from stagger_sym._learning.adaptive.kernels.conditions import WORD, Conditions, transpose, word_matching
 from stagger_sym._learning.adaptive.kernels.lanes import (
     FIRST_TERM,
     LANES,
@@ -65,8 +65,12 @@ def run(
     room = FIRST_TERM + len(matchers) + 2 * len(attributes)
     slots, amounts, matched = np.empty(room, np.int64), np.empty(room), np.empty(state.rules, np.int64)
     chances, caution = np.empty(LANES), np.empty(LANES)
+    columns, words = np.empty((rows.shape[1], min(WORD, len(rows)))), np.empty(len(matchers), np.int64)
     for row in range(start, len(rows)):
-        count = _compound_features(state, matchers, conditions, rows, row, slots, amounts, matched)
+        bit = (row - start) % WORD
+        if bit == 0:
+            _match_ahead(matchers, conditions, rows, row, columns, words)
+        count = _compound_features(state, matchers, words, bit, slots, amounts, matched)
         count = attribute_features(attributes, rows, row, slots, amounts, count)
         if count < 0 and labels[row] != UNLABELLED:
             return row, NEEDS_ROOM, state.rows
@@ -96,31 +100,39 @@ def features(
     """For the first row: the slots of its features, their amounts, and which rules match."""
     room = FIRST_TERM + len(matchers) + 2 * len(attributes)
     slots, amounts, matched = np.empty(room, np.int64), np.empty(room), np.empty(states[0].rules, np.int64)
-    count = _compound_features(states[0], matchers, conditions, rows, np.int64(0), slots, amounts, matched)
-    count = abs(attribute_features(attributes, rows, np.int64(0), slots, amounts, count))
+    words, first = np.empty(len(matchers), np.int64), variable(0)
+    _match_ahead(matchers, conditions, rows[:1], first, np.empty((rows.shape[1], 1)), words)
+    count = _compound_features(states[0], matchers, words, first, slots, amounts, matched)
+    count = abs(attribute_features(attributes, rows, first, slots, amounts, count))
     return slots[:count], amounts[:count], matched
+
+
+@step
+def _match_ahead(matchers: Matchers, conditions: Conditions, rows: Floats, row: int, columns: Floats, words: Ints) -> None:
+    """Each matcher's verdicts on a word of rows. They stand until the next decision, which ends the run."""
+    count = min(WORD, len(rows) - row)
+    transpose(rows, row, count, columns, 0)
+    for at in range(len(matchers)):
+        matcher = matchers[at]
+        words[at] = word_matching(conditions, matcher.start, matcher.stop, columns, count) ^ -matcher.negated
 
 
 @inlined
 def _compound_features(
     state: Record,
     matchers: Matchers,
-    conditions: Conditions,
-    rows: Floats,
-    row: int,
+    words: Ints,
+    bit: int,
     slots: Ints,
     amounts: Floats,
     matched: Ints,
 ) -> int:
     count = FIRST_TERM
-    for at in range(len(matchers)):
-        matcher = matchers[at]
-        holds = int(any_term_holds(conditions, matcher.start, matcher.stop, rows, row)) ^ matcher.negated
-        if at < state.rules:
-            matched[at] = holds
-        else:
-            slots[count], amounts[count] = FIRST_TERM + at - state.rules, 1.0
-            count += holds
+    for rule in range(len(matched)):
+        matched[rule] = (words[rule] >> bit) & 1
+    for term in range(len(words) - len(matched)):
+        slots[count], amounts[count] = FIRST_TERM + term, 1.0
+        count += (words[len(matched) + term] >> bit) & 1
     slots[0], slots[1], slots[2] = 0, 1, 2
     amounts[0], amounts[1] = 1.0, state.last_label
     amounts[2] = 2.0 * matched[0] - 1 if matchers[0].stop > matchers[0].start else 0.0

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from stagger_sym._learning.adaptive.kernels.compiler import kernel, step
+from stagger_sym._learning.adaptive.kernels.compiler import kernel, step, variable
 from stagger_sym._learning.adaptive.kernels.conditions import CONDITION, Conditions
 from stagger_sym._learning.adaptive.kernels.score import table_evidence
 from stagger_sym._learning.adaptive.kernels.table import Table, build_table, index_of, pack
@@ -127,7 +127,7 @@ def _revise_all(table: Table, goal: Goal, terms: Ints, regrow: np.bool_) -> bool
             rest = rest_of(table, goal, terms, slot)
             before = score_with(table, goal, rest, terms[slot])
             if regrow:
-                grow(table, goal, rest, blank_terms(1)[0], np.int64(BEAM // 2), terms[slot], before + LEAST_GAIN)
+                grow(table, goal, rest, blank_terms(1)[0], variable(BEAM // 2), terms[slot], before + LEAST_GAIN)
             else:
                 _revise(table, goal, rest, terms[slot], before)
             _sharpen(table, goal, rest, terms[slot])
@@ -145,7 +145,7 @@ def _revise(table: Table, goal: Goal, rest: Rest, term: Ints, best_score: float)
         if shorter > best_score:
             best_score = shorter
             copy_term(stem, term)
-        best_score = grow(table, goal, rest, stem, np.int64(1), term, best_score + LEAST_GAIN)
+        best_score = grow(table, goal, rest, stem, variable(1), term, best_score + LEAST_GAIN)
     blank = blank_terms(1)[0]
     if score_with(table, goal, rest, blank) > best_score:
         copy_term(blank, term)
@@ -194,7 +194,7 @@ def _to_conditions(table: Table, terms: Ints, size: int) -> Conditions:
 @kernel
 def strongest_literals(ring: Floats, start: int, positive: Bools, kinds: Ints) -> tuple[Conditions, Floats]:
     """Every literal on offer, with the evidence of its Table 1."""
-    table = build_table(ring, start, start + len(positive), kinds, np.int64(0))
+    table = build_table(ring, start, start + len(positive), kinds, variable(0))
     target, everything = pack(positive), pack(np.ones(len(positive), dtype=np.bool_))
     strengths, term, rows = np.empty(table.used[0]), blank_terms(1)[0], everything.copy()
     for literal in range(len(strengths)):

@@ -14,8 +14,11 @@ from stagger_sym._learning.adaptive.kernels.conditions import (
     CONDITION,
     EQUALS,
     MISSING,
+    WORD,
     Conditions,
-    holds,
+    next_word,
+    transpose,
+    word_holding,
 )
 from stagger_sym._schema.arrays import Bools, Floats, Ints
 from stagger_sym._schema.attributes import MAX_VALUES
@@ -25,8 +28,8 @@ SET_ASIDE, NOMINAL, NUMERIC = range(3)
 
 # A number is first cut at this many quantiles of a sample; the cuts that a rule uses are then sharpened.
 CUTS, CUT_SAMPLE = 11, 96
-# A nominal value is offered if it is in one row out of this many, which also bounds the values per attribute.
-RAREST_VALUE = 256
+# Of an attribute with more than this many values, those are offered that are in one row out of this many.
+FEW_VALUES, RAREST_VALUE = 32, 256
 # "Is not" costs this much more than "is", in nats.
 NEGATION_COST = 0.7
 
@@ -36,7 +39,7 @@ Bits = np.ndarray
 
 class Table(NamedTuple):
     conditions: Conditions
-    bits: Bits  # literal by word
+    bits: Bits  # word by literal
     costs: Floats
     used: Ints  # one number: how many literals are filled in
     values: Floats  # attribute by row
@@ -56,10 +59,11 @@ def build_table(ring: Floats, start: int, stop: int, kinds: Ints, spare: int) ->
     """`spare` is the room to leave for literals that are added later."""
     rows, attributes = stop - start, len(kinds)
     values = np.empty((attributes, rows))
-    for row in range(rows):
-        slot = (start + row) % len(ring)
-        for column in range(attributes):
-            values[column, row] = ring[slot, column]
+    row = start
+    while row < stop:
+        slot, count = next_word(ring, row, stop)
+        transpose(ring, slot, count, values, row - start)
+        row += count
     points = [_points(values[column], kinds[column]) for column in range(attributes)]
     room, in_play, choices = spare, 0, np.empty(attributes)
     for column in range(attributes):
@@ -68,7 +72,7 @@ def build_table(ring: Floats, start: int, stop: int, kinds: Ints, spare: int) ->
     for column in range(attributes):
         atoms = len(points[column]) * (2 if kinds[column] == NUMERIC else 1)
         choices[column] = math.log(max(in_play, 2) * max(atoms, 2))
-    bits = np.zeros((room, (rows + 63) // 64), dtype=np.int64)
+    bits = np.zeros(((rows + WORD - 1) // WORD, room), dtype=np.int64)
     table = Table(np.zeros(room, CONDITION), bits, np.zeros(room), np.zeros(1, np.int64), values, choices)
     for column in range(attributes):
         if kinds[column] != SET_ASIDE:
@@ -85,16 +89,19 @@ def _points(values: Floats, kind: int) -> Floats:
 
 @step
 def _common_codes(values: Floats) -> Floats:
-    counts, top = np.zeros(MAX_VALUES, dtype=np.int32), 0
-    for value in values:
-        if value >= 0:
-            counts[int(value)] += 1
-            top = max(top, int(value))
-    codes, found = np.empty(top + 1), 0
-    for code in range(top + 1):
-        if counts[code] * RAREST_VALUE >= len(values) or (counts[code] > 0 and top < 32):
-            codes[found] = code
-            found += 1
+    seen = 0  # a bit for each of the first codes, and one for all the others
+    for row in range(len(values)):
+        seen |= 1 << int(min(values[row], FEW_VALUES)) if values[row] >= 0 else 0
+    if seen >> FEW_VALUES:
+        counts = np.zeros(MAX_VALUES, dtype=np.int64)
+        for value in values:
+            if value >= 0:
+                counts[int(value)] += 1
+        return np.flatnonzero(counts * RAREST_VALUE >= len(values)).astype(np.float64)
+    codes, found = np.empty(FEW_VALUES), 0
+    for code in range(FEW_VALUES):
+        codes[found] = code
+        found += (seen >> code) & 1
     return codes[:found]
 
 
@@ -139,8 +146,8 @@ def _insert(ordered: Floats, size: int, value: float) -> int:
 def _offer(table: Table, column: int, kind: int, points: Floats) -> None:
     values = table.values[column]
     missing = 0
-    for value in values:
-        missing += value != value
+    for row in range(len(values)):
+        missing += values[row] != values[row]
     if 0 < missing < len(values):
         _append_with_opposite(table, column, MISSING, 0.0, missing > 0)
     for point in points:
@@ -157,13 +164,14 @@ def _append_with_opposite(table: Table, column: int, relation: int, value: float
     at = append(table, column, relation, value, False)
     if opposite:
         other = _describe(table, column, relation, value, True)
-        for word in range(table.bits.shape[1]):
-            table.bits[other, word] = ~table.bits[at, word]
+        bits = table.bits
+        for word in range(len(bits)):
+            bits[word, other] = ~bits[word, at]
 
 
 @step
 def _describe(table: Table, column: int, relation: int, value: float, negated: bool) -> int:
-    at: int = table.used[0]
+    at = int(table.used[0])
     table.used[0] += 1
     condition = table.conditions[at]
     condition.column, condition.relation, condition.value, condition.negated = column, relation, value, negated
@@ -175,12 +183,9 @@ def _describe(table: Table, column: int, relation: int, value: float, negated: b
 def append(table: Table, column: int, relation: int, value: float, negated: bool) -> int:
     """Add a literal, and return its index. Bits past the last row are arbitrary."""
     at = _describe(table, column, relation, value, negated)
-    condition, values = table.conditions[at], table.values[column]
-    for word in range(table.bits.shape[1]):
-        bits, chunk = 0, values[64 * word : 64 * word + 64]
-        for row in range(len(chunk)):
-            bits |= np.int64(holds(condition, chunk[row])) << row
-        table.bits[at, word] = bits
+    condition, values, bits = table.conditions[at], table.values[column], table.bits
+    for word in range(len(bits)):
+        bits[word, at] = word_holding(condition, values[WORD * word : WORD * word + WORD])
     return at
 
 

@@ -13,6 +13,8 @@ from stagger_sym._learning.adaptive.kernels.table import Bits, Table
 from stagger_sym._schema.arrays import Floats, Ints
 
 MAX_TERM_LENGTH = 8
+# Past its first literal, a beam is at most this wide.
+NARROW_BEAM = 6
 # A term is a row of indices into the table, padded with this.
 NONE = -1
 
@@ -65,7 +67,7 @@ def narrow(table: Table, term: Ints, rows: Bits, into: Bits) -> float:
     for at in range(length(term)):
         cost += table.costs[term[at]]
         for word in range(len(rows)):
-            into[word] &= bits[term[at], word]
+            into[word] &= bits[word, term[at]]
     return cost
 
 
@@ -129,28 +131,23 @@ def grow(table: Table, goal: Goal, rest: Rest, stem: Ints, width: int, best: Int
     return best_score
 
 
-# Past its first literal, a beam is at most this wide.
-NARROW_BEAM = 6
-
-
 @step
 def _extend(
     table: Table, goal: Goal, rest: Rest, parent: Ints, elected: Ints, promises: Floats, best: Ints, best_score: float
 ) -> float:
     """Nominate the parent ANDed with each literal: for the best term so far, and for a place in the next beam."""
-    bits, costs, target = table.bits, table.costs, goal.target
-    rows = rest.uncovered.copy()
+    costs, rows = table.costs, rest.uncovered.copy()
     parent_cost, depth = narrow(table, parent, rest.uncovered, rows), length(parent)
-    parent_matched = count(rows, target)[1]
+    parent_hits, parent_matched = count(rows, goal.target)
     open_targets, open_rows, size = goal.targets - rest.hits, goal.rows - rest.matched, rest.size + depth + 1
     baseline = constant_evidence(open_targets, open_rows)
-    for literal in range(table.used[0]):
-        hits, matched = 0, 0
-        for word in range(len(rows)):
-            both = rows[word] & bits[literal, word]
-            hits += popcount(both & target[word])
-            matched += popcount(both)
-        if hits == 0 or matched == parent_matched or (depth > 0 and hits * open_rows <= matched * open_targets):
+    least_hits = _least_hits(goal, rest, parent_hits, rest.cost + parent_cost + _cheapest(table), size, best_score)
+    if least_hits > parent_hits:
+        return best_score
+    all_hits, all_matched = _count_each(table, rows, goal.target)
+    for literal in range(len(all_hits)):
+        hits, matched = all_hits[literal], all_matched[literal]
+        if hits < least_hits or matched == parent_matched or (depth > 0 and hits * open_rows <= matched * open_targets):
             continue
         cost = rest.cost + parent_cost + costs[literal]
         as_it_is = score(rest.hits + hits, rest.matched + matched, goal.targets, goal.rows, cost, size)
@@ -162,10 +159,46 @@ def _extend(
         if hits * open_rows <= matched * open_targets:
             promise = -abs(promise) - 5
         promise -= (cost - rest.cost) / 2
-        if promise > promises[-1] and hits < matched:
-            if score(rest.hits + hits, rest.matched + hits, goal.targets, goal.rows, cost, size + 1) > best_score:
-                _elect(parent, literal, promise, elected, promises)
+        if promise > promises[-1] and hits < matched and _at_best(goal, rest, hits, cost, size + 1) > best_score:
+            _elect(parent, literal, promise, elected, promises)
     return best_score
+
+
+@inlined
+def _at_best(goal: Goal, rest: Rest, hits: int, cost: float, size: int) -> float:
+    """The score with a term that matches this many targets and nothing else."""
+    return score(rest.hits + hits, rest.matched + hits, goal.targets, goal.rows, cost, size)
+
+
+@inlined
+def _least_hits(goal: Goal, rest: Rest, most: int, cost: float, size: int, best_score: float) -> int:
+    """The fewest targets with which a term could beat the best score, by bisection; more than `most` if none will."""
+    low, high = 1, most + 1
+    while low < high:
+        middle = (low + high) // 2
+        low, high = (low, middle) if _at_best(goal, rest, middle, cost, size) > best_score else (middle + 1, high)
+    return low
+
+
+@inlined
+def _cheapest(table: Table) -> float:
+    costs, least = table.costs, math.inf
+    for literal in range(table.used[0]):
+        least = min(least, costs[literal])
+    return least
+
+
+@inlined
+def _count_each(table: Table, rows: Bits, target: Bits) -> tuple[Ints, Ints]:
+    """`count` for these rows narrowed by each literal."""
+    bits, counts = table.bits, np.zeros((2, table.used[0]), dtype=np.int64)
+    hits, matched = counts[0], counts[1]
+    for word in range(len(rows)):
+        open_rows, open_targets = rows[word], rows[word] & target[word]
+        for literal in range(len(hits)):
+            hits[literal] += popcount(open_targets & bits[word, literal])
+            matched[literal] += popcount(open_rows & bits[word, literal])
+    return hits, matched
 
 
 @step
