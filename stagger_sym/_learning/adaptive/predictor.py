@@ -5,7 +5,6 @@ from __future__ import annotations
 import math
 from collections import defaultdict
 from dataclasses import dataclass, field
-from itertools import accumulate
 from typing import NamedTuple
 
 import numpy as np
@@ -89,15 +88,14 @@ class Predictor:
         rules = [voice.expr for voice in voices]
         if terms != self.factors.terms:
             self.factors.set_terms(terms)
-        self.rules, self.conditions = rules, translator.flatten(rules + terms)
+        self.rules, (self.conditions, edges) = rules, translator.flatten_apart(rules + terms)
         lane_trust = self.states["lane_trust"]
         total = sum(voice.trust for voice in voices) + float(lane_trust.sum())
         lane_trust /= total
         shares = [CONCEPT_SHARE] + [0.0] * (len(voices) - 1 - archived) + [ARCHIVE_SHARE / max(archived, 1)] * archived
-        edges = [0, *accumulate(map(translator.size, rules + terms))]
         table = [
-            (*edges[at : at + 2], is_negated(voice.expr), voice.trust / total, share, voice.odds)
-            for at, (voice, share) in enumerate(zip(voices, shares, strict=True))
+            (0, 0, is_negated(voice.expr), voice.trust / total, share, voice.odds)
+            for voice, share in zip(voices, shares, strict=True)
         ]
         self.matchers = np.zeros(len(edges) - 1, loop.MATCHER)
         self.matchers[: len(table)] = table

@@ -60,9 +60,8 @@ class Recent:
         return tally(self.matches(rule, start, stop), self.positive(start, stop))
 
     def counts_of_all(self, rules: list[Boolean], start: int) -> list[Counts]:
-        translator, positive = self.translator, self.positive(start)
-        ends = np.cumsum([translator.size(rule) for rule in rules], dtype=np.int64)
-        found = count_matches(translator.flatten(rules), ends, self.window.values, positive, start).tolist()
+        positive = self.positive(start)
+        found = count_matches(*self.translator.flatten_apart(rules), self.window.values, positive, start).tolist()
         rows, positives = len(positive), int(np.count_nonzero(positive))
         return [
             from_totals(*((positives - hits, rows - matched) if is_negated(rule) else (hits, matched)), positives, rows)

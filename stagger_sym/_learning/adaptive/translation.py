@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 import typing
 from collections.abc import Iterable
+from itertools import accumulate
 
 import numpy as np
 from sympy.logic.boolalg import Boolean
@@ -12,6 +13,7 @@ from sympy.logic.boolalg import Boolean
 from stagger_sym._learning.adaptive.kernels.conditions import CONDITION, Conditions
 from stagger_sym._logic.atoms import Atom, Literal, Relation
 from stagger_sym._logic.forms import Form, sorted_form, to_form
+from stagger_sym._schema.arrays import Ints
 from stagger_sym._schema.schema import Schema
 
 # In the order of the kernels' codes.
@@ -30,8 +32,11 @@ class Translator:
         """The terms of all the expressions, one after another. A NOT around a whole one is left out."""
         return np.frombuffer(bytearray().join(map(self._packed, exprs)), CONDITION)
 
-    def size(self, expr: Boolean) -> int:
-        return len(self._packed(expr)) // CONDITION.itemsize
+    def flatten_apart(self, exprs: Iterable[Boolean]) -> tuple[Conditions, Ints]:
+        """As `flatten`, with the edges between the expressions: from 0 to the number of conditions."""
+        packed = list(map(self._packed, exprs))
+        edges = np.array([0, *accumulate(map(len, packed))]) // CONDITION.itemsize
+        return np.frombuffer(bytearray().join(packed), CONDITION), edges
 
     def form(self, conditions: Conditions, negated: bool) -> Form:
         terms: list[list[Literal]] = [[]]

@@ -133,7 +133,7 @@ class Film:
         for move in moves:
             movers.setdefault(move.expr, []).append(_MOVE_WORDS[move.kind])
         if len(movers) > MAX_NAMED_MOVERS:
-            kinds = Counter(move.kind for move in moves)
+            kinds = Counter[str](move.kind for move in moves)
             told = listed(f"{kinds[kind]:,} {word}" for kind, word in _MOVE_WORDS.items() if kind in kinds)
         else:
             told = "; ".join(f"{listed(words)} “{clipped(in_words(expr), 60)}”" for expr, words in movers.items())

@@ -30,9 +30,16 @@ def step(function: _Function) -> _Function:
     return cast(_Function, numba.extending.register_jitable(error_model="numpy")(function))
 
 
+def light(function: _Function) -> _Function:
+    """A step that makes no array, and so need not count references to arrays, which can cost more than its work."""
+    return cast(_Function, numba.extending.register_jitable(error_model="numpy", _nrt=False)(function))
+
+
 def inlined(function: _Function) -> _Function:
-    """A step of the per-row loop, where a call that counts references to arrays would cost more than the work."""
-    return numba.extending.register_jitable(error_model="numpy", forceinline=True)(function)
+    """A light step of an inner loop."""
+    return cast(
+        _Function, numba.extending.register_jitable(error_model="numpy", _nrt=False, forceinline=True)(function)
+    )
 
 
 @intrinsic

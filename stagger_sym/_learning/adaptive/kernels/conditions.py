@@ -74,9 +74,9 @@ def match_rows(conditions: Conditions, negated: bool, ring: Floats, start: int, 
 
 
 @kernel
-def count_matches(conditions: Conditions, ends: Ints, ring: Floats, positive: Bools, start: int) -> Ints:
-    """For each rule, whose conditions stop at its end: the positives that it matches, and all that it matches."""
-    counts, columns = np.zeros((len(ends), 2), dtype=np.int64), np.empty((ring.shape[1], WORD))
+def count_matches(conditions: Conditions, edges: Ints, ring: Floats, positive: Bools, start: int) -> Ints:
+    """For each rule, whose conditions lie between two edges: the positives that it matches, and all that it matches."""
+    counts, columns = np.zeros((len(edges) - 1, 2), dtype=np.int64), np.empty((ring.shape[1], WORD))
     row, stop = start, start + len(positive)
     while row < stop:
         slot, rows = next_word(ring, row, stop)
@@ -84,8 +84,8 @@ def count_matches(conditions: Conditions, ends: Ints, ring: Floats, positive: Bo
         positives, everything = 0, 0
         for at in range(rows):
             positives, everything = positives | int(positive[row - start + at]) << at, everything | 1 << at
-        for rule in range(len(ends)):
-            word = word_matching(conditions, ends[rule - 1] if rule else 0, ends[rule], columns, rows)
+        for rule in range(len(counts)):
+            word = word_matching(conditions, edges[rule], edges[rule + 1], columns, rows)
             counts[rule, 0] += popcount(word & positives)
             counts[rule, 1] += popcount(word & everything)
         row += rows

@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 
 from stagger_sym._learning.adaptive.kernels import alarm, mixture
-from stagger_sym._learning.adaptive.kernels.compiler import Record, inlined, kernel, step, variable
+from stagger_sym._learning.adaptive.kernels.compiler import Record, inlined, kernel, light, variable
 from stagger_sym._learning.adaptive.kernels.conditions import WORD, Conditions, transpose, word_matching
 from stagger_sym._learning.adaptive.kernels.lanes import (
     FIRST_TERM,
@@ -107,8 +107,10 @@ def features(
     return slots[:count], amounts[:count], matched
 
 
-@step
-def _match_ahead(matchers: Matchers, conditions: Conditions, rows: Floats, row: int, columns: Floats, words: Ints) -> None:
+@light
+def _match_ahead(
+    matchers: Matchers, conditions: Conditions, rows: Floats, row: int, columns: Floats, words: Ints
+) -> None:
     """Each matcher's verdicts on a word of rows. They stand until the next decision, which ends the run."""
     count = min(WORD, len(rows) - row)
     transpose(rows, row, count, columns, 0)

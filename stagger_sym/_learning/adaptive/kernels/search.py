@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from stagger_sym._learning.adaptive.kernels.compiler import kernel, step, variable
-from stagger_sym._learning.adaptive.kernels.conditions import CONDITION, Conditions
+from stagger_sym._learning.adaptive.kernels.compiler import kernel, light, step, variable
+from stagger_sym._learning.adaptive.kernels.conditions import ABOVE, AT_MOST, CONDITION, Conditions
 from stagger_sym._learning.adaptive.kernels.score import table_evidence
 from stagger_sym._learning.adaptive.kernels.table import Table, build_table, index_of, pack
 from stagger_sym._learning.adaptive.kernels.terms import (
@@ -85,7 +85,7 @@ def search(
     return Found(conditions, score_with(table, goal, last, blank), last.cost, seed_score, first.cost)
 
 
-@step
+@light
 def _scale_costs(table: Table, factor: float) -> None:
     for costs in table.costs, table.choices:
         for at in range(len(costs)):
@@ -153,8 +153,10 @@ def _revise(table: Table, goal: Goal, rest: Rest, term: Ints, best_score: float)
 
 @step
 def _sharpen(table: Table, goal: Goal, rest: Rest, term: Ints) -> None:
-    stem, decided = term.copy(), rest.uncovered.copy()
     for at in range(length(term)):
+        if table.conditions[term[at]].relation not in (AT_MOST, ABOVE):
+            continue
+        stem, decided = term.copy(), rest.uncovered.copy()
         _without(term, at, stem)
         cost = rest.cost + narrow(table, stem, rest.uncovered, decided) + table.costs[term[at]]
         before, original = score_with(table, goal, rest, term), term[at]
@@ -163,7 +165,7 @@ def _sharpen(table: Table, goal: Goal, rest: Rest, term: Ints) -> None:
             term[at] = original
 
 
-@step
+@light
 def _without(term: Ints, dropped: int, into: Ints) -> None:
     for at in range(MAX_TERM_LENGTH):
         source = at + (at >= dropped)

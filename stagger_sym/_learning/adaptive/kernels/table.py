@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from stagger_sym._learning.adaptive.kernels.compiler import Record, step
+from stagger_sym._learning.adaptive.kernels.compiler import Record, light, step
 from stagger_sym._learning.adaptive.kernels.conditions import (
     ABOVE,
     AT_MOST,
@@ -44,6 +44,8 @@ class Table(NamedTuple):
     used: Ints  # one number: how many literals are filled in
     values: Floats  # attribute by row
     choices: Floats  # for each attribute, the cost of naming one of its atoms
+    scratch_rows: Bits
+    scratch_counts: Ints  # three numbers for each literal
 
 
 @step
@@ -73,7 +75,8 @@ def build_table(ring: Floats, start: int, stop: int, kinds: Ints, spare: int) ->
         atoms = len(points[column]) * (2 if kinds[column] == NUMERIC else 1)
         choices[column] = math.log(max(in_play, 2) * max(atoms, 2))
     bits = np.zeros(((rows + WORD - 1) // WORD, room), dtype=np.int64)
-    table = Table(np.zeros(room, CONDITION), bits, np.zeros(room), np.zeros(1, np.int64), values, choices)
+    scratch = np.empty(len(bits), np.int64), np.empty((3, room), np.int64)
+    table = Table(np.zeros(room, CONDITION), bits, np.zeros(room), np.zeros(1, np.int64), values, choices, *scratch)
     for column in range(attributes):
         if kinds[column] != SET_ASIDE:
             _offer(table, column, kinds[column], points[column])
@@ -132,7 +135,7 @@ def _cuts(values: Floats) -> Floats:
     return cuts[:found]
 
 
-@step
+@light
 def _insert(ordered: Floats, size: int, value: float) -> int:
     at = size
     while at > 0 and ordered[at - 1] > value:
@@ -142,7 +145,7 @@ def _insert(ordered: Floats, size: int, value: float) -> int:
     return size + 1
 
 
-@step
+@light
 def _offer(table: Table, column: int, kind: int, points: Floats) -> None:
     values = table.values[column]
     missing = 0
@@ -159,7 +162,7 @@ def _offer(table: Table, column: int, kind: int, points: Floats) -> None:
             _append_with_opposite(table, column, EQUALS, point, len(points) + (missing > 0) > 2)
 
 
-@step
+@light
 def _append_with_opposite(table: Table, column: int, relation: int, value: float, opposite: bool) -> None:
     at = append(table, column, relation, value, False)
     if opposite:
@@ -169,7 +172,7 @@ def _append_with_opposite(table: Table, column: int, relation: int, value: float
             bits[word, other] = ~bits[word, at]
 
 
-@step
+@light
 def _describe(table: Table, column: int, relation: int, value: float, negated: bool) -> int:
     at = int(table.used[0])
     table.used[0] += 1
@@ -179,7 +182,7 @@ def _describe(table: Table, column: int, relation: int, value: float, negated: b
     return at
 
 
-@step
+@light
 def append(table: Table, column: int, relation: int, value: float, negated: bool) -> int:
     """Add a literal, and return its index. Bits past the last row are arbitrary."""
     at = _describe(table, column, relation, value, negated)
@@ -189,7 +192,7 @@ def append(table: Table, column: int, relation: int, value: float, negated: bool
     return at
 
 
-@step
+@light
 def index_of(table: Table, wanted: Record) -> int:
     """The literal's place in the table, to which it is added if need be."""
     conditions = table.conditions

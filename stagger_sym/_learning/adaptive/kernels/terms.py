@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from stagger_sym._learning.adaptive.kernels.compiler import inlined, popcount, step
+from stagger_sym._learning.adaptive.kernels.compiler import inlined, light, popcount, step
 from stagger_sym._learning.adaptive.kernels.score import constant_evidence, score, table_evidence
 from stagger_sym._learning.adaptive.kernels.table import Bits, Table
 from stagger_sym._schema.arrays import Floats, Ints
@@ -15,6 +15,9 @@ from stagger_sym._schema.arrays import Floats, Ints
 MAX_TERM_LENGTH = 8
 # Past its first literal, a beam is at most this wide.
 NARROW_BEAM = 6
+# A first literal that points away from the targets may still begin a good term, but ranks this many nats lower.
+WRONG_WAY_COST = 5.0
+_HITS, _MATCHED, _NOMINEES = range(3)
 # A term is a row of indices into the table, padded with this.
 NONE = -1
 
@@ -58,7 +61,7 @@ def blank_terms(count: int) -> Ints:
     return np.full((count, MAX_TERM_LENGTH), NONE, dtype=np.int64)
 
 
-@step
+@light
 def narrow(table: Table, term: Ints, rows: Bits, into: Bits) -> float:
     """Write which of these rows the term matches, and return its cost."""
     cost, bits = 0.0, table.bits
@@ -95,14 +98,14 @@ def rest_of(table: Table, goal: Goal, terms: Ints, left_out: int) -> Rest:
     return Rest(uncovered, goal.targets - missed, goal.rows - unmatched, cost, size)
 
 
-@step
+@light
 def score_with(table: Table, goal: Goal, rest: Rest, term: Ints) -> float:
     """The score of the rest with this term ORed in. A blank term adds nothing."""
     if term[0] == NONE:
         return score(rest.hits, rest.matched, goal.targets, goal.rows, rest.cost, rest.size)
     if rest.size + length(term) > goal.max_size:
         return -math.inf
-    rows = rest.uncovered.copy()
+    rows = table.scratch_rows
     cost = rest.cost + narrow(table, term, rest.uncovered, rows)
     hits, matched = count(rows, goal.target)
     return score(rest.hits + hits, rest.matched + matched, goal.targets, goal.rows, cost, rest.size + length(term))
@@ -118,8 +121,7 @@ def grow(table: Table, goal: Goal, rest: Rest, stem: Ints, width: int, best: Int
     copy_term(stem, beam[0])
     for depth in range(length(stem), min(MAX_TERM_LENGTH, goal.max_size - rest.size)):
         elected, promises = blank_terms(width), np.full(width, -math.inf)
-        for parent in range(beam_size):
-            best_score = _extend(table, goal, rest, beam[parent], elected, promises, best, best_score)
+        best_score = _extend_all(table, goal, rest, beam[:beam_size], elected, promises, best, best_score)
         if promises[0] <= promise:
             break
         # Two literals may say what neither says alone, so the first is not held against the second.
@@ -131,25 +133,31 @@ def grow(table: Table, goal: Goal, rest: Rest, stem: Ints, width: int, best: Int
     return best_score
 
 
-@step
-def _extend(
-    table: Table, goal: Goal, rest: Rest, parent: Ints, elected: Ints, promises: Floats, best: Ints, best_score: float
+@light
+def _extend_all(
+    table: Table, goal: Goal, rest: Rest, beam: Ints, elected: Ints, promises: Floats, best: Ints, best_score: float
 ) -> float:
-    """Nominate the parent ANDed with each literal: for the best term so far, and for a place in the next beam."""
-    costs, rows = table.costs, rest.uncovered.copy()
+    for parent in range(len(beam)):
+        best_score = _extend(table, goal, rest, beam[: parent + 1], elected, promises, best, best_score)
+    return best_score
+
+
+@inlined
+def _extend(
+    table: Table, goal: Goal, rest: Rest, beam: Ints, elected: Ints, promises: Floats, best: Ints, best_score: float
+) -> float:
+    """Try the beam's last term ANDed with each literal: for the best term so far, and for a place in the next beam."""
+    parent, rows = beam[-1], table.scratch_rows
     parent_cost, depth = narrow(table, parent, rest.uncovered, rows), length(parent)
-    parent_hits, parent_matched = count(rows, goal.target)
     open_targets, open_rows, size = goal.targets - rest.hits, goal.rows - rest.matched, rest.size + depth + 1
-    baseline = constant_evidence(open_targets, open_rows)
+    baseline, parent_hits = constant_evidence(open_targets, open_rows), count(rows, goal.target)[0]
     least_hits = _least_hits(goal, rest, parent_hits, rest.cost + parent_cost + _cheapest(table), size, best_score)
     if least_hits > parent_hits:
         return best_score
-    all_hits, all_matched = _count_each(table, rows, goal.target)
-    for literal in range(len(all_hits)):
-        hits, matched = all_hits[literal], all_matched[literal]
-        if hits < least_hits or matched == parent_matched or (depth > 0 and hits * open_rows <= matched * open_targets):
-            continue
-        cost = rest.cost + parent_cost + costs[literal]
+    for nominee in range(_nominate(table, goal, rest, beam, least_hits)):
+        literal = table.scratch_counts[_NOMINEES, nominee]
+        hits, matched = table.scratch_counts[_HITS, literal], table.scratch_counts[_MATCHED, literal]
+        cost = rest.cost + parent_cost + table.costs[literal]
         as_it_is = score(rest.hits + hits, rest.matched + matched, goal.targets, goal.rows, cost, size)
         if as_it_is > best_score:
             best_score = as_it_is
@@ -157,11 +165,34 @@ def _extend(
             best[depth] = literal
         promise = table_evidence(hits, matched, open_targets, open_rows) - baseline
         if hits * open_rows <= matched * open_targets:
-            promise = -abs(promise) - 5
+            promise = -abs(promise) - WRONG_WAY_COST
         promise -= (cost - rest.cost) / 2
         if promise > promises[-1] and hits < matched and _at_best(goal, rest, hits, cost, size + 1) > best_score:
             _elect(parent, literal, promise, elected, promises)
     return best_score
+
+
+@inlined
+def _nominate(table: Table, goal: Goal, rest: Rest, beam: Ints, least_hits: int) -> int:
+    """Count the scratch rows under each literal, and list the literals that are worth scoring. Returns how many."""
+    bits, rows, literals, depth = table.bits, table.scratch_rows, table.used[0], length(beam[-1])
+    hits, matched = table.scratch_counts[_HITS], table.scratch_counts[_MATCHED]
+    for literal in range(literals):
+        hits[literal], matched[literal] = 0, 0
+    for word in range(len(rows)):
+        open_bits, target_bits = rows[word], rows[word] & goal.target[word]
+        for literal in range(literals):
+            hits[literal] += popcount(target_bits & bits[word, literal])
+            matched[literal] += popcount(open_bits & bits[word, literal])
+    for earlier in range(len(beam) - 1 if depth == 1 else 0):  # that pair was tried the other way round
+        hits[beam[earlier, 0]] = 0
+    open_targets, open_rows, found = goal.targets - rest.hits, goal.rows - rest.matched, 0
+    parent_matched = count(rows, goal.target)[1]
+    for literal in range(literals):
+        points_right = (depth == 0) | (hits[literal] * open_rows > matched[literal] * open_targets)
+        table.scratch_counts[_NOMINEES, found] = literal
+        found += (hits[literal] >= least_hits) & (matched[literal] < parent_matched) & points_right
+    return found
 
 
 @inlined
@@ -188,20 +219,7 @@ def _cheapest(table: Table) -> float:
     return least
 
 
-@inlined
-def _count_each(table: Table, rows: Bits, target: Bits) -> tuple[Ints, Ints]:
-    """`count` for these rows narrowed by each literal."""
-    bits, counts = table.bits, np.zeros((2, table.used[0]), dtype=np.int64)
-    hits, matched = counts[0], counts[1]
-    for word in range(len(rows)):
-        open_rows, open_targets = rows[word], rows[word] & target[word]
-        for literal in range(len(hits)):
-            hits[literal] += popcount(open_targets & bits[word, literal])
-            matched[literal] += popcount(open_rows & bits[word, literal])
-    return hits, matched
-
-
-@step
+@light
 def _elect(parent: Ints, literal: int, promise: float, elected: Ints, promises: Floats) -> None:
     """Insert a term into the beam, which is sorted, unless it is there with its literals in another order."""
     depth = length(parent)

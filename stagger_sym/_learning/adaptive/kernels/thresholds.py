@@ -7,7 +7,7 @@ import math
 import numpy as np
 
 from stagger_sym._learning.adaptive.kernels.compiler import step
-from stagger_sym._learning.adaptive.kernels.conditions import ABOVE, AT_MOST
+from stagger_sym._learning.adaptive.kernels.conditions import AT_MOST
 from stagger_sym._learning.adaptive.kernels.score import score
 from stagger_sym._learning.adaptive.kernels.table import Bits, Table, append
 from stagger_sym._learning.adaptive.kernels.terms import Goal, Rest, count
@@ -24,7 +24,7 @@ _roundest = step(roundest)
 def sharpened(table: Table, goal: Goal, rest: Rest, decided: Bits, literal: int, cost: float, size: int) -> int:
     """The literal with a better threshold, or itself. `decided` are the rows whose verdict rests on it alone."""
     condition = table.conditions[literal]
-    if condition.relation not in (AT_MOST, ABOVE) or table.used[0] == len(table.costs):
+    if table.used[0] == len(table.costs):
         return literal
     values, is_target = _ordered(table.values[condition.column], decided, goal.target)
     hits, matched = rest.hits, rest.matched
@@ -33,14 +33,13 @@ def sharpened(table: Table, goal: Goal, rest: Rest, decided: Bits, literal: int,
         hits, matched = hits + all_hits - int(is_target.sum()), matched + all_matched - len(values)
     takes_low = (condition.relation == AT_MOST) != condition.negated
     scores, low_hits, targets = np.full(len(values), -math.inf), 0, int(is_target.sum())
-    best, current = 0, -math.inf
+    best = 0
     for at in range(len(values) - 1):
         low_hits += int(is_target[at])
         if values[at] < values[at + 1]:
             taken_hits, taken = (low_hits, at + 1) if takes_low else (targets - low_hits, len(values) - at - 1)
             scores[at] = score(hits + taken_hits, matched + taken, goal.targets, goal.rows, cost, size)
             best = at if scores[at] > scores[best] else best
-            current = scores[at] if values[at] <= condition.value < values[at + 1] else current
     if len(values) < 2 or scores[best] == -math.inf:
         return literal
     low, high = _edge(scores, best, -1), _edge(scores, best, 1)
