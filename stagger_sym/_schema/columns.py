@@ -108,7 +108,7 @@ def _polars_categories(series: pl.Series) -> Categories:
     positions = series.to_physical()
     if positions.has_nulls():  # filling wakes Polars' threads, even with nothing to fill
         positions = positions.fill_null(len(distinct))
-    return Categories(positions.to_numpy(), distinct.to_list(), declared)
+    return Categories(positions.to_numpy().astype(np.min_scalar_type(len(distinct))), distinct.to_list(), declared)
 
 
 def _whole_number_categories(cells: np.ndarray) -> Categories:

@@ -115,7 +115,9 @@ def _add_term(table: Table, goal: Goal, terms: Ints, stock: Ints, width: int) ->
         if with_stock > best_score:
             best_score = with_stock
             copy_term(stock[at], terms[slot])
-    grow(table, goal, rest, blank, width, terms[slot], best_score)
+    grow(table, goal, rest, blank, min(width, BEAM), terms[slot], best_score)
+    if terms[slot, 0] == NONE and width > BEAM:
+        grow(table, goal, rest, blank, width, terms[slot], best_score)
     return bool(terms[slot, 0] != NONE)
 
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from stagger_sym._learning.adaptive.kernels.compiler import Record, light, step
+from stagger_sym._learning.adaptive.kernels.compiler import Record, inlined, light, step
 from stagger_sym._learning.adaptive.kernels.conditions import (
     ABOVE,
     AT_MOST,
@@ -56,6 +56,12 @@ def pack(flags: Bools) -> Bits:
     return bits
 
 
+@inlined
+def padded(literals: int) -> int:
+    """A loop over this many leaves no remainder that vector instructions cannot take."""
+    return (literals + 31) // 32 * 32
+
+
 @step
 def build_table(ring: Floats, start: int, stop: int, kinds: Ints, spare: int) -> Table:
     """`spare` is the room to leave for literals that are added later."""
@@ -74,6 +80,7 @@ def build_table(ring: Floats, start: int, stop: int, kinds: Ints, spare: int) ->
     for column in range(attributes):
         atoms = len(points[column]) * (2 if kinds[column] == NUMERIC else 1)
         choices[column] = math.log(max(in_play, 2) * max(atoms, 2))
+    room = padded(room)
     bits = np.zeros(((rows + WORD - 1) // WORD, room), dtype=np.int64)
     scratch = np.empty(len(bits), np.int64), np.empty((3, room), np.int64)
     table = Table(np.zeros(room, CONDITION), bits, np.zeros(room), np.zeros(1, np.int64), values, choices, *scratch)

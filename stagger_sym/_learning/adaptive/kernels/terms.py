@@ -9,7 +9,7 @@ import numpy as np
 
 from stagger_sym._learning.adaptive.kernels.compiler import inlined, light, popcount, step
 from stagger_sym._learning.adaptive.kernels.score import constant_evidence, score, table_evidence
-from stagger_sym._learning.adaptive.kernels.table import Bits, Table
+from stagger_sym._learning.adaptive.kernels.table import Bits, Table, padded
 from stagger_sym._schema.arrays import Floats, Ints
 
 MAX_TERM_LENGTH = 8
@@ -177,11 +177,11 @@ def _nominate(table: Table, goal: Goal, rest: Rest, beam: Ints, least_hits: int)
     """Count the scratch rows under each literal, and list the literals that are worth scoring. Returns how many."""
     bits, rows, literals, depth = table.bits, table.scratch_rows, table.used[0], length(beam[-1])
     hits, matched = table.scratch_counts[_HITS], table.scratch_counts[_MATCHED]
-    for literal in range(literals):
+    for literal in range(padded(literals)):
         hits[literal], matched[literal] = 0, 0
     for word in range(len(rows)):
         open_bits, target_bits = rows[word], rows[word] & goal.target[word]
-        for literal in range(literals):
+        for literal in range(padded(literals)):
             hits[literal] += popcount(target_bits & bits[word, literal])
             matched[literal] += popcount(open_bits & bits[word, literal])
     for earlier in range(len(beam) - 1 if depth == 1 else 0):  # that pair was tried the other way round
