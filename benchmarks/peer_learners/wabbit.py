@@ -21,7 +21,7 @@ def pairs(stream: Stream, options: str) -> Outcome:
 def linear(stream: Stream, options: str) -> Outcome:
     with tempfile.TemporaryDirectory() as folder:
         rows, predictions, model = (Path(folder, name) for name in ("rows", "predictions", "model"))
-        rows.write_text("\n".join(_lines(stream)) + "\n")
+        rows.write_text("\n".join(lines(stream)) + "\n")
         files = ["-d", str(rows), "-p", str(predictions), "-f", str(model)]
         arguments = [*files, *shlex.split(f"--quiet --loss_function logistic --link logistic {options}")]
 
@@ -32,7 +32,7 @@ def linear(stream: Stream, options: str) -> Outcome:
         return measure(test_then_train, lambda: model.stat().st_size)
 
 
-def _lines(stream: Stream) -> pl.Series:
+def lines(stream: Stream) -> pl.Series:
     nominal = nominal_columns(stream.frame)
     features = (
         f"x{number}{'=' if name in nominal else ':'}" + pl.col(name).cast(pl.String).str.replace_all(r"[ :|]", "_")

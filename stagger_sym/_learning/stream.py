@@ -15,6 +15,7 @@ from stagger_sym._logic.atoms import Instance
 from stagger_sym._schema.arrays import UNLABELLED, Floats
 from stagger_sym._schema.frames import FrameEncoder, encode_labels
 from stagger_sym._schema.review import review_schema
+from stagger_sym._schema.window import WINDOW_ROWS
 
 # Pauses come at 1, 2, 4 and 8 rows, then every 16, and spread out as the stream grows, up to this stride.
 MAX_PAUSE_STRIDE = 1024
@@ -98,7 +99,8 @@ def _pause(learner: Learner) -> bool:
     """Do the periodic work, and say whether the schema released any codes."""
     gone = review_schema(learner.schema, learner.window, learner.atoms_in_use)
     learner.review(gone)
-    learner.update_timeline()
+    if next_pause(learner.window.rows) - learner.journal.timeline.rows > WINDOW_ROWS:
+        learner.update_timeline()  # before the window loses those rows
     if learner.window.rows % learner.journal.snapshot_stride == 0:
         learner.journal.add_snapshot(learner.snapshot())
     return bool(gone)
