@@ -92,6 +92,8 @@ class _Space:
             form = self._minimal(self._cubes(expr, as_written), as_written)
         except TooComplexError:
             form = self._minimal(self._cubes(expr, not as_written), not as_written)
+        if not form.negated and form.size == len(form.attributes):  # each is named once, so nothing is shorter
+            return form
         with suppress(TooComplexError):
             # A negation that needs this many terms on the way will not end up shorter.
             opposite = self.algebra.complement(self.cubes_of_terms(form.terms), 3 * form.size + 8)

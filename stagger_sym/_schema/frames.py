@@ -5,6 +5,7 @@ from __future__ import annotations
 import copy
 import math
 from collections.abc import Iterable, Mapping
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 import numpy as np
@@ -15,6 +16,9 @@ from stagger_sym._schema.attributes import Attribute, Kind, check_kind
 from stagger_sym._schema.columns import Categories, Numbers, series_by_name, to_categories, to_column
 from stagger_sym._schema.labels import Labels
 from stagger_sym._schema.schema import Schema
+
+# The text columns of a long frame are numbered side by side.
+THREADS, ROWS_FOR_THREADS = 4, 200_000
 
 
 def encode_labels(labels: Labels, cells: Any, rows: int) -> tuple[LabelCodes, Labels]:
@@ -39,11 +43,13 @@ class FrameEncoder:
         self.columns: dict[str, Numbers | Categories] = {}
         self.kinds: dict[str, Kind] = {}
         self._code_tables: dict[str, Floats] = {}
-        for name, series in series_by_name(frame).items():
-            known = schema.attributes[schema.index[name]].kind if name in schema.index else None
-            if known != "ignored":
-                declared = known == "categorical" or name in schema.declared_nominal
-                self._check(name, to_column(name, series, as_categories=declared))
+        self._all_known: set[str] = set()
+        series = series_by_name(frame)
+        with ThreadPoolExecutor(THREADS) as threads:
+            columns = (threads.map if len(frame) >= ROWS_FOR_THREADS else map)(self._column, series, series.values())
+            for name, column in zip(series, columns, strict=True):
+                if column is not None:
+                    self._check(name, column)
         schema.check_room(len(self.kinds.keys() - schema.index.keys()))
         self.rows = len(frame)
 
@@ -58,26 +64,37 @@ class FrameEncoder:
 
     def encode(self, block: slice, admit: Bools | None = None) -> Floats:
         """Encode these rows, taking in the new values of those that `admit` marks."""
-        rows = np.full((len(self.schema.attributes), block.stop - block.start), math.nan)
+        rows = np.empty((len(self.schema.attributes), block.stop - block.start))
         for encoded, attribute in zip(rows, self.schema.attributes, strict=True):
             column = self.columns.get(attribute.name)
             if column is None or attribute.kind == "ignored":
+                encoded[:] = math.nan
                 continue
             if isinstance(column, Numbers):
                 encoded[:] = column.values[block]
                 continue
             table = self._code_table(attribute, column)
             table.take(column.positions[block], out=encoded, mode="clip")
-            if admit is not None and attribute.is_nominal and not attribute.is_full and UNKNOWN in encoded:
+            may_admit = attribute.is_nominal and not attribute.is_full and attribute.name not in self._all_known
+            if admit is not None and may_admit and UNKNOWN in encoded:
                 newcomers = block.start + np.flatnonzero((encoded == UNKNOWN) & admit)
                 for position in column.in_order_of_appearance(newcomers):
                     table[position] = attribute.encode(column.distinct[position], admit=True)
                 table.take(column.positions[block], out=encoded, mode="clip")
+                if UNKNOWN not in table:
+                    self._all_known.add(attribute.name)
         return np.ascontiguousarray(rows.T)
 
     def forget_codes(self) -> None:
         """Call after the schema has released codes."""
         self._code_tables.clear()
+        self._all_known.clear()
+
+    def _column(self, name: str, series: Any) -> Numbers | Categories | None:
+        schema = self.schema
+        known = schema.attributes[schema.index[name]].kind if name in schema.index else None
+        declared = known == "categorical" or name in schema.declared_nominal
+        return None if known == "ignored" else to_column(name, series, as_categories=declared)
 
     def _check(self, name: str, column: Numbers | Categories) -> None:
         present = column.present()

@@ -33,6 +33,7 @@ class Decision:
         self.now = recent.now
         self.log_hazard = math.log(schedule.hazard(self.now))
         self.suspected: int | None = None  # the onset of a rise in errors that is not explained yet
+        self.watchful = True  # whether the alarm stays on; in a close inquiry the schedule brings the next look
         self.settled = False  # whether one was just explained
 
     @property

@@ -15,7 +15,7 @@ from stagger_sym._results.concept import Concept
 
 # The log odds that errors have risen, at which an inquiry opens, and at which noise may be reported.
 SUSPICION, NOISE_OVER_STEADY = -2.0, 5.0
-# A rise that is still not clear after this many rows is mostly chance, so it is looked at less often.
+# A rise that is still not clear after this many rows is mostly chance, so it is left to the alarm for longer.
 FAINT_ROWS, FAINT_PACE = 80, 0.3
 # A burst is over when it explains the rows this many nats better than lasting noise. It is at least this long.
 BURST_OVER, SHORTEST_BURST = 4.0, 30
@@ -43,8 +43,8 @@ def deliberate(decision: Decision) -> int:
         refine(decision)
     if decision.suspected is not None:
         span = now - decision.suspected
-        is_faint = span > FAINT_ROWS and not _is_clear(decision, noise)
-        return now + int(span * (FAINT_PACE if is_faint else PACE))
+        decision.watchful = span > FAINT_ROWS and not _is_clear(decision, noise)
+        return now + int(span * (FAINT_PACE if decision.watchful else PACE))
     return now + (now - decision.calm) // 4 if _noise_is_open(decision) else decision.schedule.next_refinement
 
 

@@ -126,8 +126,7 @@ class AdaptiveLearner(Learner):
         voices = contest.voices(recent.counts(beliefs.rule, decision.calm, decision.suspected))
         predictor.install(self.translator, voices, len(beliefs.archive), [node.expr for node in self.frontier.terms])
         schedule.spend_decision(now)
-        # During an inquiry the alarm is off: the schedule brings the next look.
-        level = math.inf if decision.suspected is not None else (1 - decision.log_hazard) / recent.independence
+        level = (1 - decision.log_hazard) / recent.independence if decision.watchful else math.inf
         predictor.set_alarm(level, due, schedule.next_allowed, schedule.hazard(now), decision.settled)
 
     def _mover(self) -> Mover:

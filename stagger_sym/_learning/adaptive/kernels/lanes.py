@@ -67,6 +67,8 @@ ATTRIBUTE = np.dtype(
 )
 Weights = np.ndarray
 Attributes = np.ndarray
+ByLane = tuple[float, float, float, float]
+_ZEROS = 0.0, 0.0, 0.0, 0.0
 
 
 @inlined
@@ -116,14 +118,24 @@ def follow_scales(attributes: Attributes, rows: Floats, row: int) -> None:
 @inlined
 def predict_lanes(weights: Weights, slots: Ints, amounts: Floats, count: int, chances: Floats, caution: Floats) -> None:
     """Each lane's P(positive), and the share of its summed means that its uncertainty leaves standing."""
+    means = variances = _ZEROS
+    for at in range(count):
+        weight, amount = weights[slots[at]], amounts[at]
+        means, variances = _plus(means, weight.mean, amount), _plus(variances, weight.variance, amount * amount)
     for lane in range(LANES):
-        mean, variance = 0.0, 0.0
-        for at in range(count):
-            weight = weights[slots[at]]
-            mean += weight.mean[lane] * amounts[at]
-            variance += weight.variance[lane] * amounts[at] * amounts[at]
-        caution[lane] = 1 / math.sqrt(1 + variance * (math.pi / 8))
-        chances[lane] = 1 / (1 + math.exp(-mean * caution[lane]))
+        caution[lane] = 1 / math.sqrt(1 + variances[lane] * (math.pi / 8))
+        chances[lane] = 1 / (1 + math.exp(-means[lane] * caution[lane]))
+
+
+@inlined
+def _plus(sums: ByLane, parts: Floats, times: float) -> ByLane:
+    """A tuple stays in registers, where an array would be stored at every step."""
+    return (
+        sums[0] + parts[0] * times,
+        sums[1] + parts[1] * times,
+        sums[2] + parts[2] * times,
+        sums[3] + parts[3] * times,
+    )
 
 
 @inlined
@@ -131,10 +143,10 @@ def learn_lanes(
     weights: Weights, slots: Ints, amounts: Floats, count: int, chances: Floats, caution: Floats, label: int
 ) -> None:
     """`chances` and `caution` are used up: they become each lane's pull on means and its shrinking of variances."""
-    pull, shrink = chances, caution
     for lane in range(LANES):
         chance, scale = chances[lane], caution[lane]
-        pull[lane], shrink[lane] = (label - chance) * scale, SHRINKING * chance * (1 - chance) * scale * scale
+        chances[lane], caution[lane] = (label - chance) * scale, SHRINKING * chance * (1 - chance) * scale * scale
+    pull, shrink = _plus(_ZEROS, chances, 1.0), _plus(_ZEROS, caution, 1.0)
     for at in range(count):
         weight, amount = weights[slots[at]], amounts[at]
         for lane in range(LANES):
