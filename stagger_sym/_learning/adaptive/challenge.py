@@ -21,7 +21,7 @@ LEAST_LOG_TRUST = -4.0
 # On this few rows the best rule is often the wrong one, so the runners-up are weighed too.
 FEW_ROWS = 32
 # In nats: saying that the new rule is a new one, or an earlier one. An earlier one is weighed once it has this trust.
-NEW_COST, RECALL_COST, RECALL_TRUST = 1.0, 2.0, 0.01
+NEW_COST, RECALL_COST, RECALL_TRUST = 2.5, 2.0, 0.01
 
 
 class Challenger(NamedTuple):

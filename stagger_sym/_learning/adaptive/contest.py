@@ -17,7 +17,7 @@ from stagger_sym._logic.forms import to_form
 # Past this many rivals the least trusted is pruned, and so is one whose share of the prediction falls below this.
 MAX_RIVALS, LEAST_TRUST = 4, 1e-4
 # A rule chosen on some rows flatters itself on them, so it enters with at most this many times everyone's trust.
-MOST_TRUST = 50.0
+MOST_TRUST = 5.0
 # A move stands if it tells the label better than each of its sponsors by this many nats.
 MOVE_MARGIN = 1.0
 # Each of a rule's two rates of error is drawn toward their mean with the weight of this many rows.

@@ -27,7 +27,7 @@ CONCEPT_SHARE, ARCHIVE_SHARE, LANES_SHARE = 0.2, 0.3, 0.5
 # correlation, which drifts alone can cause.
 IMAGINED_ERRORS, CHANCE_CORRELATION = 30, 0.05
 # At first the mixture with rules is thought this likely to be the better one.
-FIRST_HEED = 0.95
+FIRST_HEED = 0.99
 _TINY = 1e-300
 
 

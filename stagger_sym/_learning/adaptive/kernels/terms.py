@@ -18,6 +18,8 @@ NARROW_BEAM = 6
 # A first literal that points away from the targets may still begin a good term, but ranks this many nats lower.
 WRONG_WAY_COST = 5.0
 _HITS, _MATCHED, _NOMINEES = range(3)
+# A term's literals could be named in any order, so each after the first costs less. The full saving would overfit.
+_ANY_ORDER = 0.7 * np.log(np.arange(1, MAX_TERM_LENGTH + 1))
 # A term is a row of indices into the table, padded with this.
 NONE = -1
 
@@ -68,7 +70,7 @@ def narrow(table: Table, term: Ints, rows: Bits, into: Bits) -> float:
     for word in range(len(rows)):
         into[word] = rows[word]
     for at in range(length(term)):
-        cost += table.costs[term[at]]
+        cost += table.costs[term[at]] - _ANY_ORDER[at]
         for word in range(len(rows)):
             into[word] &= bits[word, term[at]]
     return cost
@@ -151,13 +153,15 @@ def _extend(
     parent_cost, depth = narrow(table, parent, rest.uncovered, rows), length(parent)
     open_targets, open_rows, size = goal.targets - rest.hits, goal.rows - rest.matched, rest.size + depth + 1
     baseline, parent_hits = constant_evidence(open_targets, open_rows), count(rows, goal.target)[0]
-    least_hits = _least_hits(goal, rest, parent_hits, rest.cost + parent_cost + _cheapest(table), size, best_score)
+    least_hits = _least_hits(
+        goal, rest, parent_hits, rest.cost + parent_cost + _cheapest(table) - _ANY_ORDER[depth], size, best_score
+    )
     if least_hits > parent_hits:
         return best_score
     for nominee in range(_nominate(table, goal, rest, beam, least_hits)):
         literal = table.scratch_counts[_NOMINEES, nominee]
         hits, matched = table.scratch_counts[_HITS, literal], table.scratch_counts[_MATCHED, literal]
-        cost = rest.cost + parent_cost + table.costs[literal]
+        cost = rest.cost + parent_cost + table.costs[literal] - _ANY_ORDER[depth]
         as_it_is = score(rest.hits + hits, rest.matched + matched, goal.targets, goal.rows, cost, size)
         if as_it_is > best_score:
             best_score = as_it_is
