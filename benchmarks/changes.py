@@ -8,14 +8,13 @@ from __future__ import annotations
 import argparse
 from collections.abc import Callable, Iterator
 from statistics import mean, median
+from unittest.mock import patch
 
 from stagger_sym import Change, Stagger, datasets
 from stagger_sym._logic.canonical import equivalent
 from stagger_sym._logic.forms import to_form
 from stagger_sym.datasets import Stream
 
-# The log of changes is read after every so many rows.
-LOOK_EVERY = 20
 NOISE_START, NOISE_ROWS = 2000, 4000
 NOISES: dict[str, tuple[str, Callable[[Stream, int], Stream]]] = {
     "an eighth of the positives": (
@@ -31,10 +30,11 @@ NOISES: dict[str, tuple[str, Callable[[Stream, int], Stream]]] = {
 
 
 def announced(model: Stagger, stream: Stream, start: int, stop: int, known: dict[int, Change]) -> None:
-    for row in range(start, stop, LOOK_EVERY):
-        model.test_then_train(stream.frame[row : row + LOOK_EVERY], stream.labels[row : row + LOOK_EVERY])
-        for change in model.changes:
-            known.setdefault(change.detected, change)
+    """Learn these rows, and keep each change as it enters the log."""
+    journal = model._learner.journal
+    with patch.object(journal, "add_change", wraps=journal.add_change) as add_change:
+        model.test_then_train(stream.frame[start:stop], stream.labels[start:stop])
+    known.update((call.args[0].detected, call.args[0]) for call in add_change.call_args_list)
 
 
 def is_exact(model: Stagger, truth: object) -> bool:

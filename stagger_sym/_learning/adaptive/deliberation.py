@@ -14,7 +14,7 @@ from stagger_sym._learning.adaptive.schedule import PACE
 from stagger_sym._results.concept import Concept
 
 # The log odds that errors have risen, at which an inquiry opens, and at which noise may be reported.
-SUSPICION, NOISE_OVER_STEADY = -2.0, 5.0
+SUSPICION, NOISE_OVER_STEADY = -1.0, 2.5
 # A rise that is still not clear after this many rows is mostly chance, so it is left to the alarm for longer.
 FAINT_ROWS, FAINT_PACE = 80, 0.3
 # A burst is over when it explains the rows this many nats better than lasting noise. It is at least this long.

@@ -38,7 +38,7 @@ def refine(decision: Decision) -> None:
         decision.refine_to(expr, gain)
     if is_infant:
         _try_close_seconds(decision, outcome, start)
-    decision.schedule.note_refinement(decision.now, decision.age, succeeded)
+    decision.schedule.note_refinement(decision.now, decision.age, succeeded, has_rule=not is_constant)
 
 
 def refine_in_doubt(decision: Decision, onset: int, change_evidence: float) -> bool:

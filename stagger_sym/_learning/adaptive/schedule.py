@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
+from stagger_sym._schema.window import WINDOW_ROWS
+
 # A question is looked at again when the rows that bear on it have grown by this share.
 PACE = 0.1
 # Each search that finds nothing lengthens the wait for the next by this factor, up to this many rows.
@@ -35,9 +37,11 @@ class Schedule:
         self.searches += 1
         return self.searches
 
-    def note_refinement(self, now: int, age: int, succeeded: bool) -> None:
+    def note_refinement(self, now: int, age: int, succeeded: bool, has_rule: bool) -> None:
         self.failures = self.failures // 2 if succeeded else min(self.failures + 1, _MOST_FAILURES)
-        self.next_refinement = now + min(int(age * min(PACE * BACK_OFF**self.failures, 1)), LONGEST_WAIT)
+        # A hard concept shows nothing until there are enough rows, so the pace holds until the window is full.
+        slowest = 1 if has_rule or age > WINDOW_ROWS else PACE
+        self.next_refinement = now + min(int(age * min(PACE * BACK_OFF**self.failures, slowest)), LONGEST_WAIT)
 
     def note_drift(self) -> None:
         self.drifts, self.failures, self.next_refinement = self.drifts + 1, 0, 0
