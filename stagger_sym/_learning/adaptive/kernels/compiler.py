@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import logging
 from collections.abc import Callable
 from typing import Any, TypeVar, cast
 
 import numba
 import numpy as np
+from numba.core import event
 from numba.extending import intrinsic
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
@@ -15,6 +17,23 @@ _Function = TypeVar("_Function", bound=Callable[..., Any])
 Record = Any
 # Wraps a constant argument, for which Numba would otherwise compile a copy of the function.
 variable = cast(Callable[[int], int], np.int64)
+
+
+class _Notice(event.Listener):
+    """Numba tells of compiling only when its cache has failed it."""
+
+    given = False
+
+    def on_start(self, started: event.Event) -> None:
+        if not self.given and started.data["dispatcher"].py_func.__module__.startswith("stagger_sym."):
+            self.given = True
+            logging.getLogger("stagger_sym").warning("compiling the learner, which takes about half a minute, once")
+
+    def on_end(self, ended: event.Event) -> None:
+        pass
+
+
+event.register("numba:compile", _Notice())
 
 
 def kernel(function: _Function) -> _Function:

@@ -1,0 +1,70 @@
+"""Telling drift, recurrence and noise apart, and dating them."""
+
+import numpy as np
+import polars as pl
+import pytest
+
+from stagger_sym import Stagger, datasets
+
+pytestmark = pytest.mark.parametrize("seed", range(3))
+
+
+def test_each_drift_is_reported_once_with_its_onset_and_both_rules(taught, seed):
+    stream = datasets.random_dnf(seed=seed)
+    changes = taught(stream.frame, stream.labels).changes
+    assert [change.kind for change in changes] == ["drift"] * 4
+    for change, old, new in zip(changes, stream.phases[:-1], stream.phases[1:], strict=True):
+        assert (change.before.expr, change.after.expr) == (old.expr, new.expr)
+        assert change.onset_range[0] <= change.onset <= change.onset_range[1] <= change.detected < new.start + 200
+        assert abs(change.onset - new.start) < 25
+
+
+def test_a_concept_that_comes_back_is_recognized_and_relearned_faster(seed):
+    stream, model = datasets.recurring(seed=seed), Stagger()
+    errors = ((model.test_then_train(stream.frame, stream.labels) > 0.5) != stream.truth).reshape(6, -1).sum(axis=1)
+    assert [change.kind for change in model.changes] == ["drift"] * 2 + ["recurrence"] * 3
+    assert [round(change.recurs_from, -2) for change in model.changes[2:]] == [0, 500, 1000]
+    assert sum(errors[4:]) < sum(errors[1:3])
+
+
+@pytest.mark.parametrize(
+    ("kind", "noise"),
+    [
+        ("systematic", {"rate": 1 / 8, "positives_only": True}),
+        ("random", {"rate": 1 / 8}),
+        ("random", {"rate": 0.4, "stop": 2100}),
+    ],
+)
+def test_noise_is_named_and_the_rule_is_kept(taught, seed, kind, noise):
+    stream = datasets.random_dnf(4000, concepts=1, noise=0, seed=seed).with_noise(**noise, start=2000, seed=seed)
+    model = taught(stream.frame, stream.labels)
+    assert [(change.kind, change.noise) for change in model.changes] == [("noise", kind)]
+    assert abs(model.changes[0].onset - 2000) < 120
+    assert model.concept.expr == stream.phases[0].expr
+
+
+@pytest.mark.parametrize("noise", [0, 0.1, 0.25])
+def test_a_rule_that_never_changes_brings_no_report(taught, seed, noise):
+    stream = datasets.random_dnf(20_000, concepts=1, noise=noise, seed=seed)
+    assert taught(stream.frame, stream.labels).changes == []
+
+
+def test_gradual_drift_ends_in_the_new_rule_with_few_reports(taught, seed):
+    stream, random = datasets.random_dnf(2500, concepts=2, noise=0.05, seed=seed), np.random.default_rng(seed)
+    old, new = (datasets._matches(phase.expr, stream.frame) for phase in stream.phases)
+    mixed = np.where(random.random(5000) < (np.arange(5000) - 2000) / 1000, new, old)
+    model = taught(stream.frame, mixed ^ stream.labels ^ stream.truth)
+    assert model.concept.expr == stream.phases[1].expr
+    assert 1 <= len(model.changes) <= 4
+    assert all(1950 < change.onset < 3100 for change in model.changes)
+
+
+@pytest.mark.parametrize(("shift", "threshold"), [(0, 70), (1000, 1040)])
+def test_a_threshold_is_followed_when_it_or_the_whole_range_moves(taught, seed, shift, threshold):
+    random, late = np.random.default_rng(seed), np.arange(4000) >= 2000
+    price = random.uniform(0, 100, 4000) + shift * late
+    labels = (price > np.where(late, threshold, 40)) ^ (random.random(4000) < 0.03)
+    model = taught(pl.DataFrame({"price": price, "other": random.random(4000)}), labels)
+    (change,) = model.changes
+    assert (str(change.before), str(model.concept)) == ("price > 40", f"price > {threshold}")
+    assert abs(change.onset - 2000) < 25
