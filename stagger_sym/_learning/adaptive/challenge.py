@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from typing import NamedTuple
 
+import numpy as np
 from sympy.logic.boolalg import Boolean
 
 from stagger_sym._learning.adaptive.beliefs import Rival
@@ -18,6 +19,9 @@ DRIFT_OVER_STEADY, DRIFT_OVER_NOISE, DRIFT_OVER_REFINEMENT = 6.0, 4.0, 4.0
 LEADER_BEHIND_NOISE = 2.0
 # One that would get less than this log share of the prediction does not go on trial, unless it leads.
 LEAST_LOG_TRUST = -4.0
+# When an attribute goes missing or its whole range moves, the concept gives every row one verdict, and a patchwork
+# would fit both sides of the onset. It is a drift after this many such rows; from the lower number on, that is awaited.
+IDLE_ROWS, MAYBE_IDLE_ROWS = 10, 3
 # On this few rows the best rule is often the wrong one, so the runners-up are weighed too.
 FEW_ROWS = 32
 # In nats: saying that the new rule is a new one, or an earlier one. An earlier one is weighed once it has this trust.
@@ -79,10 +83,23 @@ def _conclude(decision: Decision, expr: Boolean, dated: Dated, start: int) -> bo
     from_old, from_new = searcher.search(start, decision.beliefs.rule, [], 0), searcher.search(start, expr, [], 1)
     joint = max(from_old.candidates[0], from_new.candidates[0], key=lambda candidate: candidate.score)
     gain = decision.gain_throughout(joint, from_old.seed, start)
-    if dated.evidence - gain > DRIFT_OVER_REFINEMENT:
+    idle, idle_since = _idleness(decision, start)
+    if idle > IDLE_ROWS and dated.onset < idle_since:  # the challenger may be the patchwork
+        plain = searcher.express(searcher.search(idle_since, expr, [], 0).candidates[0], idle_since)
+        if plain is not None and plain != decision.beliefs.rule:
+            expr, dated = plain, Dated(dated.evidence, idle_since, idle_since, max(idle_since, dated.latest))
+    if dated.evidence - gain > DRIFT_OVER_REFINEMENT or idle > IDLE_ROWS:
         decision.drift_to(expr, dated)
         return True
-    refined = searcher.express(joint, start) if gain > dated.evidence + 1 else None
+    refined = searcher.express(joint, start) if gain > dated.evidence + 1 and idle < MAYBE_IDLE_ROWS else None
     if refined is not None:
         decision.refine_to(refined, joint.score - from_old.seed.score)
     return refined is not None
+
+
+def _idleness(decision: Decision, start: int) -> tuple[float, int]:
+    """How many rows of the concept's latest run of one verdict should have got the other; and where that run began."""
+    matched = decision.recent.matches(decision.beliefs.rule, start)
+    others = np.flatnonzero(matched != matched[-1])
+    earlier = int(others[-1]) + 1 if len(others) else len(matched)
+    return len(others) / earlier * (len(matched) - earlier) * decision.recent.independence, start + earlier

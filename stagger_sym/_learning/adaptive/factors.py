@@ -27,7 +27,7 @@ _FIRST_ATTRIBUTE = FIRST_TERM + MAX_FRONTIER_TERMS
 
 def _fresh(*kinds: int) -> lanes.Weights:
     weights = np.zeros(len(kinds), lanes.WEIGHT)
-    weights["variance"], weights["growth"] = lanes.START_VARIANCE[list(kinds)], lanes.VARIANCE_PER_ROW[list(kinds)]
+    weights["variances"], weights["growth"] = lanes.START_VARIANCE[list(kinds)], lanes.VARIANCE_PER_ROW[list(kinds)]
     return weights
 
 

@@ -24,6 +24,7 @@ from stagger_sym._learning.adaptive.translation import Translator
 from stagger_sym._learning.learner import Learner
 from stagger_sym._lineage import Error, Node
 from stagger_sym._logic.atoms import Atom
+from stagger_sym._logic.cells import Seen
 from stagger_sym._logic.forms import to_form
 from stagger_sym._results.concept import Characterization, Concept
 from stagger_sym._results.explanation import Explanation
@@ -118,7 +119,7 @@ class AdaptiveLearner(Learner):
         recent = Recent(self.window, self.translator, predictor.independence())
         contest = Contest(beliefs, recent, self._mover(), predictor.trust())
         stock = [node.expr for node in self.frontier.terms]
-        searcher = Searcher(recent, predictor.factors.kinds(), stock, self.max_literals)
+        searcher = Searcher(recent, predictor.factors.kinds(), stock, self.max_literals, self._seen_of_numbers)
         decision = Decision(beliefs, schedule, recent, searcher, contest, Chronicle(self, beliefs, recent))
         due = deliberate(decision)
 
@@ -128,6 +129,9 @@ class AdaptiveLearner(Learner):
         schedule.spend_decision(now)
         level = (1 - decision.log_hazard) / recent.independence if decision.watchful else math.inf
         predictor.set_alarm(level, due, schedule.next_allowed, schedule.hazard(now), decision.settled)
+
+    def _seen_of_numbers(self, name: str) -> Seen | None:
+        return None if self.schema.attributes[self.schema.index[name]].is_nominal else self.seen_values(name)
 
     def _mover(self) -> Mover:
         row = self.window.rows - 1

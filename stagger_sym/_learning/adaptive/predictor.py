@@ -113,11 +113,11 @@ class Predictor:
             row[np.newaxis], self.states, factors.attributes, self.matchers, self.conditions
         )
         weights = factors.weights[slots]
-        caution = 1 / np.sqrt(1 + amounts**2 @ weights["variance"] * math.pi / 8)
+        caution = 1 / np.sqrt(1 + amounts**2 @ weights["variances"] * math.pi / 8)
         chances = self.matchers["probability"][np.arange(len(matched)), matched]
-        log_odds = np.concatenate([amounts @ weights["mean"] * caution, np.log(chances / (1 - chances))])
+        log_odds = np.concatenate([amounts @ weights["means"] * caution, np.log(chances / (1 - chances))])
         lane_says, rule_says = np.split(_as_mean_of_log_odds(self._shares(), log_odds), [LANES])
-        effects = (amounts * (weights["mean"] @ (caution * lane_says))).tolist()
+        effects = (amounts * (weights["means"] @ (caution * lane_says))).tolist()
         bias, last_label, concept = effects[:FIRST_TERM]
         parts: list[tuple[Boolean | None, bool, float]] = [(self.rules[0], bool(matched[0]), concept)]
         parts += zip(self.rules, map(bool, matched), (rule_says * log_odds[LANES:]).tolist(), strict=True)

@@ -12,13 +12,15 @@ from stagger_sym._learning.adaptive.kernels.search import MAX_TERMS, search
 from stagger_sym._learning.adaptive.kernels.terms import MAX_TERM_LENGTH
 from stagger_sym._learning.adaptive.recent import Recent
 from stagger_sym._learning.adaptive.translation import is_negated
-from stagger_sym._logic.canonical import canonical
+from stagger_sym._logic.canonical import SeenValues, canonical, shortened
 from stagger_sym._logic.cubes import TooComplexError
-from stagger_sym._logic.forms import to_expr, to_form
+from stagger_sym._logic.forms import Form, to_expr, to_form
 from stagger_sym._schema.arrays import Ints
 
 # On this few rows searches are cheap, so none is left out.
 FEW_ROWS = 128
+# Errors that come in runs would buy a long rule. Where a row is worth less than this, literals cost more to match.
+RUNS_OF_ERRORS = 0.7
 
 
 class Candidate(NamedTuple):
@@ -36,8 +38,9 @@ class Outcome(NamedTuple):
 
 
 class Searcher:
-    def __init__(self, recent: Recent, kinds: Ints, stock: list[Boolean], max_literals: int) -> None:
+    def __init__(self, recent: Recent, kinds: Ints, stock: list[Boolean], max_literals: int, seen: SeenValues) -> None:
         self._recent, self._kinds, self._max_literals = recent, kinds, max_literals
+        self._seen = seen
         self._stock = recent.translator.flatten(stock)
 
     def search(self, start: int, seed: Boolean, familiar: list[Boolean], turn: int) -> Outcome:
@@ -56,6 +59,7 @@ class Searcher:
                 known,
                 self._max_literals,
                 bold,
+                max(1.0, RUNS_OF_ERRORS / recent.independence),
             )
             reached = Candidate(found.conditions, negated, found.score, found.cost)
             return reached, Candidate(conditions, negated, found.seed_score, found.seed_cost)
@@ -77,8 +81,15 @@ class Searcher:
             return self._recent.majority(start)
         try:
             expr = canonical(to_expr(self._recent.translator.form(candidate.conditions, candidate.negated)))
+            if _negates_a_threshold(to_form(expr)):
+                expr = shortened(expr, self._seen)
         except TooComplexError:
             return None
         form = to_form(expr)
         fits = len(form.terms) <= MAX_TERMS and all(len(term) <= MAX_TERM_LENGTH for term in form.terms)
         return expr if fits and form.size <= self._max_literals else None
+
+
+def _negates_a_threshold(form: Form) -> bool:
+    """Such a rule says "or missing", which is of no use for a number that has not been."""
+    return any(atom.is_threshold and (negated or form.negated) for term in form.terms for atom, negated in term)

@@ -20,11 +20,14 @@ def test_each_drift_is_reported_once_with_its_onset_and_both_rules(taught, seed)
 
 
 def test_a_concept_that_comes_back_is_recognized_and_relearned_faster(seed):
-    stream, model = datasets.recurring(seed=seed), Stagger()
-    errors = ((model.test_then_train(stream.frame, stream.labels) > 0.5) != stream.truth).reshape(6, -1).sum(axis=1)
-    assert [change.kind for change in model.changes] == ["drift"] * 2 + ["recurrence"] * 3
-    assert [round(change.recurs_from, -2) for change in model.changes[2:]] == [0, 500, 1000]
-    assert sum(errors[4:]) < sum(errors[1:3])
+    errors = np.zeros(6)
+    for run in range(4 * seed, 4 * seed + 4):
+        stream, model = datasets.recurring(seed=run), Stagger()
+        wrong = (model.test_then_train(stream.frame, stream.labels) > 0.5) != stream.truth
+        errors += wrong.reshape(6, -1).sum(axis=1)
+        assert [change.kind for change in model.changes] == ["drift"] * 2 + ["recurrence"] * 3
+        assert [round(change.recurs_from, -2) for change in model.changes[2:]] == [0, 500, 1000]
+    assert sum(errors[4:]) < 0.8 * sum(errors[1:3])
 
 
 @pytest.mark.parametrize(

@@ -15,8 +15,13 @@ _Function = TypeVar("_Function", bound=Callable[..., Any])
 
 # One element of a structured array; its fields are those of the array's dtype.
 Record = Any
-# Wraps a constant argument, for which Numba would otherwise compile a copy of the function.
-variable = cast(Callable[[int], int], np.int64)
+# Makes a 64-bit integer, compiled or not. It wraps a constant argument, lest Numba compile a copy for that constant.
+variable = cast(Callable[[Any], int], np.int64)
+
+
+def record_type(fields: list[Any]) -> np.dtype[Any]:
+    """Its fields are attributes in plain Python too, so that kernels can be debugged with NUMBA_DISABLE_JIT=1."""
+    return np.dtype((np.record, fields))
 
 
 class _Notice(event.Listener):
@@ -46,19 +51,17 @@ def kernel(function: _Function) -> _Function:
 
 def step(function: _Function) -> _Function:
     """A function that only kernels call. Leaving out its Python wrapper shortens compilation."""
-    return cast(_Function, numba.extending.register_jitable(error_model="numpy")(function))
+    return numba.extending.register_jitable(error_model="numpy")(function)
 
 
 def light(function: _Function) -> _Function:
     """A step that makes no array, and so need not count references to arrays, which can cost more than its work."""
-    return cast(_Function, numba.extending.register_jitable(error_model="numpy", _nrt=False)(function))
+    return numba.extending.register_jitable(error_model="numpy", _nrt=False)(function)
 
 
 def inlined(function: _Function) -> _Function:
     """A light step of an inner loop."""
-    return cast(
-        _Function, numba.extending.register_jitable(error_model="numpy", _nrt=False, forceinline=True)(function)
-    )
+    return numba.extending.register_jitable(error_model="numpy", _nrt=False, forceinline=True)(function)
 
 
 @intrinsic
@@ -67,7 +70,7 @@ def _count_bits(_context: Any, word: Any) -> Any:
 
 
 def popcount(word: Any) -> int:
-    return int(word).bit_count()
+    return (int(word) % 2**64).bit_count()
 
 
 @numba.extending.overload(popcount)

@@ -9,14 +9,21 @@ import math
 
 import numpy as np
 
-from stagger_sym._learning.adaptive.kernels.compiler import Record, inlined, kernel, popcount
+from stagger_sym._learning.adaptive.kernels.compiler import Record, inlined, kernel, popcount, record_type, variable
 from stagger_sym._schema.arrays import Bools, Floats, Ints
 
 EQUALS, AT_MOST, ABOVE, MISSING = range(4)
 WORD = 64
 
-CONDITION = np.dtype([("column", "<i8"), ("relation", "<i8"), ("value", "<f8"), ("negated", "?"), ("ends_term", "?")])
+CONDITION = record_type(
+    [("column", "<i8"), ("relation", "<i8"), ("value", "<f8"), ("negated", "?"), ("ends_term", "?")]
+)
 Conditions = np.ndarray
+
+
+@inlined
+def bit(flag: bool | np.bool_, place: int) -> int:
+    return variable(flag) << place
 
 
 @inlined
@@ -26,10 +33,10 @@ def word_holding(condition: Record, values: Floats) -> int:
     high = math.inf if condition.relation == MISSING else condition.value
     within, present = 0, 0
     for row in range(len(values)):
-        within |= int((values[row] >= low) & (values[row] <= high)) << row
+        within |= bit((values[row] >= low) & (values[row] <= high), row)
     if condition.relation == ABOVE:
         for row in range(len(values)):
-            present |= int(values[row] == values[row]) << row
+            present |= bit(values[row] == values[row], row)
     word = present & ~within if condition.relation == ABOVE else ~within if condition.relation == MISSING else within
     return ~word if condition.negated else word
 
@@ -83,7 +90,7 @@ def count_matches(conditions: Conditions, edges: Ints, ring: Floats, positive: B
         transpose(ring, slot, rows, columns, 0)
         positives, everything = 0, 0
         for at in range(rows):
-            positives, everything = positives | int(positive[row - start + at]) << at, everything | 1 << at
+            positives, everything = positives | bit(positive[row - start + at], at), everything | bit(True, at)
         for rule in range(len(counts)):
             word = word_matching(conditions, edges[rule], edges[rule + 1], columns, rows)
             counts[rule, 0] += popcount(word & positives)

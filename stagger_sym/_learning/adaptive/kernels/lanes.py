@@ -10,7 +10,7 @@ import math
 
 import numpy as np
 
-from stagger_sym._learning.adaptive.kernels.compiler import Record, inlined
+from stagger_sym._learning.adaptive.kernels.compiler import Record, inlined, record_type
 from stagger_sym._learning.adaptive.kernels.table import NOMINAL, NUMERIC
 from stagger_sym._schema.arrays import Floats, Ints
 
@@ -53,8 +53,8 @@ INTERVAL_CUTS = 7
 # A number's centre and spread follow about this many recent rows, and it counts as at most this many spreads out.
 SCALE_ROWS, MAX_SPREADS = 1000, 4.0
 
-WEIGHT = np.dtype([("mean", "<f8", LANES), ("variance", "<f8", LANES), ("growth", "<f8", LANES)])
-ATTRIBUTE = np.dtype(
+WEIGHT = record_type([("means", "<f8", LANES), ("variances", "<f8", LANES), ("growth", "<f8", LANES)])
+ATTRIBUTE = record_type(
     [
         ("kind", "<i8"),
         ("first", "<i8"),
@@ -121,7 +121,7 @@ def predict_lanes(weights: Weights, slots: Ints, amounts: Floats, count: int, ch
     means = variances = _ZEROS
     for at in range(count):
         weight, amount = weights[slots[at]], amounts[at]
-        means, variances = _plus(means, weight.mean, amount), _plus(variances, weight.variance, amount * amount)
+        means, variances = _plus(means, weight.means, amount), _plus(variances, weight.variances, amount * amount)
     for lane in range(LANES):
         caution[lane] = 1 / math.sqrt(1 + variances[lane] * (math.pi / 8))
         chances[lane] = 1 / (1 + math.exp(-means[lane] * caution[lane]))
@@ -150,7 +150,7 @@ def learn_lanes(
     for at in range(count):
         weight, amount = weights[slots[at]], amounts[at]
         for lane in range(LANES):
-            gain = weight.variance[lane] * amount
-            weight.mean[lane] += gain * pull[lane]
-            variance = weight.variance[lane] - gain * gain * shrink[lane] + weight.growth[lane]
-            weight.variance[lane] = min(variance, MAX_VARIANCE)
+            gain = weight.variances[lane] * amount
+            weight.means[lane] += gain * pull[lane]
+            variance = weight.variances[lane] - gain * gain * shrink[lane] + weight.growth[lane]
+            weight.variances[lane] = min(variance, MAX_VARIANCE)

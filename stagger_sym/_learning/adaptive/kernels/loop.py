@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 
 from stagger_sym._learning.adaptive.kernels import alarm, mixture
-from stagger_sym._learning.adaptive.kernels.compiler import Record, inlined, kernel, light, variable
+from stagger_sym._learning.adaptive.kernels.compiler import Record, inlined, kernel, light, record_type, variable
 from stagger_sym._learning.adaptive.kernels.conditions import WORD, Conditions, transpose, word_matching
 from stagger_sym._learning.adaptive.kernels.lanes import (
     FIRST_TERM,
@@ -23,7 +23,7 @@ from stagger_sym._schema.window import WINDOW_ROWS
 DONE, DECISION_DUE, NEEDS_ROOM = range(3)
 
 # A term on the frontier, or a rule. A rule also predicts by itself, and `trust` is its share of the prediction.
-MATCHER = np.dtype(
+MATCHER = record_type(
     [
         ("start", "<i8"),
         ("stop", "<i8"),
@@ -33,7 +33,7 @@ MATCHER = np.dtype(
         ("probability", "<f8", 2),  # when unmatched, when matched
     ]
 )
-STATE = np.dtype(
+STATE = record_type(
     [
         ("rows", "<i8"),
         ("last_label", "<f8"),  # 1, -1, or 0 before any
@@ -73,7 +73,7 @@ def run(
         count = _compound_features(state, matchers, words, bit, slots, amounts, matched)
         count = attribute_features(attributes, rows, row, slots, amounts, count)
         if count < 0 and labels[row] != UNLABELLED:
-            return row, NEEDS_ROOM, state.rows
+            return row, NEEDS_ROOM, int(state.rows)
         predict_lanes(weights, slots, amounts, abs(count), chances, caution)
         with_rules, without_rules = mixture.mix(state, matchers, matched, chances)
         probabilities[row] = state.heed * with_rules + (1 - state.heed) * without_rules
@@ -89,8 +89,8 @@ def run(
         state.rows += 1
         state.last_label = 2.0 * label - 1
         if alarm.watch(state, matched[0], label):
-            return row + 1, DECISION_DUE, state.rows
-    return len(rows), DONE, state.rows
+            return row + 1, DECISION_DUE, int(state.rows)
+    return len(rows), DONE, int(state.rows)
 
 
 @kernel

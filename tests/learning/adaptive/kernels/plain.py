@@ -80,7 +80,7 @@ def predict_and_learn(predictor, row, label):
     ]
     slots, amounts = features(predictor, row, verdicts)
     weights = predictor.factors.weights.copy()
-    mean, variance = weights["mean"][slots], weights["variance"][slots]
+    mean, variance = weights["means"][slots], weights["variances"][slots]
     caution = 1 / np.sqrt(1 + amounts**2 @ variance * math.pi / 8)
     chances = 1 / (1 + np.exp(-(amounts @ mean) * caution))
     voices = np.append(chances, [rule["probability"][verdict] for rule, verdict in zip(rules, verdicts, strict=False)])
@@ -88,9 +88,9 @@ def predict_and_learn(predictor, row, label):
     with_rules, without = np.average(voices, weights=trust), np.average(chances, weights=state["lane_trust"])
 
     gain = variance * amounts[:, np.newaxis]
-    weights["mean"][slots] = mean + gain * (label - chances) * caution
+    weights["means"][slots] = mean + gain * (label - chances) * caution
     shrunk = variance - gain**2 * lanes.SHRINKING * chances * (1 - chances) * caution**2
-    weights["variance"][slots] = np.minimum(shrunk + weights["growth"][slots], lanes.MAX_VARIANCE)
+    weights["variances"][slots] = np.minimum(shrunk + weights["growth"][slots], lanes.MAX_VARIANCE)
     trust *= (voices if label else 1 - voices) + mixture._FLOOR
     shares = np.append([state["lane_share"]] * lanes.LANES, rules["share"])
     trust = (1 - state["hazard"]) * trust / trust.sum() + state["hazard"] * shares

@@ -62,7 +62,7 @@ def test_a_search_scores_what_it_finds_and_beats_the_true_rule(seed, bold):
     truth = np.array([*truth, (1, conditions.EQUALS, 2, False, True)], conditions.CONDITION)
     target = plain.matches(truth, ring) ^ (random.random(500) < 0.05)
     found, told = (
-        search.search(ring, 0, target, KINDS, start, NOTHING, NOTHING, 40, bold) for start in (NOTHING, truth)
+        search.search(ring, 0, target, KINDS, start, NOTHING, NOTHING, 40, bold, 1.0) for start in (NOTHING, truth)
     )
     matched = plain.matches(found.conditions, ring)
     assert found.score == pytest.approx(plain.rule_score(matched, target, found.cost, len(found.conditions)))
