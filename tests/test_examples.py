@@ -13,6 +13,7 @@ EXPECTED = {
     "library": ("drift at row", ["model.json"]),
     "concept_inspection": ("SELECT * FROM events WHERE (", []),
     "search_space": ("1.svg: color is red and shape is squarish", ["report.html", "search-space-3.svg"]),
+    "one_rule_per_key": ("shop 4, shop 5: color is green or shape is circle", ["shops.json"]),
     "phishing": ("empty_server_form_handler", ["phishing.html"]),
 }
 
