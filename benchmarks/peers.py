@@ -20,6 +20,7 @@ from peer_learners import LEARNERS
 from peer_learners.outcome import Outcome
 from peer_results import Kept, add_arguments
 from peer_tables import tables
+from processes import PEAK_BYTES
 from streams import GENERATED, PUBLIC, runs_of
 
 from stagger_sym.datasets import Stream
@@ -55,7 +56,7 @@ def best_setting(learner: str, stream_name: str, data: Path, seeds: int) -> dict
     for setting in entry.settings:
         runs = [scores(run(stream, **setting), stream) for stream in streams]
         tried.append({"setting": setting, **{name: float(mean(one[name] for one in runs)) for name in runs[0]}})
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024)
+    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * PEAK_BYTES
     return {**max(tried, key=lambda figures: figures["accuracy"]), "runs": len(streams), "peak_mb": peak / 1e6}
 
 

@@ -7,8 +7,6 @@ the machine slows them all. Every round of ours starts with SymPy's caches as a 
 from __future__ import annotations
 
 import argparse
-import subprocess
-import sys
 import tempfile
 import time
 from collections.abc import Callable
@@ -23,6 +21,7 @@ import numpy as np
 import polars as pl
 from peer_learners.wabbit import lines
 from peer_tables import markdown
+from processes import python
 from river import forest, tree
 from streams import long_stream
 
@@ -88,9 +87,7 @@ def _forest(nominal: list[str] | None) -> forest.ARFClassifier:
 
 
 def as_a_process(rows: int, *arguments: str) -> float:
-    start = time.perf_counter()
-    subprocess.run([sys.executable, *arguments], check=True, capture_output=True)
-    return 1e6 * (time.perf_counter() - start) / rows
+    return 1e6 * python(*arguments).seconds / rows
 
 
 def race(contenders: dict[str, Contender], rounds: int) -> dict[str, float]:
