@@ -62,7 +62,7 @@ def best_setting(learner: str, stream_name: str, data: Path, seeds: int) -> dict
 
 def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("data", type=Path, help="the folder of public data sets; see docs/peers.md")
+    parser.add_argument("data", type=Path, help="the folder of public data sets; see docs/benchmarks.md")
     parser.add_argument("--learners", nargs="*", choices=LEARNERS, default=LEARNERS, help="none: just print")
     parser.add_argument("--streams", nargs="+", choices=[*GENERATED, *PUBLIC], default=[*GENERATED, *PUBLIC])
     add_arguments(parser, seeds=5)
