@@ -11,6 +11,7 @@ from sympy.logic.boolalg import Boolean
 from stagger_sym._learning.adaptive.beliefs import Rival
 from stagger_sym._learning.adaptive.decision import Decision
 from stagger_sym._learning.adaptive.kernels.accounts import Dated
+from stagger_sym._learning.adaptive.mirages import is_another_approximation
 from stagger_sym._learning.adaptive.searcher import Candidate
 
 # The nats by which drift must beat each other account before it is reported.
@@ -89,7 +90,8 @@ def _conclude(decision: Decision, expr: Boolean, dated: Dated, start: int) -> bo
         if plain is not None and plain != decision.beliefs.rule:
             expr, dated = plain, Dated(dated.evidence, idle_since, idle_since, max(idle_since, dated.latest))
     if dated.evidence - gain > DRIFT_OVER_REFINEMENT or idle > IDLE_ROWS:
-        decision.drift_to(expr, dated)
+        is_chance = idle < MAYBE_IDLE_ROWS and is_another_approximation(decision, start, dated.onset)
+        decision.drift_to(expr, dated, reported=not is_chance)
         return True
     refined = searcher.express(joint, start) if gain > dated.evidence + 1 and idle < MAYBE_IDLE_ROWS else None
     if refined is not None:

@@ -42,10 +42,16 @@ class Chronicle:
         self._learner.journal.add_change(self._begin_tenure(before, dated, recent.now - 1))
         del beliefs.archive[:-MAX_ARCHIVED]
 
+    def pass_over_drift(self, onset: int) -> None:
+        """Learn from the rows since the onset alone, as after a drift, but enter none."""
+        self._beliefs.tenure = Tenure(onset, onset, onset, onset)
+
     def revise_latest_drift(self) -> None:
         """As its new rule is refined, a drift is dated and named again; if that leads back to the old, withdrawn."""
         beliefs, tenure, recent = self._beliefs, self._beliefs.tenure, self._recent
         if not self._changes or self._changes[-1].kind == "noise" or tenure.since < recent.start:
+            return
+        if self._changes[-1].onset < tenure.since == tenure.former_since:  # the drift that began it was passed over
             return
         latest, start = self._changes[-1], max(tenure.former_since, recent.start)
         if self.is_same_concept(latest.before.expr, beliefs.rule):

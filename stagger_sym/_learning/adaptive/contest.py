@@ -28,6 +28,10 @@ class Contest:
     def __init__(self, beliefs: Beliefs, recent: Recent, mover: Mover, trust: dict[Boolean, float]) -> None:
         self._beliefs, self._recent, self._mover, self._trust = beliefs, recent, mover, trust
 
+    @property
+    def concept_born(self) -> int:
+        return self._mover.concept_born
+
     def trust(self, expr: Boolean) -> float:
         return self._trust.get(expr, 0.0)
 

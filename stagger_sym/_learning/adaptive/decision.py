@@ -68,10 +68,13 @@ class Decision:
         self.chronicle.revise_latest_drift()
         self.settle()
 
-    def drift_to(self, expr: Boolean, dated: Dated) -> None:
+    def drift_to(self, expr: Boolean, dated: Dated, *, reported: bool) -> None:
         old_rule, onset = self.beliefs.rule, min(max(dated.onset, self.since + 1), self.now - 1)
         self.contest.establish(expr, onset)
-        self.chronicle.add_drift(old_rule, dated._replace(onset=onset))
+        if reported:
+            self.chronicle.add_drift(old_rule, dated._replace(onset=onset))
+        else:
+            self.chronicle.pass_over_drift(onset)
         self.schedule.note_drift()
         self.settle()
 

@@ -8,6 +8,7 @@ from stagger_sym._learning.adaptive.beliefs import Rival
 from stagger_sym._learning.adaptive.challenge import challenge
 from stagger_sym._learning.adaptive.decision import Decision
 from stagger_sym._learning.adaptive.kernels.accounts import Dated
+from stagger_sym._learning.adaptive.mirages import is_overfitting
 from stagger_sym._learning.adaptive.recent import Noise
 from stagger_sym._learning.adaptive.refinement import refine, refine_in_doubt
 from stagger_sym._learning.adaptive.schedule import PACE
@@ -67,10 +68,10 @@ def _inquire(decision: Decision, start: int, noise: Noise) -> None:
         if has_ended:
             tenure.noisy, tenure.calm_since = False, max(burst.onset, tenure.calm_since)
     elif has_ended:
-        _report(decision, start, decision.recent.noise(rule, start, burst.onset))
+        _report(decision, start, burst.onset, decision.recent.noise(rule, start, burst.onset))
         tenure.noisy, tenure.calm_since = False, burst.onset
     elif drift < noise.dated.evidence and _has_lasted(decision, noise):
-        tenure.noisy, tenure.calm_since = _report(decision, start, noise), onset
+        tenure.noisy, tenure.calm_since = _report(decision, start, decision.now, noise), onset
 
 
 def _is_clear(decision: Decision, noise: Noise) -> bool:
@@ -83,11 +84,12 @@ def _has_lasted(decision: Decision, noise: Noise) -> bool:
     return _is_clear(decision, noise) and waited > patience
 
 
-def _report(decision: Decision, start: int, noise: Noise) -> bool:
+def _report(decision: Decision, start: int, stop: int, noise: Noise) -> bool:
     """Close the inquiry. True if the noise was worth entering in the log."""
     rule, onset = decision.beliefs.rule, noise.dated.onset
     before = Concept(rule, decision.recent.counts(rule, start, onset))
     is_worth_it = _is_clear(decision, noise) and before.found and onset - start >= CALM_ROWS
+    is_worth_it = is_worth_it and not is_overfitting(decision, start, onset, stop)
     if is_worth_it:
         decision.chronicle.add_noise(noise, before, noise.dated.evidence + decision.log_hazard)
     decision.settle()

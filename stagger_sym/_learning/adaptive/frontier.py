@@ -32,6 +32,10 @@ class Mover:
     def __init__(self, frontier: Frontier, lineage: Lineage, row: int, error: Error) -> None:
         self._frontier, self._lineage, self._row, self._error = frontier, lineage, row, error
 
+    @property
+    def concept_born(self) -> int:
+        return self._frontier.concept.born if self._frontier.concept else 0
+
     def propose(self, expr: Boolean) -> Node:
         """The node of a canonical rule. Unless it is on the frontier, it is put on trial with those of its terms."""
         frontier, form = self._frontier, to_form(expr)

@@ -93,6 +93,11 @@ class Recent:
         dated, advantage = accounts.weigh_drift(matched, new, self.positive(start), predicted)
         return self._placed(dated, self.steady(matched, start), start), advantage
 
+    def mistakes(self, start: int, stop: int) -> Bools:
+        """The rows on which the prediction that was made was wrong."""
+        predicted = self.window.slice_of(self.window.probabilities, start)[: stop - start] > 0.5
+        return np.not_equal(predicted, self.positive(start, stop))
+
     def _placed(self, dated: Dated, steady: float, start: int) -> Dated:
         evidence = self.independence * dated.evidence - steady
         return Dated(evidence, start + dated.onset, start + dated.earliest, start + dated.latest)

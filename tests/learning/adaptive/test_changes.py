@@ -52,6 +52,19 @@ def test_a_rule_that_never_changes_brings_no_report(taught, seed, noise):
     assert taught(stream.frame, stream.labels).changes == []
 
 
+def test_a_steady_boundary_that_no_short_rule_fits_brings_few_reports(taught, seed):
+    reports = []
+    for run in range(3 * seed, 3 * seed + 3):
+        random = np.random.default_rng(run)
+        numbers = random.random((8000, 10))
+        weighted_sum = (numbers - 0.5) @ random.random(10) + random.normal(0, 0.1, 8000) > 0
+        disc = ((numbers[:, :3] - 0.5) ** 2).sum(axis=1) < 0.2
+        reports += [
+            change for labels in (weighted_sum, disc) for change in taught(pl.DataFrame(numbers), labels).changes
+        ]
+    assert len(reports) <= 8
+
+
 def test_gradual_drift_ends_in_the_new_rule_with_few_reports(taught, seed):
     stream, random = datasets.random_dnf(2500, concepts=2, noise=0.05, seed=seed), np.random.default_rng(seed)
     old, new = (datasets._matches(phase.expr, stream.frame) for phase in stream.phases)
