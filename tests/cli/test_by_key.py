@@ -2,9 +2,9 @@ import polars as pl
 import pytest
 
 from stagger_sym import datasets
+from tests.runs.sales import FIRST_RULE, SECOND_RULE
 
 LEARN = "learn shops.csv --target sold --by shop"
-FIRST, SECOND = "color is red and size is small", "color is green or shape is circle"
 
 
 @pytest.fixture(autouse=True)
@@ -20,7 +20,7 @@ def shops(_in_a_folder_with_sales):
 def test_each_group_is_what_that_key_gives_alone(cli, shops):
     summary = cli(f"{LEARN} --json").json
     assert summary["rows"] == 1800
-    assert summary["rules"] == [{"rule": FIRST, "keys": ["a", "b"]}, {"rule": SECOND, "keys": ["c"]}]
+    assert summary["rules"] == [{"rule": FIRST_RULE, "keys": ["a", "b"]}, {"rule": SECOND_RULE, "keys": ["c"]}]
     assert [(change["key"], change["kind"]) for change in summary["changes"]] == [("c", "drift")]
     for key in "abc":
         shops.filter(shop=key).drop("shop").write_csv("one.csv")
@@ -29,7 +29,7 @@ def test_each_group_is_what_that_key_gives_alone(cli, shops):
 
 def test_the_saved_models_are_chosen_by_key(cli):
     assert "2 keys: a, b" in cli(f"{LEARN} --save m.json").out
-    assert SECOND in cli("inspect m.json --key c").out
+    assert SECOND_RULE in cli("inspect m.json --key c").out
     assert "choose one with --key" in cli("export m.json --to sql").err
     pl.DataFrame({"shop": [*"acz"], "size": "large", "color": "green", "shape": "square"}).write_csv("new.csv")
     result = cli("predict m.json new.csv")

@@ -95,7 +95,7 @@ class Recent:
 
     def mistakes(self, start: int, stop: int) -> Bools:
         """The rows on which the prediction that was made was wrong."""
-        predicted = self.window.slice_of(self.window.probabilities, start)[: stop - start] > 0.5
+        predicted = self.window.slice_of(self.window.probabilities, start, stop) > 0.5
         return np.not_equal(predicted, self.positive(start, stop))
 
     def _placed(self, dated: Dated, steady: float, start: int) -> Dated:
