@@ -84,7 +84,8 @@ def test_on_real_data_the_rule_is_short_and_beats_the_majority_on_the_rows_that_
     table = pl.read_csv(data_folder / f"{name}.csv", infer_schema_length=None)
     model, right, sizes = Stagger(), 0, []
     labels = (table[:, -1] == positive).to_numpy()
-    with warnings.catch_warnings(action="ignore", category=StaggerWarning):
+    quietly = warnings.catch_warnings(action="ignore", category=StaggerWarning)
+    with pytest.warns(StaggerWarning) if name == "elec2" else quietly:
         for start in range(0, len(table), 100):
             rows, told = table[start : start + 100, :-1], labels[start : start + 100]
             right += sum(verdicts(model, rows) == told)
