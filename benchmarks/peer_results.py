@@ -8,7 +8,7 @@ import sys
 from pathlib import Path
 from typing import Any
 
-from stagger_sym._storage.atomic import write_atomically
+from stagger_sym._files.atomic import write_atomically
 
 # By learner or detector, then by stream or scenario.
 Results = dict[str, dict[str, Any]]

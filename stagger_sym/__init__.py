@@ -5,15 +5,15 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from stagger_sym._errors import StaggerError, StaggerWarning
+    from stagger_sym._jobs.by_key import learn_by_key
     from stagger_sym._models.default import Stagger
+    from stagger_sym._models.keyed import KeyedModels
     from stagger_sym._models.loading import load
     from stagger_sym._models.model import Model
     from stagger_sym._models.paper import PaperStagger
     from stagger_sym._results.change import Change
     from stagger_sym._results.concept import Characterization, Concept
     from stagger_sym._results.explanation import Explanation
-    from stagger_sym._runs.by_key import learn_by_key
-    from stagger_sym._runs.keyed import KeyedModels
 
 __all__ = [
     "Change",
@@ -36,13 +36,13 @@ _HOMES = {
     "Characterization": "_results.concept",
     "Concept": "_results.concept",
     "Explanation": "_results.explanation",
-    "KeyedModels": "_runs.keyed",
+    "KeyedModels": "_models.keyed",
     "Model": "_models.model",
     "PaperStagger": "_models.paper",
     "Stagger": "_models.default",
     "StaggerError": "_errors",
     "StaggerWarning": "_errors",
-    "learn_by_key": "_runs.by_key",
+    "learn_by_key": "_jobs.by_key",
     "load": "_models.loading",
 }
 

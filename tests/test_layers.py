@@ -9,15 +9,17 @@ import stagger_sym
 
 PACKAGE = Path(stagger_sym.__file__).parent
 LAYERS = [
-    ["_errors"],
+    ["_errors", "_compiler", "_evidence"],
     ["_logic"],
-    ["_schema"],
-    ["_evidence", "_lineage", "_results"],
-    ["_learning"],
-    ["_storage", "_readers", "_rendering"],
+    ["_data"],
+    ["_search"],
+    ["_results"],
+    ["_weights", "_changes"],
+    ["_learners"],
+    ["_files", "_views"],
     ["_models"],
-    ["datasets"],
-    ["_runs"],
+    ["datasets", "_runs"],
+    ["_jobs"],
     ["_cli", "integrations"],
     ["__init__", "__main__"],
 ]

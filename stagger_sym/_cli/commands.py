@@ -66,7 +66,7 @@ def demo(
 ) -> None:
     """Learn three drifting concepts and draw the search. Needs no file."""
     from stagger_sym._cli.display import show_demonstration
-    from stagger_sym._runs.demo import demonstrate, write_files
+    from stagger_sym._jobs.demo import demonstrate, write_files
 
     shown = demonstrate(paper=paper)
     show_demonstration(shown)
@@ -124,9 +124,9 @@ def learn(
     if Path("-") in (save, report):
         raise typer.TyperException("--save and --report need the name of a file, not -")
     from stagger_sym._cli.display import show_run
-    from stagger_sym._readers.reading import Spelling
-    from stagger_sym._runs.job import Job
-    from stagger_sym._runs.learning import Run
+    from stagger_sym._files.reading import Spelling
+    from stagger_sym._jobs.job import Job
+    from stagger_sym._jobs.learning import Run
 
     job = Job(
         file=file,
@@ -163,8 +163,8 @@ def predict(
     decimal: Decimal = None,
 ) -> None:
     """Give each row a probability and a label, without learning."""
-    from stagger_sym._readers.reading import Spelling
-    from stagger_sym._runs import scoring
+    from stagger_sym._files.reading import Spelling
+    from stagger_sym._jobs import scoring
 
     scoring.predict(model, file, output, threshold, Spelling(encoding, decimal))
 
@@ -173,8 +173,8 @@ def predict(
 def inspect(model: ModelFile, key: Key = None, report: Report = None) -> None:
     """Show a model's rule, its changes, its frontier, and how the rule was found."""
     from stagger_sym._cli.display import show_models
-    from stagger_sym._runs.keyed import load_either
-    from stagger_sym._runs.outputs import check_outputs
+    from stagger_sym._jobs.outputs import check_outputs
+    from stagger_sym._models.keyed import load_either
 
     check_outputs({"--report": report}, model)
     if key is None and report is None:
@@ -196,8 +196,8 @@ def explain(
 ) -> None:
     """Show how the prior odds and each factor give one row's prediction."""
     from stagger_sym._cli.display import show_explanation
-    from stagger_sym._readers.reading import Spelling
-    from stagger_sym._runs import scoring
+    from stagger_sym._files.reading import Spelling
+    from stagger_sym._jobs import scoring
 
     show_explanation(*scoring.explain(model, file, row, Spelling(encoding, decimal)))
 
@@ -209,7 +209,7 @@ def draw(
     key: Key = None,
 ) -> None:
     """Draw the search space, in the manner of the paper's Figure 1."""
-    from stagger_sym._runs.outputs import check_outputs
+    from stagger_sym._jobs.outputs import check_outputs
 
     check_outputs({"--output": output}, model)
     _one_model(model, key).search_space().save(output)
@@ -228,7 +228,7 @@ def export(
 
 
 def _one_model(path: Path, key: str | None) -> "Model":
-    from stagger_sym._runs.keyed import load_either
-    from stagger_sym._runs.scoring import one_model
+    from stagger_sym._jobs.scoring import one_model
+    from stagger_sym._models.keyed import load_either
 
     return one_model(load_either(path), key, path)

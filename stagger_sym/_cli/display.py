@@ -14,20 +14,20 @@ from rich.text import Text
 
 from stagger_sym._cli.messages import reported, say
 from stagger_sym._errors import StaggerError
+from stagger_sym._files.cells import BadRow
+from stagger_sym._jobs import accounts
+from stagger_sym._jobs.learning import Run
+from stagger_sym._jobs.predictions import STANDARD_OUTPUT
+from stagger_sym._jobs.record import summed
 from stagger_sym._logic.wording import printable
+from stagger_sym._models.keyed import KeyedModels
 from stagger_sym._models.model import Model
-from stagger_sym._readers.cells import BadRow
-from stagger_sym._rendering import keys, terminal
 from stagger_sym._results.explanation import Explanation
 from stagger_sym._results.timeline import Stretch
-from stagger_sym._runs import accounts
-from stagger_sym._runs.keyed import KeyedModels
-from stagger_sym._runs.learning import Run
-from stagger_sym._runs.predictions import STANDARD_OUTPUT
-from stagger_sym._runs.record import summed
+from stagger_sym._views import keys, terminal
 
 if TYPE_CHECKING:
-    from stagger_sym._runs.demo import Demonstration
+    from stagger_sym._jobs.demo import Demonstration
 
 # Output that goes to a file or a pipe is wrapped only at this width, so that a rule stays on one line.
 PIPED_WIDTH = 1000

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from numbers import Integral
 
 from stagger_sym._errors import StaggerError
-from stagger_sym._learning.adaptive.learner import AdaptiveLearner
+from stagger_sym._learners.default.learner import DefaultLearner
 from stagger_sym._logic.atoms import Value
 from stagger_sym._models.model import Model, new_schema
 
@@ -31,9 +31,9 @@ class Stagger(Model):
     """
 
     _name_in_files = "default"
-    _learner_type = AdaptiveLearner
+    _learner_type = DefaultLearner
 
     def __init__(self, positive: Value | None = None, nominal: Iterable[str] = (), *, max_literals: int = 40) -> None:
         if not isinstance(max_literals, Integral) or max_literals < 1:
             raise StaggerError(f"max_literals must be a whole number of at least 1, not {max_literals!r}")
-        self._learner = AdaptiveLearner(new_schema(positive, nominal), max_literals=int(max_literals))
+        self._learner = DefaultLearner(new_schema(positive, nominal), max_literals=int(max_literals))

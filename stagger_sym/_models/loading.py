@@ -8,11 +8,11 @@ from pathlib import Path
 from typing import Any, cast
 
 from stagger_sym._errors import StaggerError
+from stagger_sym._files import codec
 from stagger_sym._logic.atoms import Value
 from stagger_sym._models.default import Stagger
 from stagger_sym._models.model import Model
 from stagger_sym._models.paper import PaperStagger
-from stagger_sym._storage import codec
 
 _MODELS: dict[str, type[Model]] = {model._name_in_files: model for model in (Stagger, PaperStagger)}
 

@@ -8,23 +8,23 @@ from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 import networkx as nx
 
-from stagger_sym._learning import stream
-from stagger_sym._learning.learner import Learner
-from stagger_sym._lineage import Node
+from stagger_sym._data.arrays import Floats
+from stagger_sym._data.labels import Labels, plain
+from stagger_sym._data.schema import Schema
+from stagger_sym._files import codec
+from stagger_sym._files.atomic import write_atomically
+from stagger_sym._learners import stream
+from stagger_sym._learners.learner import Learner
 from stagger_sym._logic.atoms import Instance, Value
 from stagger_sym._results.change import Change
 from stagger_sym._results.concept import Characterization, Concept
 from stagger_sym._results.explanation import Explanation
 from stagger_sym._results.history import History
-from stagger_sym._schema.arrays import Floats
-from stagger_sym._schema.labels import Labels, plain
-from stagger_sym._schema.schema import Schema
-from stagger_sym._storage import codec
-from stagger_sym._storage.atomic import write_atomically
+from stagger_sym._search.lineage import Node
 
 # Rendering is imported on first use, so that learning needs neither Graphviz nor Plotly.
 if TYPE_CHECKING:
-    from stagger_sym._rendering.space import SearchSpace
+    from stagger_sym._views.space import SearchSpace
 
 
 def new_schema(positive: Value | None, nominal: Iterable[str]) -> Schema:
@@ -104,13 +104,13 @@ class Model:
 
     def search_space(self) -> SearchSpace:
         """A picture of the search as it stands. It displays itself in a notebook, and `.save(path)` writes it."""
-        from stagger_sym._rendering.space import search_space
+        from stagger_sym._views.space import search_space
 
         return search_space(self._learner)
 
     def save_report(self, path: str | os.PathLike[str]) -> None:
         """Write one HTML page that works offline: the rule, its changes, and the search over time."""
-        from stagger_sym._rendering.report.page import report_page
+        from stagger_sym._views.report.page import report_page
 
         write_atomically(path, report_page(self._learner).encode())
 
@@ -130,6 +130,6 @@ class Model:
         return f"<{type(self).__name__} after {self.rows:,} rows: {self.concept}>"
 
     def _repr_html_(self) -> str:
-        from stagger_sym._rendering.notebook import notebook_view
+        from stagger_sym._views.notebook import notebook_view
 
         return notebook_view(self._learner)

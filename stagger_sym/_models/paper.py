@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 
-from stagger_sym._learning.paper.choices import Choices
-from stagger_sym._learning.paper.learner import PaperLearner
+from stagger_sym._learners.paper.choices import Choices
+from stagger_sym._learners.paper.learner import PaperLearner
 from stagger_sym._logic.atoms import Value
 from stagger_sym._models.model import Model, new_schema
 

@@ -8,11 +8,11 @@ from dataclasses import dataclass
 from sympy.logic.boolalg import Boolean
 
 from stagger_sym._evidence import Counts
-from stagger_sym._lineage import Node, Operator, Status
 from stagger_sym._logic import export
 from stagger_sym._logic.atoms import Instance
 from stagger_sym._logic.forms import matches, to_form
 from stagger_sym._logic.wording import in_words
+from stagger_sym._search.lineage import Node, Operator, Status
 
 
 @dataclass(frozen=True, repr=False)

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from dataclasses import dataclass, field
 
-from stagger_sym._lineage import Move, Node
 from stagger_sym._results.change import Change
 from stagger_sym._results.concept import Characterization
 from stagger_sym._results.source import Source
 from stagger_sym._results.timeline import Timeline
+from stagger_sym._search.lineage import Move, Node
 
 # Past this many changes, the oldest are dropped and counted.
 MAX_CHANGES = 1000

@@ -7,8 +7,8 @@ from itertools import islice
 
 from sympy.logic.boolalg import Boolean
 
-from stagger_sym._lineage import Lineage, Node
 from stagger_sym._results.history import Journal
+from stagger_sym._search.lineage import Lineage, Node
 
 MAX_SELECTED = 20
 # In order of priority: the concept's ancestry, nearest first; the concepts that it replaced; the strongest others;

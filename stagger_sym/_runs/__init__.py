@@ -1,1 +1,1 @@
-"""Whole jobs: a file through a model, with scores and checkpoints, and one model for each key."""
+"""Released pickles of `KeyedModels` name this package."""

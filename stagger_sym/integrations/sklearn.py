@@ -17,11 +17,11 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from stagger_sym import Change, Concept, Model, Stagger, StaggerError
+from stagger_sym._data.arrays import Floats
+from stagger_sym._data.columns import is_frame
+from stagger_sym._data.labels import Labels, plain
 from stagger_sym._logic.atoms import Value
 from stagger_sym._models.loading import new_model
-from stagger_sym._schema.arrays import Floats
-from stagger_sym._schema.columns import is_frame
-from stagger_sym._schema.labels import Labels, plain
 
 __all__ = ["EXPECTED_FAILED_CHECKS", "StaggerClassifier"]
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import pytest
 
 from stagger_sym import _cli
-from tests.runs.sales import sales
+from tests.jobs.sales import sales
 
 
 class Result(NamedTuple):

@@ -2,7 +2,7 @@ import polars as pl
 import pytest
 
 from stagger_sym import datasets
-from tests.runs.sales import FIRST_RULE, SECOND_RULE
+from tests.jobs.sales import FIRST_RULE, SECOND_RULE
 
 LEARN = "learn shops.csv --target sold --by shop"
 

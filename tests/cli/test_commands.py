@@ -9,7 +9,7 @@ import polars as pl
 import pytest
 
 from stagger_sym import PaperStagger, Stagger, load
-from tests.runs.sales import FIRST_RULE, SECOND_RULE, sales
+from tests.jobs.sales import FIRST_RULE, SECOND_RULE, sales
 
 
 @pytest.fixture

@@ -6,7 +6,7 @@ import polars as pl
 import pytest
 
 from stagger_sym import load
-from tests.runs.sales import SECOND_RULE, sales
+from tests.jobs.sales import SECOND_RULE, sales
 
 LEARN = "learn sales.csv --target sold --time day"
 LINES = sales().write_csv().splitlines(keepends=True)

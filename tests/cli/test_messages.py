@@ -5,7 +5,7 @@ import polars as pl
 import pytest
 
 from stagger_sym._cli.messages import showing_warnings
-from tests.runs.sales import sales
+from tests.jobs.sales import sales
 
 LEARN = "learn sales.csv --target sold"
 

@@ -9,8 +9,8 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
+from stagger_sym._files.codec import VERSION
 from stagger_sym._models.loading import _MODELS
-from stagger_sym._storage.codec import VERSION
 from stagger_sym.datasets import paper_concepts
 
 

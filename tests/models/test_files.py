@@ -15,8 +15,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from stagger_sym import KeyedModels, StaggerError, load
+from stagger_sym._files.codec import VERSION
 from stagger_sym._models.loading import from_bytes
-from stagger_sym._storage.codec import VERSION
 from stagger_sym.datasets import paper_concepts
 
 FIXTURES = Path(__file__).with_name("fixtures")

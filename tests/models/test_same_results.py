@@ -14,8 +14,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from stagger_sym import StaggerWarning, load
-from stagger_sym._schema import attributes
-from stagger_sym._schema.window import WINDOW_ROWS
+from stagger_sym._data import attributes
+from stagger_sym._data.window import WINDOW_ROWS
 from stagger_sym.datasets import recurring
 
 RESUME = """

@@ -1,0 +1,116 @@
+"""The attributes discovered so far, and the encoding of single rows."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+from sympy.logic.boolalg import Boolean
+
+from stagger_sym._data.arrays import Bools, Floats
+from stagger_sym._data.attributes import Attribute, Kind, check_kind, check_text, kind_of
+from stagger_sym._data.labels import Labels
+from stagger_sym._errors import StaggerError
+from stagger_sym._logic.atoms import Atom, Instance, Value, is_missing
+from stagger_sym._logic.forms import to_form
+
+MAX_ATTRIBUTES = 10_000
+_NUMBERS = float, int, np.float64, np.int64
+
+
+@dataclass
+class Schema:
+    labels: Labels = field(default_factory=Labels)
+    declared_nominal: list[str] = field(default_factory=list)
+    attributes: list[Attribute] = field(default_factory=list)
+
+    def __post_init__(self) -> None:
+        self.index = {attribute.name: column for column, attribute in enumerate(self.attributes)}
+
+    def kind_for(self, name: str, value: Any, *, categorical: bool = False) -> Kind:
+        """The attribute's type, or the one that it would get from this value. A conflict is an error."""
+        if name in self.index:
+            kind = self.attributes[self.index[name]].kind
+        else:
+            check_text(name, name)
+            kind = kind_of(name, value)
+            if kind != "ignored" and (categorical or name in self.declared_nominal):
+                kind = "categorical"
+        check_kind(name, kind, value)
+        return kind
+
+    def check_room(self, new_attributes: int) -> None:
+        if len(self.attributes) + new_attributes > MAX_ATTRIBUTES:
+            raise StaggerError(f"a model holds at most {MAX_ATTRIBUTES:,} attributes")
+
+    def add(self, kinds: dict[str, Kind]) -> None:
+        """Add the attributes that one row brought, by name, so that the order of columns does not matter."""
+        for name in sorted(kinds):
+            self.index[name] = len(self.attributes)
+            self.attributes.append(Attribute(name, kinds[name]))
+
+    def encode_familiar(self, x: Instance) -> list[float] | None:
+        """The quick way for a row that brings nothing new; None for any other."""
+        row = [math.nan] * len(self.attributes)
+        try:
+            for name, value in x.items():
+                column = self.index[name]
+                attribute = self.attributes[column]
+                if attribute.kind == "numeric" and type(value) in _NUMBERS:
+                    row[column] = float(value)
+                elif type(value) in (str, bool) or attribute.kind == "categorical":
+                    row[column] = math.nan if attribute.kind == "ignored" else attribute.codes[value]
+                elif value is not None and attribute.kind != "ignored":
+                    return None
+        except (KeyError, TypeError, AttributeError, OverflowError):
+            return None
+        return row
+
+    def check(self, x: Instance) -> dict[str, Kind]:
+        """Refuse a row that cannot be encoded. Returns the attributes that it would add."""
+        if not hasattr(x, "items"):
+            raise StaggerError(f"a row must be a mapping from attribute to value, not a {type(x).__name__}")
+        kinds = {name: self.kind_for(name, value) for name, value in _present(x)}
+        new = {name: kind for name, kind in kinds.items() if name not in self.index}
+        self.check_room(len(new))
+        return new
+
+    def encode(self, x: Instance, *, admit: bool) -> list[float]:
+        """Encode a row that has passed `check`. Attributes that were not added are left out."""
+        row = [math.nan] * len(self.attributes)
+        for name, value in _present(x):
+            if name in self.index:
+                row[self.index[name]] = self.attributes[self.index[name]].encode(value, admit=admit)
+        return row
+
+    def decode(self, row: Floats) -> dict[str, Value | None]:
+        codes = zip(self.attributes, row.tolist(), strict=True)
+        return {attribute.name: attribute.decode(code) for attribute, code in codes}
+
+    def atom_matches(self, atom: Atom, rows: Floats) -> Bools:
+        column = self.index[atom.attribute]
+        values = rows[:, column]
+        if atom.relation == "missing":
+            return np.isnan(values)
+        if atom.relation == "=":
+            code: float = self.attributes[column].codes.get(atom.value, math.nan)
+            return np.asarray(values == code)
+        cut: float = atom.value
+        return values <= cut if atom.relation == "<=" else values > cut
+
+    def matches(self, expr: Boolean, rows: Floats) -> Bools:
+        """Which encoded rows a canonical expression holds for."""
+        terms, negated = to_form(expr)
+        matched = np.zeros(len(rows), dtype=bool)
+        for term in terms:
+            holds = np.ones(len(rows), dtype=bool)
+            for atom, is_negated in term:
+                holds &= self.atom_matches(atom, rows) != is_negated
+            matched |= holds
+        return ~matched if negated else matched
+
+
+def _present(x: Instance) -> list[tuple[str, Any]]:
+    return [(str(name), value) for name, value in x.items() if not is_missing(value)]

@@ -1,0 +1,62 @@
+"""Typed rows, ready for a model."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Any
+
+import polars as pl
+
+from stagger_sym._data.arrays import Ints
+
+
+@dataclass(frozen=True)
+class Batch:
+    """`about` has the input's `row`, from 0, and where there are such columns `label`, `positive`, `time` and `key`."""
+
+    attributes: Any  # a Polars frame, or the pandas frame of a library user
+    about: pl.DataFrame
+    progress: float | None = None
+
+    def __len__(self) -> int:
+        return len(self.about)
+
+    def __getitem__(self, rows: slice | Ints) -> Batch:
+        is_polars = isinstance(self.attributes, pl.DataFrame)
+        return Batch(
+            self.attributes[rows] if is_polars else self.attributes.iloc[rows], self.about[rows], self.progress
+        )
+
+    @property
+    def cells(self) -> int:
+        return len(self) * (int(self.attributes.shape[1]) + self.about.width)
+
+
+def joined(batches: list[Batch]) -> Batch:
+    if len(batches) == 1:
+        return batches[0]
+    attributes, about = _stacked([batch.attributes for batch in batches]), _stacked([batch.about for batch in batches])
+    return Batch(attributes, about, batches[-1].progress)
+
+
+def _stacked(frames: list[pl.DataFrame]) -> pl.DataFrame:
+    """Columns may come and go, and each batch has the categories that were known when it was read."""
+    dtypes: dict[str, pl.DataType] = {}
+    for frame in frames:
+        for name, dtype in frame.schema.items():
+            dtypes[name] = _holding_both(dtypes.get(name, dtype), dtype)
+    if not dtypes:
+        return pl.DataFrame(height=sum(map(len, frames)))
+    alike = [[column.cast(dtypes[column.name]) for column in frame] or [_gap(dtypes, len(frame))] for frame in frames]
+    return pl.concat(map(pl.DataFrame, alike), how="diagonal", rechunk=True)
+
+
+def _gap(dtypes: dict[str, pl.DataType], rows: int) -> pl.Series:
+    name, dtype = next(iter(dtypes.items()))
+    return pl.Series(name, [None] * rows, dtype=dtype)
+
+
+def _holding_both(earlier: pl.DataType, later: pl.DataType) -> pl.DataType:
+    if earlier != later and isinstance(earlier, pl.Enum) and isinstance(later, pl.Enum):
+        return pl.Enum(pl.concat([earlier.categories, later.categories]).unique())
+    return earlier if earlier == pl.String else later

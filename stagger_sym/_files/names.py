@@ -1,0 +1,105 @@
+"""Column names: finding the header, and matching names however they were typed."""
+
+from __future__ import annotations
+
+import difflib
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Collection, Iterable, Sequence
+
+from stagger_sym._errors import StaggerError
+from stagger_sym._files.cells import Origin, check_width, quoted
+
+# The header is looked for in this many rows.
+HEADER_ROWS = 50
+LISTED_NAMES = 30
+
+_UNNAMED = re.compile(r"\(unnamed \d+\)")
+
+
+def tidy(name: str) -> str:
+    return unicodedata.normalize("NFC", name).strip()
+
+
+def folded(name: str) -> str:
+    """
+    >>> folded(" Unit  Price") == folded("unit_price")
+    True
+    """
+    return re.sub(r"[\s_]+", " ", unicodedata.normalize("NFKC", name).casefold()).strip()
+
+
+def match(name: str, names: Collection[str]) -> str | None:
+    """The name itself, or else the only one that differs from it in case, spacing or stored accents."""
+    if name in names:
+        return name
+    alike = [other for other in names if folded(other) == folded(name)]
+    return alike[0] if len(alike) == 1 else None
+
+
+def respellings(names: Collection[str], usual: Collection[str]) -> dict[str, str]:
+    """The usual spelling of each name that differs from it in case, spacing or stored accents."""
+    present, known = set(names), set(usual)
+    absent = {folded(name): name for name in usual if name not in present}
+    return {name: absent.pop(folded(name)) for name in names if name not in known and folded(name) in absent}
+
+
+def find_column(name: str, names: Collection[str], origin: str) -> str:
+    found = match(name, names)
+    if found is None:
+        raise StaggerError(f"{origin} has no column {name!r}; {suggestion(name, names, 'its columns are')}")
+    return found
+
+
+def suggestion(name: str, names: Collection[str], lead: str) -> str:
+    """The near matches, or else all the names."""
+    wanted = folded(name)
+    near = [other for other in names if difflib.SequenceMatcher(None, wanted, folded(other[:200])).ratio() >= 0.7]
+    return f"did you mean {listing(near, ' or ')}?" if near else f"{lead} {listing(names)}"
+
+
+def listing(names: Iterable[str], joint: str = ", ", most: int = LISTED_NAMES) -> str:
+    names = list(names)
+    return joint.join(map(quoted, names[:most])) + (f" and {len(names) - most:,} more" if len(names) > most else "")
+
+
+def holds_any(row: Iterable[str], expected: Collection[str]) -> bool:
+    return not {*map(folded, row)}.isdisjoint(map(folded, expected))
+
+
+def header_position(rows: Sequence[Sequence[str]], expected: Collection[str]) -> int:
+    """Titles and notes above the header fill fewer cells than it does."""
+    filled = [sum(1 for cell in row if cell.strip()) for row in rows]
+    widest, above = max(filled), 0
+    for position, row in enumerate(rows):
+        if filled[position] > max(above, widest // 2) and holds_any(row, expected):
+            return position
+        above = max(above, filled[position])
+    return next(position for position, count in enumerate(filled) if count >= min(widest, max(2, widest - 1)))
+
+
+def column_names(header: Sequence[str], origin: Origin) -> list[str]:
+    check_width(len(header), origin)
+    names = [tidy(cell) or f"(unnamed {number})" for number, cell in enumerate(header, 1)]
+    for name, count in Counter(names).most_common(1):
+        if count > 1:
+            raise StaggerError(
+                f"{origin.name} has {count} columns named {quoted(name)}; its header must name each once"
+            )
+    return names
+
+
+def is_unnamed(name: str) -> bool:
+    return bool(_UNNAMED.fullmatch(name))
+
+
+def fitted(row: list[str], names: Sequence[str], place: int, origin: Origin) -> list[str] | StaggerError:
+    """The row at the header's width. Only empty cells at its end, or unnamed ones, may make the difference."""
+    if any(map(str.strip, row[len(names) :])):
+        problem = "a cell that holds the separator needs quotes"
+    elif not all(map(is_unnamed, names[len(row) :])):
+        problem = "an empty cell needs its separator too"
+    else:
+        return row[: len(names)] + [""] * (len(names) - len(row))
+    return origin.error(place, f"the header has {len(names)} cells and this row has {len(row)}; {problem}")

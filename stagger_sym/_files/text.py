@@ -1,0 +1,111 @@
+"""Text in blocks of whole lines: large ones from a file, and whatever has arrived from a live pipe."""
+
+from __future__ import annotations
+
+import codecs
+import io
+import itertools
+import os
+import select
+import zlib
+from collections.abc import Iterator
+from typing import IO
+
+from stagger_sym._errors import StaggerError
+from stagger_sym._files.cells import Origin
+
+BLOCK_BYTES = 4_000_000
+# The first block is small, because it is read the slow way: each of its values is new.
+FIRST_BLOCK_BYTES = 100_000
+MAX_LINE_LENGTH = 16_000_000
+
+
+class Text:
+    def __init__(self, stream: IO[bytes], origin: Origin, encoding: str | None, *, live: bool) -> None:
+        self.origin, self.live = origin, live
+        self._stream, self._encoding = stream, encoding or "utf-8-sig"
+        self._blocks = self._read_blocks()
+        self._held: list[str] = []  # lines to come before the next block, last first
+
+    def block(self) -> str:
+        """One or more lines, each with its end; empty when there are no more."""
+        held, self._held = self._held, []
+        return "".join(reversed(held)) or next(self._blocks, "")
+
+    def line(self) -> str:
+        if not self._held:
+            self.put_back(split_lines(self.block()))
+        return self._held.pop() if self._held else ""
+
+    def put_back(self, lines: list[str]) -> None:
+        self._held += reversed(lines)
+
+    def lines(self) -> Iterator[str]:
+        return iter(self.line, "")
+
+    def first_line(self) -> str:
+        """A look at the first line that is not blank."""
+        seen = []
+        for line in self.lines():
+            seen.append(line)
+            if line.strip():
+                break
+        self.put_back(seen)
+        return "".join(seen).strip()
+
+    def _read_blocks(self) -> Iterator[str]:
+        rest = ""
+        for text in self._decoded():
+            rest += text
+            # A last carriage return may be the first half of a line end.
+            end = max(rest.rfind("\n"), rest.rfind("\r", 0, -1)) + 1
+            if end:
+                yield rest[:end]
+                rest = rest[end:]
+            if len(rest) > MAX_LINE_LENGTH:
+                raise StaggerError(f"{self.origin.name} has a line over the limit of {MAX_LINE_LENGTH:,} characters")
+        if rest:
+            yield rest.removesuffix("\r") + "\n"
+
+    def _decoded(self) -> Iterator[str]:
+        try:
+            sizes = itertools.chain([FIRST_BLOCK_BYTES], itertools.repeat(BLOCK_BYTES))
+            yield from codecs.iterdecode(itertools.takewhile(bool, map(self._read, sizes)), self._encoding)
+        except UnicodeError as error:
+            raise StaggerError(
+                f"{self.origin.name} is not {self._encoding.removesuffix('-sig')} text{_near(error)}; "
+                "name its encoding with --encoding, such as cp1252 or utf-16"
+            ) from None
+        except (EOFError, zlib.error, OSError) as error:
+            raise StaggerError(f"{self.origin.name} is damaged or cut short ({error})") from None
+
+    def _read(self, size: int) -> bytes:
+        data = self._stream.read(size)
+        # A pipe hands over little at a time; one that is kept full is still read in large blocks.
+        while self.live and data and len(data) < size and self._has_more_at_once():
+            more = self._stream.read(size)
+            if not more:
+                break
+            data += more
+        return data
+
+    def _has_more_at_once(self) -> bool:
+        return os.name == "posix" and bool(select.select([self._stream], [], [], 0.002)[0])
+
+
+def check_encoding(name: str | None) -> None:
+    try:
+        "".encode(name or "utf-8")
+    except LookupError:
+        raise StaggerError(f"--encoding {name!r} is not a known encoding; try cp1252, latin-1 or utf-16") from None
+
+
+def split_lines(block: str) -> list[str]:
+    """Unlike `str.splitlines`, this splits at line ends only."""
+    return io.StringIO(block, newline="").readlines()
+
+
+def _near(error: UnicodeError) -> str:
+    if not isinstance(error, UnicodeDecodeError):
+        return ""
+    return f" (near {repr(error.object[max(0, error.start - 12) : error.end + 8])[1:]})"

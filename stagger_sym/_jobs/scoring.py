@@ -1,0 +1,80 @@
+"""Using saved models on a file, without learning."""
+
+from __future__ import annotations
+
+import warnings
+from contextlib import closing
+from pathlib import Path
+
+import numpy as np
+
+from stagger_sym._data.arrays import Floats
+from stagger_sym._errors import StaggerError, StaggerWarning
+from stagger_sym._files.batch import Batch
+from stagger_sym._files.names import listing, suggestion
+from stagger_sym._files.reading import Request, Spelling
+from stagger_sym._files.table import Table
+from stagger_sym._jobs import predictions
+from stagger_sym._jobs.knowledge import known_kinds, known_labels, warn_of_absent_columns
+from stagger_sym._jobs.outputs import check_outputs
+from stagger_sym._jobs.sharing import by_key
+from stagger_sym._models.keyed import KeyedModels, each_model, load_either
+from stagger_sym._models.model import Model
+from stagger_sym._results.explanation import Explanation
+
+
+def one_model(models: Model | KeyedModels, key: str | None, path: Path) -> Model:
+    if not isinstance(models, KeyedModels):
+        if key is not None:
+            raise StaggerError(f"{path} holds a single model, so --key does not apply")
+        return models
+    if key is None:
+        raise StaggerError(f"{path} holds a model for each key; choose one with --key: {listing(models, most=8)}")
+    if key not in models:
+        raise StaggerError(f"{path} has no model for the key {key!r}; {suggestion(key, models, 'its keys are')}")
+    return models[key]
+
+
+def predict(model_file: Path, file: Path, output: Path, threshold: float, spelling: Spelling) -> None:
+    check_outputs({"--output": output}, model_file, file)
+    models = load_either(model_file)
+    table, labels = _open(models, file, spelling), known_labels(each_model(models))
+    with predictions.writing(output, labels, threshold=threshold) as writer, closing(table.batches()) as batches:
+        for batch in batches:
+            writer.write(batch.about, _probabilities(models, batch))
+
+
+def explain(model_file: Path, file: Path, row: int, spelling: Spelling) -> tuple[Model, Explanation]:
+    models = load_either(model_file)
+    table = _open(models, file, spelling)
+    with closing(table.batches(skip=row)) as batches:
+        batch = next(batches, None)
+    if batch is None:
+        raise StaggerError(f"{table.name} has no row {row:,}: its rows count from 0 to {table.rows_read - 1:,}")
+    model = one_model(models, batch.about["key"][0] if isinstance(models, KeyedModels) else None, model_file)
+    return model, model.explain_one({column.name: column[0] for column in batch.attributes})
+
+
+def _open(models: Model | KeyedModels, file: Path, spelling: Spelling) -> Table:
+    members = each_model(models)
+    known = known_kinds(members)
+    by = models._by if isinstance(models, KeyedModels) else None
+    request = Request(by=by, spelling=spelling, known=known, only_known=True)
+    table = Table(file, request)
+    if known and known.keys().isdisjoint(table.reading.columns):
+        found = listing(table.reading.columns, most=8)
+        raise StaggerError(f"{table.name} has none of the model's columns ({listing(known, most=8)}); it has {found}")
+    warn_of_absent_columns(members, table.reading.columns, table.name)
+    return table
+
+
+def _probabilities(models: Model | KeyedModels, batch: Batch) -> Floats:
+    if not isinstance(models, KeyedModels):
+        return models.predict_proba_many(batch.attributes)
+    probabilities = np.full(len(batch), np.nan)
+    for key, positions, rows in by_key(batch):
+        if key in models:
+            probabilities[positions] = models[key].predict_proba_many(rows.attributes)
+        else:
+            warnings.warn("some keys have no model, so their rows get no prediction", StaggerWarning, stacklevel=2)
+    return probabilities

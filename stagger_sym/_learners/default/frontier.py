@@ -1,0 +1,149 @@
+"""The default learner's moves in the sponsorship DAG: proposing, establishing, pruning and backtracking."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
+from itertools import islice
+
+from sympy.logic.boolalg import Boolean
+
+from stagger_sym._logic.atoms import Atom, Literal
+from stagger_sym._logic.forms import Form, Term, to_expr, to_form
+from stagger_sym._search.lineage import Error, Lineage, Node, Operator
+from stagger_sym._weights.factors import MAX_FRONTIER_TERMS
+
+
+@dataclass
+class Frontier:
+    concept: Node | None = None
+    rivals: list[Node] = field(default_factory=list)  # whole rules on trial
+    terms: list[Node] = field(default_factory=list)  # conjunctions, the longest unused first
+    simple: list[Node] = field(default_factory=list)  # the strongest single atoms
+
+    def nodes(self) -> list[Node]:
+        concept = [self.concept] if self.concept else []
+        return list(dict.fromkeys([*concept, *self.rivals, *self.terms, *self.simple]))
+
+
+class Mover:
+    """Makes the moves of one row."""
+
+    def __init__(self, frontier: Frontier, lineage: Lineage, row: int, error: Error) -> None:
+        self._frontier, self._lineage, self._row, self._error = frontier, lineage, row, error
+
+    @property
+    def concept_born(self) -> int:
+        return self._frontier.concept.born if self._frontier.concept else 0
+
+    def propose(self, expr: Boolean) -> Node:
+        """The node of a canonical rule. Unless it is on the frontier, it is put on trial with those of its terms."""
+        frontier, form = self._frontier, to_form(expr)
+        terms = [self._term(term) for term in form.terms]
+        known = next((node for node in (frontier.concept, *frontier.rivals) if node and node.expr == expr), None)
+        if known:
+            return known
+        body = terms[0] if len(terms) == 1 else self._disjunction(form, terms)
+        return self._propose(expr, "NOT", [body]) if form.negated else body
+
+    def set_rivals(self, exprs: list[Boolean]) -> None:
+        held = {node.expr: node for node in self._frontier.rivals}
+        rivals = [held.get(expr) or self.propose(expr) for expr in exprs]
+        dropped = [node for node in self._frontier.rivals if node not in rivals]
+        self._frontier.rivals = rivals
+        self._settle(dropped)
+
+    def establish(self, node: Node | None, fails: Callable[[Node, list[Node]], bool]) -> None:
+        """Make this the concept. If it did not grow out of the one before, backtrack from that one.
+
+        `fails` judges a move against its sponsors.
+        """
+        frontier, lineage = self._frontier, self._lineage
+        former, frontier.concept = frontier.concept, node
+        ancestry = lineage.ancestry(node) if node else []
+        parts = {node, *self._terms_of(ancestry, node)}
+        for part in reversed(ancestry):
+            if lineage.status(part) == "trial" or (part in parts and not lineage.is_live(part)):
+                lineage.establish(part, self._row)
+        dropped, frontier.rivals = [*frontier.rivals, *ancestry], []
+        if former and former not in ancestry and lineage.operator(former):
+            dropped += self._backtrack(
+                former, lambda move: move not in ancestry and fails(move, lineage.sponsors(move))
+            )
+        self._settle(dropped)
+
+    def set_simple(self, atoms: Iterable[Atom]) -> None:
+        former, graph = self._frontier.simple, self._lineage.graph
+        self._frontier.simple = [self._lineage.add_simple(atom, 0) for atom in atoms]
+        needed = set(self._frontier.nodes())
+        graph.remove_nodes_from([node for node in former if node not in needed and not graph.out_degree(node)])
+
+    def _backtrack(self, former: Node, fails: Callable[[Node], bool]) -> list[Node]:
+        """Conjunctions that stand are kept for later searches to start from. Returns all that stands."""
+        frontier, lineage = self._frontier, self._lineage
+
+        def is_retracted(move: Node) -> bool:
+            return _is_whole_rule(move) or (lineage.operator(move) != "NOT" and fails(move))
+
+        standing = lineage.backtrack(former, self._row, is_retracted)
+        frontier.terms = [term for term in frontier.terms if lineage.is_live(term)]
+        held = {term.expr for term in frontier.terms}
+        frontier.terms += [node for node in standing if lineage.operator(node) == "AND" and node.expr not in held]
+        return standing
+
+    def _settle(self, dropped: list[Node]) -> None:
+        """Prune the compounds that have left the frontier, and hold it to its cap."""
+        frontier, lineage = self._frontier, self._lineage
+        in_use = to_form(frontier.concept.expr).terms if frontier.concept else ()
+        spare = (node for node in frontier.terms if to_form(node.expr).terms[0] not in in_use)
+        evicted = list(islice(spare, max(0, len(frontier.terms) - MAX_FRONTIER_TERMS)))
+        for node in evicted:
+            frontier.terms.remove(node)
+        kept = set(frontier.nodes())
+        for node in dict.fromkeys([*dropped, *evicted]):
+            while node not in kept and lineage.operator(node) and lineage.is_live(node):
+                lineage.prune(node, self._row)
+                node = lineage.sponsors(node)[0] if lineage.operator(node) == "NOT" else node
+        lineage.trim(kept)
+
+    def _terms_of(self, ancestry: list[Node], node: Node | None) -> list[Node]:
+        terms = to_form(node.expr).terms if node else ()
+        return [part for part in self._frontier.terms if to_form(part.expr).terms[0] in terms and part in ancestry]
+
+    def _disjunction(self, form: Form, terms: list[Node]) -> Node:
+        """Sponsored by the concept, if this widens it, and by the terms that the concept lacks."""
+        concept, expr = self._frontier.concept, to_expr(Form(form.terms))
+        if concept and not form.negated and self._lineage.operator(concept) == "OR":
+            held = to_form(concept.expr).terms
+            if set(held) < set(form.terms):
+                terms = [concept, *(node for node, term in zip(terms, form.terms, strict=True) if term not in held)]
+        return self._propose(expr, "OR", terms)
+
+    def _term(self, term: Term) -> Node:
+        """Sponsored by the longest conjunction on the frontier that it narrows, and by the literals that it adds."""
+        if len(term) == 1:
+            return self._literal(term[0])
+        terms, literals = self._frontier.terms, set(term)
+        stems = [(stem, node) for node in terms if literals.issuperset(stem := to_form(node.expr).terms[0])]
+        stem, node = max(stems, key=lambda pair: len(pair[0]), default=((), None))
+        if node and stem == term:
+            terms.remove(node)
+        else:
+            sponsors = [self._literal(literal) for literal in term if literal not in stem]
+            node = self._propose(to_expr(Form((term,))), "AND", [node, *sponsors] if node else sponsors)
+        terms.append(node)
+        return node
+
+    def _literal(self, literal: Literal) -> Node:
+        atom = self._lineage.add_simple(literal.atom, 0)
+        if not literal.negated:
+            return atom
+        negations = [node for node in self._lineage.graph.successors(atom) if self._lineage.operator(node) == "NOT"]
+        return negations[0] if negations else self._propose(~literal.atom, "NOT", [atom])
+
+    def _propose(self, expr: Boolean, operator: Operator, sponsors: list[Node]) -> Node:
+        return self._lineage.propose(expr, self._row, operator, sponsors, self._error)
+
+
+def _is_whole_rule(node: Node) -> bool:
+    return len(to_form(node.expr).terms) > 1 or to_form(node.expr).negated

@@ -1,0 +1,154 @@
+"""What a learner must do, and the records that both keep."""
+
+from __future__ import annotations
+
+import copy
+import math
+from abc import ABC, abstractmethod
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+
+import numpy as np
+from sympy.logic.boolalg import Boolean
+
+from stagger_sym._data.arrays import UNKNOWN, Floats, LabelCodes
+from stagger_sym._data.schema import Schema
+from stagger_sym._data.window import Window
+from stagger_sym._evidence import Counts, tally
+from stagger_sym._logic.atoms import Atom
+from stagger_sym._logic.cells import Seen
+from stagger_sym._logic.forms import to_form
+from stagger_sym._results.change import Change, ChangeKind, Example, NoiseKind
+from stagger_sym._results.concept import Characterization, Concept
+from stagger_sym._results.explanation import Explanation
+from stagger_sym._results.history import History, Journal, Snapshot
+from stagger_sym._results.selection import worth_showing
+from stagger_sym._search.lineage import Lineage, Node
+
+EXAMPLES_PER_CHANGE = 4
+
+
+@dataclass
+class Learner(ABC):
+    """The fields are the whole state: a model file holds them, and anything else is derived from them.
+
+    A frame's values reach the schema up to a block ahead of the learner. For results not to depend on the size
+    of batches, a learner takes what it knows of values from the rows and the window, never from the schema's lists.
+    """
+
+    schema: Schema = field(default_factory=Schema)
+    window: Window = field(default_factory=Window)
+    lineage: Lineage = field(default_factory=Lineage)
+    journal: Journal = field(default_factory=Journal)
+
+    @abstractmethod
+    def test_then_train(self, rows: Floats, labels: LabelCodes) -> Floats:
+        """Each row's P(positive) before it is learned and appended to the window. Unlabelled rows change nothing."""
+
+    @abstractmethod
+    def explain(self, row: Floats) -> Explanation: ...
+
+    @abstractmethod
+    def review(self, gone: list[Atom]) -> None:
+        """Called at fixed row counts: time to move cut points, and to forget values that the schema let go."""
+
+    @abstractmethod
+    def concept(self) -> Concept: ...
+
+    @abstractmethod
+    def concept_node(self) -> Node | None: ...
+
+    @abstractmethod
+    def characterizations(self, limit: int | None = None) -> list[Characterization]:
+        """The frontier, strongest first."""
+
+    def atoms_in_use(self) -> Iterable[Atom]:
+        """The atoms whose values must keep their codes: those of every compound in the lineage."""
+        compounds = (node for node in self.lineage.graph if self.lineage.operator(node))
+        return {atom for node in compounds for atom in to_form(node.expr).atoms}
+
+    def seen_values(self, name: str) -> Seen | None:
+        """The values of an attribute in the window, with None for missing; for a number, just whether it was."""
+        column = self.schema.index[name]
+        attribute, codes = self.schema.attributes[column], self.window.column(column)
+        if not attribute.is_nominal:
+            return [None] if np.isnan(codes).any() else [math.inf]
+        return None if UNKNOWN in codes else [attribute.decode(code) for code in np.unique(codes).tolist()]
+
+    def counts_between(self, expr: Boolean, start: int, stop: int | None = None) -> Counts:
+        rows, positive = self.window.between(start, stop)
+        return tally(self.schema.matches(expr, rows), positive)
+
+    def describe(self, node: Node, counts: Counts) -> Characterization:
+        lineage = self.lineage
+        sponsors = tuple(lineage.sponsors(node))
+        return Characterization(*node, lineage.status(node), counts, lineage.operator(node), sponsors)
+
+    def describe_all(self, nodes: list[Node]) -> list[Characterization]:
+        """Nodes off the frontier keep no counts, so they are counted on the window."""
+        rows, positive = self.window.between(0)
+        return [self.describe(node, tally(self.schema.matches(node.expr, rows), positive)) for node in nodes]
+
+    def snapshot(self) -> Snapshot:
+        concept, frontier = self.concept_node(), {item.node: item for item in self.characterizations()}
+        shown = worth_showing(self.lineage, self.journal, concept, list(frontier))
+        others = self.describe_all([node for node in shown if node not in frontier])
+        described = frontier | {item.node: item for item in others}
+        return Snapshot(self.window.rows, concept, tuple(described[node] for node in shown))
+
+    def date_change(
+        self,
+        kind: ChangeKind,
+        before: Concept,
+        after: Boolean,
+        *,
+        onset: int,
+        onset_range: tuple[int, int],
+        detected: int,
+        evidence: float,
+        noise: NoiseKind | None = None,
+        recurs_from: int | None = None,
+    ) -> Change:
+        """Describe a change by what the two rules make of the rows since its onset."""
+        rows, positive = self.window.between(onset)
+        old, new = self.schema.matches(before.expr, rows), self.schema.matches(after, rows)
+        telling = np.flatnonzero(old != positive if kind == "noise" else old != new)
+        names = sorted({*to_form(before.expr).attributes, *to_form(after).attributes})
+        examples = []
+        for part in np.array_split(telling, EXAMPLES_PER_CHANGE)[: len(telling)]:
+            at = int(part[len(part) // 2])
+            values = self.schema.decode(rows[at])
+            row = self.window.rows - len(rows) + at
+            shown = {name: values[name] for name in names}
+            examples.append(Example(row, shown, bool(positive[at]), bool(old[at]), bool(new[at])))
+        return Change(
+            kind=kind,
+            noise=noise,
+            onset=onset,
+            onset_range=onset_range,
+            detected=detected,
+            evidence=evidence,
+            before=before,
+            after=Concept(after, tally(new, positive)),
+            old_rule_since=tally(old, positive),
+            disagreements=int(np.count_nonzero(old != new)),
+            examples=tuple(examples),
+            recurs_from=recurs_from,
+        )
+
+    def update_timeline(self) -> None:
+        window, timeline = self.window, self.journal.timeline
+        probabilities = window.slice_of(window.probabilities, timeline.rows)
+        timeline.record(probabilities, window.slice_of(window.positive, timeline.rows))
+
+    def history(self) -> History:
+        self.update_timeline()
+        journal = self.journal
+        return History(
+            moves=tuple(self.lineage.moves),
+            moves_dropped=self.lineage.moves_dropped,
+            snapshots=tuple(journal.snapshots),
+            changes=tuple(journal.changes),
+            changes_dropped=journal.changes_dropped,
+            timeline=copy.deepcopy(journal.timeline),
+        )

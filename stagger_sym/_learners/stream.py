@@ -1,0 +1,106 @@
+"""Feeding rows and frames to a learner.
+
+Everything periodic happens at pauses that depend on the row count alone, and a frame is cut into blocks at those
+pauses and wherever an attribute first appears. That is why batches of any size give the same results.
+"""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+
+from stagger_sym._data.arrays import UNLABELLED, Floats
+from stagger_sym._data.frames import FrameEncoder, encode_labels
+from stagger_sym._data.review import review_schema
+from stagger_sym._data.window import WINDOW_ROWS
+from stagger_sym._learners.learner import Learner
+from stagger_sym._logic.atoms import Instance
+
+# Pauses come at 1, 2, 4 and 8 rows, then every 16, and spread out as the stream grows, up to this stride.
+MAX_PAUSE_STRIDE = 1024
+# Rows encoded at a time for prediction, which bounds the memory that a large frame takes.
+PREDICTION_BLOCK = 4096
+
+_LABEL_CODES = {label: np.array([label], dtype=np.int8) for label in (UNLABELLED, False, True)}
+
+
+def next_pause(rows: int) -> int:
+    power_of_two = 1 << rows.bit_length()
+    stride = power_of_two if rows < 16 else min(max(power_of_two // 32, 16), MAX_PAUSE_STRIDE)
+    return rows - rows % stride + stride
+
+
+def encode_row(learner: Learner, x: Instance) -> Floats:
+    """A block of one row, encoded without changing the schema."""
+    row = learner.schema.encode_familiar(x)
+    if row is None:
+        learner.schema.check(x)
+        row = learner.schema.encode(x, admit=False)
+    return np.array([row], dtype=float)
+
+
+def predict_row(learner: Learner, x: Instance) -> float:
+    return float(learner.test_then_train(encode_row(learner, x), _LABEL_CODES[UNLABELLED])[0])
+
+
+def learn_row(learner: Learner, x: Instance, label: Any) -> None:
+    schema = learner.schema
+    row = schema.encode_familiar(x)
+    new_attributes = schema.check(x) if row is None else {}
+    positive = schema.labels.is_positive(label)
+    if row is None:
+        schema.add(new_attributes)
+        row = schema.encode(x, admit=True)
+    pause = next_pause(learner.window.rows)
+    learner.window.reserve(pause, len(row))
+    learner.test_then_train(np.array([row], dtype=float), _LABEL_CODES[positive])
+    if learner.window.rows == pause:
+        _pause(learner)
+
+
+def predict_frame(learner: Learner, frame: Any) -> Floats:
+    encoder = FrameEncoder(learner.schema, frame)
+    probabilities = np.empty(encoder.rows)
+    for start in range(0, encoder.rows, PREDICTION_BLOCK):
+        block = slice(start, min(start + PREDICTION_BLOCK, encoder.rows))
+        no_labels = np.full(block.stop - start, UNLABELLED, dtype=np.int8)
+        probabilities[block] = learner.test_then_train(encoder.encode(block), no_labels)
+    return probabilities
+
+
+def learn_frame(learner: Learner, frame: Any, labels: Any) -> Floats:
+    schema, window = learner.schema, learner.window
+    encoder = FrameEncoder(schema, frame)
+    codes, schema.labels = encode_labels(schema.labels, labels, encoder.rows)
+    labelled = codes != UNLABELLED
+    learned_by = window.rows + np.cumsum(labelled)
+    arrivals = encoder.arrivals(labelled)
+    probabilities, first_predictions = np.empty(encoder.rows), dict[int, float]()
+    start = 0
+    while start < encoder.rows:
+        if start in arrivals:
+            # As `predict_one` would have it, this row is predicted before its new attributes are known.
+            unaware = learner.test_then_train(encoder.encode(slice(start, start + 1)), _LABEL_CODES[UNLABELLED])
+            first_predictions[start] = unaware[0]
+            schema.add(arrivals.pop(start))
+        pause = next_pause(window.rows)
+        block = slice(start, min(int(np.searchsorted(learned_by, pause)) + 1, encoder.rows, *arrivals))
+        window.reserve(pause, len(schema.attributes))
+        probabilities[block] = learner.test_then_train(encoder.encode(block, labelled[block]), codes[block])
+        if window.rows == pause and _pause(learner):
+            encoder.forget_codes()
+        start = block.stop
+    probabilities[list(first_predictions)] = list(first_predictions.values())
+    return probabilities
+
+
+def _pause(learner: Learner) -> bool:
+    """Do the periodic work, and say whether the schema released any codes."""
+    gone = review_schema(learner.schema, learner.window, learner.atoms_in_use)
+    learner.review(gone)
+    if next_pause(learner.window.rows) - learner.journal.timeline.rows > WINDOW_ROWS:
+        learner.update_timeline()  # before the window loses those rows
+    if learner.window.rows % learner.journal.snapshot_stride == 0:
+        learner.journal.add_snapshot(learner.snapshot())
+    return bool(gone)

@@ -1,0 +1,120 @@
+"""One model for each key, and the file that holds them all."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterable, Iterator, Mapping
+from pathlib import Path
+
+import msgspec
+
+from stagger_sym._errors import StaggerError
+from stagger_sym._files.atomic import write_atomically
+from stagger_sym._models.default import Stagger
+from stagger_sym._models.loading import from_bytes
+from stagger_sym._models.model import Model
+from stagger_sym._results.concept import Concept
+from stagger_sym._results.source import Source
+from stagger_sym._views.keys import shared_rules
+
+FORMAT = "stagger-sym models by key"
+VERSION = 1
+MAX_KEYS = 20_000
+
+
+class _Header(msgspec.Struct):
+    format: str
+    version: int
+
+
+class _Document(_Header):
+    by: str | None
+    source: Source
+    template: msgspec.Raw
+    keys: list[str]
+    models: list[msgspec.Raw]
+
+
+class KeyedModels(Mapping[str, Model]):
+    """A model for each key, which is held as text. A new key starts from a copy of `template`."""
+
+    def __init__(self, template: Model | None = None) -> None:
+        self._template = (template or Stagger()).__getstate__()
+        # A model that came back from a worker stays as it would be saved until it is asked for.
+        self._models: dict[str, Model | bytes] = {}
+        self._by: str | None = None
+        self._source = Source()
+
+    def __getitem__(self, key: str) -> Model:
+        model = self._models[key]
+        if isinstance(model, bytes):
+            model = self._models[key] = from_bytes(model, f"the model of {key!r}")
+        return model
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(sorted(self._models))
+
+    def __len__(self) -> int:
+        return len(self._models)
+
+    def __repr__(self) -> str:
+        return f"<KeyedModels for {len(self):,} keys>"
+
+    def shared_rules(self) -> list[tuple[Concept, list[str]]]:
+        """Each rule with the keys whose rules mean the same, the most common first."""
+        return shared_rules({key: model._learner for key, model in self.items()})
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write all the models to one JSON file. If that fails, an earlier file at the path is untouched."""
+        models = [msgspec.Raw(self._saved(key)) for key in self]
+        document = _Document(FORMAT, VERSION, self._by, self._source, msgspec.Raw(self._template), list(self), models)
+        write_atomically(path, msgspec.json.encode(document))
+
+    @classmethod
+    def load(cls, path: str | os.PathLike[str]) -> KeyedModels:
+        """Open what `save` wrote. Learning goes on exactly as if it had never stopped."""
+        models = load_either(Path(path))
+        if not isinstance(models, KeyedModels):
+            raise StaggerError(f"{os.fspath(path)} holds a single model; open it with stagger_sym.load")
+        return models
+
+    def _saved(self, key: str) -> bytes:
+        model = self._models[key]
+        return model if isinstance(model, bytes) else model.__getstate__()
+
+    def _fresh(self) -> Model:
+        return from_bytes(self._template, "the template")
+
+    def _check_room(self, keys: Iterable[str]) -> None:
+        if len(self._models.keys() | keys) > MAX_KEYS:
+            raise StaggerError(f"column {self._by!r} has over {MAX_KEYS:,} keys, the limit; is it a column of ids?")
+
+
+def load_either(path: Path) -> Model | KeyedModels:
+    data = path.read_bytes()
+    try:
+        header = msgspec.json.decode(data, type=_Header)
+    except (msgspec.MsgspecError, ValueError, RecursionError):
+        header = None
+    if header is None or header.format != FORMAT:
+        return from_bytes(data, str(path))
+    if header.version > VERSION:
+        newer = f"format {header.version}; this one reads up to {VERSION}"
+        raise StaggerError(f"{path} was saved by a newer stagger-sym ({newer}): upgrade")
+    try:
+        document = msgspec.json.decode(data, type=_Document)
+        saved = dict(zip(document.keys, document.models, strict=True))
+    except (msgspec.MsgspecError, ValueError) as error:
+        raise StaggerError(f"{path} is damaged ({error})") from None
+    models = KeyedModels(from_bytes(bytes(document.template), str(path)))
+    models._models = {key: from_bytes(bytes(model), f"{path}, at key {key!r},") for key, model in saved.items()}
+    models._by, models._source = document.by, document.source
+    return models
+
+
+def each_model(models: Model | KeyedModels) -> list[Model]:
+    return [models._fresh(), *models.values()] if isinstance(models, KeyedModels) else [models]
+
+
+def source_of(models: Model | KeyedModels) -> Source:
+    return models._source if isinstance(models, KeyedModels) else models._learner.journal.source

@@ -1,1 +1,0 @@
-"""From files as people save them to typed batches of rows."""

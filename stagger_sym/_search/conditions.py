@@ -1,0 +1,99 @@
+"""Literals as flat arrays. A run of conditions up to `ends_term` is a conjunction; the runs are ORed.
+
+Rows are matched a word at a time: one integer holds a bit for each of up to 64 rows, the first row's lowest.
+"""
+
+from __future__ import annotations
+
+import math
+
+import numpy as np
+
+from stagger_sym._compiler import Record, inlined, kernel, popcount, record_type, variable
+from stagger_sym._data.arrays import Bools, Floats, Ints
+
+EQUALS, AT_MOST, ABOVE, MISSING = range(4)
+WORD = 64
+
+CONDITION = record_type(
+    [("column", "<i8"), ("relation", "<i8"), ("value", "<f8"), ("negated", "?"), ("ends_term", "?")]
+)
+Conditions = np.ndarray
+
+
+@inlined
+def bit(flag: bool | np.bool_, place: int) -> int:
+    return variable(flag) << place
+
+
+@inlined
+def word_holding(condition: Record, values: Floats) -> int:
+    """Bits past the last value are arbitrary."""
+    low = condition.value if condition.relation == EQUALS else -math.inf
+    high = math.inf if condition.relation == MISSING else condition.value
+    within, present = 0, 0
+    for row in range(len(values)):
+        within |= bit((values[row] >= low) & (values[row] <= high), row)
+    if condition.relation == ABOVE:
+        for row in range(len(values)):
+            present |= bit(values[row] == values[row], row)
+    word = present & ~within if condition.relation == ABOVE else ~within if condition.relation == MISSING else within
+    return ~word if condition.negated else word
+
+
+@inlined
+def word_matching(conditions: Conditions, start: int, stop: int, columns: Floats, rows: int) -> int:
+    """The first rows of `columns` that any term in this range of the conditions holds for."""
+    matched, term = 0, -1
+    for at in range(start, stop):
+        condition = conditions[at]
+        term &= word_holding(condition, columns[condition.column, :rows])
+        if condition.ends_term:
+            matched, term = matched | term, -1
+    return matched
+
+
+@inlined
+def transpose(rows: Floats, first: int, count: int, columns: Floats, offset: int) -> None:
+    for column in range(rows.shape[1]):
+        for row in range(count):
+            columns[column, offset + row] = rows[first + row, column]
+
+
+@inlined
+def next_word(ring: Floats, row: int, stop: int) -> tuple[int, int]:
+    """Where the window keeps this row, and how many from it on lie side by side there, up to a word."""
+    slot = row % len(ring)
+    return slot, min(WORD, stop - row, len(ring) - slot)
+
+
+@kernel
+def match_rows(conditions: Conditions, negated: bool, ring: Floats, start: int, stop: int) -> Bools:
+    """Which of the window's rows in this range a rule holds for."""
+    matched, row = np.empty(stop - start, dtype=np.bool_), start
+    while row < stop:
+        slot, rows = next_word(ring, row, stop)
+        word, flags = word_matching(conditions, 0, len(conditions), ring[slot:].T, rows), matched[row - start :]
+        for at in range(rows):
+            flags[at] = (word >> at) & 1 != negated
+        row += rows
+    return matched
+
+
+@kernel
+def count_matches(conditions: Conditions, edges: Ints, ring: Floats, positive: Bools, start: int) -> Ints:
+    """For each rule, whose conditions lie between two edges: the positives that it matches, and all that it matches."""
+    counts, columns = np.zeros((len(edges) - 1, 2), dtype=np.int64), np.empty((ring.shape[1], WORD))
+    row, stop = start, start + len(positive)
+    while row < stop:
+        slot, rows = next_word(ring, row, stop)
+        transpose(ring, slot, rows, columns, 0)
+        positives, everything = 0, 0
+        for at in range(rows):
+            positives, everything = positives | bit(positive[row - start + at], at), everything | bit(True, at)
+        for rule in range(len(counts)):
+            word = word_matching(conditions, edges[rule], edges[rule + 1], columns, rows)
+            counts[rule, 0] += popcount(word & positives)
+            counts[rule, 1] += popcount(word & everything)
+        row += rows
+    return counts

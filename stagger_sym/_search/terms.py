@@ -1,0 +1,245 @@
+"""Growing one conjunction to go with the rest of a rule."""
+
+from __future__ import annotations
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from stagger_sym._compiler import inlined, light, popcount, step
+from stagger_sym._data.arrays import Floats, Ints
+from stagger_sym._search.score import constant_evidence, score, table_evidence
+from stagger_sym._search.table import Bits, Table, padded
+
+MAX_TERM_LENGTH = 8
+# Past its first literal, a beam is at most this wide.
+NARROW_BEAM = 6
+# A first literal that points away from the targets may still begin a good term, but ranks this many nats lower.
+WRONG_WAY_COST = 5.0
+_HITS, _MATCHED, _NOMINEES = range(3)
+# A term's literals could be named in any order, so each after the first costs less. The full saving would overfit.
+_ANY_ORDER = 0.7 * np.log(np.arange(1, MAX_TERM_LENGTH + 1))
+# A term is a row of indices into the table, padded with this.
+NONE = -1
+
+
+class Goal(NamedTuple):
+    """What the terms are to cover: the positive rows or, for a rule with NOT around it, the negative ones."""
+
+    target: Bits
+    everything: Bits
+    targets: int
+    rows: int
+    max_size: int
+
+
+class Rest(NamedTuple):
+    """The other terms of the rule."""
+
+    uncovered: Bits
+    hits: int
+    matched: int
+    cost: float
+    size: int
+
+
+@inlined
+def length(term: Ints) -> int:
+    count = 0
+    while count < MAX_TERM_LENGTH and term[count] != NONE:
+        count += 1
+    return count
+
+
+@inlined
+def copy_term(source: Ints, destination: Ints) -> None:
+    for at in range(MAX_TERM_LENGTH):
+        destination[at] = source[at]
+
+
+@step
+def blank_terms(count: int) -> Ints:
+    return np.full((count, MAX_TERM_LENGTH), NONE, dtype=np.int64)
+
+
+@light
+def narrow(table: Table, term: Ints, rows: Bits, into: Bits) -> float:
+    """Write which of these rows the term matches, and return its cost."""
+    cost, bits = 0.0, table.bits
+    for word in range(len(rows)):
+        into[word] = rows[word]
+    for at in range(length(term)):
+        cost += table.costs[term[at]] - _ANY_ORDER[at]
+        for word in range(len(rows)):
+            into[word] &= bits[word, term[at]]
+    return cost
+
+
+@inlined
+def count(rows: Bits, target: Bits) -> tuple[int, int]:
+    """How many of the rows are targets, and how many there are."""
+    hits, matched = 0, 0
+    for word in range(len(rows)):
+        hits += popcount(rows[word] & target[word])
+        matched += popcount(rows[word])
+    return hits, matched
+
+
+@step
+def rest_of(table: Table, goal: Goal, terms: Ints, left_out: int) -> Rest:
+    uncovered, matched_rows = goal.everything.copy(), goal.everything.copy()
+    cost, size = 0.0, 0
+    for slot in range(len(terms)):
+        if slot != left_out and terms[slot, 0] != NONE:
+            cost += narrow(table, terms[slot], uncovered, matched_rows)
+            size += length(terms[slot])
+            for word in range(len(uncovered)):
+                uncovered[word] &= ~matched_rows[word]
+    missed, unmatched = count(uncovered, goal.target)
+    return Rest(uncovered, goal.targets - missed, goal.rows - unmatched, cost, size)
+
+
+@light
+def score_with(table: Table, goal: Goal, rest: Rest, term: Ints) -> float:
+    """The score of the rest with this term ORed in. A blank term adds nothing."""
+    if term[0] == NONE:
+        return score(rest.hits, rest.matched, goal.targets, goal.rows, rest.cost, rest.size)
+    if rest.size + length(term) > goal.max_size:
+        return -math.inf
+    rows = table.scratch_rows
+    cost = rest.cost + narrow(table, term, rest.uncovered, rows)
+    hits, matched = count(rows, goal.target)
+    return score(rest.hits + hits, rest.matched + matched, goal.targets, goal.rows, cost, rest.size + length(term))
+
+
+@step
+def grow(table: Table, goal: Goal, rest: Rest, stem: Ints, width: int, best: Ints, best_score: float) -> float:
+    """Beam search for a term that extends `stem` and beats `best_score`. It is written to `best`.
+
+    The beam holds the terms that say most about the rows still uncovered. It ends when a literal more says no more.
+    """
+    beam, beam_size, promise = blank_terms(1), 1, -math.inf
+    copy_term(stem, beam[0])
+    for depth in range(length(stem), min(MAX_TERM_LENGTH, goal.max_size - rest.size)):
+        elected, promises = blank_terms(width), np.full(width, -math.inf)
+        best_score = _extend_all(table, goal, rest, beam[:beam_size], elected, promises, best, best_score)
+        if promises[0] <= promise:
+            break
+        # Two literals may say what neither says alone, so the first is not held against the second.
+        promise = promises[0] if depth > 0 else -math.inf
+        beam, beam_size = elected, 0
+        width = min(width, NARROW_BEAM)
+        while beam_size < len(promises) and promises[beam_size] > -math.inf:
+            beam_size += 1
+    return best_score
+
+
+@light
+def _extend_all(
+    table: Table, goal: Goal, rest: Rest, beam: Ints, elected: Ints, promises: Floats, best: Ints, best_score: float
+) -> float:
+    for parent in range(len(beam)):
+        best_score = _extend(table, goal, rest, beam[: parent + 1], elected, promises, best, best_score)
+    return best_score
+
+
+@inlined
+def _extend(
+    table: Table, goal: Goal, rest: Rest, beam: Ints, elected: Ints, promises: Floats, best: Ints, best_score: float
+) -> float:
+    """Try the beam's last term ANDed with each literal: for the best term so far, and for a place in the next beam."""
+    parent, rows = beam[-1], table.scratch_rows
+    parent_cost, depth = narrow(table, parent, rest.uncovered, rows), length(parent)
+    open_targets, open_rows, size = goal.targets - rest.hits, goal.rows - rest.matched, rest.size + depth + 1
+    baseline, parent_hits = constant_evidence(open_targets, open_rows), count(rows, goal.target)[0]
+    least_hits = _least_hits(
+        goal, rest, parent_hits, rest.cost + parent_cost + _cheapest(table) - _ANY_ORDER[depth], size, best_score
+    )
+    if least_hits > parent_hits:
+        return best_score
+    for nominee in range(_nominate(table, goal, rest, beam, least_hits)):
+        literal = table.scratch_counts[_NOMINEES, nominee]
+        hits, matched = table.scratch_counts[_HITS, literal], table.scratch_counts[_MATCHED, literal]
+        cost = rest.cost + parent_cost + table.costs[literal] - _ANY_ORDER[depth]
+        as_it_is = score(rest.hits + hits, rest.matched + matched, goal.targets, goal.rows, cost, size)
+        if as_it_is > best_score:
+            best_score = as_it_is
+            copy_term(parent, best)
+            best[depth] = literal
+        promise = table_evidence(hits, matched, open_targets, open_rows) - baseline
+        if hits * open_rows <= matched * open_targets:
+            promise = -abs(promise) - WRONG_WAY_COST
+        promise -= (cost - rest.cost) / 2
+        if promise > promises[-1] and hits < matched and _at_best(goal, rest, hits, cost, size + 1) > best_score:
+            _elect(parent, literal, promise, elected, promises)
+    return best_score
+
+
+@inlined
+def _nominate(table: Table, goal: Goal, rest: Rest, beam: Ints, least_hits: int) -> int:
+    """Count the scratch rows under each literal, and list the literals that are worth scoring. Returns how many."""
+    bits, rows, literals, depth = table.bits, table.scratch_rows, table.used[0], length(beam[-1])
+    hits, matched = table.scratch_counts[_HITS], table.scratch_counts[_MATCHED]
+    for literal in range(padded(literals)):
+        hits[literal], matched[literal] = 0, 0
+    for word in range(len(rows)):
+        open_bits, target_bits = rows[word], rows[word] & goal.target[word]
+        for literal in range(padded(literals)):
+            hits[literal] += popcount(target_bits & bits[word, literal])
+            matched[literal] += popcount(open_bits & bits[word, literal])
+    for earlier in range(len(beam) - 1 if depth == 1 else 0):  # that pair was tried the other way round
+        hits[beam[earlier, 0]] = 0
+    open_targets, open_rows, found = goal.targets - rest.hits, goal.rows - rest.matched, 0
+    parent_matched = count(rows, goal.target)[1]
+    for literal in range(literals):
+        points_right = (depth == 0) | (hits[literal] * open_rows > matched[literal] * open_targets)
+        table.scratch_counts[_NOMINEES, found] = literal
+        found += (hits[literal] >= least_hits) & (matched[literal] < parent_matched) & points_right
+    return found
+
+
+@inlined
+def _at_best(goal: Goal, rest: Rest, hits: int, cost: float, size: int) -> float:
+    """The score with a term that matches this many targets and nothing else."""
+    return score(rest.hits + hits, rest.matched + hits, goal.targets, goal.rows, cost, size)
+
+
+@inlined
+def _least_hits(goal: Goal, rest: Rest, most: int, cost: float, size: int, best_score: float) -> int:
+    """The fewest targets with which a term could beat the best score, by bisection; more than `most` if none will."""
+    low, high = 1, most + 1
+    while low < high:
+        middle = (low + high) // 2
+        low, high = (low, middle) if _at_best(goal, rest, middle, cost, size) > best_score else (middle + 1, high)
+    return low
+
+
+@inlined
+def _cheapest(table: Table) -> float:
+    costs, least = table.costs, math.inf
+    for literal in range(table.used[0]):
+        least = min(least, costs[literal])
+    return least
+
+
+@light
+def _elect(parent: Ints, literal: int, promise: float, elected: Ints, promises: Floats) -> None:
+    """Insert a term into the beam, which is sorted, unless it is there with its literals in another order."""
+    depth = length(parent)
+    for place in range(len(promises)):
+        shared = 0
+        for at in range(depth + 1):
+            shared += elected[place, at] == literal
+            for other in range(depth):
+                shared += elected[place, at] == parent[other]
+        if shared > depth:
+            return
+    place = len(promises) - 1
+    while place > 0 and promises[place - 1] < promise:
+        promises[place] = promises[place - 1]
+        copy_term(elected[place - 1], elected[place])
+        place -= 1
+    promises[place] = promise
+    copy_term(parent, elected[place])
+    elected[place, depth] = literal

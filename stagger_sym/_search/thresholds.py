@@ -1,0 +1,78 @@
+"""Moving a rule's threshold to where the rows put it, at the roundest value that does about as well."""
+
+from __future__ import annotations
+
+import math
+
+import numpy as np
+
+from stagger_sym._compiler import step
+from stagger_sym._data.arrays import Floats
+from stagger_sym._data.cuts import roundest
+from stagger_sym._search.conditions import AT_MOST
+from stagger_sym._search.score import score
+from stagger_sym._search.table import Bits, Table, append
+from stagger_sym._search.terms import Goal, Rest, count
+
+# A rounder threshold may score this many nats less than the best one.
+ROUNDING_SLACK = 1.5
+
+_roundest = step(roundest)
+
+
+@step
+def sharpened(table: Table, goal: Goal, rest: Rest, decided: Bits, literal: int, cost: float, size: int) -> int:
+    """The literal with a better threshold, or itself. `decided` are the rows whose verdict rests on it alone."""
+    condition = table.conditions[literal]
+    if table.used[0] == len(table.costs):
+        return literal
+    values, is_target = _ordered(table.values[condition.column], decided, goal.target)
+    hits, matched = rest.hits, rest.matched
+    if condition.negated:  # it holds for missing values too
+        all_hits, all_matched = count(decided, goal.target)
+        hits, matched = hits + all_hits - int(is_target.sum()), matched + all_matched - len(values)
+    takes_low = (condition.relation == AT_MOST) != condition.negated
+    scores, low_hits, targets = np.full(len(values), -math.inf), 0, int(is_target.sum())
+    best = 0
+    for at in range(len(values) - 1):
+        low_hits += int(is_target[at])
+        if values[at] < values[at + 1]:
+            taken_hits, taken = (low_hits, at + 1) if takes_low else (targets - low_hits, len(values) - at - 1)
+            scores[at] = score(hits + taken_hits, matched + taken, goal.targets, goal.rows, cost, size)
+            best = at if scores[at] > scores[best] else best
+    if len(values) < 2 or scores[best] == -math.inf:
+        return literal
+    low, high = _edge(scores, best, -1), _edge(scores, best, 1)
+    threshold = _roundest(values[low], values[high + 1])
+    if threshold == condition.value:
+        return literal
+    return append(table, condition.column, condition.relation, threshold, condition.negated)
+
+
+@step
+def _ordered(values: Floats, rows: Bits, target: Bits) -> tuple[Floats, Floats]:
+    """The finite values of these rows, rising, and 1 for each that is a target."""
+    kept, is_target, size = np.empty(len(values)), np.empty(len(values)), 0
+    for row in range(len(values)):
+        if (rows[row >> 6] >> (row & 63)) & 1 and math.isfinite(values[row]):
+            kept[size], is_target[size] = values[row], (target[row >> 6] >> (row & 63)) & 1
+            size += 1
+    # Shell sort: NumPy's takes Numba seconds to compile.
+    for gap in (301, 132, 57, 23, 10, 4, 1):
+        for start in range(gap, size):
+            value, flag, at = kept[start], is_target[start], start
+            while at >= gap and kept[at - gap] > value:
+                kept[at], is_target[at] = kept[at - gap], is_target[at - gap]
+                at -= gap
+            kept[at], is_target[at] = value, flag
+    return kept[:size], is_target[:size]
+
+
+@step
+def _edge(scores: Floats, best: int, direction: int) -> int:
+    """The furthest gap from the best, in this direction, up to which every gap does about as well."""
+    edge, at = best, best + direction
+    while 0 <= at < len(scores) and not -math.inf < scores[at] < scores[best] - ROUNDING_SLACK:
+        edge = at if scores[at] > -math.inf else edge
+        at += direction
+    return edge

@@ -1,0 +1,61 @@
+"""Numbers, lists and names, as a person would write them."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterable
+
+from stagger_sym._search.lineage import Status
+
+STATUS_WORDS: dict[Status, str] = {
+    "established": "established",
+    "trial": "on trial",
+    "pruned": "pruned",
+    "retracted": "retracted",
+}
+
+
+def percent(part: float, whole: float = 1) -> str:
+    """Says 0% or 100% only when that is exact.
+
+    >>> percent(1, 3), percent(9999, 10000), percent(4, 4), percent(1, 5000)
+    ('33.3%', '>99.9%', '100%', '<0.1%')
+    """
+    share = part / whole if whole else 0.0
+    if 0 < share < 0.001:
+        return "<0.1%"
+    return ">99.9%" if 0.999 < share < 1 else f"{share:.1%}".replace(".0%", "%")
+
+
+def weight(number: float) -> str:
+    """
+    >>> weight(1234.5), weight(12.345), weight(0.012345), weight(0.0000123)
+    ('1,234', '12.3', '0.012', '1.2e-05')
+    """
+    if 100 <= number < 1e7:
+        return f"{number:,.0f}"
+    return f"{number:.3g}" if number >= 0.1 else f"{number:.2g}"
+
+
+def odds(log_odds: float) -> str:
+    """
+    >>> odds(3.0), odds(900.0)
+    ('about 20 to 1', 'over a billion to 1')
+    """
+    for name, size in ("billion", 1e9), ("million", 1e6):
+        if log_odds > math.log(size):
+            return f"over a {name} to 1"
+    return f"about {weight(float(f'{math.exp(log_odds):.2g}'))} to 1"
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'s' * (number != 1)}"
+
+
+def listed(items: Iterable[str]) -> str:
+    *others, last = items
+    return f"{', '.join(others)} and {last}" if others else last
+
+
+def clipped(text: str, length: int) -> str:
+    return text if len(text) <= length else text[: length - 1] + "…"

@@ -1,0 +1,1 @@
+"""Fitted factors, and the predictions and explanations that they give."""

@@ -1,0 +1,62 @@
+"""Watching the concept's errors between decisions, with a bank of CUSUMs."""
+
+from __future__ import annotations
+
+import math
+
+import numpy as np
+
+from stagger_sym._compiler import Record, inlined, kernel
+
+# Each CUSUM watches for a share of right verdicts turning wrong: on matched rows, on unmatched rows, or on both.
+_RISES = np.array([0.03, 0.11, 0.24, 0.4])
+_RISE_BY_MATCH = np.array([np.concatenate([0 * _RISES, _RISES, _RISES]), np.concatenate([_RISES, 0 * _RISES, _RISES])])
+ALARMS = _RISE_BY_MATCH.shape[1]
+# The counts of successive errors are halved whenever they hold this many rows.
+PAIR_ROWS = 8192
+
+FIELDS = [
+    ("next_search", "<i8"),
+    ("next_allowed", "<i8"),
+    ("alarm_level", "<f8"),
+    ("alarms", "<f8", ALARMS),
+    ("alarm_steps", "<f8", (2, 2, ALARMS)),  # by whether the concept matched, and by label
+    ("erred", "<i8"),
+    ("error_pairs", "<f8", (2, 2)),  # by whether the concept erred on one row, and on the next
+]
+
+
+@kernel
+def arm(
+    states: np.ndarray,
+    matchers: np.ndarray,
+    level: float,
+    ceiling: float,
+    next_search: int,
+    next_allowed: int,
+    hazard: float,
+) -> None:
+    """Watch for a rise from the rates of error of the first matcher. The sums so far are cut to `ceiling`."""
+    state = states[0]
+    state.alarm_level, state.next_search, state.next_allowed, state.hazard = level, next_search, next_allowed, hazard
+    for alarm in range(ALARMS):
+        state.alarms[alarm] = min(state.alarms[alarm], ceiling)
+        for matched in range(2):
+            errors, rise = abs(matched - matchers[0].probability[matched]), _RISE_BY_MATCH[matched, alarm]
+            state.alarm_steps[matched, matched, alarm] = math.log1p(-rise)
+            state.alarm_steps[matched, 1 - matched, alarm] = math.log1p(rise * (1 - errors) / errors)
+
+
+@inlined
+def watch(state: Record, matched: int, label: int) -> bool:
+    """Whether a decision is due. Only an error prompts one."""
+    erred, alarmed = matched ^ label, False
+    for alarm in range(ALARMS):
+        state.alarms[alarm] = max(state.alarms[alarm] + state.alarm_steps[matched, label, alarm], 0.0)
+        alarmed |= state.alarms[alarm] > state.alarm_level
+    state.error_pairs[state.erred, erred] += 1
+    state.erred = erred
+    if state.rows % (PAIR_ROWS // 2) == 0:
+        for pair in range(4):
+            state.error_pairs[pair >> 1, pair & 1] /= 2
+    return bool(erred and (state.rows >= state.next_search or (alarmed and state.rows >= state.next_allowed)))

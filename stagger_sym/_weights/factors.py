@@ -1,0 +1,128 @@
+"""The fitted weights: which belongs to what, and keeping them in step with the attributes and the frontier."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+import numpy as np
+from sympy import And
+from sympy.logic.boolalg import Boolean
+
+from stagger_sym._data.arrays import Floats, Ints
+from stagger_sym._data.attributes import Attribute
+from stagger_sym._data.cuts import follow_cuts
+from stagger_sym._data.schema import Schema
+from stagger_sym._data.window import Window
+from stagger_sym._logic.atoms import Atom
+from stagger_sym._search.table import NOMINAL, NUMERIC, SET_ASIDE
+from stagger_sym._weights import lanes
+from stagger_sym._weights.lanes import FIRST_TERM, FIRST_VALUE, INTERVAL_CUTS
+
+# The frontier holds at most this many conjunctions, each with a weight. The longest unused make room.
+MAX_FRONTIER_TERMS = 32
+_FIRST_ATTRIBUTE = FIRST_TERM + MAX_FRONTIER_TERMS
+
+
+def _fresh(*kinds: int) -> lanes.Weights:
+    weights = np.zeros(len(kinds), lanes.WEIGHT)
+    weights["variances"], weights["growth"] = lanes.START_VARIANCE[list(kinds)], lanes.VARIANCE_PER_ROW[list(kinds)]
+    return weights
+
+
+_FRESH_TERM, _FRESH_VALUE = _fresh(lanes.TERM), _fresh(lanes.VALUE)
+
+
+def _first_weights() -> lanes.Weights:
+    return _fresh(lanes.BIAS, lanes.LAST_LABEL, lanes.RULE, *[lanes.TERM] * MAX_FRONTIER_TERMS)
+
+
+@dataclass
+class Factors:
+    attributes: np.ndarray = field(default_factory=lambda: np.zeros(0, lanes.ATTRIBUTE))
+    weights: np.ndarray = field(default_factory=_first_weights)
+    terms: list[Boolean] = field(default_factory=list)
+
+    def set_terms(self, terms: list[Boolean]) -> None:
+        """A term that stays keeps its weight."""
+        places = {term: FIRST_TERM + at for at, term in enumerate(self.terms)}
+        weights = self.weights.view(np.float64).reshape(len(self.weights), -1)
+        kept = weights[[places.get(term, 0) for term in terms]]
+        kept[[term not in places for term in terms]] = _FRESH_TERM.view(np.float64)
+        weights[FIRST_TERM : FIRST_TERM + len(terms)] = kept
+        self.terms = terms
+
+    def make_room(self, schema: Schema) -> None:
+        """Give every attribute and value of the schema its weights."""
+        known = len(self.attributes)
+        self.attributes = np.concatenate([self.attributes, np.zeros(len(schema.attributes) - known, lanes.ATTRIBUTE)])
+        self.attributes["cuts"][known:] = math.inf
+        self.attributes["kind"][known:] = [_kind(attribute) for attribute in schema.attributes[known:]]
+        blocks = [self.weights[:_FIRST_ATTRIBUTE]]
+        for attribute, (first, slots) in zip(
+            schema.attributes, self.attributes[["first", "slots"]].tolist(), strict=True
+        ):
+            block = _weights_for(attribute, slots)
+            block[:slots] = self.weights[first : first + slots]
+            blocks.append(block)
+        sizes = np.array([len(block) for block in blocks])
+        self.attributes["first"], self.attributes["slots"] = np.cumsum(sizes)[:-1], sizes[1:]
+        self.weights = np.concatenate(blocks)
+
+    def kinds(self) -> Ints:
+        return self.attributes["kind"].copy()
+
+    def follow_kinds(self, schema: Schema) -> None:
+        self.attributes["kind"] = [_kind(attribute) for attribute in schema.attributes]
+
+    def follow_cuts(self, window: Window) -> None:
+        for column in np.flatnonzero(self.attributes["kind"] == NUMERIC).tolist():
+            cuts = self.attributes["cuts"][column]
+            moved = follow_cuts(window.column(column), INTERVAL_CUTS, cuts[np.isfinite(cuts)].tolist())
+            if moved != cuts[: len(moved)].tolist() or np.isfinite(cuts).sum() != len(moved):
+                self._recut(column, np.array(moved + [math.inf] * (INTERVAL_CUTS - len(moved))))
+
+    def forget_released_values(self, schema: Schema) -> None:
+        for attribute, layout in zip(schema.attributes, self.attributes, strict=True):
+            for code, value in enumerate(attribute.values[: layout["slots"] - FIRST_VALUE]):
+                if value is None:
+                    self.weights[layout["first"] + FIRST_VALUE + code] = _FRESH_VALUE[0]
+
+    def owners(self, schema: Schema, row: Floats, slots: list[int]) -> Iterator[Boolean | None]:
+        """The characterization that each slot of a term or an attribute stands for; None for a value never learned."""
+        firsts = self.attributes["first"]
+        for slot in slots:
+            if slot < _FIRST_ATTRIBUTE:
+                yield self.terms[slot - FIRST_TERM]
+            else:
+                column = int(np.searchsorted(firsts, slot, side="right")) - 1
+                yield _holding(schema.attributes[column], float(row[column]), self.attributes["cuts"][column])
+
+    def _recut(self, column: int, cuts: Floats) -> None:
+        """Each new interval takes the weight of the old one that held its middle."""
+        layout = self.attributes[column]
+        middles = np.append(np.append(cuts[0], cuts[:-1] / 2 + cuts[1:] / 2), math.inf)
+        first = layout["first"] + FIRST_VALUE
+        self.weights[first : first + INTERVAL_CUTS + 1] = self.weights[first + np.searchsorted(layout["cuts"], middles)]
+        layout["cuts"] = cuts
+
+
+def _kind(attribute: Attribute) -> int:
+    return NOMINAL if attribute.is_nominal else NUMERIC if attribute.is_measurement else SET_ASIDE
+
+
+def _weights_for(attribute: Attribute, slots: int) -> lanes.Weights:
+    if attribute.kind == "numeric":
+        return _fresh(lanes.VALUE, lanes.SLOPE, *[lanes.INTERVAL] * (INTERVAL_CUTS + 1))
+    return _FRESH_VALUE.repeat(max(slots, FIRST_VALUE + (1 << len(attribute.values).bit_length())))
+
+
+def _holding(attribute: Attribute, code: float, cuts: Floats) -> Boolean | None:
+    if math.isnan(code):
+        return Atom(attribute.name, "missing")
+    if attribute.is_nominal:
+        return Atom(attribute.name, "=", attribute.decode(code)) if code >= 0 else None
+    below, above = cuts[cuts < code][-1:].tolist(), cuts[(cuts >= code) & np.isfinite(cuts)][:1].tolist()
+    bounds = [Atom(attribute.name, ">", cut) for cut in below] + [Atom(attribute.name, "<=", cut) for cut in above]
+    return And(*bounds) if bounds else ~Atom(attribute.name, "missing")

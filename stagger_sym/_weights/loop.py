@@ -1,0 +1,141 @@
+"""The loop over rows: match, predict, learn, and hand back to Python when a decision is due."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from stagger_sym._compiler import Record, inlined, kernel, light, record_type, variable
+from stagger_sym._data.arrays import UNLABELLED, Bools, Floats, Ints, LabelCodes
+from stagger_sym._data.window import WINDOW_ROWS
+from stagger_sym._search.conditions import WORD, Conditions, transpose, word_matching
+from stagger_sym._weights import alarm, mixture
+from stagger_sym._weights.lanes import (
+    FIRST_TERM,
+    LANES,
+    Attributes,
+    Weights,
+    attribute_features,
+    follow_scales,
+    learn_lanes,
+    predict_lanes,
+)
+
+DONE, DECISION_DUE, NEEDS_ROOM = range(3)
+
+# A term on the frontier, or a rule. A rule also predicts by itself, and `trust` is its share of the prediction.
+MATCHER = record_type(
+    [
+        ("start", "<i8"),
+        ("stop", "<i8"),
+        ("negated", "<i8"),
+        ("trust", "<f8"),
+        ("share", "<f8"),  # of the trust that is handed out anew at every row
+        ("probability", "<f8", 2),  # when unmatched, when matched
+    ]
+)
+STATE = record_type(
+    [
+        ("rows", "<i8"),
+        ("last_label", "<f8"),  # 1, -1, or 0 before any
+        ("rules", "<i8"),  # the first matchers are rules, the concept first; the others are terms
+        *mixture.FIELDS,
+        *alarm.FIELDS,
+    ]
+)
+Matchers = np.ndarray
+
+
+@kernel
+def run(
+    rows: Floats,
+    labels: LabelCodes,
+    probabilities: Floats,
+    start: int,
+    states: np.ndarray,
+    attributes: Attributes,
+    weights: Weights,
+    matchers: Matchers,
+    conditions: Conditions,
+    ring_values: Floats,
+    ring_positive: Bools,
+    ring_probabilities: Floats,
+) -> tuple[int, int, int]:
+    """Test then train from row `start`. Returns the next row to do, why it stopped, and the rows learned in all."""
+    state = states[0]
+    room = FIRST_TERM + len(matchers) + 2 * len(attributes)
+    slots, amounts, matched = np.empty(room, np.int64), np.empty(room), np.empty(state.rules, np.int64)
+    chances, caution = np.empty(LANES), np.empty(LANES)
+    columns, words = np.empty((rows.shape[1], min(WORD, len(rows)))), np.empty(len(matchers), np.int64)
+    for row in range(start, len(rows)):
+        bit = (row - start) % WORD
+        if bit == 0:
+            _match_ahead(matchers, conditions, rows, row, columns, words)
+        count = _compound_features(state, matchers, words, bit, slots, amounts, matched)
+        count = attribute_features(attributes, rows, row, slots, amounts, count)
+        if count < 0 and labels[row] != UNLABELLED:
+            return row, NEEDS_ROOM, int(state.rows)
+        predict_lanes(weights, slots, amounts, abs(count), chances, caution)
+        with_rules, without_rules = mixture.mix(state, matchers, matched, chances)
+        probabilities[row] = state.heed * with_rules + (1 - state.heed) * without_rules
+        if labels[row] == UNLABELLED:
+            continue
+        label, slot = int(labels[row]), state.rows % WINDOW_ROWS
+        mixture.reweigh(state, matchers, matched, chances, with_rules, without_rules, label)
+        learn_lanes(weights, slots, amounts, count, chances, caution, label)
+        follow_scales(attributes, rows, row)
+        for column in range(rows.shape[1]):
+            ring_values[slot, column] = rows[row, column]
+        ring_positive[slot], ring_probabilities[slot] = label, probabilities[row]
+        state.rows += 1
+        state.last_label = 2.0 * label - 1
+        if alarm.watch(state, matched[0], label):
+            return row + 1, DECISION_DUE, int(state.rows)
+    return len(rows), DONE, int(state.rows)
+
+
+@kernel
+def features(
+    rows: Floats, states: np.ndarray, attributes: Attributes, matchers: Matchers, conditions: Conditions
+) -> tuple[Ints, Floats, Ints]:
+    """For the first row: the slots of its features, their amounts, and which rules match."""
+    room = FIRST_TERM + len(matchers) + 2 * len(attributes)
+    slots, amounts, matched = np.empty(room, np.int64), np.empty(room), np.empty(states[0].rules, np.int64)
+    words, first = np.empty(len(matchers), np.int64), variable(0)
+    _match_ahead(matchers, conditions, rows[:1], first, np.empty((rows.shape[1], 1)), words)
+    count = _compound_features(states[0], matchers, words, first, slots, amounts, matched)
+    count = abs(attribute_features(attributes, rows, first, slots, amounts, count))
+    return slots[:count], amounts[:count], matched
+
+
+@light
+def _match_ahead(
+    matchers: Matchers, conditions: Conditions, rows: Floats, row: int, columns: Floats, words: Ints
+) -> None:
+    """Each matcher's verdicts on a word of rows. They stand until the next decision, which ends the run."""
+    count = min(WORD, len(rows) - row)
+    transpose(rows, row, count, columns, 0)
+    for at in range(len(matchers)):
+        matcher = matchers[at]
+        words[at] = word_matching(conditions, matcher.start, matcher.stop, columns, count) ^ -matcher.negated
+
+
+@inlined
+def _compound_features(
+    state: Record,
+    matchers: Matchers,
+    words: Ints,
+    bit: int,
+    slots: Ints,
+    amounts: Floats,
+    matched: Ints,
+) -> int:
+    count = FIRST_TERM
+    for rule in range(len(matched)):
+        matched[rule] = (words[rule] >> bit) & 1
+    for term in range(len(words) - len(matched)):
+        slots[count], amounts[count] = FIRST_TERM + term, 1.0
+        count += (words[len(matched) + term] >> bit) & 1
+    slots[0], slots[1], slots[2] = 0, 1, 2
+    amounts[0], amounts[1] = 1.0, state.last_label
+    amounts[2] = 2.0 * matched[0] - 1 if matchers[0].stop > matchers[0].start else 0.0
+    return count

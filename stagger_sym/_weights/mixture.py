@@ -1,0 +1,69 @@
+"""Mixing the lanes' probabilities with the rules' own, each by how well it has predicted (Bayes' rule).
+
+At every row a little trust is handed out anew, so that one that was wrong for long can take over in a few rows.
+"""
+
+from __future__ import annotations
+
+import numpy as np
+
+from stagger_sym._compiler import Record, inlined
+from stagger_sym._data.arrays import Floats, Ints
+from stagger_sym._weights.lanes import LANES
+
+# Rules earn their trust on the rows that they were found on. Where that does not carry over, as with labels that
+# follow no sharp rule, the lanes alone do better; `heed` finds that out. It stays this far from 0 and from 1.
+LEAST_HEED = 1e-3
+# Keeps trust above zero after a prediction that was certain and wrong.
+_FLOOR = 1e-12
+
+FIELDS = [
+    ("hazard", "<f8"),  # the share of all trust that is handed out anew at every row
+    ("lane_trust", "<f8", LANES),
+    ("lane_share", "<f8"),
+    ("heed", "<f8"),  # the weight of the mixture with rules, against the one without
+]
+
+
+@inlined
+def mix(state: Record, matchers: np.ndarray, matched: Ints, chances: Floats) -> tuple[float, float]:
+    """P(positive) with the rules and without them."""
+    of_lanes, lane_trust, of_rules, rule_trust = 0.0, 0.0, 0.0, 0.0
+    for lane in range(LANES):
+        of_lanes += state.lane_trust[lane] * chances[lane]
+        lane_trust += state.lane_trust[lane]
+    for rule in range(state.rules):
+        of_rules += matchers[rule].trust * matchers[rule].probability[matched[rule]]
+        rule_trust += matchers[rule].trust
+    return (of_lanes + of_rules) / (lane_trust + rule_trust), of_lanes / lane_trust
+
+
+@inlined
+def _likelihood(chance: float, label: int) -> float:
+    return (chance if label else 1 - chance) + _FLOOR
+
+
+@inlined
+def reweigh(
+    state: Record,
+    matchers: np.ndarray,
+    matched: Ints,
+    chances: Floats,
+    with_rules: float,
+    without_rules: float,
+    label: int,
+) -> None:
+    heeded, unheeded = state.heed * _likelihood(with_rules, label), (1 - state.heed) * _likelihood(without_rules, label)
+    state.heed = min(max(heeded / (heeded + unheeded), LEAST_HEED), 1 - LEAST_HEED)
+    total = 0.0
+    for lane in range(LANES):
+        state.lane_trust[lane] *= _likelihood(chances[lane], label)
+        total += state.lane_trust[lane]
+    for rule in range(state.rules):
+        matchers[rule].trust *= _likelihood(matchers[rule].probability[matched[rule]], label)
+        total += matchers[rule].trust
+    kept = (1 - state.hazard) / total
+    for lane in range(LANES):
+        state.lane_trust[lane] = state.lane_trust[lane] * kept + state.hazard * state.lane_share
+    for rule in range(state.rules):
+        matchers[rule].trust = matchers[rule].trust * kept + state.hazard * matchers[rule].share

@@ -1,0 +1,103 @@
+import pytest
+
+from stagger_sym import StaggerError, StaggerWarning
+from stagger_sym._files.table import TYPING_ROWS
+
+
+@pytest.fixture
+def column(read):
+    def read_column(cells, separator=",", **request):
+        return read(f"x{separator}y\n" + "".join(f'"{cell}"{separator}yes\n' for cell in cells), **request).get("x")
+
+    return read_column
+
+
+@pytest.mark.parametrize(
+    ("cells", "expected"),
+    [
+        (["1", "+2", "-3.5", "1e3", ".5", "0"], [1, 2, -3.5, 1000, 0.5, 0]),
+        (["1,234", "12,345,678", "5"], [1234, 12345678, 5]),
+        (["1'234.5", "12,34,567", "\u22125", "7-"], [1234.5, 1234567, -5, -7]),
+        (["1,5", "1.234,5", "1.234"], [1.5, 1234.5, 1234]),
+        (["12%", "7.5 %"], [12, 7.5]),
+        (["€5", "7"], [5, 7]),
+        (["\uff11\uff12", "3"], [12, 3]),
+        (["NA", "1", "n/a", "?", "", "null"], [None, 1, None, None, None, None]),
+        (["007", "12", "7"], ["007", "12", "7"]),
+        (["12345678901234567890123", "1"], ["12345678901234567890123", "1"]),
+        (["NA", "EU", "?", ""], ["NA", "EU", None, None]),
+        (["red", "Red", " red "], ["red", "Red", "red"]),
+        (["TRUE", "false", "NA"], [True, False, None]),
+        (["v1", "v2", "infant"], ["v1", "v2", "infant"]),
+        (["2024-01-31", "2024-02-01"], None),
+        (["Jan 31, 2024", "Feb 1, 2024"], None),
+        (["", "?"], None),
+    ],
+)
+def test_cells_are_typed(column, cells, expected):
+    assert column(cells) == expected
+
+
+def test_nominal_keeps_numbers_as_written(column):
+    assert column(["1", "2.50"], nominal=("X",)) == ["1", "2.50"]
+
+
+def test_an_ignored_column_is_not_read(column):
+    assert column(["1"] * 9 + ["oops"], ignore=("x",)) is None
+
+
+@pytest.mark.parametrize("before", [5, TYPING_ROWS + 500])
+@pytest.mark.parametrize("stray", ["about 7", "#DIV/0!", "1.2.3", "5%", "1,5"])
+def test_stray_text_among_numbers_is_refused_however_late(column, small_blocks, before, stray):
+    with pytest.raises(StaggerError, match=rf"line {before + 2}, column 'x': '{stray}'"):
+        column(["1.5"] * before + [stray, "2"])
+
+
+def test_stray_text_in_the_first_row_does_not_make_categories(column):
+    with pytest.raises(StaggerError, match=r"line 2, column 'x': 'none' is not a number.*--nominal 'x'"):
+        column(["none", *range(50)])
+
+
+def test_late_thousands_and_decimals_are_numbers(column, small_blocks):
+    assert column([7] * 1500 + ["1,234", "1.6", "?"])[-4:] == [7, 1234, 1.6, None]
+
+
+def test_a_late_code_is_not_taken_for_a_number(column, small_blocks):
+    with pytest.raises(StaggerError, match="line 1502, column 'x': '007' is a code"):
+        column([7] * 1500 + ["007"])
+
+
+def test_late_values_gaps_and_padding_in_text(column, small_blocks):
+    assert column(["a"] * 1500 + ["b", "?", " a", ""])[-5:] == ["a", "b", None, "a", None]
+
+
+def test_a_column_that_starts_empty_is_typed_at_its_first_value(column, small_blocks):
+    assert column([""] * 1500 + ["NA", "1.5"])[-3:] == [None, None, 1.5]
+
+
+def test_numbers_mixed_with_much_text_are_categories_with_a_warning(column):
+    with pytest.warns(StaggerWarning, match="'x' is read as categories, not numbers, because of cells such as 'few'"):
+        assert column([*range(20), *["few"] * 10])[0] == "0"
+
+
+def test_a_mark_that_could_mean_either_is_asked_about(column):
+    with pytest.raises(StaggerError, match=r"line 2, column 'x': '1\.234' may hold.*--decimal"):
+        column(["1.234", "5"], ";")
+    assert column(["1.234", "5"], ";", decimal=".") == [1.234, 5]
+    assert column(["1.234", "5"], ";", decimal=",") == [1234, 5]
+
+
+def test_a_column_takes_the_decimal_mark_of_the_others(read):
+    assert read("a;b;y\n1.234;0,5;yes\n")["a"] == [1234]
+    assert read("a;b;y\n1.234;0.5;yes\n")["a"] == [1.234]
+
+
+def test_two_currencies_are_refused(column):
+    with pytest.raises(StaggerError, match=r"line 3.*another currency"):
+        column(["$5", "€5"])
+
+
+@pytest.mark.parametrize("name", ["^a.*$", "*", "row", "label", "literal"])
+def test_no_name_is_special(read, small_blocks, name):
+    columns = read(f"{name},ab,y\n" + "x,1,yes\n?,2,no\n" * 100)
+    assert (columns[name], columns["ab"]) == (["x", None] * 100, [1, 2] * 100)

@@ -1,0 +1,115 @@
+import copy
+import math
+
+import numpy as np
+import polars as pl
+import pytest
+
+from stagger_sym import Stagger
+from stagger_sym._changes import accounts
+from stagger_sym._learners.stream import encode_row
+from stagger_sym._search import climb, conditions, table
+from tests.kernels import plain
+
+KINDS = np.array([table.NOMINAL] * 3 + [table.NUMERIC] * 2)
+NOTHING = np.zeros(0, conditions.CONDITION)
+
+
+def random_rows(random, count):
+    rows = np.hstack([random.integers(3, size=(count, 3)), random.normal(size=(count, 2)).round(1)])
+    rows[random.random(rows.shape) < 0.05] = math.nan
+    return rows
+
+
+def random_rule(random, size):
+    rule = [
+        (random.integers(5), random.integers(4), random.choice([0, 1, 0.5]), random.random() < 0.3, at % 2 == 1)
+        for at in range(2 * size)
+    ]
+    return np.array(rule, conditions.CONDITION)
+
+
+@pytest.mark.parametrize(("start", "stop"), [(0, 0), (0, 1), (3, 67), (0, 200), (130, 329), (599, 601)])
+def test_rows_are_matched_and_counted_as_one_by_one(start, stop):
+    random = np.random.default_rng(stop)
+    ring, positive = random_rows(random, 200), random.random(stop - start) < 0.5
+    ring[5, 3], ring[6, 3] = math.inf, -math.inf
+    rows, rules = ring[np.arange(start, stop) % 200], [random_rule(random, size % 4) for size in range(24)]
+    edges = np.cumsum([0, *map(len, rules)])
+    counts = conditions.count_matches(np.concatenate(rules), edges, ring, positive, start)
+    for rule, (hits, matched) in zip(rules, counts, strict=True):
+        expected = plain.matches(rule, rows)
+        assert (hits, matched) == (sum(expected & positive), sum(expected))
+        assert conditions.match_rows(rule, True, ring, start, stop).tolist() == (~expected).tolist()
+
+
+@pytest.mark.parametrize("rows", [40, 130])
+def test_each_literal_has_the_evidence_of_its_table(rows):
+    random = np.random.default_rng(rows)
+    ring, positive = random_rows(random, rows), random.random(rows) < 0.4
+    literals, strengths = climb.strongest_literals(ring, 0, positive, KINDS)
+    literals["ends_term"] = True
+    assert len(literals) > 40
+    expected = [plain.informing(plain.matches(literals[[at]], ring), positive) for at in range(len(literals))]
+    assert strengths == pytest.approx(expected)
+
+
+@pytest.mark.parametrize("bold", [False, True])
+@pytest.mark.parametrize("seed", range(4))
+def test_a_search_scores_what_it_finds_and_beats_the_true_rule(seed, bold):
+    random = np.random.default_rng(seed)
+    ring = random_rows(random, 500)
+    truth = [(0, conditions.EQUALS, 1, False, False), (3, conditions.ABOVE, 0, False, True)]
+    truth = np.array([*truth, (1, conditions.EQUALS, 2, False, True)], conditions.CONDITION)
+    target = plain.matches(truth, ring) ^ (random.random(500) < 0.05)
+    found, told = (
+        climb.search(ring, 0, target, KINDS, start, NOTHING, NOTHING, 40, bold, 1.0) for start in (NOTHING, truth)
+    )
+    matched = plain.matches(found.conditions, ring)
+    assert found.score == pytest.approx(plain.rule_score(matched, target, found.cost, len(found.conditions)))
+    assert told.seed_score == pytest.approx(plain.rule_score(plain.matches(truth, ring), target, told.seed_cost, 3))
+    assert found.score >= told.seed_score - 1e-9
+
+
+def fit(matched, positive):
+    return max(plain.evidence(matched != positive), plain.informing(matched, positive))
+
+
+def test_a_drift_is_weighed_over_every_onset():
+    random = np.random.default_rng(0)
+    old, new = random.random((2, 90)) < 0.4
+    positive = np.append(old[:50], new[50:]) ^ (random.random(90) < 0.05)
+    by_onset = [
+        max(
+            fit(old[:onset], positive[:onset]) + fit(new[onset:], positive[onset:]) - 1,
+            fit(np.append(old[:onset], new[onset:]), positive) - 0.5,
+        )
+        for onset in range(90)
+    ]
+    dated, _ = accounts.weigh_drift(old, new, positive, np.full(90, 0.5))
+    assert dated.evidence == pytest.approx(np.logaddexp.reduce(by_onset), abs=1e-3)
+    assert dated.earliest <= 50 <= dated.latest < dated.earliest + 12
+    assert accounts.weigh_steady(old, positive) == pytest.approx(fit(old, positive))
+
+
+def test_the_loop_predicts_and_learns_as_the_plain_one_does():
+    random = np.random.default_rng(0)
+    values = random_rows(random, 900)
+    labels = np.where(np.arange(900) < 600, (values[:, 0] == 1) & (values[:, 3] > 0), values[:, 1] == 2)
+    labels ^= random.random(900) < 0.05
+    frame, model = pl.DataFrame(values, list("abcde")).fill_nan(None), Stagger(nominal=list("abc"))
+    model.test_then_train(frame[:560], labels[:560])
+    learner, compared, most_rules = model._learner, 0, 0
+    for x, label in zip(frame[560:].iter_rows(named=True), labels[560:], strict=True):
+        probability, weights, trust = plain.predict_and_learn(learner.predictor, encode_row(learner, x)[0], label)
+        assert model.predict_proba_one(x)[True] == pytest.approx(probability, rel=1e-9)
+        schedule = copy.copy(learner.schedule)
+        model.learn_one(x, label)
+        if learner.schedule == schedule and model.rows % 16:  # Python has not stepped in
+            predictor, compared = learner.predictor, compared + 1
+            most_rules = max(most_rules, len(predictor.rules))
+            np.testing.assert_allclose(predictor.factors.weights.view(float), weights.view(float), atol=1e-12)
+            learned = np.append(predictor.states[0]["lane_trust"], predictor.matchers["trust"][: len(predictor.rules)])
+            np.testing.assert_allclose(learned, trust)
+    assert compared > 250
+    assert most_rules > 1

@@ -1,0 +1,88 @@
+"""The search's records, the bounds, and the probabilities."""
+
+import copy
+import math
+
+import networkx as nx
+import numpy as np
+import pytest
+
+from stagger_sym import Stagger, datasets
+from stagger_sym._learners.default import chronicle, contest, learner
+from stagger_sym._logic.atoms import Atom
+from stagger_sym._logic.canonical import canonical
+from stagger_sym._results import history
+from stagger_sym._search import lineage as lineage_module
+from stagger_sym._weights import factors
+
+
+def is_(attribute, value):
+    return Atom(attribute, "=", value)
+
+
+def test_every_characterization_is_canonical_and_on_the_frontier_once(taught):
+    stream = datasets.random_dnf()
+    model = taught(stream.frame, stream.labels)
+    assert nx.is_directed_acyclic_graph(model.lineage)
+    assert {operator for *_, operator in model.lineage.edges(data="operator")} == {"AND", "OR", "NOT"}
+    assert all(canonical(node.expr) == node.expr for node in model.lineage)
+    frontier = [item.expr for item in model.characterizations]
+    assert len(frontier) == len(set(frontier))
+    assert {move.kind for move in model.history.moves} == {"propose", "establish", "prune", "retract"}
+
+
+def test_removing_an_edge_changes_what_backtracking_brings_back(taught):
+    frame = datasets.random_dnf(3000, concepts=1, attributes=8).frame
+    kept, failing = is_("a0", "v0") & is_("a1", "v1"), is_("a2", "v0") & is_("a3", "v1")
+    old, new = (datasets._matches(rule, frame) for rule in (kept | failing, kept | is_("a5", "v2")))
+    whole = taught(frame[:1500], old[:1500])
+    cut, concept = copy.deepcopy(whole), whole.characterizations[0].node
+    (term,) = (node for node in nx.ancestors(whole.lineage, concept) if node.expr == failing)
+    cut.lineage.remove_edges_from(list(cut.lineage.out_edges(term)))
+
+    def retractions(model):
+        model.test_then_train(frame[1500:], new[1500:])
+        moves = [move for move in model.history.moves if move.kind == "retract" and move.row >= 1500]
+        return [move.node for move in moves], {node.expr for move in moves for node in move.sponsors}
+
+    (retracted, back), (retracted_when_cut, back_when_cut) = retractions(whole), retractions(cut)
+    assert retracted[0] == concept
+    assert term in retracted
+    assert {kept, *failing.args} <= back
+    assert term not in retracted_when_cut
+    assert back_when_cut.isdisjoint(failing.args)
+
+
+def test_a_restless_stream_stays_within_every_cap(monkeypatch):
+    monkeypatch.setattr(history, "MAX_CHANGES", 10)
+    monkeypatch.setattr(lineage_module, "MAX_DEAD_NODES", 100)
+    monkeypatch.setattr(lineage_module, "MAX_MOVES", 200)
+    stream, model, sizes = datasets.random_dnf(600, concepts=40, noise=0.05), Stagger(), []
+    for start in range(0, len(stream), 3000):
+        model.test_then_train(stream.frame[start : start + 3000], stream.labels[start : start + 3000])
+        assert len(model.characterizations) <= 1 + contest.MAX_RIVALS + factors.MAX_FRONTIER_TERMS + learner.MAX_SIMPLE
+        assert len(model.lineage) < 300
+        sizes.append(len(model.__getstate__()))
+    assert len(model._learner.beliefs.archive) == chronicle.MAX_ARCHIVED
+    assert (len(model.changes), len(model.history.moves)) == (10, 200)
+    assert model.history.changes_dropped > 25
+    assert sizes[-1] < 1.3 * sizes[2]
+
+
+@pytest.mark.parametrize("noise", [0.1, 0.25])
+def test_probabilities_are_calibrated(noise):
+    stream = datasets.random_dnf(4000, noise=noise)
+    probabilities = Stagger().test_then_train(stream.frame, stream.labels)
+    tenth = (probabilities * 10).astype(int)
+    gaps = np.bincount(tenth, probabilities) - np.bincount(tenth, stream.labels)
+    assert np.abs(gaps).sum() / len(stream) < 0.02
+
+
+def test_explanations_multiply_out_through_a_drift():
+    stream, model = datasets.classic(100, noise=0.1), Stagger()
+    for row, (x, y) in enumerate(stream):
+        x["weight"] = None if row % 7 == 0 else row * 37 % 11
+        explanation = model.explain_one(x)
+        odds = explanation.prior_odds * math.prod(factor.factor for factor in explanation.factors)
+        assert odds / (1 + odds) == pytest.approx(model.predict_proba_one(x)[True], rel=1e-9)
+        model.learn_one(x, y)

@@ -1,0 +1,110 @@
+import os
+from itertools import permutations
+from xml.etree import ElementTree
+
+import polars as pl
+import pytest
+
+from stagger_sym import PaperStagger, StaggerError
+from stagger_sym._logic.atoms import Atom
+from stagger_sym._logic.canonical import canonical, implies
+from stagger_sym._views.diagram import LOOKS, RULE_LOOK
+from stagger_sym._views.generality import levels
+from stagger_sym._views.space import SearchSpace
+from tests.views.samples import NAME, TARGET, VALUE, learned
+
+A, B, C, D, E = (Atom(name, "=", "x") for name in "abcde")
+XLINK_TITLE = "{http://www.w3.org/1999/xlink}title"
+
+
+def drawn(model):
+    return ElementTree.fromstring(model.search_space()._repr_svg_())
+
+
+def ellipses(svg):
+    """By the words in each one's tooltip."""
+    links = svg.iterfind(".//{*}g[@class='node']//{*}a")
+    return {link.get(XLINK_TITLE): link for link in links}
+
+
+@pytest.mark.parametrize(
+    ("name", "start"), [("a.svg", b"<?xml"), ("a.PNG", b"\x89PNG"), ("a.pdf", b"%PDF"), ("a.dot", b"digraph")]
+)
+def test_each_format_is_drawn_with_no_graphviz_installed(drifting, tmp_path, monkeypatch, capfd, name, start):
+    monkeypatch.setenv("PATH", os.fspath(tmp_path))
+    drifting.search_space().save(tmp_path / name)
+    assert (tmp_path / name).read_bytes().startswith(start)
+    assert capfd.readouterr() == ("", "")
+
+
+def test_another_ending_is_refused(drifting, tmp_path):
+    with pytest.raises(StaggerError, match=r"\.svg, \.png, \.pdf, \.dot"):
+        drifting.search_space().save(tmp_path / "a.gif")
+
+
+def test_a_failed_drawing_leaves_the_earlier_file(tmp_path):
+    (tmp_path / "a.svg").write_text("earlier")
+    with pytest.raises(StaggerError, match="Graphviz could not draw"):
+        SearchSpace("digraph { -> \n}\n").save(tmp_path / "a.svg")
+    assert (tmp_path / "a.svg").read_text() == "earlier"
+
+
+def test_the_picture_shows_status_weights_and_sponsorship(drifting):
+    svg, snapshot = drawn(drifting), drifting._learner.snapshot()
+    shown = ellipses(svg)
+    assert set(shown) == {str(item) for item in snapshot.characterizations}
+    for item in snapshot.characterizations:
+        look = RULE_LOOK if item.node == snapshot.concept else LOOKS[item.status]
+        assert shown[str(item)].find("{*}ellipse").get("fill") == look["fillcolor"]
+        assert " · LN " in "".join(shown[str(item)].itertext())
+    marks = {text.text.strip() for text in svg.iterfind(".//{*}g[@class='edge']//{*}text")}
+    assert {"AND", "OR"} <= marks <= {"AND", "OR", "NOT"}
+
+
+def test_the_concepts_that_were_replaced_lie_on_either_side_of_their_sponsors(drifting):
+    x = {words: float(link.find("{*}ellipse").get("cx")) for words, link in ellipses(drawn(drifting)).items()}
+    assert x["color is red and shape is squarish"] < x["color is red"] < x["shape is circular or size is small"]
+
+
+@pytest.mark.parametrize("max_columns", [3, 5, 20])
+def test_what_implies_another_is_never_to_its_right(max_columns):
+    exprs = [
+        A & B & C & D,
+        A & B & C,
+        A & B,
+        A,
+        ~B,
+        A | (B & C),
+        A | B,
+        A | B | C,
+        A | B | C | D | E,
+        (A | B) & (C | D),
+    ]
+    level = levels([list(map(canonical, exprs))], max_columns)
+    assert len(set(level.values())) <= max_columns
+    assert level[A] == level[~B] == 0
+    for specific, general in permutations(level, 2):
+        if implies(specific, general):
+            assert level[specific] < level[general] + (max_columns < 20)
+
+
+def test_users_text_stays_text(awkward):
+    svg = drawn(awkward)
+    link = ellipses(svg)[f"{NAME} is {VALUE}"]
+    assert " ".join(text.text for text in link.iterfind("{*}text")).startswith(f"{NAME} is {VALUE}")
+    assert str(awkward.concept) in ellipses(svg)
+    caption = " ".join(text.text for text in svg.iterfind("./{*}g/{*}text"))
+    assert TARGET in caption
+    assert NAME in caption
+
+
+def test_a_model_that_has_learned_nothing_is_drawn(learner_class):
+    assert "No rule found" in "".join(drawn(learner_class()).itertext())
+
+
+def test_mushroom_fits_a_screen(data_folder):
+    frame = pl.read_csv(data_folder / "mushroom.csv", null_values="?").sample(1500, shuffle=True, seed=0)
+    model = learned(PaperStagger(positive="poisonous"), frame.drop("class"), frame["class"])
+    svg = drawn(model)
+    assert 10 < len(ellipses(svg)) < len(model.lineage) / 5
+    assert max(map(float, svg.get("viewBox").split())) < 2000
