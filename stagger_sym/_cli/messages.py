@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import logging
 import os
-import re
+import shlex
 import signal
 import sys
 import warnings
@@ -13,12 +13,8 @@ from contextlib import contextmanager
 
 import typer
 
-from stagger_sym._errors import StaggerError, StaggerWarning
+from stagger_sym._errors import Argument, StaggerError, StaggerWarning, parts_of
 
-_ARGUMENTS = [
-    (re.compile(r"start the model with nominal=\[(.*)\]"), r"start a new model with --nominal \1"),
-    (re.compile(r"(?<=\s)(positive|workers|scheduler)=(?=[\s,]|$)"), r"--\1"),
-]
 # Shells report a process that a signal ended as this plus the signal's number.
 SIGNALLED = 128
 
@@ -27,14 +23,16 @@ def say(line: str) -> None:
     print("".join(char if char.isprintable() else repr(char)[1:-1] for char in line), file=sys.stderr, flush=True)
 
 
-def in_flags(message: str) -> str:
+def in_flags(error: StaggerError) -> str:
     """
-    >>> in_flags("name it with positive=")
-    'name it with --positive'
+    >>> in_flags(StaggerError._of("start a new model with ", Argument("nominal", "zip code")))
+    "start a new model with --nominal 'zip code'"
     """
-    for argument, flag in _ARGUMENTS:
-        message = argument.sub(flag, message)
-    return message
+    return "".join(_flag(part) if isinstance(part, Argument) else part for part in parts_of(error))
+
+
+def _flag(argument: Argument) -> str:
+    return f"--{argument.name}" if argument.column is None else f"--{argument.name} {shlex.quote(argument.column)}"
 
 
 @contextmanager
@@ -45,7 +43,7 @@ def showing_warnings() -> Iterator[None]:
     def show(message: Warning | str, *_: object, **__: object) -> None:
         if str(message) not in shown:
             shown.add(str(message))
-            say(f"warning: {in_flags(str(message))}")
+            say(f"warning: {message}")
 
     logger, notices = logging.getLogger("stagger_sym"), _Notices(logging.WARNING)
     logger.addHandler(notices)
@@ -88,5 +86,5 @@ def reported(error: BaseException) -> int:
     elif isinstance(error, OSError) and error.strerror:
         say(f"error: {f'{error.filename}: ' * bool(error.filename)}{error.strerror}")
     else:
-        say(f"error: {in_flags(str(error))}")
+        say(f"error: {in_flags(error) if isinstance(error, StaggerError) else error}")
     return 1

@@ -14,7 +14,7 @@ from typing import Any
 import numpy as np
 
 from stagger_sym._data.arrays import UNKNOWN
-from stagger_sym._errors import StaggerError
+from stagger_sym._errors import Argument, StaggerError
 from stagger_sym._logic.atoms import Value
 
 # "categorical" is nominal by declaration, so it takes numbers as codes. "ignored" holds ids or dates.
@@ -51,9 +51,10 @@ def check_text(name: str, text: str) -> None:
 def check_kind(name: str, kind: Kind, value: Any) -> None:
     found = kind_of(name, value)
     if kind not in (found, "ignored") and (kind != "categorical" or found == "ignored"):
-        raise StaggerError(
+        raise StaggerError._of(
             f"attribute {name!r} is {kind} but got {value!r}; to read all its values as categories, "
-            f"start the model with nominal=[{name!r}]"
+            "start a new model with ",
+            Argument("nominal", name),
         )
 
 

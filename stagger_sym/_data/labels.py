@@ -8,8 +8,11 @@ from typing import Any
 
 import numpy as np
 
-from stagger_sym._errors import StaggerError
+from stagger_sym._errors import Argument, StaggerError
 from stagger_sym._logic.atoms import Value, is_missing
+
+# A message shows this many characters of a label.
+MAX_SHOWN = 60
 
 _POSITIVE_UNNAMED = ("1", "yes")
 _AS_NUMBER = {"true": "1", "false": "0"}
@@ -72,16 +75,21 @@ class Labels:
             self.negative_seen = label
         elif spelling != _spelling(self.negative_seen):
             if self.named is None:
-                raise StaggerError(self._one_too_many(label))
+                raise self._one_too_many(label)
             self.negatives_lumped = True
             return False  # not remembered, since lumped labels may be endless
         self._known[label] = spelling in positives
         return spelling in positives
 
-    def _one_too_many(self, label: Value) -> str:
+    def _one_too_many(self, label: Value) -> StaggerError:
+        new, positive, negative = map(_shown, (label, self.positive_seen, self.negative_seen))
         if self.positive_seen is None:
-            return f"cannot tell whether {self.negative_seen!r} or {label!r} is positive: name it with positive="
-        return (
-            f"{label!r} is a third label beside {self.positive_seen!r} and {self.negative_seen!r}: "
-            "name one with positive= to learn it against the rest"
-        )
+            problem = f"cannot tell whether {negative} or {new} is positive"
+            return StaggerError._of(f"{problem}: name it with ", Argument("positive"))
+        problem = f"{new} is a third label beside {positive} and {negative}"
+        return StaggerError._of(f"{problem}: name one with ", Argument("positive"), " to learn it against the rest")
+
+
+def _shown(label: Value | None) -> str:
+    is_long = isinstance(label, str) and len(label) > MAX_SHOWN
+    return repr(f"{label!s:.{MAX_SHOWN - 1}}…" if is_long else label)

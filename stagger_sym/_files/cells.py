@@ -22,7 +22,7 @@ Row = Sequence[str | None]
 class BadCell(Exception):  # noqa: N818
     """A cell that cannot be read, by its position in the batch. The problem is worded to follow the cell's place."""
 
-    def __init__(self, position: int, problem: str, column: str | None = None) -> None:
+    def __init__(self, position: int, problem: str | StaggerError, column: str | None = None) -> None:
         super().__init__(position, problem, column)
         self.position, self.problem, self.column = position, problem, column
 
@@ -38,9 +38,9 @@ class Origin:
     name: str
     unit: str = "line"
 
-    def error(self, place: int, problem: str, column: str | None = None) -> StaggerError:
+    def error(self, place: int, problem: str | StaggerError, column: str | None = None) -> StaggerError:
         in_column = "" if column is None else f", column {column!r}"
-        return StaggerError(f"{self.name}, {self.unit} {place}{in_column}: {problem}")
+        return StaggerError._of(f"{self.name}, {self.unit} {place}{in_column}: ", problem)
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 import polars as pl
 
 from stagger_sym._data.labels import Labels
-from stagger_sym._errors import StaggerError
+from stagger_sym._errors import Argument, StaggerError
 from stagger_sym._files.cells import BadCell, quoted
 from stagger_sym._files.columns import as_text
 from stagger_sym._files.names import listing, tidy
@@ -43,8 +43,7 @@ class Target:
                     raise StaggerError("the header is repeated here")
                 sides.append(None if label is None else labels.is_positive(label))
             except StaggerError as error:
-                problem = str(error) if len(str(error)) < 500 else f"{quoted(label)} is one label too many"
-                raise BadCell(written.index_of(cell) or 0, problem) from None
+                raise BadCell(written.index_of(cell) or 0, error) from None
         self.labels = labels
         self.seen = list(dict.fromkeys([*self.seen, *tidied.drop_nulls().head(KEPT_SPELLINGS)]))[:KEPT_SPELLINGS]
         positions = written.cast(pl.Enum(distinct)).to_physical()
@@ -58,9 +57,9 @@ class Target:
             if distinct.str.to_lowercase().n_unique() > 1 and not any(
                 Labels().is_positive(label) for label in distinct
             ):
-                raise StaggerError(
-                    f"column {cells.name} of {origin} holds {listing(distinct, most=8)}: "
-                    "name the positive label with positive="
+                raise StaggerError._of(
+                    f"column {cells.name} of {origin} holds {listing(distinct, most=8)}: name the positive label with ",
+                    Argument("positive"),
                 )
 
     def negatives(self) -> list[str]:

@@ -91,7 +91,7 @@ class Reading:
                 yield batch
                 break
         if error:
-            raise BadRow(str(error))
+            raise BadRow._of(error)
 
     def _batch(self, cells: Cells, first_row: int) -> Batch:
         frame = self._respelled(cells.frame)

@@ -18,7 +18,7 @@ import numpy as np
 import polars as pl
 
 from stagger_sym._data.arrays import Floats
-from stagger_sym._errors import StaggerError, StaggerWarning
+from stagger_sym._errors import Argument, StaggerError, StaggerWarning
 from stagger_sym._files.batch import Batch
 from stagger_sym._files.cells import missing_extra
 from stagger_sym._jobs.record import Record, Step
@@ -38,9 +38,9 @@ _LOOPBACK = "127.0.0.1"
 @contextmanager
 def connected(workers: int | None, scheduler: str | None) -> Iterator[Client]:
     if workers is not None and scheduler is not None:
-        raise StaggerError("give either workers= or scheduler=, not both")
+        raise StaggerError._of("give either ", Argument("workers"), " or ", Argument("scheduler"), ", not both")
     if workers is not None and workers < 1:
-        raise StaggerError("workers= must be at least 1")
+        raise StaggerError._of(Argument("workers"), " must be at least 1")
     try:
         from distributed import Client, KilledWorker, LocalCluster
     except ImportError:

@@ -1,10 +1,12 @@
 import logging
+import pickle
 from pathlib import Path
 
 import polars as pl
 import pytest
 
-from stagger_sym._cli.messages import showing_warnings
+from stagger_sym import Stagger, StaggerError
+from stagger_sym._cli.messages import in_flags, showing_warnings
 from tests.jobs.sales import sales
 
 LEARN = "learn sales.csv --target sold"
@@ -102,3 +104,22 @@ def test_logged_notices_reach_standard_error_once(capsys):
     with showing_warnings():
         logging.getLogger("stagger_sym").warning("compiling %s", "kernels")
     assert capsys.readouterr() == ("", "compiling kernels\n")
+
+
+def test_a_label_that_reads_like_an_argument_is_left_as_it_is(cli):
+    Path("new.csv").write_text("a,sold\nx,yes\nx,no\nx,not positive= at all\n")
+    assert cli("learn new.csv --target sold").err == (
+        "error: new.csv, line 4, column 'sold': 'not positive= at all' is a third label beside 'yes' and 'no': "
+        "name one with --positive to learn it against the rest\n"
+    )
+
+
+def test_an_error_from_a_worker_can_still_be_put_in_flags():
+    model = Stagger()
+    model.learn_one({"zip code": 1}, True)
+    with pytest.raises(StaggerError) as caught:
+        model.learn_one({"zip code": "N1"}, True)
+    error = pickle.loads(pickle.dumps(caught.value))
+    assert error.args == (str(caught.value),)
+    assert str(error).endswith("start a new model with nominal=['zip code']")
+    assert in_flags(error).endswith("start a new model with --nominal 'zip code'")
