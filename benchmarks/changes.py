@@ -8,7 +8,6 @@ from __future__ import annotations
 import argparse
 from collections.abc import Callable, Iterator
 from statistics import mean, median
-from unittest.mock import patch
 
 from stagger_sym import Change, Stagger, datasets
 from stagger_sym._logic.canonical import equivalent
@@ -31,10 +30,8 @@ NOISES: dict[str, tuple[str, Callable[[Stream, int], Stream]]] = {
 
 def announced(model: Stagger, stream: Stream, start: int, stop: int, known: dict[int, Change]) -> None:
     """Learn these rows, and keep each change as it enters the log."""
-    journal = model._learner.journal
-    with patch.object(journal, "add_change", wraps=journal.add_change) as add_change:
-        model.test_then_train(stream.frame[start:stop], stream.labels[start:stop])
-    known.update((call.args[0].detected, call.args[0]) for call in add_change.call_args_list)
+    model.test_then_train(stream.frame[start:stop], stream.labels[start:stop])
+    known.update((event.change.id, event.change) for event in model.history.events if event.kind == "reported")
 
 
 def is_exact(model: Stagger, truth: object) -> bool:

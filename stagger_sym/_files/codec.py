@@ -119,7 +119,13 @@ def _read(document: _Document, learner_type: type[Learner]) -> Learner:
             return expressions[part]
         return msgspec.convert(part, SavedArray).restore()
 
-    return msgspec.json.decode(document.state, type=learner_type, dec_hook=decode_part)
+    learner = msgspec.json.decode(document.state, type=learner_type, dec_hook=decode_part)
+    journal = learner.journal
+    if not journal.changes_reported:  # saved before changes had ids
+        changes, journal.changes = journal.changes, []
+        for change in changes:
+            journal.report(change, change.detected)
+    return learner
 
 
 def _graph(saved: list[_GraphNode], expressions: list[Boolean]) -> Graph:

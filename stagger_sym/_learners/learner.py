@@ -1,27 +1,27 @@
-"""What a learner must do, and the records that both keep."""
+"""What a learner must do, and what both keep."""
 
 from __future__ import annotations
 
-import copy
-import math
 from abc import ABC, abstractmethod
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from typing import Any, ClassVar
 
 import numpy as np
 from sympy.logic.boolalg import Boolean
 
-from stagger_sym._data.arrays import UNKNOWN, Floats, LabelCodes
+from stagger_sym._data.arrays import Floats, LabelCodes
 from stagger_sym._data.schema import Schema
 from stagger_sym._data.window import Window
 from stagger_sym._evidence import Counts, tally
-from stagger_sym._logic.atoms import Atom
+from stagger_sym._logic.atoms import Atom, Value
 from stagger_sym._logic.cells import Seen
 from stagger_sym._logic.forms import to_form
 from stagger_sym._results.change import Change, ChangeKind, Example, NoiseKind
 from stagger_sym._results.concept import Characterization, Concept
 from stagger_sym._results.explanation import Explanation
 from stagger_sym._results.history import History, Journal, Snapshot
+from stagger_sym._results.record import KeptRows, Record, seen_for_logic, seen_in
 from stagger_sym._results.selection import worth_showing
 from stagger_sym._search.lineage import Lineage, Node
 
@@ -35,6 +35,8 @@ class Learner(ABC):
     A frame's values reach the schema up to a block ahead of the learner. For results not to depend on the size
     of batches, a learner takes what it knows of values from the rows and the window, never from the schema's lists.
     """
+
+    name: ClassVar[str]  # in records
 
     schema: Schema = field(default_factory=Schema)
     window: Window = field(default_factory=Window)
@@ -62,6 +64,32 @@ class Learner(ABC):
     def characterizations(self, limit: int | None = None) -> list[Characterization]:
         """The frontier, strongest first."""
 
+    @abstractmethod
+    def record(self) -> Record:
+        """All that it knows. `_record` fills in what both learners keep alike."""
+
+    def kept_rows(self) -> KeptRows:
+        window = self.window
+        return KeptRows.consecutive(window.rows, *window.between(0), window.slice_of(window.probabilities, 0))
+
+    def _record(self, **own: Any) -> Record:
+        self.update_timeline()
+        frontier = self.characterizations()
+        return Record(
+            learner=self.name,
+            schema=self.schema,
+            rows=self.window.rows,
+            concept=self.concept(),
+            concept_node=self.concept_node(),
+            frontier=tuple(frontier),
+            snapshot=self._snapshot(frontier),
+            seen={name: self._seen(name) for name in self.schema.index},
+            lineage=self.lineage,
+            journal=self.journal,
+            kept=self.kept_rows(),
+            **own,
+        )
+
     def atoms_in_use(self) -> Iterable[Atom]:
         """The atoms whose values must keep their codes: those of every compound in the lineage."""
         compounds = (node for node in self.lineage.graph if self.lineage.operator(node))
@@ -69,11 +97,10 @@ class Learner(ABC):
 
     def seen_values(self, name: str) -> Seen | None:
         """The values of an attribute in the window, with None for missing; for a number, just whether it was."""
-        column = self.schema.index[name]
-        attribute, codes = self.schema.attributes[column], self.window.column(column)
-        if not attribute.is_nominal:
-            return [None] if np.isnan(codes).any() else [math.inf]
-        return None if UNKNOWN in codes else [attribute.decode(code) for code in np.unique(codes).tolist()]
+        return seen_for_logic(self.schema, name, self._seen(name))
+
+    def _seen(self, name: str) -> list[Value | None] | None:
+        return seen_in(self.schema, name, self.window.column(self.schema.index[name]))
 
     def counts_between(self, expr: Boolean, start: int, stop: int | None = None) -> Counts:
         rows, positive = self.window.between(start, stop)
@@ -90,7 +117,10 @@ class Learner(ABC):
         return [self.describe(node, tally(self.schema.matches(node.expr, rows), positive)) for node in nodes]
 
     def snapshot(self) -> Snapshot:
-        concept, frontier = self.concept_node(), {item.node: item for item in self.characterizations()}
+        return self._snapshot(self.characterizations())
+
+    def _snapshot(self, strongest_first: list[Characterization]) -> Snapshot:
+        concept, frontier = self.concept_node(), {item.node: item for item in strongest_first}
         shown = worth_showing(self.lineage, self.journal, concept, list(frontier))
         others = self.describe_all([node for node in shown if node not in frontier])
         described = frontier | {item.node: item for item in others}
@@ -143,12 +173,4 @@ class Learner(ABC):
 
     def history(self) -> History:
         self.update_timeline()
-        journal = self.journal
-        return History(
-            moves=tuple(self.lineage.moves),
-            moves_dropped=self.lineage.moves_dropped,
-            snapshots=tuple(journal.snapshots),
-            changes=tuple(journal.changes),
-            changes_dropped=journal.changes_dropped,
-            timeline=copy.deepcopy(journal.timeline),
-        )
+        return self.journal.history(self.lineage)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import typing
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from stagger_sym._evidence import Counts
 from stagger_sym._logic.atoms import Value
@@ -40,6 +40,7 @@ class Change:
     disagreements: int  # how many of those rows the two rules judge differently
     examples: tuple[Example, ...]  # a few of them; for noise, a few that the rule got wrong
     recurs_from: int | None = None  # for a recurrence, the row at which this concept first began
+    id: int = field(default=0, compare=False)  # from 1 in the order of reporting; a revision keeps it
 
     def __str__(self) -> str:
         if self.kind == "noise":

@@ -16,9 +16,10 @@ from stagger_sym._data.cuts import follow_cuts
 from stagger_sym._data.schema import Schema
 from stagger_sym._data.window import Window
 from stagger_sym._logic.atoms import Atom
+from stagger_sym._results.record import AttributeWeights, Slope, Weight, Weighted, Weights
 from stagger_sym._search.table import NOMINAL, NUMERIC, SET_ASIDE
 from stagger_sym._weights import lanes
-from stagger_sym._weights.lanes import FIRST_TERM, FIRST_VALUE, INTERVAL_CUTS
+from stagger_sym._weights.lanes import FIRST_TERM, FIRST_VALUE, INTERVAL_CUTS, MISSING_SLOT, SLOPE_SLOT
 
 # The frontier holds at most this many conjunctions, each with a weight. The longest unused make room.
 MAX_FRONTIER_TERMS = 32
@@ -99,6 +100,24 @@ class Factors:
                 column = int(np.searchsorted(firsts, slot, side="right")) - 1
                 yield _holding(schema.attributes[column], float(row[column]), self.attributes["cuts"][column])
 
+    def recorded(self, schema: Schema, shares: Floats, *, has_rule: bool) -> Weights:
+        """One weight for each feature: the lanes' mean, with these shares."""
+        means, variances = ((self.weights[part] * shares).sum(axis=1).tolist() for part in ("means", "variances"))
+        each = list(map(Weight, means, variances))
+        prior, last_label, rule = each[:FIRST_TERM]
+        # The rule's feature is 1 or -1, where the record's factor applies to a match alone.
+        return Weights(
+            prior=Weight(prior.log_factor - rule.log_factor * has_rule, prior.variance),
+            characterizations=tuple(map(Weighted, self.terms, each[FIRST_TERM:])),
+            attributes=tuple(
+                _recorded(attribute, layout, each[layout["first"] : layout["first"] + layout["slots"]])
+                for attribute, layout in zip(schema.attributes, self.attributes, strict=False)
+                if attribute.kind != "ignored"
+            ),
+            concept=Weight(2 * rule.log_factor, 4 * rule.variance) if has_rule else None,
+            last_label=last_label,
+        )
+
     def _recut(self, column: int, cuts: Floats) -> None:
         """Each new interval takes the weight of the old one that held its middle."""
         layout = self.attributes[column]
@@ -106,6 +125,15 @@ class Factors:
         first = layout["first"] + FIRST_VALUE
         self.weights[first : first + INTERVAL_CUTS + 1] = self.weights[first + np.searchsorted(layout["cuts"], middles)]
         layout["cuts"] = cuts
+
+
+def _recorded(attribute: Attribute, layout: np.void, block: list[Weight]) -> AttributeWeights:
+    missing, bins = block[MISSING_SLOT], tuple(block[FIRST_VALUE:])
+    if attribute.is_nominal:
+        return AttributeWeights(attribute.name, missing, bins[: len(attribute.values)])
+    cuts = tuple(cut for cut in layout["cuts"].tolist() if math.isfinite(cut))
+    slope = Slope(block[SLOPE_SLOT], float(layout["centre"]), float(layout["spread"]), lanes.MAX_SPREADS)
+    return AttributeWeights(attribute.name, missing, bins[: len(cuts) + 1], cuts, slope)
 
 
 def _kind(attribute: Attribute) -> int:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections import defaultdict
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -15,6 +15,7 @@ from stagger_sym._data.arrays import Floats
 from stagger_sym._data.schema import Schema
 from stagger_sym._logic.forms import to_form
 from stagger_sym._results.explanation import Explanation, Factor, multiply_out
+from stagger_sym._results.record import Weights
 from stagger_sym._search.conditions import CONDITION
 from stagger_sym._search.translation import Translator, is_negated
 from stagger_sym._weights import alarm, loop
@@ -132,6 +133,11 @@ class Predictor:
         return multiply_out(
             math.exp(prior), (Factor(*key, math.exp(effect)) for key, effect in merged.items() if effect)
         )
+
+    def recorded(self, schema: Schema) -> Weights:
+        trust = self.states["lane_trust"][0]
+        weights = self.factors.recorded(schema, trust / trust.sum(), has_rule=to_form(self.rules[0]).size > 0)
+        return replace(weights, concept_share=float(self._shares()[LANES]))
 
     def _shares(self) -> Floats:
         """The weight of each lane's probability in the prediction, and then of each rule's."""

@@ -55,5 +55,5 @@ def with_changes(changes, rows=600):
     frame = pl.DataFrame({"color": random.choice(["red", "green", "blue"], rows), "price": random.random(rows) * 10})
     model = learned(PaperStagger(), frame, frame["color"] == "red")
     for each in changes:
-        model._learner.journal.add_change(each)
+        model._learner.journal.report(each, each.detected)
     return model

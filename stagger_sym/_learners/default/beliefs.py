@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from sympy import false
 from sympy.logic.boolalg import Boolean
 
-from stagger_sym._evidence import Counts
+from stagger_sym._results.record import EarlierConcept
 
 
 @dataclass
@@ -33,17 +33,10 @@ class Rival:
     onset: int
 
 
-@dataclass(frozen=True)
-class Archived:
-    expr: Boolean
-    counts: Counts
-    first_held: int
-
-
 @dataclass
 class Beliefs:
     rule: Boolean = field(default_factory=lambda: false)
     tenure: Tenure = field(default_factory=Tenure)
     rivals: list[Rival] = field(default_factory=list)
     leader: Rival | None = None  # the rival that explains the recent errors best, and seeds the next search
-    archive: list[Archived] = field(default_factory=list)
+    archive: list[EarlierConcept] = field(default_factory=list)

@@ -6,12 +6,13 @@ import numpy as np
 from sympy.logic.boolalg import Boolean
 
 from stagger_sym._changes.accounts import Dated
-from stagger_sym._learners.default.beliefs import Archived, Beliefs, Tenure
+from stagger_sym._learners.default.beliefs import Beliefs, Tenure
 from stagger_sym._learners.default.recent import Noise, Recent
 from stagger_sym._learners.learner import Learner
 from stagger_sym._logic.forms import to_form
 from stagger_sym._results.change import Change
 from stagger_sym._results.concept import Concept
+from stagger_sym._results.record import EarlierConcept
 
 # Past this many earlier concepts, the one that held longest ago is dropped, and would be new if it came back.
 MAX_ARCHIVED = 8
@@ -26,20 +27,20 @@ ROWS_TO_REDATE = 100
 class Chronicle:
     def __init__(self, learner: Learner, beliefs: Beliefs, recent: Recent) -> None:
         self._learner, self._beliefs, self._recent = learner, beliefs, recent
-        self._changes = learner.journal.changes
+        self._journal, self._row = learner.journal, recent.now - 1
 
     def add_drift(self, old_rule: Boolean, dated: Dated) -> None:
         """The concept has just replaced `old_rule`."""
         beliefs, tenure, recent = self._beliefs, self._beliefs.tenure, self._recent
-        former_since = tenure.calm_since
-        if tenure.noisy and self._changes[-1].onset >= dated.earliest - NOISE_BEFORE_DRIFT:
-            self._changes.pop()
+        former_since, latest = tenure.calm_since, self._journal.latest
+        if tenure.noisy and latest and latest.onset >= dated.earliest - NOISE_BEFORE_DRIFT:
+            self._journal.withdraw(latest, self._row)
             former_since = tenure.since
         before = Concept(old_rule, recent.counts(old_rule, max(tenure.since, recent.start), dated.onset))
         if before.found:
-            beliefs.archive.append(Archived(old_rule, before.counts, tenure.first_held))
+            beliefs.archive.append(EarlierConcept(old_rule, before.counts, tenure.first_held))
         beliefs.tenure = Tenure(dated.onset, dated.onset, former_since, dated.onset)
-        self._learner.journal.add_change(self._begin_tenure(before, dated, recent.now - 1))
+        self._journal.report(self._begin_tenure(before, dated, self._row), self._row)
         del beliefs.archive[:-MAX_ARCHIVED]
 
     def pass_over_drift(self, onset: int) -> None:
@@ -49,11 +50,12 @@ class Chronicle:
     def revise_latest_drift(self) -> None:
         """As its new rule is refined, a drift is dated and named again; if that leads back to the old, withdrawn."""
         beliefs, tenure, recent = self._beliefs, self._beliefs.tenure, self._recent
-        if not self._changes or self._changes[-1].kind == "noise" or tenure.since < recent.start:
+        latest = self._journal.latest
+        if not latest or latest.kind == "noise" or tenure.since < recent.start:
             return
-        if self._changes[-1].onset < tenure.since == tenure.former_since:  # the drift that began it was passed over
+        if latest.onset < tenure.since == tenure.former_since:  # the drift that began it was passed over
             return
-        latest, start = self._changes[-1], max(tenure.former_since, recent.start)
+        start = max(tenure.former_since, recent.start)
         if self.is_same_concept(latest.before.expr, beliefs.rule):
             self._withdraw(latest)
             return
@@ -62,7 +64,7 @@ class Chronicle:
             redated, _ = recent.drift(latest.before.expr, recent.matches(beliefs.rule, start), start)
             if start < redated.onset <= latest.detected:
                 dated = redated._replace(evidence=latest.evidence)
-        self._changes[-1] = self._begin_tenure(latest.before, dated, latest.detected)
+        self._journal.revise(latest, self._begin_tenure(latest.before, dated, latest.detected), self._row)
 
     def add_noise(self, noise: Noise, before: Concept, evidence: float) -> None:
         change = self._learner.date_change(
@@ -75,7 +77,7 @@ class Chronicle:
             evidence=evidence,
             noise=noise.kind,
         )
-        self._learner.journal.add_change(change)
+        self._journal.report(change, self._row)
 
     def is_same_concept(self, first: Boolean, second: Boolean) -> bool:
         if first == second:
@@ -88,7 +90,7 @@ class Chronicle:
 
     def _withdraw(self, drift: Change) -> None:
         beliefs, since = self._beliefs, self._beliefs.tenure.former_since
-        self._changes.pop()
+        self._journal.withdraw(drift, self._row)
         first_held = beliefs.archive.pop().first_held if drift.before.found and beliefs.archive else since
         beliefs.tenure = Tenure(since, self._recent.now - 1, since, first_held)
 

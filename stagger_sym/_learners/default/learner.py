@@ -25,6 +25,7 @@ from stagger_sym._logic.cells import Seen
 from stagger_sym._logic.forms import to_form
 from stagger_sym._results.concept import Characterization, Concept
 from stagger_sym._results.explanation import Explanation
+from stagger_sym._results.record import Record
 from stagger_sym._search.climb import strongest_literals
 from stagger_sym._search.lineage import Error, Node
 from stagger_sym._search.translation import Translator
@@ -41,6 +42,8 @@ SHORT_STREAM = 256
 
 @dataclass
 class DefaultLearner(Learner):
+    name = "default"
+
     max_literals: int = 40
     beliefs: Beliefs = field(default_factory=Beliefs)
     frontier: Frontier = field(default_factory=Frontier)
@@ -106,8 +109,20 @@ class DefaultLearner(Learner):
         counts = Recent(self.window, self.translator).counts_of_all([node.expr for node in nodes], self._since)
         return list(map(self.describe, nodes, counts))
 
+    def record(self) -> Record:
+        tenure = self.beliefs.tenure
+        return self._record(
+            settings={"max_literals": self.max_literals},
+            since=tenure.since,
+            first_held=tenure.first_held,
+            steady_since=tenure.calm_since,
+            earlier=tuple(self.beliefs.archive),
+            weights=self.predictor.recorded(self.schema),
+        )
+
     def atoms_in_use(self) -> Iterable[Atom]:
-        rules = [*self.predictor.rules, *(change.before.expr for change in self.journal.changes[-1:])]
+        latest = self.journal.latest
+        rules = [*self.predictor.rules, *([latest.before.expr] if latest else [])]
         return {*super().atoms_in_use(), *(atom for rule in rules for atom in to_form(rule).atoms)}
 
     @property

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from abc import ABC
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field
 from itertools import product
 
 import numpy as np
@@ -22,6 +22,7 @@ from stagger_sym._logic.atoms import Atom, Instance, Relation, Value
 from stagger_sym._logic.canonical import shortened
 from stagger_sym._results.concept import Characterization, Concept
 from stagger_sym._results.explanation import Explanation, Factor, multiply_out
+from stagger_sym._results.record import Record, Tally, Weight, Weighted, Weights
 from stagger_sym._search.lineage import Node, Status
 
 # Past this many simple characterizations, new ones wait until some that no longer match have been dropped.
@@ -90,6 +91,21 @@ class Description(Learner, ABC):
         best = self.best()
         ranked = sorted(self.frontier, key=lambda element: (element is not best, -element.strength))
         return [self.describe(element.node, element.counts) for element in ranked[:limit]]
+
+    def record(self) -> Record:
+        since = self.journal.changes[-1].onset if self.journal.changes else 0
+        # LN applies to every row, and LS / LN on top of it to those that match. The paper allows for no doubt.
+        prior = math.fsum([math.log(self.prior_odds), *(math.log(element.ln) for element in self.frontier)])
+        weighted = (Weighted(e.node.expr, Weight(math.log(e.ls / e.ln), 0.0)) for e in self.frontier)
+        return self._record(
+            settings=asdict(self.choices),
+            since=since,
+            first_held=since,
+            steady_since=since,
+            weights=Weights(Weight(prior, 0.0), tuple(weighted)),
+            tallies=tuple(Tally(e.node, e.counts, e.since, e.weight_change, e.least_variation) for e in self.elements),
+            watched=self.held,
+        )
 
     def discover(self, row: Floats) -> None:
         """Make a simple characterization of each attribute-value pair that is new. Missing is a value too."""

@@ -36,6 +36,8 @@ _FUNCTIONS = {"AND": And, "OR": Or, "NOT": Not}
 
 @dataclass
 class PaperLearner(Description):
+    name = "paper"
+
     def test_then_train(self, rows: Floats, labels: LabelCodes) -> Floats:
         return np.array(
             [
@@ -162,7 +164,7 @@ class PaperLearner(Description):
             return
         expr = shortened(retracted.node.expr, self.seen_values)
         before = Concept(expr, self.counts_between(expr, retracted.since, onset.row))
-        self.journal.add_change(self._drift(before, onset, self.row))
+        self.journal.report(self._drift(before, onset, self.row), self.row)
 
     def follow_concept(self) -> None:
         """Hold the best characterization, unless the one held looks about to be retracted."""
@@ -182,7 +184,7 @@ class PaperLearner(Description):
         if self.journal.changes and (last := self.journal.changes[-1]).onset >= self.window.start:
             revised = self._drift(last.before, Onset(last.onset, *last.onset_range, last.evidence), last.detected)
             if revised.after.counts.errors < self.counts_since_drift(last.after.expr).errors:
-                self.journal.changes[-1] = revised
+                self.journal.revise(last, revised, self.row)
 
     def _drift(self, before: Concept, onset: Onset, detected: int) -> Change:
         return self.date_change(
