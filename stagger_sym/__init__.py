@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from stagger_sym._errors import StaggerError, StaggerWarning
-    from stagger_sym._jobs.by_key import learn_by_key
+    from stagger_sym._jobs.learn import learn_by_key
     from stagger_sym._models.default import Stagger
     from stagger_sym._models.keyed import KeyedModels
     from stagger_sym._models.loading import load
@@ -42,7 +42,7 @@ _HOMES = {
     "Stagger": "_models.default",
     "StaggerError": "_errors",
     "StaggerWarning": "_errors",
-    "learn_by_key": "_jobs.by_key",
+    "learn_by_key": "_jobs.learn",
     "load": "_models.loading",
 }
 

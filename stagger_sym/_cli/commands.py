@@ -65,12 +65,9 @@ def demo(
     ),
 ) -> None:
     """Learn three drifting concepts and draw the search. Needs no file."""
-    from stagger_sym._cli.display import show_demonstration
-    from stagger_sym._jobs.demo import demonstrate, write_files
+    from stagger_sym._cli.demo import demonstrate
 
-    shown = demonstrate(paper=paper)
-    show_demonstration(shown)
-    print("Wrote", *write_files(shown.model, output), sep="\n  ")
+    demonstrate(output, paper=paper)
 
 
 @app.command()
@@ -125,10 +122,9 @@ def learn(
         raise typer.TyperException("--save and --report need the name of a file, not -")
     from stagger_sym._cli.display import show_run
     from stagger_sym._files.reading import Spelling
-    from stagger_sym._jobs.job import Job
-    from stagger_sym._jobs.learning import Run
+    from stagger_sym._jobs.learn import Options, Run
 
-    job = Job(
+    options = Options(
         file=file,
         target=target,
         positive=positive,
@@ -146,7 +142,7 @@ def learn(
         workers=workers,
         scheduler=scheduler,
     )
-    show_run(Run(job), as_json=json)
+    show_run(Run(options), as_json=json)
 
 
 @app.command()
@@ -164,16 +160,16 @@ def predict(
 ) -> None:
     """Give each row a probability and a label, without learning."""
     from stagger_sym._files.reading import Spelling
-    from stagger_sym._jobs import scoring
+    from stagger_sym._jobs.predict import predict_file
 
-    scoring.predict(model, file, output, threshold, Spelling(encoding, decimal))
+    predict_file(model, file, output, threshold, Spelling(encoding, decimal))
 
 
 @app.command()
 def inspect(model: ModelFile, key: Key = None, report: Report = None) -> None:
     """Show a model's rule, its changes, its frontier, and how the rule was found."""
     from stagger_sym._cli.display import show_models
-    from stagger_sym._jobs.outputs import check_outputs
+    from stagger_sym._jobs.checks import check_outputs
     from stagger_sym._models.keyed import load_either
 
     check_outputs({"--report": report}, model)
@@ -197,9 +193,9 @@ def explain(
     """Show how the prior odds and each factor give one row's prediction."""
     from stagger_sym._cli.display import show_explanation
     from stagger_sym._files.reading import Spelling
-    from stagger_sym._jobs import scoring
+    from stagger_sym._jobs.predict import explain_row
 
-    show_explanation(*scoring.explain(model, file, row, Spelling(encoding, decimal)))
+    show_explanation(*explain_row(model, file, row, Spelling(encoding, decimal)))
 
 
 @app.command()
@@ -209,7 +205,7 @@ def draw(
     key: Key = None,
 ) -> None:
     """Draw the search space, in the manner of the paper's Figure 1."""
-    from stagger_sym._jobs.outputs import check_outputs
+    from stagger_sym._jobs.checks import check_outputs
 
     check_outputs({"--output": output}, model)
     _one_model(model, key).search_space().save(output)
@@ -228,7 +224,7 @@ def export(
 
 
 def _one_model(path: Path, key: str | None) -> "Model":
-    from stagger_sym._jobs.scoring import one_model
+    from stagger_sym._jobs.predict import one_model
     from stagger_sym._models.keyed import load_either
 
     return one_model(load_either(path), key, path)

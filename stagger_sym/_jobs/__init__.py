@@ -1,1 +1,1 @@
-"""Whole jobs: a file through a model, with scores and checkpoints, and one model for each key."""
+"""Whole jobs: a file through its models, to learn or to predict, with checks and checkpoints."""

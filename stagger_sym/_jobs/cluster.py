@@ -11,19 +11,22 @@ import logging
 import warnings
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, cast
 
 import numpy as np
 import polars as pl
 
 from stagger_sym._data.arrays import Floats
 from stagger_sym._errors import Argument, StaggerError, StaggerWarning
-from stagger_sym._files.batch import Batch
+from stagger_sym._files.batch import Batch, joined
 from stagger_sym._files.cells import missing_extra
-from stagger_sym._jobs.record import Record, Step
-from stagger_sym._jobs.sharing import learn_keys
-from stagger_sym._jobs.stopping import Stop
+from stagger_sym._files.formats import parts_of, read_cells
+from stagger_sym._files.reading import Reading
+from stagger_sym._files.table import Table
+from stagger_sym._jobs.signals import StopSignals
+from stagger_sym._jobs.training import JOINED_CELLS, RunCounts, Step, Trainer
 from stagger_sym._models.keyed import KeyedModels
 
 if TYPE_CHECKING:
@@ -71,82 +74,156 @@ def connected(workers: int | None, scheduler: str | None) -> Iterator[Client]:
             raise StaggerError("workers died again and again on the same keys; they may lack memory") from None
 
 
-@contextmanager
-def kept_warnings() -> Iterator[list[str]]:
-    """On a worker, where nobody would see them."""
-    messages: list[str] = []
-    with warnings.catch_warnings(record=True, action="always", category=StaggerWarning) as caught:
-        yield messages
-    messages += dict.fromkeys(str(warning.message) for warning in caught or [] if warning.category is StaggerWarning)
-
-
-def repeat_warnings(messages: list[str]) -> None:
-    for message in messages:
-        warnings.warn(message, StaggerWarning, stacklevel=2)
-
-
 @dataclass
-class Share:
-    """Some of the keys: their models, saved, and their records."""
+class _Part:
+    """A file of a folder, as a worker read it."""
 
-    models: KeyedModels
-    records: dict[str, Record]
+    batch: Batch | None  # its rows count from the start of the part
+    rows: int
+    cells: int
+    reading: Reading  # as it stands after the part
+    error: StaggerError | None
+    warnings: list[Warning]
 
 
-@dataclass
-class Rounds:
-    client: Client
-    models: KeyedModels
-    records: dict[str, Record]
-    stop: Stop
+class ClusterTrainer:
+    """Does on the workers what `trainer` would do here, and leaves the results in it."""
 
-    @property
-    def threads(self) -> int:
-        return max(1, sum(self.client.nthreads().values()))
-
-    def submit(self, task: Any, *arguments: Any) -> Any:
-        with warnings.catch_warnings(action="ignore", category=UserWarning):  # Dask's advice on large arguments
-            return self.client.submit(task, *arguments, pure=False)
+    def __init__(self, client: Client, trainer: Trainer, signals: StopSignals) -> None:
+        self._client, self._signals = client, signals
+        self._models, self._counts = cast(KeyedModels, trainer.models), trainer.counts
 
     def learn(self, batch: Batch) -> Step:
-        groups = self.key_groups(batch.about)
-        return self.learn_groups(batch.about, groups, [rows_of(batch, keys) for keys in groups], batch.progress)
+        groups = self._key_groups(batch.about)
+        return self._round(batch.about, groups, [_rows_of(batch, keys) for keys in groups], batch.progress)
 
-    def key_groups(self, about: pl.DataFrame) -> list[list[str]]:
+    def learn_folder(self, table: Table, skip: int) -> Iterator[Step]:
+        """The workers read the parts themselves, and only the rows' labels, keys and times come here."""
+        table.close()
+        held: list[tuple[Any, _Part, int]] = []
+        for progress, task, part, first_row in self._read_in_order(table, skip):
+            if part.batch is not None:
+                held.append((task, part, first_row))
+            if held and (part.error or progress == 1 or sum(part.cells for _, part, _ in held) >= JOINED_CELLS):
+                about = joined([_placed(part, first_row) for _, part, first_row in held]).about
+                groups = self._key_groups(about)
+                rows = [
+                    self._submit(joined, [self._submit(_rows_of_part, task, first, keys) for task, _, first in held])
+                    for keys in groups
+                ]
+                yield self._round(about, groups, rows, progress)
+                held = []
+            if part.error:
+                raise part.error
+
+    def _read_in_order(self, table: Table, skip: int) -> Iterator[tuple[float, Any, _Part, int]]:
+        """Parts are read side by side. If one settles something, like a column's type, later ones are read again."""
+        paths = [path.resolve() for path in parts_of(table.path)]
+        done = 0
+        while done < len(paths):
+            wave = paths[done : done + (1 if table.rows_read < skip else self._threads())]
+            decisions = table.reading.decisions
+            tasks = [self._submit(_read_part, path, table.reading, max(0, skip - table.rows_read)) for path in wave]
+            for task, outline in [(task, self._submit(_without_attributes, task)) for task in tasks]:
+                with self._signals.waiting():
+                    part = outline.result()
+                _repeat(part.warnings)
+                table.reading.catch_up(part.reading)
+                done += 1
+                yield done / len(paths), task, part, table.rows_read
+                table.rows_read += part.rows
+                if part.reading.decisions != decisions:
+                    break
+
+    def _key_groups(self, about: pl.DataFrame) -> list[list[str]]:
         """The keys, dealt out from the one with most rows down."""
         keys = about["key"].value_counts().sort("count", "key", descending=True)["key"].to_list()
-        self.models._check_room(keys)
-        count = min(len(keys), TASKS_PER_THREAD * self.threads)
+        self._models._check_room(keys)
+        count = min(len(keys), TASKS_PER_THREAD * self._threads())
         return [keys[first::count] for first in range(count)]
 
-    def learn_groups(
-        self, about: pl.DataFrame, groups: list[list[str]], rows: list[Any], progress: float | None
-    ) -> Step:
+    def _round(self, about: pl.DataFrame, groups: list[list[str]], rows: list[Any], progress: float | None) -> Step:
         """`rows` has a batch for each group of keys, or the future of one."""
-        tasks = [self.submit(_learn_share, self._share(keys), batch) for keys, batch in zip(groups, rows, strict=True)]
-        with self.stop.waiting():
-            results = self.client.gather(tasks)
+        tasks = [
+            self._submit(_learn_keys, self._trainer_of(keys), batch) for keys, batch in zip(groups, rows, strict=True)
+        ]
+        with self._signals.waiting():
+            results = self._client.gather(tasks)
         probabilities = np.empty(len(about))
-        for keys, (share, predicted, messages) in zip(groups, results, strict=True):
-            self.models._models |= share.models._models
-            self.records |= share.records
+        for keys, (saved, counts, predicted, caught) in zip(groups, results, strict=True):
+            self._models._models |= saved
+            self._counts |= counts
             probabilities[about["key"].is_in(keys).to_numpy()] = predicted
-            repeat_warnings(messages)
+            _repeat(caught)
         return Step(about, probabilities, progress)
 
-    def _share(self, keys: list[str]) -> Share:
-        models = copy.copy(self.models)
-        models._models = {key: self.models._saved(key) for key in keys if key in self.models._models}
-        return Share(models, {key: self.records[key] for key in keys if key in self.records})
+    def _trainer_of(self, keys: list[str]) -> Trainer:
+        models = copy.copy(self._models)
+        models._models = {key: self._models._saved(key) for key in keys if key in self._models._models}
+        return Trainer(models, {key: self._counts[key] for key in keys if key in self._counts})
+
+    def _threads(self) -> int:
+        return max(1, sum(self._client.nthreads().values()))
+
+    def _submit(self, task: Any, *arguments: Any) -> Any:
+        with warnings.catch_warnings(action="ignore", category=UserWarning):  # Dask's advice on large arguments
+            return self._client.submit(task, *arguments, pure=False)
 
 
-def rows_of(batch: Batch, keys: list[str]) -> Batch:
+# The tasks that workers run. None changes its arguments, since it may be run again.
+
+
+def _learn_keys(given: Trainer, batch: Batch) -> tuple[dict[str, bytes], dict[str, RunCounts], Floats, list[Warning]]:
+    trainer = copy.deepcopy(given)
+    with _kept_warnings() as caught:
+        step = trainer.learn(batch)
+    models = cast(KeyedModels, trainer.models)
+    return {key: models._saved(key) for key in models}, trainer.counts, step.probabilities, caught
+
+
+def _read_part(path: Path, given: Reading, skip: int) -> _Part:
+    reading, rows, error = copy.deepcopy(given), 0, None
+    batches: list[Batch] = []
+    with _kept_warnings() as caught:
+        try:
+            for cells in read_cells(path, reading.request.expected, reading.request.spelling.encoding):
+                for batch in reading.batches(cells, rows, skip):
+                    batches.append(batch)  # one by one, since the next may be an error
+                rows += len(cells)
+        except StaggerError as refusal:
+            error = refusal
+    cells_held = sum(batch.cells for batch in batches)
+    return _Part(joined(batches) if batches else None, rows, cells_held, reading, error, caught)
+
+
+def _without_attributes(part: _Part) -> _Part:
+    return replace(part, batch=part.batch and replace(part.batch, attributes=pl.DataFrame(height=len(part.batch))))
+
+
+def _placed(part: _Part, first_row: int) -> Batch:
+    assert part.batch is not None
+    return replace(part.batch, about=part.batch.about.with_columns(pl.col("row") + first_row))
+
+
+def _rows_of_part(part: _Part, first_row: int, keys: list[str]) -> Batch:
+    return _rows_of(_placed(part, first_row), keys)
+
+
+def _rows_of(batch: Batch, keys: list[str]) -> Batch:
     return batch[np.flatnonzero(batch.about["key"].is_in(keys).to_numpy())]
 
 
-def _learn_share(given: Share, batch: Batch) -> tuple[Share, Floats, list[str]]:
-    share = copy.deepcopy(given)
-    with kept_warnings() as messages:
-        probabilities = learn_keys(share.models, share.records, batch)
-    share.models._models = {key: share.models._saved(key) for key in share.models}
-    return share, probabilities, messages
+@contextmanager
+def _kept_warnings() -> Iterator[list[Warning]]:
+    """On a worker, where nobody would see them. Many keys give the same one, so each is kept once."""
+    kept: list[Warning] = []
+    with warnings.catch_warnings(record=True, action="always", category=StaggerWarning) as caught:
+        yield kept
+    kept += {
+        item.message.args: item.message for item in caught or [] if isinstance(item.message, StaggerWarning)
+    }.values()
+
+
+def _repeat(caught: list[Warning]) -> None:
+    for warning in caught:
+        warnings.warn(warning, stacklevel=2)

@@ -1,52 +1,60 @@
-"""Keeping the times of enough rows for reports to speak in dates."""
+"""Keeping the times of a bounded set of rows, from which any row of the past can be dated."""
 
 from __future__ import annotations
 
 import datetime
-from dataclasses import dataclass
+from collections.abc import Iterable
 
 import numpy as np
 import polars as pl
 
-from stagger_sym._results.change import Change
-from stagger_sym._results.history import Journal
+from stagger_sym._data.arrays import Ints
 
-# An even sample of at most this many rows is dated, at a stride that doubles.
-MAX_SAMPLE = 512
-# A change's onset has its exact time if it is no more than this many rows before its detection.
-LOOK_BACK = 4096
-
-
-@dataclass
-class Calendar:
-    recent: pl.Series | None = None  # the times of the latest learned rows
-    latest: datetime.datetime | float | None = None
-    first_out_of_order: int | None = None  # a row of the input
-
-    def note(self, journal: Journal, rows: int, learned: pl.DataFrame) -> None:
-        """`learned` has the `row` and `time` of those just learned, which bring the model to `rows`."""
-        self._check_order(learned.drop_nulls("time"))
-        earlier = [] if self.recent is None else [self.recent.cast(learned["time"].dtype)]
-        times = pl.concat([*earlier, learned["time"]])
-        first, source = rows - len(times), journal.source
-        stride = 1 << ((rows - 1) // MAX_SAMPLE).bit_length()
-        wanted = {*range(0, rows, stride), rows - 1}
-        wanted.update(row for change in journal.changes for row in _rows_of(change))
-        new = sorted(row for row in wanted - source.times.keys() if first <= row < rows)
-        dated = zip(new, times.gather([row - first for row in new]).to_list(), strict=True)
-        kept = source.times | {row: _as_text(time) for row, time in dated if time is not None}
-        source.times = {row: kept[row] for row in sorted(wanted & kept.keys())}
-        self.recent = times.gather(np.arange(len(times))[-LOOK_BACK - 1 :])  # a copy, which lets the batch go
-
-    def _check_order(self, dated: pl.DataFrame) -> None:
-        if self.first_out_of_order is None and len(dated):
-            times = dated["time"]
-            backwards = dated["row"].filter(times < times.shift(1, fill_value=self.latest or times[0]))
-            self.first_out_of_order, self.latest = next(iter(backwards), None), times[-1]
+# The latest rows are dated exactly: the time is kept wherever it changes.
+RECENT_ROWS = 2048
+# Of older rows, an even sample is kept, and the first of each day. Each has a stride that doubles to stay within this.
+MAX_SAMPLE = 2048
 
 
-def _rows_of(change: Change) -> list[int]:
-    return [row for row in (change.onset, change.detected) if row >= change.detected - LOOK_BACK]
+def with_times(kept: dict[int, str], times: pl.Series, rows: int, pinned: Iterable[int]) -> dict[int, str]:
+    """What `Source.times` holds after `rows` rows, of which the last had these `times`.
+
+    A `pinned` row keeps its exact time, if it was first pinned while it was recent. No row's place in the result
+    depends on where a batch ended.
+    """
+    dated = np.concatenate(
+        [np.fromiter(kept, np.int64), rows - len(times) + times.is_not_null().arg_true().to_numpy().astype(np.int64)]
+    )
+    if not len(dated):
+        return {}
+    exact_from, recent_from = max(rows - len(times) - RECENT_ROWS - 1, int(dated[0])), rows - RECENT_ROWS - 1
+    texts, times = list(kept.values()), times.drop_nulls()
+    sample = range(0, rows, _stride(rows - 1))
+    wanted = {*sample, *dated[_day_starts(texts, times)].tolist(), *pinned, recent_from, rows - 1}
+    candidates = wanted.union(dated[dated > recent_from].tolist())
+    known = sorted(row for row in candidates if exact_from <= row < rows or row in kept)
+    # A row that is not listed has the time of the last one before it.
+    places = np.searchsorted(dated, known, side="right") - 1
+    old, new = places[places < len(texts)], places[places >= len(texts)] - len(texts)
+    found = [*(texts[place] for place in old.tolist()), *map(_as_text, times.gather(new).to_list())]
+    return {
+        row: text
+        for row, text, previous in zip(known, found, [None, *found], strict=False)
+        if text != previous or row in wanted
+    }
+
+
+def _day_starts(earlier: list[str], times: pl.Series) -> Ints:
+    """The places at which a day later than all before it begins. Times that are plain numbers have no days."""
+    earlier_days = pl.Series(earlier, dtype=pl.String).str.head(10).str.to_date("%Y-%m-%d", strict=False)
+    new_days = times.cast(pl.Date) if times.dtype.is_temporal() else earlier_days.clear(len(times))
+    days = pl.concat([earlier_days, new_days]).to_physical().fill_null(0).cum_max().to_numpy()
+    periods = (days - days[0]) // _stride(int(days[-1] - days[0]))
+    return np.flatnonzero(np.diff(periods, prepend=-1))
+
+
+def _stride(last: int) -> int:
+    return 1 << (last // MAX_SAMPLE).bit_length()
 
 
 def _as_text(time: datetime.datetime | float) -> str:

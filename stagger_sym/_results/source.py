@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from bisect import bisect_right
 from dataclasses import dataclass, field
 
 
@@ -21,13 +22,13 @@ class Source:
 
     target: str | None = None
     time_column: str | None = None
-    # ISO 8601 times of a bounded sample of rows, which includes each change's onset and detection.
+    # ISO 8601 times of a bounded set of rows: an even sample, each day's first, and recent ones where the time changed.
     times: dict[int, str] = field(default_factory=dict)
     ignored: list[str] = field(default_factory=list)
     nominal: list[str] = field(default_factory=list)
     bookmark: Bookmark | None = None
 
     def time_of(self, row: int) -> str | None:
-        """The time of this row, or of the nearest row whose time was kept."""
-        nearest = row if row in self.times else min(self.times, key=lambda kept: abs(kept - row), default=row)
-        return self.times.get(nearest)
+        """The time of this row, or else of the last row before it whose time was kept."""
+        kept = sorted(self.times)
+        return self.times[kept[max(bisect_right(kept, row) - 1, 0)]] if kept else None

@@ -9,9 +9,8 @@ import pytest
 from distributed import WorkerPlugin
 
 from stagger_sym import StaggerError, StaggerWarning, learn_by_key
-from stagger_sym._jobs import cluster, pacing, parts
-from stagger_sym._jobs.job import Job
-from stagger_sym._jobs.learning import Run
+from stagger_sym._jobs import cluster, training
+from stagger_sym._jobs.learn import Options, Run
 from tests.jobs.sales import shops
 
 
@@ -24,7 +23,7 @@ def client():
 @pytest.fixture
 def folder(tmp_path, monkeypatch):
     """Five parts, learned in three rounds."""
-    for module in parts, pacing:
+    for module in cluster, training:
         monkeypatch.setattr(module, "JOINED_CELLS", 4000)
     (tmp_path / "parts").mkdir()
     for number, part in enumerate(shops().iter_slices(300)):
@@ -36,7 +35,7 @@ def folder(tmp_path, monkeypatch):
 def outcome(path, **options):
     """The saved models and the predictions, byte for byte."""
     save, predictions = path.parent / "m.json", path.parent / "p.csv"
-    list(Run(Job(path, "sold", by="shop", time="day", save=save, predictions=predictions, **options)).steps())
+    list(Run(Options(path, "sold", by="shop", time="day", save=save, predictions=predictions, **options)).steps())
     return save.read_bytes(), predictions.read_bytes()
 
 
@@ -72,13 +71,13 @@ def test_a_worker_killed_mid_run_loses_nothing_and_repeats_nothing(client, folde
     mark = tmp_path / "killed"
 
     class KillAfterLearning(WorkerPlugin):
-        """The first worker to finish its second share dies before it hands that back."""
+        """The first worker to finish its second group of keys dies before it hands that back."""
 
-        shares = 0
+        groups = 0
 
         def transition(self, key, start, finish, **_):
-            self.shares += key.startswith("_learn_share") and (start, finish) == ("executing", "memory")
-            if self.shares == 2 and not mark.exists():
+            self.groups += key.startswith("_learn_keys") and (start, finish) == ("executing", "memory")
+            if self.groups == 2 and not mark.exists():
                 mark.touch()
                 os.kill(os.getpid(), signal.SIGKILL)
 
@@ -92,7 +91,7 @@ def test_a_worker_killed_mid_run_loses_nothing_and_repeats_nothing(client, folde
 def test_a_bad_row_in_a_part_stops_after_the_rows_before_it(client, folder):
     with (folder / "part-2.csv").open("a") as part:
         part.write("small,red\n")
-    run = Run(Job(folder, "sold", by="shop", time="day", scheduler=client.scheduler.address))
+    run = Run(Options(folder, "sold", by="shop", time="day", scheduler=client.scheduler.address))
     with pytest.raises(StaggerError, match=r"part-2\.csv, line 302"), closing(run.steps()) as steps:
         list(steps)
     assert sum(model.rows for model in run.models.values()) == run.position == 900

@@ -6,9 +6,10 @@ import shlex
 from typing import Any
 
 from stagger_sym._files.names import listing
-from stagger_sym._jobs.learning import Run
-from stagger_sym._jobs.record import Record, figures
-from stagger_sym._models.keyed import KeyedModels, each_model
+from stagger_sym._jobs.checks import schemas_of
+from stagger_sym._jobs.learn import Run
+from stagger_sym._jobs.training import NO_KEY, Trainer
+from stagger_sym._models.keyed import KeyedModels, each_model, source_of
 from stagger_sym._results.change import Change
 from stagger_sym._results.source import Source
 from stagger_sym._views.phrases import counted
@@ -19,7 +20,7 @@ LISTED_COLUMNS = 5
 def what_was_read(run: Run) -> str:
     reading = run.table.reading
     groups: dict[str, list[str]] = {"numeric": [], "nominal": [], "set aside": []}
-    attributes = (attribute for model in each_model(run.models) for attribute in model._learner.schema.attributes)
+    attributes = (attribute for schema in schemas_of(run.models) for attribute in schema.attributes)
     used = {attribute.name: attribute for attribute in attributes if attribute.is_nominal or attribute.is_measurement}
     for name, column in reading.columns.items():
         if name not in reading.roles.values():
@@ -40,8 +41,10 @@ def how_to_go_on(run: Run, *, at_bad_row: bool) -> str | None:
     if done is None:
         return None
     rows = counted(sum(model.rows for model in each_model(run.models)), "row")
-    held = f"{run.job.save} holds {rows}" if done == run.position else f"{run.job.save} is an earlier checkpoint"
-    flags = f"--resume {shlex.quote(str(run.job.save))} --skip {done}"
+    held = (
+        f"{run.options.save} holds {rows}" if done == run.position else f"{run.options.save} is an earlier checkpoint"
+    )
+    flags = f"--resume {shlex.quote(str(run.options.save))} --skip {done}"
     advice = f"{held}. To go on without learning a row twice, run the same command with {flags}"
     if at_bad_row and done == run.position:
         advice += f" once the row is mended, or with --skip {done + 1} to leave it out"
@@ -50,13 +53,13 @@ def how_to_go_on(run: Run, *, at_bad_row: bool) -> str | None:
     return advice
 
 
-def as_json(run: Run) -> dict[str, Any]:
-    if not isinstance(run.models, KeyedModels):
-        return _of_key(run, "")
-    groups = {key: _of_key(run, key) for key in run.models}
-    shared = [{"rule": str(concept), "keys": keys} for concept, keys in run.models.shared_rules()]
+def as_json(trainer: Trainer) -> dict[str, Any]:
+    if not isinstance(trainer.models, KeyedModels):
+        return _of_key(trainer, NO_KEY)
+    groups = {key: _of_key(trainer, key) for key in trainer.models}
+    shared = [{"rule": str(concept), "keys": keys} for concept, keys in trainer.models.shared_rules()]
     return {
-        **figures(run.score(), list(run.records.values())),
+        **_figures(trainer, list(groups)),
         "rule": shared[0]["rule"],
         "changes": [{"key": key, **change} for key, group in groups.items() for change in group["changes"]],
         "rules": shared,
@@ -64,11 +67,22 @@ def as_json(run: Run) -> dict[str, Any]:
     }
 
 
-def _of_key(run: Run, key: str) -> dict[str, Any]:
-    model = run.model(key)
-    record = run.records.get(key) or Record.starting(model)
-    changes = [_of_change(change, model._learner.journal.source) for change in model.changes]
-    return {**figures(record.score(model), [record]), "rule": str(model.concept), "changes": changes}
+def _of_key(trainer: Trainer, key: str) -> dict[str, Any]:
+    model = trainer.model(key)
+    changes = [_of_change(change, source_of(model)) for change in model.changes]
+    return {**_figures(trainer, [key]), "rule": str(model.concept), "changes": changes}
+
+
+def _figures(trainer: Trainer, keys: list[str]) -> dict[str, Any]:
+    score, counts = trainer.score(keys), [trainer.counts[key] for key in keys if key in trainer.counts]
+    true_positives, rows = sum(own.true_positives for own in counts), max(score.rows, 1)
+    return {
+        "rows": score.rows,
+        "accuracy": score.correct / rows,
+        "precision": true_positives / max(sum(own.predicted_positives for own in counts), 1),
+        "recall": true_positives / max(score.positives, 1),
+        "baselines": {"majority": score.majority_correct / rows, "no_change": score.no_change_correct / rows},
+    }
 
 
 def _of_change(change: Change, source: Source) -> dict[str, Any]:

@@ -2,42 +2,35 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
 from pathlib import Path
 
+from rich.text import Text
+
+from stagger_sym._cli.display import show, show_summary
 from stagger_sym._models.default import Stagger
 from stagger_sym._models.model import Model
 from stagger_sym._models.paper import PaperStagger
-from stagger_sym.datasets import Phase, paper_concepts
+from stagger_sym.datasets import paper_concepts
 
 
-@dataclass(frozen=True)
-class Lesson:
-    """A true concept, and the rule held at its end."""
-
-    phase: Phase
-    rule: str
-    agrees: bool  # on every object of the phase
-
-
-@dataclass(frozen=True)
-class Demonstration:
-    model: Model
-    lessons: list[Lesson]
-
-
-def demonstrate(*, paper: bool) -> Demonstration:
+def demonstrate(folder: Path, *, paper: bool) -> None:
     stream, model = paper_concepts(), PaperStagger() if paper else Stagger()
-    lessons = []
+    show(Text("Objects have a size, a color and a shape. The concept changes twice, and the learner is not told.\n"))
     for phase in stream.phases:
         frame, labels = stream.frame[phase.start : phase.stop], stream.labels[phase.start : phase.stop]
         model.test_then_train(frame, labels)
-        verdicts = list(map(model.concept.matches, frame.iter_rows(named=True)))
-        lessons.append(Lesson(phase, str(model.concept), verdicts == labels.tolist()))
-    return Demonstration(model, lessons)
+        rule, agrees = (
+            str(model.concept),
+            list(map(model.concept.matches, frame.iter_rows(named=True))) == labels.tolist(),
+        )
+        aside = "  (the same, in other words)" * (agrees and rule != str(phase))
+        show(Text(f"Rows {phase.start:,} to {phase.stop - 1:,}", "bold"))
+        show(Text.assemble(f"  true concept: {phase}\n  learned rule: ", (rule, "green"), (aside, "dim"), "\n"))
+    show_summary(model)
+    print("Wrote", *_write_files(model, folder), sep="\n  ")
 
 
-def write_files(model: Model, folder: Path) -> list[Path]:
+def _write_files(model: Model, folder: Path) -> list[Path]:
     folder.mkdir(parents=True, exist_ok=True)
     picture = model.search_space()
     writers = {

@@ -24,7 +24,7 @@ class Stopped(KeyboardInterrupt):
         self.signal = signal.Signals(number)
 
 
-class Stop:
+class StopSignals:
     def __init__(self) -> None:
         self._signal: int | None = None
         self._waiting = False

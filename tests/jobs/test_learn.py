@@ -4,27 +4,26 @@ import polars as pl
 import pytest
 
 from stagger_sym import StaggerError, load
-from stagger_sym._jobs import learning, pacing
-from stagger_sym._jobs.job import Job
-from stagger_sym._jobs.learning import Run
+from stagger_sym._jobs import learn, training
+from stagger_sym._jobs.learn import Options, Run
 from tests.jobs.sales import sales
 
 
 @pytest.fixture
 def job(tmp_path, monkeypatch):
     """A job that takes six steps of 100 rows."""
-    monkeypatch.setattr(pacing, "FIRST_ROWS", 100)
-    monkeypatch.setattr(pacing, "MAX_GROWTH", 1)
+    monkeypatch.setattr(training, "FIRST_ROWS", 100)
+    monkeypatch.setattr(training, "MAX_GROWTH", 1)
     sales().write_csv(tmp_path / "sales.csv")
     paths = {"file": tmp_path / "sales.csv", "save": tmp_path / "m.json", "predictions": tmp_path / "p.csv"}
-    return lambda **changes: Job(**paths | {"target": "sold", "time": "day"} | changes)
+    return lambda **changes: Options(**paths | {"target": "sold", "time": "day"} | changes)
 
 
 def test_a_long_run_checkpoints_and_a_crash_costs_only_the_rows_since(job, monkeypatch):
     list(Run(job()).steps())
     unbroken = pl.read_csv(job().predictions)
-    monkeypatch.setattr(learning, "CHECKPOINT_SECONDS", 0)
-    monkeypatch.setattr(learning, "CHECKPOINT_SHARE", float("inf"))
+    monkeypatch.setattr(learn, "CHECKPOINT_SECONDS", 0)
+    monkeypatch.setattr(learn, "CHECKPOINT_SHARE", float("inf"))
     checkpoints = [job().save.read_bytes() for _ in Run(job()).steps()]
     job().save.write_bytes(checkpoints[2])
     assert load(job().save).rows == 300
@@ -44,15 +43,8 @@ def test_a_signal_waits_for_the_step_in_hand(job):
 
 
 def test_a_misspelt_label_leaves_an_earlier_model_alone(job, monkeypatch):
-    monkeypatch.setattr(learning, "CHECKPOINT_SECONDS", 0)
+    monkeypatch.setattr(learn, "CHECKPOINT_SECONDS", 0)
     job().save.write_text("earlier")
     with pytest.raises(StaggerError, match="never has the positive label"):
         list(Run(job(positive="yse")).steps())
     assert job().save.read_text() == "earlier"
-
-
-def test_the_times_kept_are_right_and_bounded(job):
-    list(Run(job()).steps())
-    times = load(job().save)._learner.journal.source.times
-    assert 256 <= len(times) <= 520
-    assert all(time.startswith(str(day)) for time, day in zip(times.values(), sales()["day"][list(times)], strict=True))

@@ -1,0 +1,178 @@
+"""Feeding batches to one model, or to a model for each key, and keeping the score of the run."""
+
+from __future__ import annotations
+
+import datetime
+import time
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field, replace
+from typing import NamedTuple
+
+import numpy as np
+import polars as pl
+
+from stagger_sym._data.arrays import Floats, Ints
+from stagger_sym._errors import StaggerError
+from stagger_sym._files.batch import Batch, joined
+from stagger_sym._jobs.dates import RECENT_ROWS, with_times
+from stagger_sym._models.keyed import KeyedModels, source_of
+from stagger_sym._models.model import Model
+from stagger_sym._results.change import Change
+from stagger_sym._results.timeline import Stretch
+
+# A single model is filed under this key, which no row can have.
+NO_KEY = ""
+# About how long a step takes, and so how long a signal may wait. Many keys need more rows a step to be efficient.
+STEP_SECONDS = 0.5
+KEYED_STEP_SECONDS = 15.0
+FIRST_ROWS = 2048
+KEYED_FIRST_ROWS = 100_000
+MAX_GROWTH = 8
+# Joined batches hold at most about this many cells.
+JOINED_CELLS = 10_000_000
+
+
+class Step(NamedTuple):
+    """Rows that have just been learned, after which every model is whole. `probabilities` are those they got before."""
+
+    about: pl.DataFrame
+    probabilities: Floats
+    progress: float | None
+
+
+@dataclass
+class RunCounts:
+    """What a run counts for one model, beyond what the model counts itself."""
+
+    before: Stretch  # the model's score when the run began
+    changes_told: int
+    true_positives: int = 0
+    predicted_positives: int = 0
+    latest_time: datetime.datetime | float | None = None
+    first_out_of_order: int | None = None  # a row of the input
+
+    def add(self, labelled: pl.DataFrame, probabilities: Floats) -> None:
+        predicted = probabilities > 0.5
+        self.predicted_positives += int(np.count_nonzero(predicted))
+        self.true_positives += int(np.count_nonzero(predicted & labelled["positive"].to_numpy()))
+        if "time" in labelled.columns and self.first_out_of_order is None and len(dated := labelled.drop_nulls("time")):
+            times = dated["time"]
+            previous = times.shift(1, fill_value=times[0] if self.latest_time is None else self.latest_time)
+            self.first_out_of_order = next(iter(dated["row"].filter(times < previous)), None)
+            self.latest_time = times[-1]
+
+
+@dataclass
+class Trainer:
+    models: Model | KeyedModels
+    counts: dict[str, RunCounts] = field(default_factory=dict)  # for the keys that have had rows
+
+    def model(self, key: str) -> Model:
+        return self.models[key] if isinstance(self.models, KeyedModels) else self.models
+
+    def steps(self, batches: Iterator[Batch], *, live: bool) -> Iterator[Step]:
+        if isinstance(self.models, KeyedModels):
+            paced = _paced(batches if live else gathered(batches), KEYED_STEP_SECONDS, KEYED_FIRST_ROWS)
+        else:
+            paced = _paced(batches, STEP_SECONDS, FIRST_ROWS)
+        return map(self.learn, paced)
+
+    def learn(self, batch: Batch) -> Step:
+        models = self.models
+        if not isinstance(models, KeyedModels):
+            return Step(batch.about, self._learn_key(NO_KEY, batch), batch.progress)
+        models._check_room(batch.about["key"].unique())
+        probabilities = np.empty(len(batch))
+        for key, positions, rows in split_by_key(batch):
+            if key not in models._models:
+                models._models[key] = models._fresh()
+            source = source_of(models[key])
+            source.target, source.time_column = models._source.target, models._source.time_column
+            probabilities[positions] = self._learn_key(key, rows)
+        return Step(batch.about, probabilities, batch.progress)
+
+    def score(self, keys: Iterable[str] | None = None) -> Stretch:
+        """Over the rows of this run."""
+        counted = self.counts.keys() & (self.counts if keys is None else keys)
+        now, then = lifetime_score(map(self.model, counted)), _summed(self.counts[key].before for key in counted)
+        return Stretch(*(late - early for late, early in zip(now, then, strict=True)))
+
+    def new_changes(self, step: Step) -> Iterator[tuple[str, Change]]:
+        """Those found since the last call."""
+        for key in step.about["key"].unique(maintain_order=True) if "key" in step.about.columns else [NO_KEY]:
+            journal, own = self.model(key)._learner.journal, self.counts[key]
+            untold = journal.changes[max(0, own.changes_told - journal.changes_dropped) :]
+            own.changes_told = journal.changes_dropped + len(journal.changes)
+            yield from ((key, change) for change in untold)
+
+    def _learn_key(self, key: str, batch: Batch) -> Floats:
+        model = self.model(key)
+        if key not in self.counts:
+            history = model.history
+            self.counts[key] = RunCounts(history.timeline.total, len(history.changes) + history.changes_dropped)
+        probabilities = model.test_then_train(batch.attributes, batch.about["label"])
+        has_label = batch.about["positive"].is_not_null()
+        if len(labelled := batch.about.filter(has_label)):
+            self.counts[key].add(labelled, probabilities[has_label.to_numpy()])
+            if "time" in labelled.columns:
+                source = source_of(model)
+                source.times = with_times(source.times, labelled["time"], model.rows, _rows_to_date(model))
+        return probabilities
+
+
+def lifetime_score(models: Iterable[Model]) -> Stretch:
+    return _summed(model.history.timeline.total for model in models)
+
+
+def split_by_key(batch: Batch) -> Iterator[tuple[str, Ints, Batch]]:
+    """Each key, with the positions of its rows and those rows, in their order."""
+    groups = batch.about.select("key").with_row_index().group_by("key", maintain_order=True).agg(pl.col("index"))
+    order = groups["index"].explode().to_numpy().astype(np.int64)
+    grouped, start = batch[order], 0
+    for key, rows in zip(groups["key"], groups["index"].list.len(), strict=True):
+        yield key, order[start : start + rows], grouped[start : start + rows]
+        start += rows
+
+
+def gathered(batches: Iterator[Batch]) -> Iterator[Batch]:
+    """With many keys, only a large batch gives each model enough rows to be worth a call."""
+    held: list[Batch] = []
+    try:
+        for batch in batches:
+            held.append(batch)
+            if sum(part.cells for part in held) >= JOINED_CELLS:
+                whole, held = joined(held), []
+                yield whole
+    except StaggerError:
+        if held:
+            yield joined(held)
+        raise
+    if held:
+        yield joined(held)
+
+
+def _paced(batches: Iterator[Batch], seconds: float, rows: int) -> Iterator[Batch]:
+    """Pieces on which the caller spends about this long each. Results never depend on their size."""
+    reached = 0.0
+    for batch in batches:
+        start = 0
+        while start < len(batch):
+            piece, began = batch[start : start + rows], time.monotonic()
+            start += len(piece)
+            yield replace(piece, progress=batch.progress and reached + (batch.progress - reached) * start / len(batch))
+            speed = len(piece) / max(time.monotonic() - began, 1e-6)
+            rows = max(FIRST_ROWS, min(int(speed * seconds), MAX_GROWTH * rows))
+        reached = batch.progress or 0.0
+
+
+def _summed(scores: Iterable[Stretch]) -> Stretch:
+    return Stretch(*map(sum, zip(Stretch(0, 0, 0, 0, 0), *scores, strict=True)))
+
+
+def _rows_to_date(model: Model) -> list[int]:
+    return [
+        row
+        for change in model.changes
+        for row in (change.onset, change.detected)
+        if row >= change.detected - RECENT_ROWS
+    ]

@@ -1,0 +1,65 @@
+from datetime import datetime
+
+import numpy as np
+import polars as pl
+import pytest
+
+from stagger_sym._jobs import dates
+from stagger_sym._results.source import Source
+
+
+def seconds_into_2024(seconds):
+    return pl.Series(np.datetime64(datetime(2024, 1, 1), "us") + np.asarray(seconds).astype("timedelta64[s]"))
+
+
+def kept_of(times, batch, pinned=()):
+    kept = {}
+    for start in range(0, len(times), batch):
+        piece = times[start : start + batch]
+        kept = dates.with_times(kept, piece, start + len(piece), pinned)
+    return kept
+
+
+def test_a_year_is_dated_to_the_day_and_its_last_rows_exactly():
+    random = np.random.default_rng(0)
+    busy = np.where(np.arange(366) % 7 == 6, 0.01, 1)  # Sundays have a dozen rows
+    days = random.choice(366, 330_000, p=busy / busy.sum())
+    times = seconds_into_2024(np.sort(days * 86_400 + random.integers(86_400, size=len(days))))
+    source = Source(times=kept_of(times, 50_000))
+    assert len(source.times) < 4000
+    starts = np.flatnonzero(np.diff(np.sort(days))) + 1
+    for row in [0, *starts.tolist(), *(starts - 1).tolist()]:
+        assert source.time_of(row)[:10] == str(times[row].date())
+    for row in range(len(times) - dates.RECENT_ROWS, len(times), 7):
+        assert source.time_of(row) == times[row].isoformat()
+
+
+def test_a_time_that_seldom_changes_is_not_kept_for_each_recent_row():
+    times = seconds_into_2024(np.arange(100_000) // 1000 * 86_400)
+    assert sum(row >= 98_000 for row in kept_of(times, 100_000)) < 40
+
+
+STEPS = np.random.default_rng(1).choice([0, 0, 1, 50_000], 400)
+STREAMS = {
+    "in order": seconds_into_2024(STEPS.cumsum()),
+    "backwards": seconds_into_2024(-STEPS.cumsum()),
+    "shuffled": seconds_into_2024(STEPS.cumsum()).shuffle(2),
+    "with gaps": seconds_into_2024(STEPS.cumsum()).scatter([0, 1, 2, 64, *range(200, 240), 399], None),
+    "numbers": pl.Series(STEPS.cumsum() / 2),
+}
+
+
+@pytest.mark.parametrize("times", STREAMS.values(), ids=STREAMS)
+def test_what_is_kept_is_true_bounded_and_the_same_in_batches_of_any_size(times, monkeypatch):
+    monkeypatch.setattr(dates, "RECENT_ROWS", 20)
+    monkeypatch.setattr(dates, "MAX_SAMPLE", 8)
+    kept = kept_of(times, len(times), [77])
+    assert all(list(kept_of(times, batch, [77]).items()) == list(kept.items()) for batch in (1, 7, 64))
+    assert 77 in kept
+    assert len(kept) <= 8 + 8 + 21 + 1
+    read = float if times.dtype.is_float() else datetime.fromisoformat
+    assert [read(text) for text in kept.values()] == times.forward_fill().gather(list(kept)).to_list()
+
+
+def test_rows_without_any_time_have_none():
+    assert Source(times=kept_of(seconds_into_2024([]).clear(5), 2)).time_of(3) is None
