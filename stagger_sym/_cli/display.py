@@ -23,7 +23,7 @@ from stagger_sym._models.keyed import KeyedModels
 from stagger_sym._models.model import Model
 from stagger_sym._results.explanation import Explanation
 from stagger_sym._results.timeline import Stretch
-from stagger_sym._views import keys, terminal
+from stagger_sym._views import by_key, terminal
 
 # Output that goes to a file or a pipe is wrapped only at this width, so that a rule stays on one line.
 PIPED_WIDTH = 1000
@@ -36,7 +36,7 @@ def show_run(run: Run, *, as_json: bool) -> None:
             for step in steps:
                 advance(step.progress)
                 for key, change in run.trainer.new_changes(step) if run.table.live else ():
-                    line = terminal.change_line(run.trainer.model(key)._learner, change)
+                    line = terminal.change_line(run.trainer.model(key)._learner.record(), change)
                     show(Text.assemble(f"{printable(key)}: " * bool(key), line), aside=aside)
     except (StaggerError, OSError, KeyboardInterrupt) as error:
         status = reported(error)
@@ -62,19 +62,19 @@ def show_models(models: Model | KeyedModels) -> None:
     if isinstance(models, KeyedModels):
         show(_overview(models, lifetime_score(models.values())))
     else:
-        show(terminal.inspection(models._learner))
+        show(terminal.inspection(models._learner.record()))
 
 
 def show_explanation(model: Model, explained: Explanation) -> None:
-    show(terminal.explanation(model._learner, explained))
+    show(terminal.explanation(model._learner.record(), explained))
 
 
 def show_summary(model: Model, score: Stretch | None = None, *, aside: bool = False) -> None:
-    show(terminal.summary(model._learner, score), aside=aside)
+    show(terminal.summary(model._learner.record(), score), aside=aside)
 
 
 def _overview(models: KeyedModels, score: Stretch) -> RenderableType:
-    return keys.overview({key: model._learner for key, model in models.items()}, models._by, score)
+    return by_key.overview({key: model._learner.record() for key, model in models.items()}, models._by, score)
 
 
 def show(view: RenderableType, *, aside: bool = False) -> None:

@@ -10,9 +10,8 @@ from stagger_sym._jobs.checks import schemas_of
 from stagger_sym._jobs.learn import Run
 from stagger_sym._jobs.training import NO_KEY, Trainer
 from stagger_sym._models.keyed import KeyedModels, each_model, source_of
-from stagger_sym._results.change import Change
-from stagger_sym._results.source import Source
-from stagger_sym._views.phrases import counted
+from stagger_sym._views.changes import change_json
+from stagger_sym._views.formatting import counted
 
 LISTED_COLUMNS = 5
 
@@ -69,7 +68,7 @@ def as_json(trainer: Trainer) -> dict[str, Any]:
 
 def _of_key(trainer: Trainer, key: str) -> dict[str, Any]:
     model = trainer.model(key)
-    changes = [_of_change(change, source_of(model)) for change in model.changes]
+    changes = [change_json(change, source_of(model)) for change in model.changes]
     return {**_figures(trainer, [key]), "rule": str(model.concept), "changes": changes}
 
 
@@ -83,10 +82,3 @@ def _figures(trainer: Trainer, keys: list[str]) -> dict[str, Any]:
         "recall": true_positives / max(score.positives, 1),
         "baselines": {"majority": score.majority_correct / rows, "no_change": score.no_change_correct / rows},
     }
-
-
-def _of_change(change: Change, source: Source) -> dict[str, Any]:
-    fields = ("kind", "noise", "onset", "onset_range", "detected", "evidence")
-    times = {"onset_time": source.time_of(change.onset), "detected_time": source.time_of(change.detected)}
-    plain = {name: getattr(change, name) for name in fields}
-    return plain | {"before": str(change.before), "after": str(change.after)} | (times if source.times else {})

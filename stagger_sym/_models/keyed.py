@@ -15,7 +15,7 @@ from stagger_sym._models.loading import from_bytes
 from stagger_sym._models.model import Model
 from stagger_sym._results.concept import Concept
 from stagger_sym._results.source import Source
-from stagger_sym._views.keys import shared_rules
+from stagger_sym._views.by_key import shared_rules
 
 FORMAT = "stagger-sym models by key"
 VERSION = 1
@@ -62,7 +62,7 @@ class KeyedModels(Mapping[str, Model]):
 
     def shared_rules(self) -> list[tuple[Concept, list[str]]]:
         """Each rule with the keys whose rules mean the same, the most common first."""
-        return shared_rules({key: model._learner for key, model in self.items()})
+        return shared_rules({key: model._learner.record() for key, model in self.items()})
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write all the models to one JSON file. If that fails, an earlier file at the path is untouched."""

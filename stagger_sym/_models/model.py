@@ -24,7 +24,7 @@ from stagger_sym._search.lineage import Node
 
 # Rendering is imported on first use, so that learning needs neither Graphviz nor Plotly.
 if TYPE_CHECKING:
-    from stagger_sym._views.space import SearchSpace
+    from stagger_sym._views.search_space import SearchSpace
 
 
 def new_schema(positive: Value | None, nominal: Iterable[str]) -> Schema:
@@ -104,15 +104,15 @@ class Model:
 
     def search_space(self) -> SearchSpace:
         """A picture of the search as it stands. It displays itself in a notebook, and `.save(path)` writes it."""
-        from stagger_sym._views.space import search_space
+        from stagger_sym._views.search_space import search_space
 
-        return search_space(self._learner)
+        return search_space(self._learner.record())
 
     def save_report(self, path: str | os.PathLike[str]) -> None:
         """Write one HTML page that works offline: the rule, its changes, and the search over time."""
         from stagger_sym._views.report.page import report_page
 
-        write_atomically(path, report_page(self._learner).encode())
+        write_atomically(path, report_page(self._learner.record()).encode())
 
     @classmethod
     def _around(cls, learner: Learner) -> Self:
@@ -130,6 +130,6 @@ class Model:
         return f"<{type(self).__name__} after {self.rows:,} rows: {self.concept}>"
 
     def _repr_html_(self) -> str:
-        from stagger_sym._views.notebook import notebook_view
+        from stagger_sym._views.notebook import model_html
 
-        return notebook_view(self._learner)
+        return model_html(self._learner.record())

@@ -1,1 +1,1 @@
-"""Terminal views, pictures of the search space, and the report."""
+"""What users read: terminal text, JSON, notebook displays, the picture of the search space, and the report."""

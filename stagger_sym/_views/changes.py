@@ -1,22 +1,38 @@
-"""One change in words: what differs, and the evidence for its kind."""
+"""The one place that words a change, sums up many, and gives a change's JSON."""
 
 from __future__ import annotations
 
+from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any, NamedTuple
 
+from stagger_sym._logic.atoms import Value
 from stagger_sym._logic.canonical import equivalent, shortened
 from stagger_sym._logic.forms import to_form
 from stagger_sym._logic.wording import in_words, printable, value_in_words
 from stagger_sym._results.change import Change
 from stagger_sym._results.concept import Concept
 from stagger_sym._results.difference import Bound, Difference, Scope, difference
-from stagger_sym._views.eras import era_at
-from stagger_sym._views.narrator import Narrator
-from stagger_sym._views.phrases import counted, odds, percent
+from stagger_sym._results.source import Source
+from stagger_sym._views.formatting import clipped, counted, listed, odds, percent
+from stagger_sym._views.model_text import ModelText, era_at
 
 # A share of fewer rows than this is given as a count, since a percentage would overstate it.
-FEW_ROWS = 20
+MIN_ROWS_FOR_PERCENT = 20
+# An example's long fractions are rounded to this many digits.
+CELL_DIGITS = 7
+# More changes than this are summed up, and only the latest few are then shown in full.
+MAX_LISTED = 8
+LATEST_SHOWN = 3
+# A threshold "keeps moving" once it has moved this often, and in this share of the changes of rule.
+MOVING_TIMES = 3
+MOVING_SHARE = 0.15
+# The rule "mostly rests on" an attribute that it used on this share of the rows.
+MOSTLY_SHARE = 0.6
+# A sentence names this many attributes at most.
+MAX_NAMED = 3
 
 _SCOPES: dict[Scope, str] = {
     "same": "On the values seen, the two rules mean the same.",
@@ -27,35 +43,58 @@ _SCOPES: dict[Scope, str] = {
 }
 
 
-def bound_in_words(bound: Bound) -> str:
-    return f"{printable(bound.attribute)} {'<=' if bound.is_upper else '>'}"
+def change_json(change: Change, source: Source) -> dict[str, Any]:
+    fields = ("id", "kind", "noise", "onset", "onset_range", "detected", "evidence")
+    plain = {name: getattr(change, name) for name in fields}
+    times = {"onset_time": source.time_of(change.onset), "detected_time": source.time_of(change.detected)}
+    return plain | {"before": str(change.before), "after": str(change.after)} | (times if source.times else {})
+
+
+class ExampleTable(NamedTuple):
+    """A column for each example row. Each line is a heading and its cells."""
+
+    caption: str
+    rows: list[int]
+    values: list[tuple[str, list[str]]]
+    labels: list[tuple[str, list[str]]]
 
 
 @dataclass
-class ChangeAccount:
-    narrator: Narrator
+class ChangeText:
+    """One change in words: what differs, and the evidence for its kind. The views only lay these out."""
+
+    model: ModelText
     change: Change
+
+    @property
+    def is_noise(self) -> bool:
+        return self.change.kind == "noise"
 
     @cached_property
     def difference(self) -> Difference:
-        return difference(self.change.before.expr, self.change.after.expr, self.narrator.seen)
+        return difference(self.change.before.expr, self.change.after.expr, self.model.seen)
 
     @property
     def kind(self) -> str:
         return f"{self.change.noise} noise" if self.change.noise else self.change.kind
 
     @property
+    def onset(self) -> str:
+        """What follows the kind in a title."""
+        return f"at {self.model.when(self.change.onset)}"
+
+    @property
     def title(self) -> str:
-        return f"{self.kind} at {self.narrator.when(self.change.onset)}"
+        return f"{self.kind} {self.onset}"
 
     @property
     def outcome(self) -> str:
         change = self.change
-        return f"the rule stays: {change.after}" if change.kind == "noise" else f"{change.before}  →  {change.after}"
+        return f"the rule stays: {change.after}" if self.is_noise else f"{change.before}  →  {change.after}"
 
     @property
     def dating(self) -> str:
-        change, when = self.change, self.narrator.when
+        change, when = self.change, self.model.when
         first, last = change.onset_range
         began = f"Began between rows {first:,} and {last:,}" if first < last else f"Began at row {first:,}"
         again = "" if change.recurs_from is None else f" Much the same rule first held from {when(change.recurs_from)}."
@@ -64,8 +103,8 @@ class ChangeAccount:
     @property
     def refined(self) -> str:
         """What the new rule had become by the end of its era, if that is something else."""
-        era = None if self.change.kind == "noise" else era_at(self.narrator.eras, self.change.onset)
-        is_other = era and not equivalent(era.concept.expr, self.change.after.expr, self.narrator.seen)
+        era = None if self.is_noise else era_at(self.model.eras, self.change.onset)
+        is_other = era and not equivalent(era.concept.expr, self.change.after.expr, self.model.seen)
         return f"refined to {era.concept}" if era and is_other else ""
 
     @cached_property
@@ -77,20 +116,20 @@ class ChangeAccount:
             for bound, before, after in found.moved
         ]
         edits = {"moved": moves} | {
-            verb: [in_words(shortened(condition, self.narrator.seen)) for condition in conditions]
+            verb: [in_words(shortened(condition, self.model.seen)) for condition in conditions]
             for verb, conditions in (("added", found.added), ("dropped", found.dropped))
         }
         return {verb: subjects for verb, subjects in edits.items() if subjects}
 
     @property
-    def gist(self) -> str:
+    def brief(self) -> str:
         """What differs, in one line."""
         return "; ".join(f"{verb} {', '.join(subjects)}" for verb, subjects in self.edits.items()) or self.outcome
 
     @property
     def effect(self) -> str:
         change, scope = self.change, self.difference.scope
-        if change.kind == "noise":
+        if self.is_noise:
             return ""
         rows = change.after.counts.total
         regrouped = "The same conditions are combined in another way." * (scope == "other" and not self.edits)
@@ -101,14 +140,21 @@ class ChangeAccount:
 
     @property
     def evidence(self) -> str:
-        change = self.change
-        facts = self._noise_facts() if change.kind == "noise" else self._drift_facts()
-        return f"{facts} The odds that this was more than chance are {odds(change.evidence)}."
+        facts = self._noise_facts() if self.is_noise else self._drift_facts()
+        return f"{facts} The odds that this was more than chance are {odds(self.change.evidence)}."
 
-    @property
-    def attributes(self) -> list[str]:
-        """The columns of the example rows."""
-        return sorted({*to_form(self.change.before.expr).attributes, *to_form(self.change.after.expr).attributes})
+    def examples(self) -> ExampleTable:
+        change, examples = self.change, self.change.examples
+        names = sorted({*to_form(change.before.expr).attributes, *to_form(change.after.expr).attributes})
+        old, new = [each.matched_before for each in examples], [each.matched_after for each in examples]
+        labels = {"rule says": new} if self.is_noise else {"old rule says": old, "new rule says": new}
+        labels["it was"] = [each.positive for each in examples]
+        return ExampleTable(
+            "Some rows that the rule got wrong" if self.is_noise else "Some rows that are judged differently",
+            [each.row for each in examples],
+            [(clipped(printable(name), 40), [_cell(each.values.get(name)) for each in examples]) for name in names],
+            [(heading, list(map(self.model.label, sides))) for heading, sides in labels.items()],
+        )
 
     def _drift_facts(self) -> str:
         change = self.change
@@ -127,7 +173,7 @@ class ChangeAccount:
         )
 
     def _noise_facts(self) -> str:
-        spans, label = (self.change.before.counts, self.change.old_rule_since), self.narrator.label
+        spans, label = (self.change.before.counts, self.change.old_rule_since), self.model.label
         false_alarms = [_share(counts.infirming_negative, counts.matched) for counts in spans]
         misses = [_share(counts.infirming_positive, counts.total - counts.matched) for counts in spans]
         rates = [
@@ -138,5 +184,82 @@ class ChangeAccount:
         return f"{' '.join(rates)} {verdict} changed, and no other rule explained the rows better."
 
 
+class ChangeList:
+    """All of a model's changes. Of many, the `earlier` ones are summed up and only the rest are `shown`."""
+
+    def __init__(self, model: ModelText) -> None:
+        self.model = model
+        self.all = [ChangeText(model, change) for change in model.record.changes]
+        self.earlier = self.all[:-LATEST_SHOWN] if len(self.all) > MAX_LISTED else []
+        self.shown = self.all[len(self.earlier) :]
+        self._summed_up = [text for text in self.all if not text.is_noise] if self.earlier else []
+
+    def tally(self) -> str:
+        kinds = Counter[str](change.kind for change in self.model.record.changes)
+        nouns = {"drift": "drift", "recurrence": "recurrence", "noise": "noise event"}
+        found = [counted(kinds[kind], noun) for kind, noun in nouns.items() if kind in kinds]
+        dropped = self.model.record.journal.changes_dropped
+        return (listed(found) if found else "no drift or noise") + f", after {dropped:,} no longer held" * bool(dropped)
+
+    def summary(self) -> list[str]:
+        """Empty if every change is shown."""
+        if not self._summed_up:
+            return []
+        return [*self._attributes_used(), *map(self._threshold_range, self.moving_thresholds()), self._durations()]
+
+    def moving_thresholds(self) -> list[Bound]:
+        moves = Counter(moved.bound for text in self._summed_up for moved in text.difference.moved)
+        enough = max(MOVING_TIMES, MOVING_SHARE * len(self._summed_up))
+        return [bound for bound, times in moves.most_common(MAX_NAMED) if times >= enough]
+
+    def _threshold_range(self, bound: Bound) -> str:
+        moves = [[moved for moved in text.difference.moved if moved.bound == bound] for text in self._summed_up]
+        cuts = [cut for in_change in moves for moved in in_change for cut in (moved.before, moved.after)]
+        return (
+            f"The threshold in “{bound_in_words(bound)} …” keeps moving: in {sum(map(bool, moves)):,} of the "
+            f"{len(moves):,} changes of rule, between {value_in_words(min(cuts))} and {value_in_words(max(cuts))}."
+        )
+
+    def _durations(self) -> str:
+        eras = sorted(self.model.eras, key=lambda era: era.rows)
+        typical, longest = eras[len(eras) // 2], eras[-1]
+        return (
+            f"A rule typically lasts {counted(typical.rows, 'row')}. The longest lasted "
+            f"{counted(longest.rows, 'row')}, from {self.model.when(longest.start)}: {longest.concept}."
+        )
+
+    def _attributes_used(self) -> list[str]:
+        """Which attributes stay in the rule, and which come and go."""
+        eras = self.model.eras
+        rows_used: Counter[str] = Counter()
+        for era in eras:
+            rows_used.update(dict.fromkeys(to_form(era.concept.expr).attributes, era.rows))
+        rows = sum(era.rows for era in eras)
+
+        def shares(names: Sequence[str]) -> str:
+            return listed(
+                f"{printable(name)} ({percent(rows_used[name], rows)} of the time)" for name in names[:MAX_NAMED]
+            )
+
+        usual = [name for name, used in rows_used.most_common() if used >= MOSTLY_SHARE * rows]
+        others = [name for name, _ in rows_used.most_common() if name not in usual]
+        sentences = [f"The rule mostly rests on {shares(usual)}."] if usual else []
+        if others:
+            sentences.append(
+                f"Conditions come and go on {shares(others)}{', among others' * (len(others) > MAX_NAMED)}."
+            )
+        return sentences
+
+
+def bound_in_words(bound: Bound) -> str:
+    return f"{printable(bound.attribute)} {'<=' if bound.is_upper else '>'}"
+
+
 def _share(part: int, rows: int) -> str:
-    return f"{percent(part, rows)} of rows" if rows >= FEW_ROWS else f"{part} of {counted(rows, 'row')}"
+    return f"{percent(part, rows)} of rows" if rows >= MIN_ROWS_FOR_PERCENT else f"{part} of {counted(rows, 'row')}"
+
+
+def _cell(value: Value | None) -> str:
+    if isinstance(value, float) and abs(value) < 10**CELL_DIGITS:
+        value = float(f"{value:.{CELL_DIGITS}g}")
+    return "missing" if value is None else clipped(value_in_words(value), 40)

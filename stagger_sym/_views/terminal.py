@@ -11,17 +11,15 @@ from rich.table import Column, Table
 from rich.text import Text
 
 from stagger_sym._evidence import to_probability
-from stagger_sym._learners.learner import Learner
 from stagger_sym._logic.wording import in_words
 from stagger_sym._results.change import Change
 from stagger_sym._results.concept import Characterization
 from stagger_sym._results.explanation import Explanation
+from stagger_sym._results.record import Record
 from stagger_sym._results.timeline import Stretch
-from stagger_sym._views.changes import ChangeAccount
-from stagger_sym._views.folding import ChangeLog
-from stagger_sym._views.narrator import Narrator
-from stagger_sym._views.phrases import STATUS_WORDS, counted, percent, weight
-from stagger_sym._views.story import story
+from stagger_sym._views.changes import ChangeList, ChangeText
+from stagger_sym._views.formatting import STATUS_WORDS, WEIGHTS_NOTE, counted, percent, weight
+from stagger_sym._views.model_text import ModelText, accuracies
 
 # Each view lists this many rows of a table, to fit a screen, and counts the rest.
 SUMMARY_CHARACTERIZATIONS = 5
@@ -35,36 +33,36 @@ MAX_ONE_LINE = 90
 _KIND_STYLES = {"drift": "bold red", "recurrence": "bold blue", "noise": "bold yellow"}
 
 
-def summary(learner: Learner, score: Stretch | None = None) -> RenderableType:
+def summary(record: Record, score: Stretch | None = None) -> RenderableType:
     """What `learn` found. `score` is that of one run; without it, the model's whole life is scored."""
-    narrator = Narrator(learner)
-    strongest = _characterizations(learner.characterizations(SUMMARY_CHARACTERIZATIONS))
+    model = ModelText(record)
+    strongest = _characterizations(record.frontier[:SUMMARY_CHARACTERIZATIONS])
     return Group(
-        _rule(narrator),
+        _rule(model),
         section("Strongest characterizations", strongest),
-        _changes(narrator, in_detail=False),
-        accuracy(narrator, score),
+        _changes(model, in_detail=False),
+        accuracy(score or record.timeline.total),
     )
 
 
-def inspection(learner: Learner) -> RenderableType:
-    narrator, frontier = Narrator(learner), learner.characterizations()
+def inspection(record: Record) -> RenderableType:
+    model, frontier = ModelText(record), record.frontier
     shown = frontier[:INSPECTED_CHARACTERIZATIONS]
     return Group(
-        _rule(narrator),
-        _changes(narrator, in_detail=True),
+        _rule(model),
+        _changes(model, in_detail=True),
         section(f"Frontier: the strongest {len(shown):,} of {len(frontier):,}", _characterizations(shown)),
-        section("Story of the rule", *_story(narrator)),
-        accuracy(narrator, None),
+        section("Story of the rule", *_derivation(model)),
+        accuracy(record.timeline.total),
     )
 
 
-def change_line(learner: Learner, change: Change) -> Text:
-    return _change_line(ChangeAccount(Narrator(learner), change))
+def change_line(record: Record, change: Change) -> Text:
+    return _change_line(ChangeText(ModelText(record), change))
 
 
-def explanation(learner: Learner, explained: Explanation, threshold: float = 0.5) -> RenderableType:
-    narrator = Narrator(learner)
+def explanation(record: Record, explained: Explanation, threshold: float = 0.5) -> RenderableType:
+    model = ModelText(record)
     telling = sum(abs(math.log(item.factor)) >= LEAST_EXPLAINED for item in explained.factors[:EXPLAINED_FACTORS])
     shown, rest = explained.factors[:telling], explained.factors[telling:]
     steps = [(item.factor, "yes" if item.matched else "no", in_words(item.expr)) for item in shown]
@@ -76,12 +74,17 @@ def explanation(learner: Learner, explained: Explanation, threshold: float = 0.5
         # The product of a thousand small factors can underflow.
         log_odds += math.log(factor) if factor else -math.inf
         rows.append((f"x {weight(factor)}", percent(to_probability(log_odds)), matched, words))
-    verdict = f"Prediction: {narrator.target} is {narrator.label(explained.probability > threshold)}"
+    verdict = f"Prediction: {model.target} is {model.label(explained.probability > threshold)}"
     return section(
         verdict,
-        Text(f"The probability that {narrator.outcome} is {percent(explained.probability)}."),
+        Text(f"The probability that {model.outcome} is {percent(explained.probability)}."),
         _table(["odds", "probability"], "matched", rows),
     )
+
+
+def accuracy(score: Stretch) -> RenderableType:
+    lines = (Text(f"{share:>6}  {name}") for name, share in accuracies(score))
+    return section(f"Accuracy on {counted(score.rows, 'row')}, each predicted before it was learned", *lines)
 
 
 def section(title: str, *parts: RenderableType) -> RenderableType:
@@ -103,47 +106,40 @@ def _table(numbers: list[str], note: str, rows: Iterable[Iterable[str]]) -> Tabl
     return table
 
 
-def _rule(narrator: Narrator) -> RenderableType:
-    sentences = [*narrator.quality(), *narrator.tenure()]
-    return section("Rule", Text(narrator.headline, "bold green"), *map(Text, sentences))
+def _rule(model: ModelText) -> RenderableType:
+    sentences = [*model.quality(), *model.duration()]
+    return section("Rule", Text(model.headline, "bold green"), *map(Text, sentences))
 
 
-def _characterizations(items: list[Characterization]) -> RenderableType:
+def _characterizations(items: Iterable[Characterization]) -> RenderableType:
     rows = ((weight(item.ls), weight(item.ln), STATUS_WORDS[item.status], str(item)) for item in items)
-    key = Text("Taken alone, a match multiplies the odds by LS, and a miss by LN.", "dim")
-    return Group(_table(["LS", "LN"], "status", rows), key)
+    return Group(_table(["LS", "LN"], "status", rows), Text(WEIGHTS_NOTE, "dim"))
 
 
-def accuracy(narrator: Narrator, score: Stretch | None) -> RenderableType:
-    rows = counted(score.rows if score else narrator.rows, "row")
-    lines = (Text(f"{share:>6}  {name}") for name, share in narrator.accuracies(score))
-    return section(f"Accuracy on {rows}, each predicted before it was learned", *lines)
-
-
-def _changes(narrator: Narrator, *, in_detail: bool) -> RenderableType:
-    log = ChangeLog(narrator)
-    lines: list[RenderableType] = [*map(Text, log.summary())]
-    if log.is_folded:
-        lines.append(Text(f"The latest {len(log.told)}:", "dim"))
-    for account in log.told:
-        is_long = len(account.outcome) > MAX_ONE_LINE and account.change.kind != "noise"
-        facts = {"before": str(account.change.before), "after": str(account.change.after)} if is_long else {}
+def _changes(model: ModelText, *, in_detail: bool) -> RenderableType:
+    changes = ChangeList(model)
+    lines: list[RenderableType] = [*map(Text, changes.summary())]
+    if changes.earlier:
+        lines.append(Text(f"The latest {len(changes.shown)}:", "dim"))
+    for text in changes.shown:
+        is_long = len(text.outcome) > MAX_ONE_LINE and not text.is_noise
+        facts = {"before": str(text.change.before), "after": str(text.change.after)} if is_long else {}
         if in_detail:
-            facts |= {verb: "; ".join(subjects) for verb, subjects in account.edits.items()}
-            facts |= {"when": account.dating, "effect": account.effect, "why": account.evidence}
-            facts |= {"later": account.refined}
-        lines += [_change_title(account) if is_long else _change_line(account), *_labelled([*facts.items()])]
-    return section(f"Changes: {log.tally()}", *lines)
+            facts |= {verb: "; ".join(subjects) for verb, subjects in text.edits.items()}
+            facts |= {"when": text.dating, "effect": text.effect, "why": text.evidence}
+            facts |= {"later": text.refined}
+        lines += [_change_title(text) if is_long else _change_line(text), *_labelled([*facts.items()])]
+    return section(f"Changes: {changes.tally()}", *lines)
 
 
-def _change_title(account: ChangeAccount) -> Text:
-    title = Text(account.title)
-    title.stylize(_KIND_STYLES[account.change.kind], 0, len(account.kind))
+def _change_title(text: ChangeText) -> Text:
+    title = Text(text.title)
+    title.stylize(_KIND_STYLES[text.change.kind], 0, len(text.kind))
     return title
 
 
-def _change_line(account: ChangeAccount) -> Text:
-    return _change_title(account).append(f": {account.outcome}")
+def _change_line(text: ChangeText) -> Text:
+    return _change_title(text).append(f": {text.outcome}")
 
 
 def _labelled(facts: list[tuple[str, str]]) -> list[RenderableType]:
@@ -154,9 +150,9 @@ def _labelled(facts: list[tuple[str, str]]) -> list[RenderableType]:
     return [grid] if facts else []
 
 
-def _story(narrator: Narrator) -> Iterator[RenderableType]:
-    for opening, joins in story(narrator):
-        yield Text(opening)
-        for operator, (first, *others), result, status in joins:
+def _derivation(model: ModelText) -> Iterator[RenderableType]:
+    for cause, moves in model.derivation():
+        yield Text(cause)
+        for operator, (first, *others), result, status in moves:
             sponsors = [(f"{operator} of", first), *(("", sponsor) for sponsor in others)]
             yield from _labelled([*sponsors, ("gives", f"{result}  (now {status})")])

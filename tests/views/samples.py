@@ -1,12 +1,20 @@
 """Models and changes for the views to show."""
 
+import io
+from dataclasses import replace
+
 import numpy as np
 import polars as pl
+from rich.console import Console
 
 from stagger_sym import Change, Concept, PaperStagger
 from stagger_sym._evidence import Counts
+from stagger_sym._logic.atoms import Atom
 from stagger_sym._logic.canonical import canonical
 from stagger_sym._results.change import Example
+from stagger_sym._views.model_text import ModelText
+
+RED, GREEN, BLUE = (Atom("color", "=", name) for name in ("red", "green", "blue"))
 
 # Between them, these mean something to HTML, scripts, Graphviz, Plotly, Jinja, Rich and terminals.
 NAME = "<b>a:b</b>&amp;\\N"
@@ -15,6 +23,16 @@ OTHER_NAME = "[red]{{7*7}}:smile:"
 OTHER_VALUE = '<!--%{y}\x1b[2J"\\'
 TARGET = "<i>t</i>[/bold]"
 LABEL = "<u>yes</u>"
+
+
+def above(value):
+    return Atom("price", ">", value)
+
+
+def printed(view, width=400):
+    console = Console(file=io.StringIO(), width=width, color_system=None)
+    console.print(view)
+    return console.file.getvalue()
 
 
 def learned(model, frame, labels):
@@ -57,3 +75,8 @@ def with_changes(changes, rows=600):
     for each in changes:
         model._learner.journal.report(each, each.detected)
     return model
+
+
+def text_with(*changes, **fields):
+    """The text of that model, with these fields of its record replaced."""
+    return ModelText(replace(with_changes(changes)._learner.record(), **fields))

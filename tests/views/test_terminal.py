@@ -1,21 +1,12 @@
-import io
 import re
 
-from rich.console import Console
-
 from stagger_sym._views import terminal
-from stagger_sym._views.phrases import percent
-from tests.views.samples import LABEL, NAME, OTHER_NAME, TARGET, VALUE
-
-
-def printed(view, width=400):
-    console = Console(file=io.StringIO(), width=width, color_system=None)
-    console.print(view)
-    return console.file.getvalue()
+from stagger_sym._views.formatting import percent
+from tests.views.samples import LABEL, NAME, OTHER_NAME, TARGET, VALUE, printed
 
 
 def test_the_summary_gives_the_rule_the_weights_and_the_baselines(drifting):
-    text, total = printed(terminal.summary(drifting._learner)), drifting.history.timeline.total
+    text, total = printed(terminal.summary(drifting._learner.record())), drifting.history.timeline.total
     assert f"the label is True when {drifting.concept}" in text
     assert re.search(r"LS +LN", text)
     assert f"{percent(total.correct, 1200)}  this model" in text
@@ -24,7 +15,7 @@ def test_the_summary_gives_the_rule_the_weights_and_the_baselines(drifting):
 
 
 def test_inspection_tells_each_change_and_which_error_joined_which_sponsors(awkward):
-    text, node = printed(terminal.inspection(awkward._learner)), awkward._learner.concept_node()
+    text, node = printed(terminal.inspection(awkward._learner.record())), awkward._learner.record().concept_node
     assert awkward.changes
     for change in awkward.changes:
         assert f"at row {change.onset:,}" in text
@@ -35,25 +26,27 @@ def test_inspection_tells_each_change_and_which_error_joined_which_sponsors(awkw
 
 def test_an_explanation_runs_from_the_prior_to_the_prediction(drifting):
     explained = drifting.explain_one({"color": "red", "shape": "circular", "size": "small"})
-    lines = printed(terminal.explanation(drifting._learner, explained)).strip().splitlines()
+    lines = printed(terminal.explanation(drifting._learner.record(), explained)).strip().splitlines()
     assert lines[0] == "Prediction: the label is False"
     assert lines[3].split()[-2:] == ["prior", "odds"]
     assert re.search(r"\S+%", lines[-1])[0] == percent(explained.probability)
-    assert "the label is True" in printed(terminal.explanation(drifting._learner, explained, 0)).splitlines()[0]
+    assert (
+        "the label is True" in printed(terminal.explanation(drifting._learner.record(), explained, 0)).splitlines()[0]
+    )
 
 
 def test_users_text_stays_text(awkward):
-    learner = awkward._learner
+    record = awkward._learner.record()
     views = [
-        terminal.summary(learner),
-        terminal.inspection(learner),
-        terminal.explanation(learner, awkward.explain_one({NAME: VALUE})),
+        terminal.summary(record),
+        terminal.inspection(record),
+        terminal.explanation(record, awkward.explain_one({NAME: VALUE})),
     ]
     for text in map(printed, views):
         assert all(words in text for words in (NAME, VALUE, OTHER_NAME, TARGET, LABEL))
         assert "\x1b" not in text
-    assert NAME in printed(terminal.change_line(learner, awkward.changes[0]))
+    assert NAME in printed(terminal.change_line(record, awkward.changes[0]))
 
 
 def test_a_model_that_has_learned_nothing_says_so(learner_class):
-    assert "No rows have been learned yet." in printed(terminal.inspection(learner_class()._learner))
+    assert "No rows have been learned yet." in printed(terminal.inspection(learner_class()._learner.record()))

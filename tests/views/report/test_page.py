@@ -6,11 +6,8 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from stagger_sym._evidence import Counts
-from stagger_sym._logic.atoms import Atom
 from stagger_sym._results.history import MAX_CHANGES
-from tests.views.samples import LABEL, NAME, TARGET, VALUE, change, with_changes
-
-RED, GREEN = Atom("color", "=", "red"), Atom("color", "=", "green")
+from tests.views.samples import GREEN, LABEL, NAME, RED, TARGET, VALUE, above, change, with_changes
 
 # Where each ellipse is on the screen and how it is filled, at every step of the slider.
 EVERY_STEP = """() => {
@@ -164,7 +161,7 @@ def test_kinds_of_change_are_marked_differently_and_dated(open_report):
 
 
 def test_a_full_change_log_is_folded_and_the_page_stays_small(open_report, tmp_path):
-    rules = [(RED & Atom("price", ">", number % 9)) | GREEN for number in range(MAX_CHANGES + 6)]
+    rules = [(RED & above(number % 9)) | GREEN for number in range(MAX_CHANGES + 6)]
     changes = [change("drift", number + 2, rules[number], rules[number + 1]) for number in range(MAX_CHANGES + 5)]
     page = open_report(with_changes(changes, rows=1100))
     assert (tmp_path / "report.html").stat().st_size < 10_000_000

@@ -1,4 +1,4 @@
-"""The search space at each snapshot, drawn so that every characterization keeps its place."""
+"""The report's replay: the search space at each snapshot, drawn so that every characterization keeps its place."""
 
 from __future__ import annotations
 
@@ -6,6 +6,8 @@ import math
 import re
 from collections import Counter
 from collections.abc import Iterator
+from dataclasses import dataclass, field
+from statistics import fmean
 from typing import Any
 
 from sympy.logic.boolalg import Boolean
@@ -13,21 +15,29 @@ from sympy.logic.boolalg import Boolean
 from stagger_sym._logic.wording import in_words
 from stagger_sym._results.concept import Characterization
 from stagger_sym._results.history import Snapshot
-from stagger_sym._views.diagram import HEADING_LOOK, Sponsorship, ellipse, new_graph, sponsorships, weights_in_words
-from stagger_sym._views.generality import headings, levels
-from stagger_sym._views.narrator import Narrator
-from stagger_sym._views.phrases import STATUS_WORDS, clipped, counted, listed
-from stagger_sym._views.pictures import inline_svgs
-from stagger_sym._views.report.places import GAP, Place, arrange
-from stagger_sym._views.story import error_in_words
-from stagger_sym._views.wrapping import wrapped
+from stagger_sym._views.dot import inline_svgs
+from stagger_sym._views.formatting import STATUS_WORDS, clipped, counted, listed, wrapped
+from stagger_sym._views.model_text import ModelText
+from stagger_sym._views.search_space import (
+    HEADING_LOOK,
+    Sponsorship,
+    ellipse,
+    headings,
+    levels,
+    new_graph,
+    sponsorships,
+    weights_in_words,
+)
 
 MAX_COLUMNS = 5
 LABEL_SIZE = 25, 5  # characters in a line, and lines
 MAX_WORDS_LENGTH = 600
 # If more characterizations than this moved between two steps, they are counted and not named.
-MAX_NAMED_MOVERS = 3
+MAX_NAMED = 3
+# Each sweep moves every ellipse toward its neighbours, which untangles the arrows.
+SWEEPS = 6
 # In points.
+GAP = 18
 ELLIPSE_WIDTH = 190
 COLUMN_PITCH = 238
 LINE_HEIGHT = 15
@@ -40,11 +50,11 @@ _REPEATED = re.compile(r' (xml:space|text-anchor|font-family)="[^"]*"|<title>[^<
 _MOVE_WORDS = {"propose": "proposed", "establish": "established", "prune": "pruned", "retract": "retracted"}
 
 
-class Film:
-    def __init__(self, narrator: Narrator) -> None:
-        self.narrator = narrator
-        learner = narrator.learner
-        self.snapshots = [*(past for past in learner.journal.snapshots if past.row < narrator.rows), learner.snapshot()]
+class Replay:
+    def __init__(self, model: ModelText) -> None:
+        self.model = model
+        record = model.record
+        self.snapshots = [*(past for past in record.journal.snapshots if past.row < model.record.rows), record.snapshot]
         level = levels([[item.expr for item in step.characterizations] for step in self.snapshots], MAX_COLUMNS)
         self.ids = {expr: f"n{number}" for number, expr in enumerate(level)}
         self._headings = headings(level)
@@ -81,7 +91,7 @@ class Film:
                 places[item.expr].steps.add(step)
             for sponsor, sponsored, operator in sponsorships(snapshot):
                 if operator == "NOT" and places[sponsor].column == places[sponsored].column:
-                    places[sponsored].leader = places[sponsor]
+                    places[sponsored].beside = places[sponsor]
                 places[sponsor].neighbours.setdefault(step, []).append(places[sponsored])
                 places[sponsored].neighbours.setdefault(step, []).append(places[sponsor])
         order = dict.fromkeys(expr for snapshot in reversed(self.snapshots) for expr in _sponsors_first(snapshot))
@@ -121,29 +131,29 @@ class Film:
         return f"{width},{HEADING_HEIGHT + bottom},1,{(left + right) / 2},{(HEADING_HEIGHT - bottom) / 2}"
 
     def _title(self, snapshot: Snapshot) -> str:
-        date = self.narrator.date(snapshot.row - 1)
+        date = self.model.date(snapshot.row - 1)
         return f"After {counted(snapshot.row, 'row')}" + f" (about {date})" * bool(date)
 
     def _moves(self, start: int, stop: int) -> str:
-        lineage = self.narrator.learner.lineage
+        lineage = self.model.record.lineage
         if lineage.moves_dropped and start <= lineage.moves[0].row:
             return ""
         moves = [move for move in lineage.moves if start <= move.row < stop]
-        movers: dict[Boolean, list[str]] = {}
+        moved: dict[Boolean, list[str]] = {}
         for move in moves:
-            movers.setdefault(move.expr, []).append(_MOVE_WORDS[move.kind])
-        if len(movers) > MAX_NAMED_MOVERS:
+            moved.setdefault(move.expr, []).append(_MOVE_WORDS[move.kind])
+        if len(moved) > MAX_NAMED:
             kinds = Counter[str](move.kind for move in moves)
             told = listed(f"{kinds[kind]:,} {word}" for kind, word in _MOVE_WORDS.items() if kind in kinds)
         else:
-            told = "; ".join(f"{listed(words)} “{clipped(in_words(expr), 60)}”" for expr, words in movers.items())
+            told = "; ".join(f"{listed(words)} “{clipped(in_words(expr), 60)}”" for expr, words in moved.items())
         return f"In the last {counted(stop - start, 'row')}: {told or 'no moves'}."
 
     def _facts(self, item: Characterization, ids: dict[Boolean, str]) -> dict[str, Any]:
-        graph = self.narrator.learner.lineage.graph
+        graph = self.model.record.lineage.graph
         error = graph.nodes[item.node]["error"] if item.node in graph else None
-        cause = f", after {error_in_words(self.narrator, error)}," if error else ""
-        origin = f"Proposed at {self.narrator.when(item.born)}{cause} as {item.operator} of:"
+        cause = f", after {self.model.error(error)}," if error else ""
+        origin = f"Proposed at {self.model.when(item.born)}{cause} as {item.operator} of:"
         return {
             "status": STATUS_WORDS[item.status],
             "counts": item.counts,
@@ -153,6 +163,57 @@ class Film:
             "origin": origin if item.operator else "A simple characterization: it was built from no others.",
             "sponsors": [ids[sponsor.expr] for sponsor in item.sponsors],
         }
+
+
+@dataclass(eq=False)
+class Place:
+    """Where an ellipse stands. Those never on show together may share one. Lengths are in points, from the top down."""
+
+    column: int
+    height: int
+    steps: set[int] = field(default_factory=set)  # those at which it is on show
+    neighbours: dict[int, list[Place]] = field(default_factory=dict, repr=False)  # at each of those steps
+    beside: Place | None = field(default=None, repr=False)  # a sponsor in the same column
+    middle: float = 0
+
+    @property
+    def bottom(self) -> float:
+        return self.middle + self.height / 2
+
+
+def arrange(places: list[Place]) -> None:
+    """Set each `middle`. The last picture is the one that is seen first and printed, so it has the first choice."""
+    needed: Counter[tuple[int, int]] = Counter()
+    for place in places:
+        place.middle = needed[place.column, max(place.steps)] + place.height / 2
+        needed.update({(place.column, step): place.height + GAP for step in place.steps})
+    floor = max(needed.values(), default=0)
+    columns = sorted({place.column for place in places}, key=lambda column: (abs(column), column))
+    for column in columns * SWEEPS:
+        targets = {place: _target(place.beside or place) for place in places if place.column == column}
+        settled: list[Place] = []
+        for place in sorted(targets, key=lambda place: (-max(place.steps), targets[place], bool(place.beside))):
+            # The simple column is the fullest, so it is packed from the top.
+            target = max(place.height / 2, targets[place] if column else 0)
+            place.middle = _nearest_free(
+                place, target, [other for other in settled if other.steps & place.steps], floor
+            )
+            settled.append(place)
+
+
+def _target(place: Place) -> float:
+    return fmean(other.middle for other in place.neighbours.get(max(place.steps), [place]))
+
+
+def _nearest_free(place: Place, target: float, others: list[Place], floor: float) -> float:
+    reaches = [(other.middle, (other.height + place.height) / 2 + GAP) for other in others]
+    options = [target, place.height / 2, *(middle + side * reach for middle, reach in reaches for side in (-1, 1))]
+    free = (
+        option
+        for option in options
+        if option >= place.height / 2 and all(abs(option - middle) > reach - 1 for middle, reach in reaches)
+    )
+    return min(free, key=lambda option: (max(0, option + place.height / 2 - floor), abs(option - target)))
 
 
 def _sponsors_first(snapshot: Snapshot) -> Iterator[Boolean]:

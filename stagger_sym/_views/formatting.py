@@ -1,8 +1,10 @@
-"""Numbers, lists and names, as a person would write them."""
+"""Numbers, lists and long text, as a person would write them."""
 
 from __future__ import annotations
 
 import math
+import re
+import textwrap
 from collections.abc import Iterable
 
 from stagger_sym._search.lineage import Status
@@ -13,6 +15,10 @@ STATUS_WORDS: dict[Status, str] = {
     "pruned": "pruned",
     "retracted": "retracted",
 }
+WEIGHTS_NOTE = "Taken alone, a match multiplies the odds by LS, and a miss by LN."
+
+# Where to break a rule, the best first: around a bracket, between conditions, between a name and its short value.
+_BREAKS = r"(?<=\)) (?=or |and )| (?=or \(|and \()", r" (?=or |and )", r" (?=(?:is|[<>]=?) .{1,14}$)"
 
 
 def percent(part: float, whole: float = 1) -> str:
@@ -59,3 +65,27 @@ def listed(items: Iterable[str]) -> str:
 
 def clipped(text: str, length: int) -> str:
     return text if len(text) <= length else text[: length - 1] + "…"
+
+
+def wrapped(text: str, width: int, max_lines: int) -> list[str]:
+    """A rule in short lines, broken where a reader would pause.
+
+    >>> wrapped("color is red and shape is squarish", 28, 3)
+    ['color is red', 'and shape is squarish']
+    >>> wrapped("stalk-surface-below-ring is scaly or odor is foul", 24, 2)
+    ['stalk-surface-below-ring', 'is scaly or odor is foul']
+    """
+    lines = _broken(text, width, _BREAKS)
+    return lines if len(lines) <= max_lines else [*lines[: max_lines - 1], f"{lines[max_lines - 1]} …"]
+
+
+def _broken(text: str, width: int, breaks: tuple[str, ...]) -> list[str]:
+    if not breaks:
+        return textwrap.wrap(text, width)
+    lines: list[str] = []
+    for part in re.split(breaks[0], text):
+        if lines and len(lines[-1]) + len(part) < width:
+            lines[-1] += f" {part}"
+        else:
+            lines += _broken(part, width, breaks[1:])
+    return lines

@@ -3,7 +3,7 @@ from itertools import combinations
 from hypothesis import given
 from hypothesis import strategies as st
 
-from stagger_sym._views.report.places import GAP, Place, arrange
+from stagger_sym._views.report.replay import GAP, Place, arrange
 
 places = st.builds(Place, st.integers(-1, 1), st.integers(30, 120), st.sets(st.integers(0, 4), min_size=1))
 

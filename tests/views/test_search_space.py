@@ -1,16 +1,13 @@
-import os
 from itertools import permutations
 from xml.etree import ElementTree
 
 import polars as pl
 import pytest
 
-from stagger_sym import PaperStagger, StaggerError
+from stagger_sym import PaperStagger
 from stagger_sym._logic.atoms import Atom
 from stagger_sym._logic.canonical import canonical, implies
-from stagger_sym._views.diagram import LOOKS, RULE_LOOK
-from stagger_sym._views.generality import levels
-from stagger_sym._views.space import SearchSpace
+from stagger_sym._views.search_space import LOOKS, RULE_LOOK, levels
 from tests.views.samples import NAME, TARGET, VALUE, learned
 
 A, B, C, D, E = (Atom(name, "=", "x") for name in "abcde")
@@ -27,30 +24,8 @@ def ellipses(svg):
     return {link.get(XLINK_TITLE): link for link in links}
 
 
-@pytest.mark.parametrize(
-    ("name", "start"), [("a.svg", b"<?xml"), ("a.PNG", b"\x89PNG"), ("a.pdf", b"%PDF"), ("a.dot", b"digraph")]
-)
-def test_each_format_is_drawn_with_no_graphviz_installed(drifting, tmp_path, monkeypatch, capfd, name, start):
-    monkeypatch.setenv("PATH", os.fspath(tmp_path))
-    drifting.search_space().save(tmp_path / name)
-    assert (tmp_path / name).read_bytes().startswith(start)
-    assert capfd.readouterr() == ("", "")
-
-
-def test_another_ending_is_refused(drifting, tmp_path):
-    with pytest.raises(StaggerError, match=r"\.svg, \.png, \.pdf, \.dot"):
-        drifting.search_space().save(tmp_path / "a.gif")
-
-
-def test_a_failed_drawing_leaves_the_earlier_file(tmp_path):
-    (tmp_path / "a.svg").write_text("earlier")
-    with pytest.raises(StaggerError, match="Graphviz could not draw"):
-        SearchSpace("digraph { -> \n}\n").save(tmp_path / "a.svg")
-    assert (tmp_path / "a.svg").read_text() == "earlier"
-
-
 def test_the_picture_shows_status_weights_and_sponsorship(drifting):
-    svg, snapshot = drawn(drifting), drifting._learner.snapshot()
+    svg, snapshot = drawn(drifting), drifting._learner.record().snapshot
     shown = ellipses(svg)
     assert set(shown) == {str(item) for item in snapshot.characterizations}
     for item in snapshot.characterizations:

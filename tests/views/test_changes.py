@@ -1,0 +1,77 @@
+from dataclasses import replace
+
+from stagger_sym._evidence import Counts
+from stagger_sym._results.source import Source
+from stagger_sym._views.changes import ChangeList, change_json
+from tests.views.samples import BLUE, GREEN, RED, above, change, text_with
+
+
+def test_a_rule_refined_since_its_drift_says_so():
+    model = text_with(change("drift", 100, BLUE, GREEN), change("drift", 200, GREEN, RED | above(9)))
+    assert "with refinements" in model.duration()[0]
+    assert [text.refined for text in ChangeList(model).all] == ["", "refined to color is red"]
+
+
+def test_a_change_is_told_by_meaning_with_its_evidence():
+    [text] = ChangeList(text_with(change("drift", 200, GREEN & above(3), RED & above(5)))).all
+    assert text.edits == {"moved": ["price > 3 → 5"], "added": ["color is red"], "dropped": ["color is green"]}
+    assert text.dating == "Began between rows 198 and 203, and was noticed at row 209."
+    assert text.effect == "Of 100 rows since, 35 (35%) are now judged differently."
+    assert "wrong on 5% of rows before this and on 40% of rows after; the new rule, on 10%" in text.evidence
+    assert "about 20 to 1" in text.evidence
+
+
+def test_a_new_rule_with_no_fewer_errors_is_told_by_precision_and_recall():
+    drift = replace(change("drift", 200, GREEN, RED), old_rule_since=Counts(40, 10, 0, 50))
+    [text] = ChangeList(text_with(drift)).all
+    assert "precision went from 100% to 90% and recall from 80% to 90%" in text.evidence
+
+
+def test_missing_values_go_unmentioned_where_there_were_none():
+    [text] = ChangeList(text_with(change("drift", 200, RED, RED & ~above(5)))).all
+    assert text.edits == {"added": ["price <= 5"]}
+
+
+def test_noise_is_told_by_its_two_error_rates():
+    [text] = ChangeList(text_with(change("noise", 200, RED, RED, noise="random"))).all
+    assert text.title == "random noise at row 200"
+    assert "said True, it was wrong on 0% of rows before this and on 40% of rows after" in text.evidence
+    assert "said False, it was wrong on 9.1% of rows before this and on 40% of rows after" in text.evidence
+
+
+def test_hundreds_of_changes_fold_into_a_few_sentences():
+    changes = [change("drift", 2 * n + 2, RED & above(n % 7), RED & above((n + 1) % 7)) for n in range(250)]
+    listing = ChangeList(text_with(*changes))
+    assert (listing.tally(), len(listing.shown)) == ("250 drifts", 3)
+    assert len(listing.summary()) <= 5
+    assert listing.summary()[1] == (
+        "The threshold in “price > …” keeps moving: in 250 of the 250 changes of rule, between 0 and 6."
+    )
+
+
+def test_examples_give_their_values_and_what_each_rule_says():
+    drift, noise = ChangeList(
+        text_with(change("drift", 200, GREEN, RED & above(3)), change("noise", 300, RED, RED))
+    ).all
+    _, rows, values, labels = drift.examples()
+    assert (rows, values) == ([201], [("color", ["red"]), ("price", ["4.5"])])
+    assert labels == [("old rule says", ["False"]), ("new rule says", ["True"]), ("it was", ["True"])]
+    assert noise.examples().labels == [("rule says", ["True"]), ("it was", ["True"])]
+
+
+def test_the_json_has_times_only_if_the_rows_had():
+    drift = replace(change("drift", 200, GREEN, RED), id=7)
+    plain = {
+        "id": 7,
+        "kind": "drift",
+        "noise": None,
+        "onset": 200,
+        "onset_range": (198, 203),
+        "detected": 209,
+        "evidence": 3.0,
+        "before": "color is green",
+        "after": "color is red",
+    }
+    assert change_json(drift, Source()) == plain
+    dated = change_json(drift, Source(times={200: "2024-03-01", 209: "2024-03-02"}))
+    assert dated == plain | {"onset_time": "2024-03-01", "detected_time": "2024-03-02"}

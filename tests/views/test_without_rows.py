@@ -1,0 +1,27 @@
+"""A record that keeps no rows gives the same views, less the example rows."""
+
+import re
+
+from stagger_sym._views import by_key, terminal
+from stagger_sym._views.notebook import model_html
+from stagger_sym._views.report.page import report_page
+from stagger_sym._views.search_space import search_space
+from tests.views.samples import printed
+
+
+def test_the_text_and_the_picture_are_the_same(drifting):
+    def views(record):
+        overview = by_key.overview({"a": record, "b": record}, "shop", record.timeline.total)
+        texts = map(printed, [terminal.summary(record), terminal.inspection(record), overview])
+        return [*texts, model_html(record), search_space(record).dot]
+
+    record = drifting._learner.record()
+    assert views(record.without_rows()) == views(record)
+
+
+def test_the_report_loses_only_its_examples(drifting):
+    record = drifting._learner.record()
+    examples = r'<div class="scroll"><table class="examples">.*?</table></div>\n'
+    expected, tables = re.subn(examples, "", report_page(record), flags=re.DOTALL)
+    assert tables == len(record.changes) > 0
+    assert report_page(record.without_rows()).splitlines() == expected.splitlines()
