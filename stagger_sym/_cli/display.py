@@ -17,11 +17,12 @@ from stagger_sym._errors import StaggerError
 from stagger_sym._files.cells import BadRow
 from stagger_sym._jobs.learn import Run
 from stagger_sym._jobs.predict import STANDARD_OUTPUT
-from stagger_sym._jobs.training import lifetime_score
+from stagger_sym._jobs.training import Trainer, lifetime_score, record_of
 from stagger_sym._logic.wording import printable
 from stagger_sym._models.keyed import KeyedModels
 from stagger_sym._models.model import Model
 from stagger_sym._results.explanation import Explanation
+from stagger_sym._results.history import Event
 from stagger_sym._results.timeline import Stretch
 from stagger_sym._views import by_key, terminal
 
@@ -35,9 +36,8 @@ def show_run(run: Run, *, as_json: bool) -> None:
         with _progress_bar(run) as advance, closing(run.steps()) as steps:
             for step in steps:
                 advance(step.progress)
-                for key, change in run.trainer.new_changes(step) if run.table.live else ():
-                    line = terminal.change_line(run.trainer.model(key)._learner.record(), change)
-                    show(Text.assemble(f"{printable(key)}: " * bool(key), line), aside=aside)
+                for key, event in run.trainer.new_events(step) if run.table.live else ():
+                    _show_event(run.trainer, key, event, aside=aside)
     except (StaggerError, OSError, KeyboardInterrupt) as error:
         status = reported(error)
         if advice := outcome.how_to_go_on(run, at_bad_row=isinstance(error, BadRow)):
@@ -62,19 +62,29 @@ def show_models(models: Model | KeyedModels) -> None:
     if isinstance(models, KeyedModels):
         show(_overview(models, lifetime_score(models.values())))
     else:
-        show(terminal.inspection(models._learner.record()))
+        show(terminal.inspection(record_of(models)))
 
 
 def show_explanation(model: Model, explained: Explanation) -> None:
-    show(terminal.explanation(model._learner.record(), explained))
+    show(terminal.explanation(record_of(model), explained))
 
 
 def show_summary(model: Model, score: Stretch | None = None, *, aside: bool = False) -> None:
-    show(terminal.summary(model._learner.record(), score), aside=aside)
+    show(terminal.summary(record_of(model), score), aside=aside)
+
+
+def _show_event(trainer: Trainer, key: str, event: Event, *, aside: bool) -> None:
+    if event.kind == "reported":
+        line = terminal.change_line(record_of(trainer.model(key)), event.change)
+    elif correction := outcome.correction(event, trainer.journal(key)):
+        line = Text(correction, "dim")
+    else:
+        return
+    show(Text.assemble(f"{printable(key)}: " * bool(key), line), aside=aside)
 
 
 def _overview(models: KeyedModels, score: Stretch) -> RenderableType:
-    return by_key.overview({key: model._learner.record() for key, model in models.items()}, models._by, score)
+    return by_key.overview({key: record_of(model) for key, model in models.items()}, models._by, score)
 
 
 def show(view: RenderableType, *, aside: bool = False) -> None:

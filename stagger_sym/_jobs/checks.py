@@ -17,7 +17,7 @@ from stagger_sym._errors import StaggerError, StaggerWarning
 from stagger_sym._files.columns import Kind, kind_in_model
 from stagger_sym._files.names import listing
 from stagger_sym._files.reading import Reading
-from stagger_sym._jobs.training import Trainer
+from stagger_sym._jobs.training import Trainer, record_of
 from stagger_sym._logic.forms import to_form
 from stagger_sym._models.keyed import KeyedModels, each_model
 from stagger_sym._models.model import Model
@@ -102,11 +102,11 @@ def signs_of_a_misleading_score(trainer: Trainer, reading: Reading) -> Iterator[
 
 
 def _columns_that_give_the_label_away(model: Model) -> Iterator[str]:
-    learner = model._learner
-    rows, positive = learner.window.between(0)
+    record = record_of(model)
+    rows, positive = record.kept.values, record.kept.labels == 1
     if not _has_both(int(positive.sum()), len(positive)):
         return
-    for values, attribute in zip(rows.T, learner.schema.attributes, strict=True):
+    for values, attribute in zip(rows.T, record.schema.attributes, strict=True):
         separates = _values_separate if attribute.is_nominal else _threshold_separates
         if not attribute.is_clock and separates(values, positive):
             yield (

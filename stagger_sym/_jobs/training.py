@@ -17,7 +17,8 @@ from stagger_sym._files.batch import Batch, joined
 from stagger_sym._jobs.dates import RECENT_ROWS, with_times
 from stagger_sym._models.keyed import KeyedModels, source_of
 from stagger_sym._models.model import Model
-from stagger_sym._results.change import Change
+from stagger_sym._results.history import Event, Journal
+from stagger_sym._results.record import Record
 from stagger_sym._results.timeline import Stretch
 
 # A single model is filed under this key, which no row can have.
@@ -45,7 +46,7 @@ class RunCounts:
     """What a run counts for one model, beyond what the model counts itself."""
 
     before: Stretch  # the model's score when the run began
-    changes_told: int
+    next_event: int  # the number of the first that has not been handed on
     true_positives: int = 0
     predicted_positives: int = 0
     latest_time: datetime.datetime | float | None = None
@@ -69,6 +70,9 @@ class Trainer:
 
     def model(self, key: str) -> Model:
         return self.models[key] if isinstance(self.models, KeyedModels) else self.models
+
+    def journal(self, key: str) -> Journal:
+        return self.model(key)._learner.journal
 
     def steps(self, batches: Iterator[Batch], *, live: bool) -> Iterator[Step]:
         if isinstance(self.models, KeyedModels):
@@ -97,27 +101,29 @@ class Trainer:
         now, then = lifetime_score(map(self.model, counted)), _summed(self.counts[key].before for key in counted)
         return Stretch(*(late - early for late, early in zip(now, then, strict=True)))
 
-    def new_changes(self, step: Step) -> Iterator[tuple[str, Change]]:
-        """Those found since the last call."""
+    def new_events(self, step: Step) -> Iterator[tuple[str, Event]]:
+        """Those of this run that no earlier call gave."""
         for key in step.about["key"].unique(maintain_order=True) if "key" in step.about.columns else [NO_KEY]:
-            journal, own = self.model(key)._learner.journal, self.counts[key]
-            untold = journal.changes[max(0, own.changes_told - journal.changes_dropped) :]
-            own.changes_told = journal.changes_dropped + len(journal.changes)
-            yield from ((key, change) for change in untold)
+            journal, own = self.journal(key), self.counts[key]
+            events, own.next_event = journal.events_since(own.next_event), journal.events_logged
+            yield from ((key, event) for event in events)
 
     def _learn_key(self, key: str, batch: Batch) -> Floats:
-        model = self.model(key)
+        model, journal = self.model(key), self.journal(key)
         if key not in self.counts:
-            history = model.history
-            self.counts[key] = RunCounts(history.timeline.total, len(history.changes) + history.changes_dropped)
+            self.counts[key] = RunCounts(model.history.timeline.total, journal.events_logged)
         probabilities = model.test_then_train(batch.attributes, batch.about["label"])
         has_label = batch.about["positive"].is_not_null()
         if len(labelled := batch.about.filter(has_label)):
             self.counts[key].add(labelled, probabilities[has_label.to_numpy()])
             if "time" in labelled.columns:
-                source = source_of(model)
-                source.times = with_times(source.times, labelled["time"], model.rows, _rows_to_date(model))
+                source = journal.source
+                source.times = with_times(source.times, labelled["time"], model.rows, _rows_to_date(journal))
         return probabilities
+
+
+def record_of(model: Model) -> Record:
+    return model._learner.record()
 
 
 def lifetime_score(models: Iterable[Model]) -> Stretch:
@@ -169,10 +175,11 @@ def _summed(scores: Iterable[Stretch]) -> Stretch:
     return Stretch(*map(sum, zip(Stretch(0, 0, 0, 0, 0), *scores, strict=True)))
 
 
-def _rows_to_date(model: Model) -> list[int]:
+def _rows_to_date(journal: Journal) -> list[int]:
+    """Those that were recent when an event named them. Whether an older row's time is at hand depends on the batch."""
     return [
         row
-        for change in model.changes
-        for row in (change.onset, change.detected)
-        if row >= change.detected - RECENT_ROWS
+        for event in journal.events
+        for row in (event.change.onset, event.change.detected)
+        if row >= event.row - RECENT_ROWS
     ]

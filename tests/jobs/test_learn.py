@@ -4,8 +4,9 @@ import polars as pl
 import pytest
 
 from stagger_sym import StaggerError, load
-from stagger_sym._jobs import learn, training
+from stagger_sym._jobs import dates, learn, training
 from stagger_sym._jobs.learn import Options, Run
+from stagger_sym._models.keyed import source_of
 from tests.jobs.sales import sales
 
 
@@ -48,3 +49,20 @@ def test_a_misspelt_label_leaves_an_earlier_model_alone(job, monkeypatch):
     with pytest.raises(StaggerError, match="never has the positive label"):
         list(Run(job(positive="yse")).steps())
     assert job().save.read_text() == "earlier"
+
+
+def test_the_times_kept_do_not_depend_on_steps_or_on_a_resume(job, monkeypatch):
+    for module in dates, training:
+        monkeypatch.setattr(module, "RECENT_ROWS", 90)
+    monkeypatch.setattr(dates, "MAX_SAMPLE", 8)
+    steps = Run(job()).steps()
+    for _ in range(3):
+        next(steps)
+    steps.close()
+    list(Run(job(resume=job().save, skip=300)).steps())
+    resumed = load(job().save)
+    monkeypatch.setattr(training, "FIRST_ROWS", 1000)
+    list(Run(job()).steps())
+    assert source_of(resumed).times == source_of(load(job().save)).times
+    (change,) = resumed.changes
+    assert source_of(resumed).times[change.onset].startswith(str(sales()["day"][change.onset]))
