@@ -156,8 +156,8 @@ def _draw(domains: _Domains, concepts: Sequence[Boolean], rows_each: int, noise:
 
 
 def _matches(expr: Boolean, frame: pl.DataFrame) -> NDArray[np.bool_]:
-    terms, negated = to_form(expr)
-    holds = pl.any_horizontal(
-        pl.all_horizontal((pl.col(atom.attribute) == atom.value) != no for atom, no in term) for term in terms
-    )
-    return frame.select(holds != negated).to_series().to_numpy()
+    return np.full(len(frame), to_form(expr).matches(frame, _has_value))
+
+
+def _has_value(atom: Atom, frame: pl.DataFrame) -> NDArray[np.bool_]:
+    return (frame[atom.attribute] == str(atom.value)).to_numpy()

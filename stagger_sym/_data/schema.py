@@ -102,14 +102,7 @@ class Schema:
 
     def matches(self, expr: Boolean, rows: Floats) -> Bools:
         """Which encoded rows a canonical expression holds for."""
-        terms, negated = to_form(expr)
-        matched = np.zeros(len(rows), dtype=bool)
-        for term in terms:
-            holds = np.ones(len(rows), dtype=bool)
-            for atom, is_negated in term:
-                holds &= self.atom_matches(atom, rows) != is_negated
-            matched |= holds
-        return ~matched if negated else matched
+        return np.full(len(rows), to_form(expr).matches(rows, self.atom_matches))
 
 
 def _present(x: Instance) -> list[tuple[str, Any]]:

@@ -51,7 +51,8 @@ class Atom(Symbol):  # type: ignore[misc]
     def is_threshold(self) -> bool:
         return self.relation in ("<=", ">")
 
-    def holds_for(self, value: Any) -> bool:
+    def matches(self, instance: Instance) -> bool:
+        value = instance.get(self.attribute)
         if is_missing(value):
             return self.relation == "missing"
         if self.relation == "<=":

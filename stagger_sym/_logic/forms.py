@@ -1,10 +1,10 @@
-"""The shape of a characterization: a disjunction of conjunctions, with an optional NOT around the whole."""
+"""The shape of a characterization, and its evaluation: an OR of ANDs, with an optional NOT around the whole."""
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from functools import lru_cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from sympy import And, Not, Or, false, true
 from sympy.logic.boolalg import Boolean
@@ -33,14 +33,26 @@ class Form(NamedTuple):
     def attributes(self) -> list[str]:
         return sorted({atom.attribute for atom in self.atoms})
 
-    def matches(self, instance: Instance) -> bool:
+    def matches(self, rows: Any, atom_matches: Callable[[Atom, Any], Any] = Atom.matches) -> Any:
+        """Whether this holds for a mapping; or for many rows at once, given a test of an atom that returns an array.
+
+        With no atom to test, the answer is a single boolean in either case.
+
+        >>> form = to_form(Atom("size", "=", "small") & ~Atom("price", ">", 3))
+        >>> form.matches({"size": "small"}), form.matches({"size": "small", "price": 4})
+        (True, False)
+        """
+        matched = False
         for term in self.terms:
+            holds = True
             for atom, negated in term:
-                if atom.holds_for(instance.get(atom.attribute)) == negated:
+                holds &= atom_matches(atom, rows) != negated
+                if holds is False:  # never so for an array
                     break
-            else:
-                return not self.negated
-        return self.negated
+            matched |= holds
+            if matched is True:
+                break
+        return matched != self.negated
 
 
 def sorted_term(literals: Iterable[Literal]) -> Term:
@@ -85,4 +97,4 @@ def _literal(expr: Boolean) -> Literal:
 
 def matches(expr: Boolean, instance: Instance) -> bool:
     """Whether a canonical expression holds for a row given as a mapping from attribute names."""
-    return to_form(expr).matches(instance)
+    return bool(to_form(expr).matches(instance))

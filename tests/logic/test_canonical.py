@@ -37,7 +37,7 @@ def rows(values):
 
 def holds(expr, row):
     if isinstance(expr, Atom):
-        return expr.holds_for(row[expr.attribute])
+        return expr.matches(row)
     if expr is true or expr is false:
         return expr is true
     parts = [holds(part, row) for part in expr.args]

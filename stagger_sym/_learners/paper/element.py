@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
 
 from stagger_sym._evidence import Counts
@@ -28,16 +29,13 @@ class Element:
     least_variation: float | None = None  # the lowest `variation` since it was established; None until then
 
     def __post_init__(self) -> None:
-        self.form = to_form(self.node.expr)
         self.atom = self.node.expr if isinstance(self.node.expr, Atom) else None
+        # Most elements are single atoms, which need no loop over terms.
+        test = to_form(self.node.expr) if self.atom is None else self.atom
+        self.matches: Callable[[Instance], bool] = test.matches
         self.ls, self.ln = self.counts.ls, self.counts.ln
         self.matched = False  # in the row being learned
         self.recent_matches = 0  # a bit for each of the compared rows, the latest lowest
-
-    def matches(self, instance: Instance) -> bool:
-        if self.atom is not None:
-            return self.atom.holds_for(instance[self.atom.attribute])
-        return self.form.matches(instance)
 
     def count(self, matched: bool, positive: bool) -> None:
         """Table 1."""
