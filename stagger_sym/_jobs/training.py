@@ -14,7 +14,7 @@ import polars as pl
 from stagger_sym._data.arrays import Floats, Ints
 from stagger_sym._errors import StaggerError
 from stagger_sym._files.batch import Batch, joined
-from stagger_sym._jobs.dates import RECENT_ROWS, with_times
+from stagger_sym._jobs.dates import RECENT_ROWS, add_times
 from stagger_sym._models.keyed import KeyedModels, source_of
 from stagger_sym._models.model import Model
 from stagger_sym._results.history import Event, Journal
@@ -117,8 +117,7 @@ class Trainer:
         if len(labelled := batch.about.filter(has_label)):
             self.counts[key].add(labelled, probabilities[has_label.to_numpy()])
             if "time" in labelled.columns:
-                source = journal.source
-                source.times = with_times(source.times, labelled["time"], model.rows, _rows_to_date(journal))
+                add_times(journal.source, labelled["time"], model.rows, _rows_to_date(journal))
         return probabilities
 
 

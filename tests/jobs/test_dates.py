@@ -13,11 +13,11 @@ def seconds_into_2024(seconds):
 
 
 def kept_of(times, batch, pinned=()):
-    kept = {}
+    source = Source()
     for start in range(0, len(times), batch):
         piece = times[start : start + batch]
-        kept = dates.with_times(kept, piece, start + len(piece), pinned)
-    return kept
+        dates.add_times(source, piece, start + len(piece), pinned)
+    return source.times
 
 
 def test_a_year_is_dated_to_the_day_and_its_last_rows_exactly():
@@ -53,10 +53,11 @@ STREAMS = {
 def test_what_is_kept_is_true_bounded_and_the_same_in_batches_of_any_size(times, monkeypatch):
     monkeypatch.setattr(dates, "RECENT_ROWS", 20)
     monkeypatch.setattr(dates, "MAX_SAMPLE", 8)
-    kept = kept_of(times, len(times), [77])
-    assert all(list(kept_of(times, batch, [77]).items()) == list(kept.items()) for batch in (1, 7, 64))
-    assert 77 in kept
-    assert len(kept) <= 8 + 8 + 21 + 1
+    monkeypatch.setattr(dates, "THINNING_ROWS", 11)
+    kept = kept_of(times, len(times), [77, 397])
+    assert all(list(kept_of(times, batch, [77, 397]).items()) == list(kept.items()) for batch in (1, 7, 64))
+    assert {77, 397} <= kept.keys()
+    assert len(kept) <= 8 + 8 + 20 + 11 + 2
     read = float if times.dtype.is_float() else datetime.fromisoformat
     assert [read(text) for text in kept.values()] == times.forward_fill().gather(list(kept)).to_list()
 
