@@ -9,7 +9,6 @@ import numpy as np
 
 from stagger_sym._compiler import Record, inlined, light, step
 from stagger_sym._data.arrays import Bools, Floats, Ints
-from stagger_sym._data.attributes import MAX_VALUES
 from stagger_sym._data.cuts import roundest
 from stagger_sym._search.conditions import (
     ABOVE,
@@ -103,7 +102,10 @@ def _common_codes(values: Floats) -> Floats:
     for row in range(len(values)):
         seen |= 1 << int(min(values[row], FEW_VALUES)) if values[row] >= 0 else 0
     if seen >> FEW_VALUES:
-        counts = np.zeros(MAX_VALUES, dtype=np.int64)
+        highest = 0
+        for value in values:
+            highest = int(value) if value > highest else highest
+        counts = np.zeros(highest + 1, dtype=np.int64)
         for value in values:
             if value >= 0:
                 counts[int(value)] += 1
@@ -127,10 +129,12 @@ def _cuts(values: Floats) -> Floats:
     if not lowest < highest:
         return np.empty(0)
     size = _insert(sample, _insert(sample, size, lowest), highest)
+    # The first and last cuts set off the tails, where rare positives tend to be.
+    # Of a sparse column, the sample may hold the lowest and the highest value alone.
+    first, last = 1 + size // 64, max(size - 3 - size // 64, 0)
     cuts, found = np.empty(CUTS + 2), 0
     for cut in range(CUTS + 2):
-        # The first and last cuts set off the tails, where rare positives tend to be.
-        below = min(max(cut * size // (CUTS + 1), 1 + size // 64), size - 3 - size // 64)
+        below = min(max(cut * size // (CUTS + 1), first), last)
         while sample[below] == highest:
             below -= 1
         above = below + 1
