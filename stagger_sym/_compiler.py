@@ -2,13 +2,20 @@
 
 from __future__ import annotations
 
+import contextlib
+import functools
+import hashlib
+import importlib.util
 import logging
+import re
+import sys
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
 import numpy as np
-from numba.core import event
+from numba.core import caching, event
 from numba.extending import intrinsic
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
@@ -41,12 +48,55 @@ class _Notice(event.Listener):
 event.register("numba:compile", _Notice())
 
 
+# Parsing the files would add a tenth of a second to every start, and a false match does no harm.
+_IMPORT = re.compile(r"^ *(?:from (\S+) )?import (\([^)]*\)|.*)", re.MULTILINE)
+
+
+@functools.cache
+def _source_and_imports(root: Path, name: str) -> tuple[str, list[str]]:
+    """A module's source, and the dotted names that it imports. A name that is no module under `root` has neither."""
+    stem = root.joinpath(*name.split("."))
+    path = stem / "__init__.py" if stem.is_dir() else stem.with_suffix(".py")
+    source, imports = path.read_text(encoding="utf-8") if path.is_file() else "", []
+    for origin, listed in _IMPORT.findall(source):
+        names = re.findall(r"\w[\w.]*", listed)
+        if origin:
+            origin = importlib.util.resolve_name(origin, ".".join(path.parent.relative_to(root).parts))
+            names = [origin, *(f"{origin}.{name}" for name in names)]
+        imports += names
+    return source, imports
+
+
+@functools.cache
+def _hash_of_sources(module: str) -> str:
+    """Covers the module and all that it imports from its own package, directly or not."""
+    package = module.partition(".")[0]
+    root = Path(sys.modules[package].__path__[0]).parent
+    sources, waiting = dict[str, str](), [module]
+    while waiting:
+        name = waiting.pop()
+        if name not in sources and name.partition(".")[0] == package:
+            sources[name], imports = _source_and_imports(root, name)
+            waiting += imports
+    return hashlib.sha256("\0".join(sources.values()).encode()).hexdigest()
+
+
+class _Cache(caching.FunctionCache):
+    """Numba checks a kernel's own file alone, though steps and constants from other files are compiled into it."""
+
+    def __init__(self, function: Callable[..., Any]) -> None:
+        super().__init__(function)  # type: ignore[no-untyped-call]
+        # The version is compared before the index is unpickled, and a stale index may name classes that are gone.
+        self._cache_file._version += _hash_of_sources(function.__module__)
+
+
 def kernel(function: _Function) -> _Function:
     """A function that Python calls. No fastmath: it could flip a tie, and so change the search."""
-    try:
-        return cast(_Function, numba.njit(function, cache=True, nogil=True, error_model="numpy"))
-    except RuntimeError:  # nowhere to write the cache
-        return cast(_Function, numba.njit(function, nogil=True, error_model="numpy"))
+    compiled: Any = numba.njit(function, nogil=True, error_model="numpy")
+    # With nowhere to write, or a Numba whose cache is built otherwise, each process compiles anew.
+    with contextlib.suppress(RuntimeError, AttributeError):
+        compiled._cache = _Cache(function)
+    return cast(_Function, compiled)
 
 
 def step(function: _Function) -> _Function:

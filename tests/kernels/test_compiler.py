@@ -19,6 +19,25 @@ from stagger_sym._changes.accounts import weigh_steady
 print(weigh_steady(np.ones(3, bool), np.ones(3, bool)) < 0)
 """
 
+# A kernel that takes a class from one module, and calls a step that takes a constant from a third.
+TINY_PACKAGE = {
+    "__init__": "",
+    "constants": "RATE = 2",
+    "pairs": "from collections import namedtuple\nPair = namedtuple('Pair', 'a b')\nPAIR = Pair(1, 9)",
+    "steps": "from stagger_sym._compiler import step\nfrom . import constants\n"
+    "@step\ndef scale(x): return x * constants.RATE",
+    "kernels": "from stagger_sym._compiler import kernel\nfrom tiny.pairs import PAIR\nfrom tiny.steps import scale\n"
+    "@kernel\ndef total(pair): return scale(pair.a + pair.b)",
+    "unrelated": "",
+}
+CALL_TINY = """
+import sys
+sys.path.append({folder!r})
+import tiny.unrelated
+from tiny.kernels import PAIR, total
+print(total(PAIR), "cached" if total.stats.cache_hits else "compiled")
+"""
+
 
 def run(code, **variables):
     command = [sys.executable, "-c", code]
@@ -41,3 +60,17 @@ def test_kernels_run_with_nowhere_to_cache_them():
     for _ in range(2):
         done = run(ONE_KERNEL, NUMBA_CACHE_LOCATOR_CLASSES="IPythonCacheLocator")
         assert (done.stdout, done.stderr.count("compiling")) == ("True\n", 1)
+
+
+def test_a_kernel_is_compiled_again_when_any_of_its_sources_changes_and_only_then(tmp_path):
+    def call_after_writing(**modules):
+        for name, source in modules.items():
+            (tmp_path / "tiny" / f"{name}.py").write_text(source)
+        # Python's own cache can miss an edit within the same second.
+        return run(CALL_TINY.format(folder=str(tmp_path)), PYTHONDONTWRITEBYTECODE="1").stdout.strip()
+
+    (tmp_path / "tiny").mkdir()
+    assert call_after_writing(**TINY_PACKAGE) == "20 compiled"
+    assert call_after_writing(unrelated="RATE = 5") == "20 cached"
+    assert call_after_writing(constants="RATE = 3") == "30 compiled"
+    assert call_after_writing(pairs=TINY_PACKAGE["pairs"].replace("Pair", "Couple")) == "30 compiled"
