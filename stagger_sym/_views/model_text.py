@@ -29,7 +29,7 @@ RARE_SHARE = 0.2
 MAX_MOVES = 30
 
 # Fractions of a second, and the end of an ISO 8601 time where it is all zeros.
-_IDLE_DIGITS = re.compile(r"[T ]00:00:00$|(?<=\d\d:\d\d):00(?![\d.:])|(?<=:\d\d)\.\d+")
+_NEEDLESS_DIGITS = re.compile(r"[T ]00:00:00$|(?<=\d\d:\d\d):00(?![\d.:])|(?<=:\d\d)\.\d+")
 
 
 @dataclass(frozen=True)
@@ -64,10 +64,11 @@ class ModelText:
     @cached_property
     def eras(self) -> list[Era]:
         """Oldest first. Rows before the oldest change still held, if others were dropped, belong to no era."""
-        ends = [change for change in self.record.changes if change.kind != "noise"]
-        first = self.record.changes[0].onset if self.record.journal.changes_dropped else 0
-        bounds = [*accumulate((change.onset for change in ends), max, initial=first), self.record.rows]
-        concepts = [*(change.before for change in ends), self.record.concept]
+        record = self.record
+        ends = [change for change in record.changes if change.kind != "noise"]
+        first = record.changes[0].onset if record.journal.changes_dropped else 0
+        bounds = [*accumulate((change.onset for change in ends), max, initial=first), record.rows]
+        concepts = [*(change.before for change in ends), record.concept]
         origins = [None, *(change.recurs_from for change in ends)]
         eras: list[Era] = []
         identities: dict[Boolean, int] = {}
@@ -106,7 +107,7 @@ class ModelText:
 
     def date(self, row: int) -> str | None:
         time = self.record.source.time_of(row)
-        return time and printable(re.sub(r"(?<=\d)T(?=\d)", " ", _IDLE_DIGITS.sub("", time)))
+        return time and printable(re.sub(r"(?<=\d)T(?=\d)", " ", _NEEDLESS_DIGITS.sub("", time)))
 
     def when(self, row: int) -> str:
         date = self.date(row)
@@ -140,24 +141,25 @@ class ModelText:
 
     def duration(self) -> list[str]:
         """Since when the rule has held, and what it replaced."""
+        record, concept = self.record, self.record.concept
         *earlier, era = self.eras
         if not earlier:
             since = self.when(era.start) if era.start else "the start" + f" ({self.date(0)})" * bool(self.date(0))
-            refined = " The rule has only been refined as rows came in." * self.record.concept.found
-            return [f"No drift has been found since {since}.{refined}"] if self.record.rows else []
-        first_form = next(change.after for change in reversed(self.record.changes) if change.kind != "noise")
-        is_refined = self.record.concept.found and not equivalent(first_form.expr, self.record.concept.expr, self.seen)
+            refined = " The rule has only been refined as rows came in." * concept.found
+            return [f"No drift has been found since {since}.{refined}"] if record.rows else []
+        first_form = next(change.after for change in reversed(record.changes) if change.kind != "noise")
+        is_refined = concept.found and not equivalent(first_form.expr, concept.expr, self.seen)
         refined = ", with refinements along the way" * is_refined
-        subject = "It has held" if self.record.concept.found else "That has been so"
+        subject = "It has held" if concept.found else "That has been so"
         sentences = [f"{subject} since {self.when(era.start)}, for {counted(era.rows, 'row')}{refined}."]
         first = self.eras[era.identity]
-        if first is not era and first is not earlier[-1] and self.record.concept.found:
+        if first is not era and first is not earlier[-1] and concept.found:
             sentences.append(f"It had held before, first from {self.when(first.start)}.")
         replaced = earlier[-1].concept
         former = f"It replaced the rule that {self.outcome} {clause(replaced)}."
         sentences.append(former if replaced.found else "Before that there was no rule.")
         if len(earlier) > 1:
-            at_least = "at least " * bool(self.record.journal.changes_dropped)
+            at_least = "at least " * bool(record.journal.changes_dropped)
             times = "twice" if len(earlier) == 2 else f"{len(earlier):,} times"
             sentences.append(f"In all, the rule has changed {at_least}{times}.")
         return sentences

@@ -38,7 +38,7 @@ def browser():
 def open_report(browser, tmp_path):
     """Fails the test if the page reports an error or asks for any other file."""
     page, problems = browser.new_page(viewport={"width": 1366, "height": 768}, offline=True), []
-    page.set_default_timeout(20_000)
+    page.set_default_timeout(120_000)  # only to end a hang: on a busy machine, Plotly is slow to load
     path = tmp_path / "report.html"
     page.on("pageerror", problems.append)
     page.on("console", lambda message: problems.append(message.text))
