@@ -5,12 +5,17 @@ from __future__ import annotations
 import typing
 from dataclasses import dataclass, field
 
+from sympy import Xor, true
+from sympy.logic.boolalg import Boolean
+
 from stagger_sym._evidence import Counts
-from stagger_sym._logic.atoms import Value
+from stagger_sym._logic.atoms import Instance, Value
+from stagger_sym._logic.wording import in_words
 from stagger_sym._results.concept import Concept
 
 ChangeKind = typing.Literal["drift", "recurrence", "noise"]
 NoiseKind = typing.Literal["systematic", "random"]
+Pace = typing.Literal["abrupt", "gradual", "continual"]
 
 
 @dataclass(frozen=True)
@@ -22,6 +27,27 @@ class Example:
     positive: bool
     matched_before: bool
     matched_after: bool
+
+
+@dataclass(frozen=True)
+class Period:
+    """The rows from `start` up to `stop`, counted by whether a change's `where` matches them, and by label."""
+
+    start: int
+    stop: int
+    counts: Counts
+    exact: bool  # False if the counts are estimated from a sample of the rows
+
+    @property
+    def rate(self) -> float | None:
+        """The share of positives among the rows that match; None if there are none."""
+        counts = self.counts
+        return counts.confirming_positive / counts.matched if counts.matched else None
+
+    @property
+    def rate_elsewhere(self) -> float | None:
+        others = self.counts.total - self.counts.matched
+        return self.counts.infirming_positive / others if others else None
 
 
 @dataclass(frozen=True)
@@ -41,8 +67,41 @@ class Change:
     examples: tuple[Example, ...]  # a few of them; for noise, a few that the rule got wrong
     recurs_from: int | None = None  # for a recurrence, the row at which this concept first began
     id: int = field(default=0, compare=False)  # from 1 in the order of reporting; a revision keeps it
+    # The rows whose rate moved. None where a sharp rule was replaced, or where its errors rose.
+    moved: Boolean | None = None
+    until: int | None = None  # the row at which it passed
+    pace: Pace = "abrupt"
+    period_before: Period | None = None  # None if the model kept none of those rows
+    period_after: Period | None = None
+
+    @property
+    def where(self) -> Boolean:
+        """The rows that changed: true for everyone. Where a rule was replaced, those that it judges differently."""
+        if self.moved is not None:
+            return self.moved
+        return true if self.kind == "noise" else Xor(self.before.expr, self.after.expr)
+
+    def affects(self, x: Instance) -> bool:
+        """Whether `where` holds for this row."""
+        if self.moved is not None:
+            return Concept(self.moved, Counts()).matches(x)
+        return self.kind == "noise" or self.before.matches(x) != self.after.matches(x)
+
+    @property
+    def rate_before(self) -> float | None:
+        """The share of positives among the rows that changed, before they did."""
+        return self.period_before.rate if self.period_before else None
+
+    @property
+    def rate_after(self) -> float | None:
+        return self.period_after.rate if self.period_after else None
 
     def __str__(self) -> str:
+        until = "" if self.until is None else f" until row {self.until:,}"
+        if self.moved is not None:
+            rows = "for everyone" if self.moved is true else f"where {in_words(self.moved)}"
+            rates = f"from {self.rate_before or 0:.1%} to {self.rate_after or 0:.1%}"
+            return f"{self.kind} at row {self.onset:,}{until}: the rate went {rates} {rows}"
         if self.kind == "noise":
-            return f"{self.noise} noise from row {self.onset:,}; the rule stays: {self.after}"
+            return f"{self.noise} noise from row {self.onset:,}{until}; the rule stays: {self.after}"
         return f"{self.kind} at row {self.onset:,}: from {self.before} to {self.after}"

@@ -97,3 +97,16 @@ def count_matches(conditions: Conditions, edges: Ints, ring: Floats, positive: B
             counts[rule, 1] += popcount(word & everything)
         row += rows
     return counts
+
+
+@kernel
+def match_bits(conditions: Conditions, edges: Ints, rows: Floats) -> Ints:
+    """For each rule, whose conditions lie between two edges: a word of bits for each word of rows."""
+    bits, columns = np.zeros((len(edges) - 1, -(-len(rows) // WORD)), np.int64), np.empty((rows.shape[1], WORD))
+    for word in range(bits.shape[1]):
+        count = min(WORD, len(rows) - word * WORD)
+        transpose(rows, word * WORD, count, columns, 0)
+        everything = -1 if count == WORD else (1 << count) - 1
+        for rule in range(len(bits)):
+            bits[rule, word] = word_matching(conditions, edges[rule], edges[rule + 1], columns, count) & everything
+    return bits
