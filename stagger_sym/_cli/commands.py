@@ -121,7 +121,7 @@ def learn(
     if Path("-") in (save, report):
         raise typer.TyperException("--save and --report need the name of a file, not -")
     from stagger_sym._cli.display import show_run
-    from stagger_sym._files.reading import Spelling
+    from stagger_sym._files.table import Spelling
     from stagger_sym._jobs.learn import Options, Run
 
     options = Options(
@@ -159,7 +159,7 @@ def predict(
     decimal: Decimal = None,
 ) -> None:
     """Give each row a probability and a label, without learning."""
-    from stagger_sym._files.reading import Spelling
+    from stagger_sym._files.table import Spelling
     from stagger_sym._jobs.predict import predict_file
 
     predict_file(model, file, output, threshold, Spelling(encoding, decimal))
@@ -192,7 +192,7 @@ def explain(
 ) -> None:
     """Show how the prior odds and each factor give one row's prediction."""
     from stagger_sym._cli.display import show_explanation
-    from stagger_sym._files.reading import Spelling
+    from stagger_sym._files.table import Spelling
     from stagger_sym._jobs.predict import explain_row
 
     show_explanation(*explain_row(model, file, row, Spelling(encoding, decimal)))

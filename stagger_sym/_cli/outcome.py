@@ -25,7 +25,7 @@ def what_was_read(run: Run) -> str:
     used = {attribute.name: attribute for attribute in attributes if attribute.is_nominal or attribute.is_measurement}
     for name, column in reading.columns.items():
         if name not in reading.roles.values():
-            is_used = name in used and column.kind != "aside"
+            is_used = name in used and column.kind != "ignored"
             groups[("nominal" if used[name].is_nominal else "numeric") if is_used else "set aside"].append(name)
     parts = [
         f"{len(names):,} {kind} ({listing(names, most=LISTED_COLUMNS)})" for kind, names in groups.items() if names

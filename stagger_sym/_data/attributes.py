@@ -1,4 +1,4 @@
-"""One attribute: its type, and the codes of its values."""
+"""The types of column, for rows, frames and files alike; and an attribute, with the codes of its values."""
 
 from __future__ import annotations
 

@@ -4,21 +4,141 @@ from __future__ import annotations
 
 import copy
 import math
+from collections import Counter
 from collections.abc import Iterable, Mapping
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
 from typing import Any
 
+import narwhals as nw
 import numpy as np
+import polars as pl
+from narwhals.exceptions import DuplicateError
+from numpy.typing import NDArray
 
-from stagger_sym._data.arrays import UNKNOWN, UNLABELLED, Bools, Floats, LabelCodes
+from stagger_sym._data.arrays import UNKNOWN, UNLABELLED, Bools, Floats, Ints, LabelCodes
 from stagger_sym._data.attributes import Attribute, Kind, check_kind
-from stagger_sym._data.columns import Categories, Numbers, series_by_name, to_categories, to_column
 from stagger_sym._data.labels import Labels
 from stagger_sym._data.schema import Schema
 from stagger_sym._errors import StaggerError
+from stagger_sym._logic.atoms import is_missing
+
+# Up to this many, as with labels, a pass over the cells for each value is quicker than sorting them.
+FEW_VALUES = 8
 
 # The text columns of a long frame are numbered side by side.
 THREADS, ROWS_FOR_THREADS = 4, 200_000
+
+
+@dataclass
+class Numbers:
+    values: Floats
+
+    def present(self) -> Bools:
+        return ~np.isnan(self.values)
+
+
+@dataclass
+class Categories:
+    """Each cell as a position in `distinct`; a missing cell is one past the end."""
+
+    positions: NDArray[np.integer[Any]]
+    distinct: list[Any]
+    declared: bool = False  # pandas' categorical type, which makes categories even of numbers
+
+    def present(self) -> Bools:
+        return self.positions < len(self.distinct)
+
+    def in_order_of_appearance(self, cells: slice | Ints | Bools) -> list[int]:
+        positions = self.positions[cells]
+        if len(self.distinct) <= FEW_VALUES:
+            masks = (positions == position for position in range(len(self.distinct)))
+            first = {position: mask.argmax() for position, mask in enumerate(masks) if mask.any()}
+            return sorted(first, key=first.__getitem__)
+        found, places = np.unique(positions, return_index=True)
+        return [position for position in found[np.argsort(places)].tolist() if position < len(self.distinct)]
+
+
+def as_frame(table: Any) -> nw.DataFrame[Any]:
+    """Backed by Polars, unless it came from pandas or its like, whose columns may mix types."""
+    try:
+        frame = nw.from_native(table, eager_only=True, pass_through=True)
+    except DuplicateError:
+        raise _repeated_name(getattr(table, "column_names", table.columns)) from None
+    if not isinstance(frame, nw.DataFrame):
+        raise StaggerError(f"expected a pandas or Polars DataFrame, not a {type(table).__name__}")
+    if len(set(map(str, frame.columns))) < len(frame.columns):
+        raise _repeated_name(frame.columns)
+    return frame if frame.implementation.is_pandas_like() else nw.from_native(frame.to_polars())
+
+
+def _repeated_name(names: Iterable[Any]) -> StaggerError:
+    name, _ = Counter(map(str, names)).most_common(1)[0]
+    return StaggerError(f"the frame has two columns named {name!r}")
+
+
+def series_by_name(frame: nw.DataFrame[Any]) -> dict[str, nw.Series[Any]]:
+    return dict(zip(map(str, frame.columns), frame.iter_columns(), strict=True))
+
+
+def _to_numbers(series: nw.Series[Any]) -> Numbers | None:
+    if series.implementation.is_pandas_like():  # Narwhals has no type for its sparse or big-endian numbers
+        native = series.to_native()
+        return Numbers(native.to_numpy(dtype=float, na_value=math.nan)) if native.dtype.kind in "iuf" else None
+    # Polars would take a name like ^this$ for a pattern in every operation on its series.
+    return Numbers(series.alias("").cast(nw.Float64).to_numpy()) if series.dtype.is_numeric() else None
+
+
+def to_categories(title: str, cells: Any) -> Categories:
+    """From a series, an array, or any other iterable.
+
+    Narwhals cannot number a column's values, so a library's own way is taken where it has one.
+    """
+    cells = nw.from_native(cells, series_only=True, pass_through=True)
+    native = nw.to_native(cells, pass_through=True)
+    try:
+        if isinstance(native, pl.Series):
+            return _polars_categories(native.alias(""))
+        if hasattr(native, "factorize"):
+            positions, distinct = native.factorize()
+            return Categories(positions % (len(distinct) + 1), list(distinct), native.dtype == "category")
+        if isinstance(native, np.ndarray) and native.dtype.kind in "biu" and native.ndim == 1:
+            return _whole_number_categories(native)
+        return _python_categories(cells.to_list() if isinstance(cells, nw.Series) else cells)
+    except TypeError as error:
+        raise StaggerError(f"{title} must hold text, numbers or booleans: {error}") from None
+
+
+def _polars_categories(series: pl.Series) -> Categories:
+    if series.dtype == pl.Boolean:
+        return Categories(series.cast(pl.UInt8).fill_null(2).to_numpy(), [False, True])
+    if series.dtype == pl.String:
+        series = series.cast(pl.Categorical(pl.Categories.random()))
+        distinct = series.dtype.categories.to_series()  # type: ignore[attr-defined]
+    elif isinstance(series.dtype, pl.Enum):
+        distinct = series.dtype.categories
+    elif isinstance(series.dtype, pl.Categorical):
+        distinct = series.unique().drop_nulls().cast(pl.String)
+        series = series.cast(pl.Enum(distinct))
+    else:
+        return _python_categories(series.to_list())
+    positions = series.to_physical()
+    if positions.has_nulls():  # filling wakes Polars' threads, even with nothing to fill
+        positions = positions.fill_null(len(distinct))
+    return Categories(positions.to_numpy().astype(np.min_scalar_type(len(distinct))), distinct.to_list())
+
+
+def _whole_number_categories(cells: np.ndarray) -> Categories:
+    if cells.min(initial=0) >= 0 and cells.max(initial=0) <= 1:
+        return Categories(cells.astype(np.uint8), np.arange(2).astype(cells.dtype).tolist())
+    distinct, positions = np.unique(cells, return_inverse=True)
+    return Categories(positions, distinct.tolist())
+
+
+def _python_categories(cells: Iterable[Any]) -> Categories:
+    seen: dict[Any, int] = {}
+    positions = [-1 if is_missing(cell) else seen.setdefault(cell, len(seen)) for cell in cells]
+    return Categories(np.array(positions, dtype=np.int64) % (len(seen) + 1), list(seen))
 
 
 def encode_labels(labels: Labels, cells: Any, rows: int) -> tuple[LabelCodes, Labels]:
@@ -38,12 +158,13 @@ def encode_labels(labels: Labels, cells: Any, rows: int) -> tuple[LabelCodes, La
 class FrameEncoder:
     """Checks a whole frame against the schema when it is made, and changes the schema only in `encode`."""
 
-    def __init__(self, schema: Schema, frame: Any) -> None:
+    def __init__(self, schema: Schema, table: Any) -> None:
         self.schema = schema
         self.columns: dict[str, Numbers | Categories] = {}
         self.kinds: dict[str, Kind] = {}
         self._code_tables: dict[str, Floats] = {}
         self._all_known: set[str] = set()
+        frame = as_frame(table)
         series = series_by_name(frame)
         with ThreadPoolExecutor(THREADS) as threads:
             columns = (threads.map if len(frame) >= ROWS_FOR_THREADS else map)(self._column, series, series.values())
@@ -90,11 +211,14 @@ class FrameEncoder:
         self._code_tables.clear()
         self._all_known.clear()
 
-    def _column(self, name: str, series: Any) -> Numbers | Categories | None:
+    def _column(self, name: str, series: nw.Series[Any]) -> Numbers | Categories | None:
         schema = self.schema
         known = schema.attributes[schema.index[name]].kind if name in schema.index else None
+        if known == "ignored":
+            return None
         declared = known == "categorical" or name in schema.declared_nominal
-        return None if known == "ignored" else to_column(name, series, as_categories=declared)
+        numbers = None if declared else _to_numbers(series)
+        return numbers or to_categories(f"attribute {name!r}", series)
 
     def _check(self, name: str, column: Numbers | Categories) -> None:
         present = column.present()

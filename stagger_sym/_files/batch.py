@@ -14,7 +14,7 @@ from stagger_sym._data.arrays import Ints
 class Batch:
     """`about` has the input's `row`, from 0, and where there are such columns `label`, `positive`, `time` and `key`."""
 
-    attributes: Any  # a Polars frame, or the pandas frame of a library user
+    attributes: Any  # a Polars frame from a file, or a library user's frame in Narwhals
     about: pl.DataFrame
     progress: float | None = None
 
@@ -22,10 +22,10 @@ class Batch:
         return len(self.about)
 
     def __getitem__(self, rows: slice | Ints) -> Batch:
-        is_polars = isinstance(self.attributes, pl.DataFrame)
-        return Batch(
-            self.attributes[rows] if is_polars else self.attributes.iloc[rows], self.about[rows], self.progress
-        )
+        about = self.about[rows]
+        # Polars cannot take rows from a frame with no columns.
+        attributes = self.attributes[rows] if self.attributes.shape[1] else pl.DataFrame(height=len(about))
+        return Batch(attributes, about, self.progress)
 
     @property
     def cells(self) -> int:

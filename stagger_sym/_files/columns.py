@@ -1,25 +1,34 @@
-"""Typing an attribute's column from its first rows, and reading every later cell as that type."""
+"""Typing a column from its first rows, and reading every later cell as that type; and the column of labels."""
 
 from __future__ import annotations
 
+import copy
 import re
-import typing
 import warnings
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 
 import polars as pl
 from polars.selectors import by_name
 
-from stagger_sym._data.attributes import MAX_VALUES, Attribute
-from stagger_sym._errors import StaggerWarning
-from stagger_sym._files import numbers
+from stagger_sym._data.attributes import MAX_VALUES, Attribute, Kind
+from stagger_sym._data.labels import Labels
+from stagger_sym._errors import Argument, StaggerError, StaggerWarning
 from stagger_sym._files.cells import BadCell, quoted, refuse_first
-from stagger_sym._files.times import DATE
+from stagger_sym._files.names import listing, tidy
+from stagger_sym._files.values import (
+    CODE,
+    DATE,
+    MISSING,
+    NOT_AVAILABLE,
+    PLAIN,
+    NumberFormat,
+    as_text,
+    available_text,
+    has_text,
+    is_number,
+)
 
-Kind = typing.Literal["number", "boolean", "text", "aside"]
-
-MISSING = ["", "?"]
 # Text is stray, and refused, in a column where it is rarer than this or stands in fewer cells than this.
 STRAY_SHARE = 0.2
 STRAY_CELLS = 3
@@ -28,59 +37,51 @@ MANY_AMOUNTS = 10
 _MAY_BE_NUMBER_OR_DATE = re.compile(r"^\W*(?:\d|inf)|^[a-z]+ \d\d?,? \d{4}")
 _AMOUNT = r"^[^\w\s]{0,2}[0-9][0-9.,' ]*(?: ?[^\d\s]{1,5})?$"
 
+KEPT_SPELLINGS = 30
 
-def as_text(cells: pl.Series) -> pl.Series:
-    """Trimmed, with accents and spaces stored one way, and null where missing."""
-    if cells.dtype.is_float():
-        cells = cells.fill_nan(None).cast(pl.String).str.strip_suffix(".0")
-    elif not _has_text(cells.dtype):
-        raise BadCell(0, f"its type is {cells.dtype}; expected text, numbers, booleans or dates")
-    text = pl.first().cast(pl.String).str.strip_chars().str.normalize("NFC").str.replace_all("\xa0", " ", literal=True)
-    return cells.to_frame().select(text.replace(MISSING, None)).to_series()
+_WHOLE_WITH_POINT = r"^(-?[0-9]+)[.,]0+$"
+_YES_OR_NO = re.compile(r"(?i)-?[0-9.]+|yes|no|true|false")
 
 
-def kind_in_model(attribute: Attribute) -> Kind:
-    if not attribute.is_nominal:
-        return "number" if attribute.kind == "numeric" else "aside"
-    types = {type(value) for value in attribute.codes}
-    return "text" if str in types or not types else "boolean" if types == {bool} else "number"
-
-
-def kind_of(sample: pl.Series) -> Kind | None:
+def infer_kind(sample: pl.Series) -> Kind | None:
     """None while the column has shown no value."""
     dtype = sample.dtype
-    if dtype.is_temporal() or not _has_text(dtype):
-        return "aside"
+    if dtype.is_temporal() or not has_text(dtype):
+        return "ignored"
     if dtype.is_numeric():
-        return "number"
-    if dtype == pl.String and (plain := _plain_kind(sample.drop_nulls())):
-        return plain
-    present = numbers.without_unavailable(as_text(sample)).drop_nulls()
-    if present.is_empty():
-        # NA is an ordinary category, unless numbers follow it.
-        return None if dtype in (pl.String, pl.Null) else "boolean" if dtype == pl.Boolean else "text"
-    if present.str.to_lowercase().is_in(["true", "false"]).all():
-        return "boolean"
+        return "numeric"
     if dtype != pl.String:
-        return "text"
-    return "aside" if (~present.str.contains(DATE)).sum() < STRAY_SHARE * len(present) else _numbers_or_text(present)
+        return None if dtype == pl.Null else "nominal"
+    # The quick answers for most columns, which matter when there are thousands.
+    distinct = set(sample.drop_nulls().to_list())
+    if distinct and all(map(PLAIN.fullmatch, distinct)):
+        return "numeric"
+    if (words := _words(distinct)) and not any(map(_MAY_BE_NUMBER_OR_DATE.search, words)):
+        return "nominal"
+    present = available_text(sample).drop_nulls()
+    if present.is_empty():
+        return None  # NA is an ordinary category, unless numbers follow it
+    is_dated = (~present.str.contains(DATE)).sum() < STRAY_SHARE * len(present)
+    return "ignored" if is_dated else _numbers_or_text(present)
 
 
-def _plain_kind(cells: pl.Series) -> Kind | None:
-    """The quick answer for most columns, which matters when there are thousands."""
-    distinct = set(cells.to_list())
-    if distinct and all(map(numbers.PLAIN.fullmatch, distinct)):
-        return "number"
-    words = {cell.strip().lower() for cell in distinct} - {*MISSING, "true", "false", *numbers.NOT_AVAILABLE}
-    return "text" if words and not any(map(_MAY_BE_NUMBER_OR_DATE.search, words)) else None
+def _words(cells: Iterable[str]) -> set[str]:
+    return {cell.strip().lower() for cell in cells} - {*MISSING, *NOT_AVAILABLE}
+
+
+def _holds_booleans(sample: pl.Series) -> bool:
+    if sample.dtype == pl.Boolean:
+        return True
+    words = _words(set(sample.drop_nulls().to_list()))
+    return bool(words) and words <= {"true", "false"}
 
 
 def _numbers_or_text(present: pl.Series) -> Kind:
-    if present.str.contains(numbers.CODE).any():
-        return "text"
-    words = present.filter(~numbers.is_number(present))
+    if present.str.contains(CODE).any():
+        return "nominal"
+    words = present.filter(~is_number(present))
     if len(words) < STRAY_SHARE * len(present) or len(words) < min(STRAY_CELLS, len(present) / 2):
-        return "number"
+        return "numeric"
     amounts = present.filter(present.str.contains(_AMOUNT))
     if amounts.n_unique() >= MANY_AMOUNTS or 2 * len(words) <= len(present):
         warnings.warn(
@@ -88,44 +89,63 @@ def _numbers_or_text(present: pl.Series) -> Kind:
             StaggerWarning,
             stacklevel=2,
         )
-    return "text"
-
-
-def _has_text(dtype: pl.DataType) -> bool:
-    return not dtype.is_nested() and dtype not in (pl.Binary, pl.Object, pl.Duration)
+    return "nominal"
 
 
 @dataclass
 class Column:
-    """Two columns are equal when they would read any cell alike."""
+    """A column's type, and how its values are written. Two columns are equal when they would read any cell alike."""
 
-    kind: Kind | None = None
-    style: numbers.Numbers = field(default_factory=numbers.Numbers)
+    kind: Kind | None = None  # None until it shows a value
+    is_boolean: bool = False  # nominal, with true and false for its values
+    numbers: NumberFormat = field(default_factory=NumberFormat)
     _categories: pl.Enum = field(default_factory=lambda: pl.Enum([]), compare=False)
+
+    @classmethod
+    def like(cls, attribute: Attribute) -> Column:
+        """One that gives values of the type that the attribute has learned."""
+        types = {type(value) for value in attribute.codes}
+        if not attribute.is_nominal:
+            return cls(attribute.kind)
+        if types == {bool}:
+            return cls("nominal", is_boolean=True)
+        return cls("nominal" if str in types or not types else "numeric")  # categories may be numbers
+
+    @property
+    def is_text(self) -> bool:
+        return self.kind == "nominal" and not self.is_boolean
+
+    def settle(self, sample: pl.Series) -> None:
+        """Take the type that these cells show."""
+        self.kind = infer_kind(sample)
+        self.is_boolean = self.kind == "nominal" and _holds_booleans(sample)
 
     def quick_reading(self, cells: pl.Expr) -> pl.Expr | None:
         """Reads text that is just like what came before, and gives null for any other."""
-        if self.kind == "number" and self.style.in_percent is False:
-            return self.style.plain(cells)
-        if self.kind == "text" and len(self._categories.categories):
+        if self.kind == "numeric" and self.numbers.in_percent is False:
+            return self.numbers.plain(cells)
+        if self.is_text and len(self._categories.categories):
             return cells.cast(self._categories, strict=False)
         return None
 
     def read(self, cells: pl.Series, separator: str | None) -> pl.Series | None:
-        """None for a column that is set aside or has shown no value. A refusal changes nothing."""
-        kind = self.kind or kind_of(_first_value(cells))
-        read = None
-        if kind == "number":
-            read = self._numbers(cells, separator)
-        elif kind == "boolean":
-            read = _booleans(cells)
-        elif kind == "text":
-            read = self._text(cells if self.kind else _from_first_value(cells))
-        self.kind = kind
-        return read
+        """None for a column that is set aside or has shown no value."""
+        if self.kind is None:
+            return self._read_first(cells, separator)
+        if self.kind == "numeric":
+            return self.numbers.read(cells, separator)
+        if self.kind == "ignored":
+            return None
+        return _booleans(cells) if self.is_boolean else self._text(cells)
 
-    def _numbers(self, cells: pl.Series, separator: str | None) -> pl.Series:
-        return cells.cast(pl.Float64) if cells.dtype.is_numeric() else self.style.read(as_text(cells), separator)
+    def _read_first(self, cells: pl.Series, separator: str | None) -> pl.Series | None:
+        """A column that was empty in the sample is typed by its first value, wherever the batches end."""
+        first = available_text(cells).is_not_null().arg_true().head(1) if has_text(cells.dtype) else None
+        self.settle(cells if first is None else cells.gather(first))
+        if first is not None and len(first) and cells.dtype == pl.String:
+            # Batches before this one had NA and the like as missing, so the rows before the first value have too.
+            cells = cells.clone().scatter(range(first[0]), None)
+        return None if self.kind is None else self.read(cells, separator)
 
     def _text(self, cells: pl.Series) -> pl.Series:
         """As an Enum, which a model encodes fastest, unless there are very many values."""
@@ -151,24 +171,65 @@ def read_quickly(frame: pl.DataFrame, columns: Mapping[str, Column]) -> dict[str
     return read.to_dict()
 
 
-def _values_at(cells: pl.Series) -> pl.Series:
-    return numbers.without_unavailable(as_text(cells)).is_not_null().arg_true()
-
-
-def _first_value(cells: pl.Series) -> pl.Series:
-    return cells.gather(_values_at(cells).head(1)) if _has_text(cells.dtype) else cells
-
-
-def _from_first_value(cells: pl.Series) -> pl.Series:
-    """Batches before this one had NA and the like as missing, so the rows before the first value have too."""
-    return cells.clone().scatter(range(next(iter(_values_at(cells)), 0)), None) if cells.dtype == pl.String else cells
-
-
 def _booleans(cells: pl.Series) -> pl.Series:
     if cells.dtype == pl.Boolean:
         return cells
-    text = as_text(cells)
-    words = numbers.without_unavailable(text).str.to_lowercase()
+    text = available_text(cells)
+    words = text.str.to_lowercase()
     advice = f"to read the column as categories, add --nominal {cells.name}"
     refuse_first(~words.is_in(["true", "false"]), f"is neither true nor false, unlike the rows before; {advice}", text)
     return words == "true"
+
+
+def tidy_label(label: str) -> str:
+    return re.sub(_WHOLE_WITH_POINT, r"\1", tidy(label))
+
+
+@dataclass
+class Target:
+    labels: Labels
+    seen: list[str] = field(default_factory=list)  # the first few labels, in order of appearance
+
+    def read(self, cells: pl.Series) -> tuple[pl.Series, pl.Series]:
+        """The labels, and whether each is positive; both null for a row without one. A refusal changes nothing."""
+        written = cells if cells.dtype == pl.String else as_text(cells)
+        distinct = written.drop_nulls().unique(maintain_order=True)
+        tidied = self._tidied(distinct)
+        labels = copy.deepcopy(self.labels)
+        sides: list[bool | None] = []
+        for cell, label in zip(distinct, tidied, strict=True):
+            try:
+                if quoted(label) == cells.name and label and (self.seen or sides):
+                    raise StaggerError("the header is repeated here")
+                sides.append(None if label is None else labels.is_positive(label))
+            except StaggerError as error:
+                raise BadCell(written.index_of(cell) or 0, error) from None
+        self.labels = labels
+        self.seen = list(dict.fromkeys([*self.seen, *tidied.drop_nulls().head(KEPT_SPELLINGS)]))[:KEPT_SPELLINGS]
+        positions = written.cast(pl.Enum(distinct)).to_physical()
+        spelled = tidied.cast(pl.Enum(tidied.drop_nulls().unique()))
+        return spelled.gather(positions), pl.Series(sides, dtype=pl.Boolean).gather(positions)
+
+    def check_sample(self, cells: pl.Series, origin: str) -> None:
+        """Labels of which none is plainly positive are a slip in the command, not in a row."""
+        if self.labels.named is None and self.labels.positive_seen is None and not cells.dtype.is_nested():
+            distinct = self._tidied(cells).drop_nulls().unique(maintain_order=True)
+            if distinct.str.to_lowercase().n_unique() > 1 and not any(
+                Labels().is_positive(label) for label in distinct
+            ):
+                raise StaggerError._of(
+                    f"column {cells.name} of {origin} holds {listing(distinct, most=8)}: name the positive label with ",
+                    Argument("positive"),
+                )
+
+    def negatives(self) -> list[str]:
+        return [label for label in self.seen if not Labels(self.labels.named).is_positive(label)]
+
+    def followed_by(self, later: Target) -> Target:
+        later.labels.negatives_lumped |= self.labels.negatives_lumped
+        return Target(later.labels, list(dict.fromkeys([*self.seen, *later.seen]))[:KEPT_SPELLINGS])
+
+    def _tidied(self, distinct: pl.Series) -> pl.Series:
+        # Beside other words NA may be a label, such as a region; beside yes and no, or numbers, it is a gap.
+        has_gaps = self.labels.named is None or _YES_OR_NO.fullmatch(str(self.labels.named))
+        return (available_text if has_gaps else as_text)(distinct).str.replace(_WHOLE_WITH_POINT, "${1}")

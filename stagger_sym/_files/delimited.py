@@ -14,7 +14,7 @@ import polars as pl
 
 from stagger_sym._errors import StaggerError
 from stagger_sym._files.cells import MAX_CELL_BYTES, Cells, cells_of_rows, in_batches
-from stagger_sym._files.names import HEADER_ROWS, column_names, fitted, header_position, holds_any
+from stagger_sym._files.names import HEADER_ROWS, column_names, find_header, fitted, holds_any
 from stagger_sym._files.text import Text, split_lines
 
 SEPARATORS = ",;\t|"
@@ -62,7 +62,7 @@ class _Parser:
 
     def _read_header(self, opening: list[str], expected: Collection[str]) -> list[str]:
         rows = [_glimpse(line, self.separator) for line in opening]
-        self.lines_read = header_position(rows, expected)
+        self.lines_read = find_header(rows, expected)
         self.text.put_back(opening[self.lines_read + 1 :])
         _, header = next(self._records([opening[self.lines_read]]))
         return column_names(header, self.origin)
@@ -120,7 +120,7 @@ def _opening(text: Text, expected: Collection[str]) -> list[str]:
     lines = []
     for line in itertools.islice(text.lines(), LIVE_HEADER_LINES if text.live else HEADER_ROWS):
         lines.append(line)
-        if text.live and any(_is_header(_glimpse(line, separator), expected) for separator in SEPARATORS):
+        if text.live and any(holds_any(_split_rows([line], separator), expected) for separator in SEPARATORS):
             break
     if "\0" in lines[0]:
         raise StaggerError(f"{text.origin.name} is not plain text; if it is UTF-16, add --encoding utf-16")
@@ -131,16 +131,16 @@ def _glimpse(line: str, separator: str) -> list[str]:
     return next(csv.reader([line[:_GLIMPSE]], delimiter=separator, skipinitialspace=True))
 
 
-def _is_header(row: list[str], expected: Collection[str]) -> bool:
-    return len(row) > 1 and holds_any(row, expected)
+def _split_rows(lines: list[str], separator: str) -> list[list[str]]:
+    """The rows of those lines that this separator splits."""
+    return [row for line in lines if len(row := _glimpse(line, separator)) > 1]
 
 
 def _fitness(lines: list[str], separator: str, expected: Collection[str]) -> tuple[bool, int, int]:
     """The right separator sets an expected name apart, and splits most lines alike."""
-    rows = [_glimpse(line, separator) for line in lines]
-    widths = Counter(len(row) for row in rows if len(row) > 1)
-    width, count = widths.most_common(1)[0] if widths else (0, 0)
-    return any(_is_header(row, expected) for row in rows), count, width
+    rows = _split_rows(lines, separator)
+    width, count = Counter(map(len, rows)).most_common(1)[0] if rows else (0, 0)
+    return holds_any(rows, expected), count, width
 
 
 def _in_plain_words(error: csv.Error) -> str:

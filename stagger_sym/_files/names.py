@@ -64,16 +64,21 @@ def listing(names: Iterable[str], joint: str = ", ", most: int = LISTED_NAMES) -
     return joint.join(map(quoted, names[:most])) + (f" and {len(names) - most:,} more" if len(names) > most else "")
 
 
-def holds_any(row: Iterable[str], expected: Collection[str]) -> bool:
-    return not {*map(folded, row)}.isdisjoint(map(folded, expected))
+def holds_any(rows: Iterable[Sequence[str]], expected: Collection[str]) -> bool:
+    """Whether a cell of these rows is one of the expected names."""
+    return not {folded(cell) for row in rows for cell in row}.isdisjoint(map(folded, expected))
 
 
-def header_position(rows: Sequence[Sequence[str]], expected: Collection[str]) -> int:
-    """Titles and notes above the header fill fewer cells than it does."""
+def find_header(rows: Sequence[Sequence[str]], expected: Collection[str]) -> int:
+    """Its position among the first rows of a text or a sheet. Titles and notes above it fill fewer cells than it does.
+
+    >>> find_header([["Sales", ""], ["shop", "sold"], ["north", "yes"]], expected=["sold"])
+    1
+    """
     filled = [sum(1 for cell in row if cell.strip()) for row in rows]
     widest, above = max(filled), 0
     for position, row in enumerate(rows):
-        if filled[position] > max(above, widest // 2) and holds_any(row, expected):
+        if filled[position] > max(above, widest // 2) and holds_any([row], expected):
             return position
         above = max(above, filled[position])
     return next(position for position, count in enumerate(filled) if count >= min(widest, max(2, widest - 1)))

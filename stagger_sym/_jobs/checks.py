@@ -14,9 +14,9 @@ from stagger_sym._data.arrays import Bools, Floats
 from stagger_sym._data.labels import Labels
 from stagger_sym._data.schema import Schema
 from stagger_sym._errors import StaggerError, StaggerWarning
-from stagger_sym._files.columns import Kind, kind_in_model
+from stagger_sym._files.columns import Column
 from stagger_sym._files.names import listing
-from stagger_sym._files.reading import Reading
+from stagger_sym._files.table import Reading
 from stagger_sym._jobs.training import Trainer, record_of
 from stagger_sym._logic.forms import to_form
 from stagger_sym._models.keyed import KeyedModels, each_model
@@ -56,14 +56,14 @@ def schemas_of(models: Model | KeyedModels) -> list[Schema]:
     return [model._learner.schema for model in each_model(models)]
 
 
-def known_kinds(schemas: list[Schema]) -> dict[str, Kind]:
+def known_columns(schemas: list[Schema]) -> dict[str, Column]:
     """The types that a new file's columns are held to. A column that only some keys have set aside is still read."""
-    kinds: dict[str, Kind] = {}
+    columns: dict[str, Column] = {}
     for schema in schemas:
         for attribute in schema.attributes:
-            if kinds.get(attribute.name, "aside") == "aside":
-                kinds[attribute.name] = kind_in_model(attribute)
-    return kinds
+            if attribute.name not in columns or columns[attribute.name].kind == "ignored":
+                columns[attribute.name] = Column.like(attribute)
+    return columns
 
 
 def known_labels(schemas: list[Schema]) -> Labels:

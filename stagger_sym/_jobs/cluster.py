@@ -23,8 +23,7 @@ from stagger_sym._errors import Argument, StaggerError, StaggerWarning
 from stagger_sym._files.batch import Batch, joined
 from stagger_sym._files.cells import missing_extra
 from stagger_sym._files.formats import parts_of, read_cells
-from stagger_sym._files.reading import Reading
-from stagger_sym._files.table import Table
+from stagger_sym._files.table import Reading, Table
 from stagger_sym._jobs.signals import StopSignals
 from stagger_sym._jobs.training import JOINED_CELLS, RunCounts, Step, Trainer
 from stagger_sym._models.keyed import KeyedModels

@@ -15,19 +15,16 @@ import numpy as np
 import polars as pl
 
 from stagger_sym._data.arrays import UNLABELLED
-from stagger_sym._data.columns import series_by_name, to_categories
-from stagger_sym._data.frames import FrameEncoder, encode_labels
+from stagger_sym._data.frames import FrameEncoder, as_frame, encode_labels, series_by_name, to_categories
 from stagger_sym._data.schema import Schema
 from stagger_sym._errors import StaggerError, StaggerWarning
 from stagger_sym._files.batch import Batch
-from stagger_sym._files.columns import Kind
-from stagger_sym._files.labels import tidy_label
+from stagger_sym._files.columns import Column, tidy_label
 from stagger_sym._files.names import find_column, match, suggestion
-from stagger_sym._files.reading import Request, Spelling
-from stagger_sym._files.table import Table
+from stagger_sym._files.table import Request, Spelling, Table
 from stagger_sym._jobs.checks import (
     check_outputs,
-    known_kinds,
+    known_columns,
     known_labels,
     schemas_of,
     signs_of_a_misleading_score,
@@ -276,8 +273,8 @@ def _open_table(options: Options, models: Model | KeyedModels) -> Table:
     target = source.target if options.target is None else options.target
     if target is None:
         raise StaggerError("name the column of labels with --target")
-    declared: dict[str, Kind] = dict.fromkeys(source.nominal, "text")
-    ignored: dict[str, Kind] = dict.fromkeys(source.ignored, "aside")
+    declared = {name: Column("nominal") for name in source.nominal}
+    ignored = {name: Column("ignored") for name in source.ignored}
     request = Request(
         target=target,
         time=options.time,
@@ -286,7 +283,7 @@ def _open_table(options: Options, models: Model | KeyedModels) -> Table:
         nominal=options.nominal,
         spelling=options.spelling,
         labels=known_labels(schemas),
-        known={**declared, **known_kinds(schemas), **ignored},
+        known={**declared, **known_columns(schemas), **ignored},
         usual_time=source.time_column,
     )
     table = Table(options.file, request)
@@ -302,9 +299,10 @@ def _open_table(options: Options, models: Model | KeyedModels) -> Table:
 
 def _checked_batch(models: KeyedModels, frame: Any, target: str, by: str) -> Batch:
     """The whole frame is checked against all the models first, so that a refused one changes none of them."""
+    frame = as_frame(frame)
     columns, schemas = series_by_name(frame), schemas_of(models)
     target, by = (find_column(name, columns, "the frame") for name in (target, by))
-    attributes = frame[[name for name in frame.columns if str(name) not in (target, by)]]
+    attributes = frame[:, [at for at, name in enumerate(columns) if name not in (target, by)]]
     known = {item.name: item for schema in schemas for item in schema.attributes if item.kind != "ignored"}
     FrameEncoder(Schema(declared_nominal=schemas[0].declared_nominal, attributes=list(known.values())), attributes)
     codes, _ = encode_labels(known_labels(schemas), columns[target], len(frame))
@@ -317,7 +315,7 @@ def _checked_batch(models: KeyedModels, frame: Any, target: str, by: str) -> Bat
         "label": pl.Series([*labels.distinct, None], strict=False).gather(labels.positions),
         "positive": pl.Series(codes == 1).set(pl.Series(codes == UNLABELLED), None),
     }
-    return Batch(attributes if attributes.shape[1] else pl.DataFrame(height=len(frame)), pl.DataFrame(about))
+    return Batch(attributes, pl.DataFrame(about))
 
 
 def _key_text(key: object) -> str:

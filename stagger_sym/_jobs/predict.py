@@ -19,9 +19,8 @@ from stagger_sym._data.labels import Labels
 from stagger_sym._errors import StaggerError, StaggerWarning
 from stagger_sym._files.batch import Batch
 from stagger_sym._files.names import listing, suggestion
-from stagger_sym._files.reading import Request, Spelling
-from stagger_sym._files.table import Table
-from stagger_sym._jobs.checks import check_outputs, known_kinds, known_labels, schemas_of, warn_of_absent_columns
+from stagger_sym._files.table import Request, Spelling, Table
+from stagger_sym._jobs.checks import check_outputs, known_columns, known_labels, schemas_of, warn_of_absent_columns
 from stagger_sym._jobs.training import split_by_key
 from stagger_sym._logic.wording import printable
 from stagger_sym._models.keyed import KeyedModels, load_either
@@ -67,7 +66,7 @@ def explain_row(model_file: Path, file: Path, row: int, spelling: Spelling) -> t
 
 
 def _open(models: Model | KeyedModels, file: Path, spelling: Spelling) -> Table:
-    known = known_kinds(schemas_of(models))
+    known = known_columns(schemas_of(models))
     by = models._by if isinstance(models, KeyedModels) else None
     request = Request(by=by, spelling=spelling, known=known, only_known=True)
     table = Table(file, request)

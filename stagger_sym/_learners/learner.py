@@ -15,7 +15,7 @@ from stagger_sym._data.schema import Schema
 from stagger_sym._data.window import Window
 from stagger_sym._evidence import Counts, tally
 from stagger_sym._logic.atoms import Atom, Value
-from stagger_sym._logic.cells import Seen
+from stagger_sym._logic.canonical import Seen
 from stagger_sym._logic.forms import to_form
 from stagger_sym._results.change import Change, ChangeKind, Example, NoiseKind
 from stagger_sym._results.concept import Characterization, Concept

@@ -12,7 +12,7 @@ import numpy as np
 
 from stagger_sym._data.arrays import UNLABELLED, Floats
 from stagger_sym._data.frames import FrameEncoder, encode_labels
-from stagger_sym._data.review import review_schema
+from stagger_sym._data.schema import review_schema
 from stagger_sym._data.window import WINDOW_ROWS
 from stagger_sym._learners.learner import Learner
 from stagger_sym._logic.atoms import Instance

@@ -18,7 +18,7 @@ from stagger_sym._data.arrays import UNKNOWN
 from stagger_sym._data.schema import Schema
 from stagger_sym._evidence import Counts
 from stagger_sym._logic.atoms import Value
-from stagger_sym._logic.cells import Seen
+from stagger_sym._logic.canonical import Seen
 from stagger_sym._results.change import Change
 from stagger_sym._results.concept import Characterization, Concept
 from stagger_sym._results.history import Event, History, Journal, Snapshot

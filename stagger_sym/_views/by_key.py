@@ -8,8 +8,7 @@ from rich.console import Group, RenderableType
 from rich.text import Text
 from sympy.logic.boolalg import Boolean
 
-from stagger_sym._logic.canonical import equivalent
-from stagger_sym._logic.cells import Seen
+from stagger_sym._logic.canonical import Seen, equivalent
 from stagger_sym._logic.forms import to_form
 from stagger_sym._logic.wording import printable
 from stagger_sym._results.concept import Concept

@@ -11,8 +11,7 @@ from typing import NamedTuple
 
 from sympy.logic.boolalg import Boolean
 
-from stagger_sym._logic.canonical import equivalent, shortened
-from stagger_sym._logic.cells import Seen
+from stagger_sym._logic.canonical import Seen, equivalent, shortened
 from stagger_sym._logic.forms import Form, Term, to_expr, to_form
 from stagger_sym._logic.wording import in_words, printable, value_in_words
 from stagger_sym._results.concept import Concept

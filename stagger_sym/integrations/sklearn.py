@@ -10,6 +10,7 @@ from typing import Any, Self
 
 import numpy as np
 import polars as pl
+from narwhals.dependencies import is_pandas_like_dataframe, is_polars_dataframe
 from numpy.typing import NDArray
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils import Tags, check_consistent_length, column_or_1d
@@ -18,7 +19,6 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from stagger_sym import Change, Concept, Model, Stagger, StaggerError
 from stagger_sym._data.arrays import Floats
-from stagger_sym._data.columns import is_frame
 from stagger_sym._data.labels import Labels, plain
 from stagger_sym._logic.atoms import Value
 from stagger_sym._models.loading import new_model
@@ -122,7 +122,7 @@ class StaggerClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
 
     def _frame(self, X: Any, *, reset: bool) -> Any:
         """As scikit-learn does, this matches columns by position, having checked their names."""
-        if is_frame(X):
+        if is_pandas_like_dataframe(X) or is_polars_dataframe(X):
             validate_data(self, X, reset=reset, skip_check_array=True)
             if 0 in X.shape:
                 raise StaggerError(f"the frame must have rows and columns, and its shape is {X.shape}")
@@ -132,7 +132,7 @@ class StaggerClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             array = validate_data(self, X, reset=reset, dtype=dtype, ensure_all_finite=False)
             X = pl.DataFrame(_series(f"x{number}", column) for number, column in enumerate(array.T))
         names = list(getattr(self, "feature_names_in_", (f"x{number}" for number in range(self.n_features_in_))))
-        if isinstance(X, pl.DataFrame):
+        if is_polars_dataframe(X):
             return X.rename(dict(zip(X.columns, names, strict=True)))
         return X.set_axis(names, axis="columns")
 

@@ -5,8 +5,7 @@ import pytest
 
 from stagger_sym import StaggerWarning
 from stagger_sym._data.attributes import MAX_VALUES
-from stagger_sym._data.review import review_schema
-from stagger_sym._data.schema import Schema
+from stagger_sym._data.schema import Schema, review_schema
 from stagger_sym._data.window import WINDOW_ROWS, Window
 from stagger_sym._logic.atoms import Atom
 

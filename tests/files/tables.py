@@ -2,8 +2,7 @@
 
 from stagger_sym._data.labels import Labels
 from stagger_sym._files.batch import joined
-from stagger_sym._files.reading import Request, Spelling
-from stagger_sym._files.table import Table
+from stagger_sym._files.table import Request, Spelling, Table
 
 
 def read_table(path, *, positive=None, encoding=None, decimal=None, date_order=None, **request):

@@ -4,7 +4,7 @@ import pytest
 
 from stagger_sym import StaggerError
 from stagger_sym._files.cells import MAX_CELL_BYTES, MAX_COLUMNS
-from stagger_sym._files.json_lines import MAX_NESTING
+from stagger_sym._files.formats import MAX_NESTING
 from stagger_sym._files.text import MAX_LINE_LENGTH
 
 

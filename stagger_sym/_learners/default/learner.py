@@ -21,7 +21,7 @@ from stagger_sym._learners.default.schedule import Schedule
 from stagger_sym._learners.default.searcher import Searcher
 from stagger_sym._learners.learner import Learner
 from stagger_sym._logic.atoms import Atom
-from stagger_sym._logic.cells import Seen
+from stagger_sym._logic.canonical import Seen
 from stagger_sym._logic.forms import to_form
 from stagger_sym._results.concept import Characterization, Concept
 from stagger_sym._results.explanation import Explanation
