@@ -60,7 +60,9 @@ class Translator:
                 for term in to_form(expr).terms
                 for literal in term
             ]
-            packed = self._remembered[expr] = np.array(conditions, CONDITION).tobytes()
+            packed = np.array(conditions, CONDITION).tobytes()
+            if not any(math.isnan(value) for _, _, value, _, _ in conditions):  # a released value may come back
+                self._remembered[expr] = packed
         return packed
 
     def _test(self, atom: Atom) -> tuple[int, int, float]:

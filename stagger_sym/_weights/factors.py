@@ -86,6 +86,9 @@ class Factors:
 
     def forget_released_values(self, schema: Schema) -> None:
         for attribute, layout in zip(schema.attributes, self.attributes, strict=True):
+            if attribute.is_nominal and not attribute.is_full:
+                # A new value is unknown to `predict_one`, and has its code already in a frame. Both must weigh alike.
+                self.weights[layout["first"] + lanes.UNKNOWN_SLOT] = _FRESH_VALUE[0]
             for code, value in enumerate(attribute.values[: layout["slots"] - FIRST_VALUE]):
                 if value is None:
                     self.weights[layout["first"] + FIRST_VALUE + code] = _FRESH_VALUE[0]

@@ -7,9 +7,12 @@ from decimal import Decimal
 import numpy as np
 import pandas as pd
 import polars as pl
+import pyarrow as pa
 import pytest
 
-from stagger_sym import PaperStagger, StaggerError, StaggerWarning
+from stagger_sym import PaperStagger, Stagger, StaggerError, StaggerWarning
+from stagger_sym._data import attributes
+from stagger_sym._data.window import WINDOW_ROWS
 
 TEXT, NUMBERS, WHOLE, FLAGS = ["b", None, "a", "b"], [1.5, None, -2.0, 0.0], [7, None, 8, 7], [True, None, False, True]
 DECIMALS = [Decimal("1.5"), None, Decimal(-2), Decimal(0)]
@@ -160,3 +163,72 @@ def test_column_names_that_are_not_text_meet_the_same_keys():
     model = PaperStagger()
     model.test_then_train(pd.DataFrame([["a"], ["b"]] * 20), [True, False] * 20)
     assert [model.predict_one({0: "a"}), model.predict_one({"0": "b"}), model.concept.matches({0: "a"})] == [1, 0, 1]
+
+
+@pytest.mark.parametrize(
+    ("series", "expected"),
+    [
+        (pd.Series([1, 0, 3, 1], dtype=">i4"), [1.0, 0.0, 3.0, 1.0]),
+        (pd.Series([1, None, 2**60, 1], dtype="int64[pyarrow]"), [1.0, None, 2.0**60, 1.0]),
+        (pd.Series(WHOLE, dtype=pd.ArrowDtype(pa.dictionary(pa.int8(), pa.int64()))), [7.0, None, 8.0, 7.0]),
+        (pd.Series([True, "a", None, False]), [True, "a", None, False]),
+        (pd.Series([1, 2.5, Decimal(3), None]), [1.0, 2.5, 3.0, None]),
+        (pl.Series(WHOLE, dtype=pl.Int128), [7.0, None, 8.0, 7.0]),
+    ],
+)
+def test_rare_types_and_mixed_objects(series, expected):
+    model = PaperStagger()
+    model.test_then_train(frame_of(series), LABELS)
+    assert typed(row["a"] for row in decoded(model)) == typed(expected)
+
+
+def test_an_arrow_table_is_read_as_the_same_polars_frame():
+    columns = {"text": TEXT, "number": NUMBERS, "flag": FLAGS}
+    table, arrow, polars = pa.table(columns), PaperStagger(), PaperStagger()
+    arrow.test_then_train(table, table["flag"])
+    polars.test_then_train(pl.DataFrame(columns), FLAGS)
+    assert decoded(arrow) == decoded(polars) != []
+
+
+@pytest.mark.parametrize(
+    "frame", [pd.DataFrame([[1, 2]], columns=[0, "0"]), pa.table([[1], [2], [3]], names=["a", "0", "0"])]
+)
+def test_a_repeated_name_is_named(frame):
+    with pytest.raises(StaggerError, match="two columns named '0'"):
+        PaperStagger().predict_proba_many(frame)
+
+
+@pytest.mark.filterwarnings("ignore::stagger_sym.StaggerWarning")
+@pytest.mark.parametrize(
+    ("learner", "limit"),
+    [(Stagger, attributes.MAX_VALUES), (PaperStagger, 130)],  # the paper learner takes a step for every value
+)
+def test_dicts_and_frames_agree_past_the_limit_on_values(learner, limit, monkeypatch):
+    """The column fills, meets values that it has no room for, and frees codes for values both new and returning."""
+    monkeypatch.setattr(attributes, "MAX_VALUES", limit)
+    rows, random = WINDOW_ROWS + 400, np.random.default_rng(0)
+    common, rare = random.integers(3, size=rows), 3 + random.integers(3000, size=rows)
+    shops = np.where(random.random(rows) < 0.3, common, rare)
+    frame = pl.DataFrame({"shop": [f"shop {shop}" for shop in shops]})
+    noisy = (shops == np.arange(rows) // 1500) ^ (random.random(rows) < 0.05)
+    labels = [None if row % 17 == 0 else label for row, label in enumerate(noisy.tolist())]
+
+    def outcome(model):
+        lineage = dict(model.lineage.nodes(data=True)), set(model.lineage.edges)
+        afterwards = model.predict_proba_many(frame[:300]).tolist()
+        return model.concept, model.characterizations, model.changes, model.history, lineage, afterwards
+
+    by_row, expected, values_held = learner(), [], set()
+    for x, y in zip(frame.iter_rows(named=True), labels, strict=True):
+        expected.append(by_row.predict_proba_one(x)[True])
+        if y is not None:
+            by_row.learn_one(x, y)
+            values_held.update(by_row._learner.schema.attributes[0].codes.keys() & x.values())
+    assert len(values_held) > limit
+
+    pandas = frame.to_pandas()
+    for table, size in (frame, rows), (frame, 13), (pandas, 97), (pandas.astype("category"), 1000):
+        model = learner()
+        batches = [slice(start, start + size) for start in range(0, rows, size)]
+        assert [p for batch in batches for p in model.test_then_train(table[batch], labels[batch])] == expected
+        assert outcome(model) == outcome(by_row)
