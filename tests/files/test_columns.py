@@ -75,6 +75,13 @@ def test_a_column_that_starts_empty_is_typed_at_its_first_value(column, small_bl
     assert column([""] * 1500 + ["NA", "1.5"])[-3:] == [None, None, 1.5]
 
 
+@pytest.mark.parametrize(
+    ("cells", "expected"), [(["True", "NA", "false"], [True, None, False]), (["EU", "NA"], ["EU", "NA"])]
+)
+def test_a_column_that_starts_unavailable_is_missing_until_its_first_value(column, small_blocks, cells, expected):
+    assert column(["NA"] * (TYPING_ROWS + 5) + cells) == [None] * (TYPING_ROWS + 5) + expected
+
+
 def test_numbers_mixed_with_much_text_are_categories_with_a_warning(column):
     with pytest.warns(StaggerWarning, match="'x' is read as categories, not numbers, because of cells such as 'few'"):
         assert column([*range(20), *["few"] * 10])[0] == "0"
@@ -101,3 +108,35 @@ def test_two_currencies_are_refused(column):
 def test_no_name_is_special(read, small_blocks, name):
     columns = read(f"{name},ab,y\n" + "x,1,yes\n?,2,no\n" * 100)
     assert (columns[name], columns["ab"]) == (["x", None] * 100, [1, 2] * 100)
+
+
+@pytest.fixture
+def labels(read):
+    return lambda cells, **request: read("x,y\n" + "".join(f"a,{cell}\n" for cell in cells), **request)["y"]
+
+
+@pytest.mark.parametrize("cells", [["yes", "no"], ["TRUE", "False"], ["1", "0"], ["1.0", "0.0"], ["1", "-1"]])
+def test_the_usual_labels_need_no_naming(labels, cells):
+    assert labels(cells) == [True, False]
+
+
+def test_a_named_label_is_matched_however_it_is_typed(labels):
+    assert labels(["Spam", " SPAM", "ham", "other"], positive="spam") == [True, True, False, False]
+
+
+def test_a_row_may_have_no_label(labels):
+    assert labels(["yes", "", "?", "NA", "no"]) == [True, None, None, None, False]
+
+
+def test_na_is_a_label_among_other_words(labels):
+    assert labels(["NA", "EU"], positive="NA") == [True, False]
+
+
+def test_labels_of_which_none_is_positive_are_listed(labels):
+    with pytest.raises(StaggerError, match="holds 'ham', 'spam': name the positive label"):
+        labels(["ham", "spam"])
+
+
+def test_a_third_label_is_named_with_its_line(labels):
+    with pytest.raises(StaggerError, match=r"line 4, column 'y': 'maybe' is a third label.*against the rest"):
+        labels(["yes", "no", "maybe"])

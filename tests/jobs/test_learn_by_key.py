@@ -68,3 +68,9 @@ def test_a_refused_frame_changes_no_model(frame, message, monkeypatch):
     with pytest.raises(StaggerError, match=message):
         learn_by_key(frame, "sold", "shop", models=models)
     assert findings(models) == before
+
+
+@pytest.mark.parametrize("library", [pd, pl])
+def test_a_frame_may_hold_only_labels_and_keys(library):
+    models = learn_by_key(library.DataFrame({"sold": [True, False, True], "shop": ["a", "b", "a"]}), "sold", "shop")
+    assert {key: model.rows for key, model in models.items()} == {"a": 2, "b": 1}
