@@ -79,9 +79,9 @@ def _rule_lines(rules: list[tuple[Concept, list[str]]]) -> Iterator[Text]:
 
 
 def _change_lines(changed: Mapping[str, Record]) -> Iterator[Text]:
-    """For each key its latest change of rule, or else of noise; changes of rule come first."""
+    """For each key its latest lasting change, or else its latest noise; lasting changes come first."""
     latest = {
-        key: max(record.changes, key=lambda change: (change.kind != "noise", change.detected))
+        key: max(record.changes, key=lambda change: (change.kind != "noise", change.onset))
         for key, record in changed.items()
     }
     for key in sorted(latest, key=lambda key: latest[key].kind == "noise")[:LISTED_CHANGED_KEYS]:

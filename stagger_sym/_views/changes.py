@@ -1,4 +1,4 @@
-"""The one place that words a change, sums up many, and gives a change's JSON."""
+"""A change of rule in words, the list of all changes, corrections to them, and their JSON."""
 
 from __future__ import annotations
 
@@ -8,24 +8,28 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple
 
+from sympy import Xor
+
 from stagger_sym._logic.atoms import Value
-from stagger_sym._logic.canonical import equivalent, shortened
+from stagger_sym._logic.canonical import canonical, equivalent, shortened
 from stagger_sym._logic.forms import to_form
 from stagger_sym._logic.wording import in_words, printable, value_in_words
-from stagger_sym._results.change import Change
+from stagger_sym._results.change import Change, Period
 from stagger_sym._results.concept import Concept
 from stagger_sym._results.difference import Bound, Difference, Scope, difference
+from stagger_sym._results.history import Event
 from stagger_sym._results.source import Source
-from stagger_sym._views.formatting import clipped, counted, listed, odds, percent
+from stagger_sym._views.formatting import MIN_ROWS_FOR_PERCENT, clipped, counted, listed, odds, percent
 from stagger_sym._views.model_text import ModelText, era_at
+from stagger_sym._views.rates import RateText
 
-# A share of fewer rows than this is given as a count, since a percentage would overstate it.
-MIN_ROWS_FOR_PERCENT = 20
 # An example's long fractions are rounded to this many digits.
 CELL_DIGITS = 7
-# More changes than this are summed up, and only the latest few are then shown in full.
+# More changes of rule or of its errors than this are summed up, and only the latest few are then shown in full.
 MAX_LISTED = 8
 LATEST_SHOWN = 3
+# A summary tells this many episodes, and counts the rest.
+STRONGEST_EPISODES = 4
 # A threshold "keeps moving" once it has moved this often, and in this share of the changes of rule.
 MOVING_TIMES = 3
 MOVING_SHARE = 0.15
@@ -44,10 +48,39 @@ _SCOPES: dict[Scope, str] = {
 
 
 def change_json(change: Change, source: Source) -> dict[str, Any]:
-    fields = ("id", "kind", "noise", "onset", "onset_range", "detected", "evidence")
-    plain = {name: getattr(change, name) for name in fields}
-    times = {"onset_time": source.time_of(change.onset), "detected_time": source.time_of(change.detected)}
-    return plain | {"before": str(change.before), "after": str(change.after)} | (times if source.times else {})
+    fields = ("id", "kind", "noise", "onset", "onset_range", "until", "pace", "detected", "evidence")
+    rows = {"onset_time": change.onset, "detected_time": change.detected, "until_time": change.until}
+    times = {name: None if row is None else source.time_of(row) for name, row in rows.items()}
+    return {
+        **{name: getattr(change, name) for name in fields},
+        "where": _where_in_words(change),
+        "rate_before": change.rate_before,
+        "rate_after": change.rate_after,
+        "period_before": _period_json(change.period_before),
+        "period_after": _period_json(change.period_after),
+        "before": str(change.before),
+        "after": str(change.after),
+        **(times if source.times else {}),
+    }
+
+
+def _where_in_words(change: Change) -> str:
+    # Written out in full, the rows on which two long rules differ can take hundreds of terms.
+    if isinstance(change.where, Xor):
+        return f"either ({change.before}) or ({change.after}), but not both"
+    return in_words(canonical(change.where))
+
+
+def _period_json(period: Period | None) -> dict[str, Any] | None:
+    if period is None:
+        return None
+    return {
+        "start": period.start,
+        "stop": period.stop,
+        "matched": period.counts.matched,
+        "rate_elsewhere": period.rate_elsewhere,
+        "exact": period.exact,
+    }
 
 
 class ExampleTable(NamedTuple):
@@ -61,7 +94,7 @@ class ExampleTable(NamedTuple):
 
 @dataclass
 class ChangeText:
-    """One change in words: what differs, and the evidence for its kind. The views only lay these out."""
+    """A change of rule, or of its errors: what differs, and the evidence for its kind. The views only lay these out."""
 
     model: ModelText
     change: Change
@@ -76,12 +109,13 @@ class ChangeText:
 
     @property
     def kind(self) -> str:
-        return f"{self.change.noise} noise" if self.change.noise else self.change.kind
+        return _kind(self.change)
 
     @property
     def onset(self) -> str:
         """What follows the kind in a title."""
-        return f"at {self.model.when(self.change.onset)}"
+        change, when = self.change, self.model.when
+        return f"at {when(change.onset)}" + ("" if change.until is None else f", until {when(change.until)}")
 
     @property
     def title(self) -> str:
@@ -184,25 +218,85 @@ class ChangeText:
         return f"{' '.join(rates)} {verdict} changed, and no other rule explained the rows better."
 
 
+def text_of(model: ModelText, change: Change) -> ChangeText | RateText:
+    return ChangeText(model, change) if change.moved is None else RateText(model, change)
+
+
+def correction(model: ModelText, event: Event) -> str | None:
+    """A withdrawal, or what a revision alters. None for an onset that only moves within the range it was given."""
+    new, events = event.change, model.record.events
+    earlier = [other.change for other in events if other.change.id == new.id and other.number < event.number]
+    first, old = (earlier[0], earlier[-1]) if earlier else (new, new)
+    subject = f"{event.kind} {_kind(first)} at row {first.onset:,}"
+    if event.kind == "withdrawn" or not earlier:
+        return subject
+    earliest, latest = old.onset_range
+    facts = {
+        f"now {_kind(new)}": _kind(new) != _kind(old),
+        f"onset: row {new.onset:,}": new.onset != old.onset and not earliest <= new.onset <= latest,
+    }
+    if new.moved is not None:
+        # A rate is of certain rows, so it is told again whole. Its rules are only summaries.
+        is_other = any(facts.values()) or (new.moved, new.until, new.pace) != (old.moved, old.until, old.pace)
+        facts[RateText(model, new).outcome] = is_other
+    else:
+        facts[f"before: {new.before}"] = new.before.expr != old.before.expr or old.moved is not None
+        facts[f"after: {new.after}"] = new.after.expr != old.after.expr or old.moved is not None
+        facts["it goes on" if new.until is None else f"until row {new.until:,}"] = new.until != old.until
+    altered = [fact for fact, is_new in facts.items() if is_new]
+    return "; ".join([subject, *altered]) if altered else None
+
+
 class ChangeList:
-    """All of a model's changes. Of many, the `earlier` ones are summed up and only the rest are `shown`."""
+    """All of a model's changes, each list in order of onset.
+
+    The `episodes` of a rate stand apart. Of many changes of rule, the `earlier` ones are summed up.
+    The rest are `shown`.
+    """
 
     def __init__(self, model: ModelText) -> None:
         self.model = model
-        self.all = [ChangeText(model, change) for change in model.record.changes]
-        self.earlier = self.all[:-LATEST_SHOWN] if len(self.all) > MAX_LISTED else []
-        self.shown = self.all[len(self.earlier) :]
-        self._summed_up = [text for text in self.all if not text.is_noise] if self.earlier else []
+        self.all = [text_of(model, change) for change in model.record.changes]
+        self.of_rules = [text for text in self.all if isinstance(text, ChangeText)]
+        self.of_rates = [text for text in self.all if isinstance(text, RateText)]
+        self.episodes = [text for text in self.of_rates if text.is_noise]
+        self.earlier = self.of_rules[:-LATEST_SHOWN] if len(self.of_rules) > MAX_LISTED else []
+        apart = set(map(id, self.earlier + self.episodes))
+        self.shown = [text for text in self.all if id(text) not in apart]
+        self._summed_up = [text for text in self.of_rules if not text.is_noise] if self.earlier else []
 
     def tally(self) -> str:
-        kinds = Counter[str](change.kind for change in self.model.record.changes)
         nouns = {"drift": "drift", "recurrence": "recurrence", "noise": "noise event"}
-        found = [counted(kinds[kind], noun) for kind, noun in nouns.items() if kind in kinds]
+        if self.of_rates:
+            nouns |= {"drift": "lasting change", "recurrence": "lasting change"}
+        kinds = Counter(nouns[text.change.kind] for text in self.all)
+        kinds.update({"noise event": -len(self.episodes), "episode": len(self.episodes)})
+        found = [counted(kinds[noun], noun) for noun in dict.fromkeys([*nouns.values(), "episode"]) if kinds[noun]]
         dropped = self.model.record.journal.changes_dropped
-        return (listed(found) if found else "no drift or noise") + f", after {dropped:,} no longer held" * bool(dropped)
+        return (listed(found) if found else "none found") + f", after {dropped:,} no longer held" * bool(dropped)
+
+    def absence(self) -> str:
+        """Says so if there is no change to tell, or none that lasted."""
+        record = self.model.record
+        if self.shown or record.journal.changes_dropped or not record.rows:
+            return ""
+        return f"No {'lasting ' * bool(self.all)}change was found in {counted(record.rows, 'row')}."
+
+    def shown_heading(self) -> str:
+        """For what follows the summary of earlier changes."""
+        return f"The latest {LATEST_SHOWN}" + ", and each lasting change of rate" * (len(self.shown) > LATEST_SHOWN)
+
+    def strongest_episodes(self) -> list[RateText]:
+        strongest = sorted(self.episodes, key=lambda text: -text.change.evidence)[:STRONGEST_EPISODES]
+        return sorted(strongest, key=lambda text: text.change.onset)
+
+    def episodes_heading(self) -> str:
+        if len(self.episodes) <= STRONGEST_EPISODES:
+            return "Episodes"
+        return f"The {STRONGEST_EPISODES} clearest of {len(self.episodes):,} episodes"
 
     def summary(self) -> list[str]:
-        """Empty if every change is shown."""
+        """Empty if every change of rule is shown."""
         if not self._summed_up:
             return []
         return [*self._attributes_used(), *map(self._threshold_range, self.moving_thresholds()), self._durations()]
@@ -253,6 +347,10 @@ class ChangeList:
 
 def bound_in_words(bound: Bound) -> str:
     return f"{printable(bound.attribute)} {'<=' if bound.is_upper else '>'}"
+
+
+def _kind(change: Change) -> str:
+    return f"{change.noise} noise" if change.noise and change.moved is None else change.kind
 
 
 def _share(part: int, rows: int) -> str:

@@ -16,6 +16,8 @@ STATUS_WORDS: dict[Status, str] = {
     "retracted": "retracted",
 }
 WEIGHTS_NOTE = "Taken alone, a match multiplies the odds by LS, and a miss by LN."
+# A share of fewer rows than this is given as a count, since a percentage would overstate it.
+MIN_ROWS_FOR_PERCENT = 20
 
 # Where to break a rule, the best first: around a bracket, between conditions, between a name and its short value.
 _BREAKS = r"(?<=\)) (?=or |and )| (?=or \(|and \()", r" (?=or |and )", r" (?=(?:is|[<>]=?) .{1,14}$)"

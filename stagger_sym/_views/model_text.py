@@ -14,10 +14,12 @@ from sympy.logic.boolalg import Boolean
 from stagger_sym._logic.canonical import Seen, equivalent, shortened
 from stagger_sym._logic.forms import Form, Term, to_expr, to_form
 from stagger_sym._logic.wording import in_words, printable, value_in_words
+from stagger_sym._results.change import Change
 from stagger_sym._results.concept import Concept
 from stagger_sym._results.record import Record
 from stagger_sym._results.timeline import Stretch
 from stagger_sym._search.lineage import Error, Node
+from stagger_sym._views.dates import Dates
 from stagger_sym._views.formatting import STATUS_WORDS, counted, percent
 
 # In the order of a Stretch's counts.
@@ -26,6 +28,8 @@ PREDICTORS = ("this model", "always the majority label", "repeat the last label"
 RARE_SHARE = 0.2
 # A derivation gives this many of the latest moves, and counts the rest.
 MAX_MOVES = 30
+# With such a positive label, the target's name alone says what happened: "late", for "late is yes".
+AFFIRMATIVE = ("yes", "y", "true", "t", "1")
 
 # Fractions of a second, and the end of an ISO 8601 time where it is all zeros.
 _NEEDLESS_DIGITS = re.compile(r"[T ]00:00:00$|(?<=\d\d:\d\d):00(?![\d.:])|(?<=:\d\d)\.\d+")
@@ -33,7 +37,7 @@ _NEEDLESS_DIGITS = re.compile(r"[T ]00:00:00$|(?<=\d\d:\d\d):00(?![\d.:])|(?<=:\
 
 @dataclass(frozen=True)
 class Era:
-    """The rows from one change of rule to the next."""
+    """The rows from one lasting change to the next."""
 
     start: int
     stop: int
@@ -53,7 +57,7 @@ class MoveText(NamedTuple):
 
 
 class ModelText:
-    """Labels, dates, the rule and its past. Changes are worded in `changes.py`."""
+    """Labels, dates, the rule and its past. Changes are worded in `changes.py` and `rates.py`."""
 
     def __init__(self, record: Record) -> None:
         self.record = record
@@ -61,14 +65,23 @@ class ModelText:
         self.seen = cache(self._seen)
 
     @cached_property
+    def dates(self) -> Dates:
+        return Dates(self.record.source, self.record.rows)
+
+    @cached_property
+    def lasting(self) -> list[Change]:
+        return [change for change in self.record.changes if change.kind != "noise"]
+
+    @cached_property
     def eras(self) -> list[Era]:
         """Oldest first. Rows before the oldest change still held, if others were dropped, belong to no era."""
         record = self.record
-        ends = [change for change in record.changes if change.kind != "noise"]
+        ends = self.lasting
         first = record.changes[0].onset if record.journal.changes_dropped else 0
         bounds = [*accumulate((change.onset for change in ends), max, initial=first), record.rows]
         concepts = [*(change.before for change in ends), record.concept]
-        origins = [None, *(change.recurs_from for change in ends)]
+        # Where it was a rate that came back, the rule may be another.
+        origins = [None, *(change.recurs_from if change.moved is None else None for change in ends)]
         eras: list[Era] = []
         identities: dict[Boolean, int] = {}
         for (start, stop), concept, origin in zip(pairwise(bounds), concepts, origins, strict=True):
@@ -88,6 +101,12 @@ class ModelText:
     @property
     def outcome(self) -> str:
         return f"{self.target} is {self.label(True)}"
+
+    @property
+    def rate_name(self) -> str:
+        """The subject of "went from 15% to 23%"."""
+        is_plain = self.record.source.target and self.label(True).lower() in AFFIRMATIVE
+        return self.target if is_plain else f"the share of {self.label(True)}"
 
     @property
     def headline(self) -> str:
@@ -146,8 +165,12 @@ class ModelText:
             since = self.when(era.start) if era.start else "the start" + f" ({self.date(0)})" * bool(self.date(0))
             refined = " The rule has only been refined as rows came in." * concept.found
             return [f"No drift has been found since {since}.{refined}"] if record.rows else []
-        first_form = next(change.after for change in reversed(record.changes) if change.kind != "noise")
-        is_refined = concept.found and not equivalent(first_form.expr, concept.expr, self.seen)
+        latest = self.lasting[-1]
+        if latest.moved is not None:
+            # The rule before a rate moved may differ by chance, so it is not set beside this one.
+            since = f"the last lasting change, which began at {self.when(era.start)}"
+            return [f"That sums up the rows since {since}. The changes say which rates moved."]
+        is_refined = concept.found and not equivalent(latest.after.expr, concept.expr, self.seen)
         refined = ", with refinements along the way" * is_refined
         subject = "It has held" if concept.found else "That has been so"
         sentences = [f"{subject} since {self.when(era.start)}, for {counted(era.rows, 'row')}{refined}."]
@@ -157,9 +180,9 @@ class ModelText:
         replaced = earlier[-1].concept
         former = f"It replaced the rule that {self.outcome} {clause(replaced)}."
         sentences.append(former if replaced.found else "Before that there was no rule.")
-        if len(earlier) > 1:
+        if (replacements := sum(change.moved is None for change in self.lasting)) > 1:
             at_least = "at least " * bool(record.journal.changes_dropped)
-            times = "twice" if len(earlier) == 2 else f"{len(earlier):,} times"
+            times = "twice" if replacements == 2 else f"{replacements:,} times"
             sentences.append(f"In all, the rule has changed {at_least}{times}.")
         return sentences
 

@@ -18,8 +18,11 @@ _VIEW = """\
 <p>{{ (model.quality() + model.duration()) | join(" ") }}</p>
 <p>Changes: {{ changes.tally() }}. {{ changes.summary() | join(" ") }}</p>
 <ul>{% for text in changes.shown %}
-<li><b>{{ text.kind }}</b> {{ text.onset }}: {{ text.outcome }}</li>
+{% if text.change.moved is none %}<li><b>{{ text.kind }}</b> {{ text.onset }}: {{ text.outcome }}</li>
+{% else %}<li>{{ text.sentence }}<br/><small>{{ text.compared }}</small></li>{% endif %}
 {% endfor %}</ul>
+{% if changes.episodes %}<p>{{ changes.episodes_heading() }}:</p>
+<ul>{% for text in changes.strongest_episodes() %}<li>{{ text.sentence }}</li>{% endfor %}</ul>{% endif %}
 <table><tr><th>characterization</th><th>status</th><th>LS</th><th>LN</th></tr>{% for item in strongest %}
 <tr><td>{{ item }}</td><td>{{ words[item.status] }}</td><td>{{ weight(item.ls) }}</td><td>{{ weight(item.ln) }}</td>
 </tr>{% endfor %}</table>

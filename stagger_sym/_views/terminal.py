@@ -9,17 +9,20 @@ from rich.console import Group, RenderableType
 from rich.padding import Padding
 from rich.table import Column, Table
 from rich.text import Text
+from sympy import true
 
 from stagger_sym._evidence import to_probability
 from stagger_sym._logic.wording import in_words
 from stagger_sym._results.change import Change
 from stagger_sym._results.concept import Characterization
 from stagger_sym._results.explanation import Explanation
+from stagger_sym._results.history import Event
 from stagger_sym._results.record import Record
 from stagger_sym._results.timeline import Stretch
-from stagger_sym._views.changes import ChangeList, ChangeText
+from stagger_sym._views.changes import ChangeList, ChangeText, correction, text_of
 from stagger_sym._views.formatting import STATUS_WORDS, WEIGHTS_NOTE, counted, percent, weight
 from stagger_sym._views.model_text import ModelText, accuracies
+from stagger_sym._views.rates import RateText
 
 # Each view lists this many rows of a table, to fit a screen, and counts the rest.
 SUMMARY_CHARACTERIZATIONS = 5
@@ -58,16 +61,28 @@ def inspection(record: Record) -> RenderableType:
 
 
 def change_line(record: Record, change: Change) -> Text:
-    return _change_line(ChangeText(ModelText(record), change))
+    return _change_line(text_of(ModelText(record), change))
+
+
+def event_line(record: Record, event: Event) -> Text | None:
+    """None for a revision too small to tell."""
+    if event.kind == "reported":
+        return change_line(record, event.change)
+    corrected = correction(ModelText(record), event)
+    return Text(corrected, "dim") if corrected else None
 
 
 def explanation(record: Record, explained: Explanation, threshold: float = 0.5) -> RenderableType:
     model = ModelText(record)
-    telling = sum(abs(math.log(item.factor)) >= LEAST_EXPLAINED for item in explained.factors[:EXPLAINED_FACTORS])
-    shown, rest = explained.factors[:telling], explained.factors[telling:]
+    # A factor whose expression is true stands for many small ones.
+    named = [item for item in explained.factors if item.expr is not true]
+    pooled = [item for item in explained.factors if item.expr is true]
+    telling = sum(abs(math.log(item.factor)) >= LEAST_EXPLAINED for item in named[:EXPLAINED_FACTORS])
+    shown, rest = named[:telling], named[telling:] + pooled
     steps = [(item.factor, "yes" if item.matched else "no", in_words(item.expr)) for item in shown]
     if rest:
-        steps.append((math.prod(item.factor for item in rest), "", counted(len(rest), "smaller factor")))
+        name = "all the smaller factors together" if pooled else counted(len(rest), "smaller factor")
+        steps.append((math.prod(item.factor for item in rest), "", name))
     log_odds = math.log(explained.prior_odds)
     rows = [(weight(explained.prior_odds), percent(to_probability(log_odds)), "", "prior odds")]
     for factor, matched, words in steps:
@@ -118,27 +133,46 @@ def _characterizations(items: Iterable[Characterization]) -> RenderableType:
 
 def _changes(model: ModelText, *, in_detail: bool) -> RenderableType:
     changes = ChangeList(model)
-    lines: list[RenderableType] = [*map(Text, changes.summary())]
+    lines: list[RenderableType] = [Text(sentence) for sentence in (changes.absence(), *changes.summary()) if sentence]
     if changes.earlier:
-        lines.append(Text(f"The latest {len(changes.shown)}:", "dim"))
+        lines.append(Text(f"{changes.shown_heading()}:", "dim"))
     for text in changes.shown:
-        is_long = len(text.outcome) > MAX_ONE_LINE and not text.is_noise
-        facts = {"before": str(text.change.before), "after": str(text.change.after)} if is_long else {}
-        if in_detail:
-            facts |= {verb: "; ".join(subjects) for verb, subjects in text.edits.items()}
-            facts |= {"when": text.dating, "effect": text.effect, "why": text.evidence}
-            facts |= {"later": text.refined}
-        lines += [_change_title(text) if is_long else _change_line(text), *_labelled([*facts.items()])]
+        lines += _rule_change(text, in_detail) if isinstance(text, ChangeText) else _rate_change(text, in_detail)
+    if changes.episodes:
+        lines.append(Text(f"\n{'Episodes' if in_detail else changes.episodes_heading()}:", "bold"))
+    for text in changes.episodes if in_detail else changes.strongest_episodes():
+        lines += _rate_change(text, in_detail)
     return section(f"Changes: {changes.tally()}", *lines)
 
 
-def _change_title(text: ChangeText) -> Text:
+def _rule_change(text: ChangeText, in_detail: bool) -> list[RenderableType]:
+    is_long = len(text.outcome) > MAX_ONE_LINE and not text.is_noise
+    facts = {"before": str(text.change.before), "after": str(text.change.after)} if is_long else {}
+    if in_detail:
+        facts |= {verb: "; ".join(subjects) for verb, subjects in text.edits.items()}
+        facts |= {"when": text.dating, "effect": text.effect, "why": text.evidence}
+        facts |= {"later": text.refined}
+    return [_change_title(text) if is_long else _change_line(text), *_labelled([*facts.items()])]
+
+
+def _rate_change(text: RateText, in_detail: bool) -> list[RenderableType]:
+    sentence = Text(text.sentence)
+    sentence.stylize(_KIND_STYLES[text.change.kind], 0, len(text.when))
+    if not in_detail:
+        is_needed = text.compared and not text.is_noise  # an episode's sentence names its rows
+        return [sentence, Padding.indent(Text(text.compared, "dim"), 2)] if is_needed else [sentence]
+    counts = "; ".join(f"{each.rows}: {each.before.fraction}, then {each.after.fraction}" for each in text.comparisons)
+    facts = {"kind": text.kind, "rows": text.compared, "counts": counts, "when": text.dating, "why": text.evidence}
+    return [sentence, *_labelled([*facts.items()])]
+
+
+def _change_title(text: ChangeText | RateText) -> Text:
     title = Text(text.title)
     title.stylize(_KIND_STYLES[text.change.kind], 0, len(text.kind))
     return title
 
 
-def _change_line(text: ChangeText) -> Text:
+def _change_line(text: ChangeText | RateText) -> Text:
     return _change_title(text).append(f": {text.outcome}")
 
 

@@ -2,16 +2,18 @@
 
 import io
 from dataclasses import replace
+from datetime import date, timedelta
 
 import numpy as np
 import polars as pl
 from rich.console import Console
+from sympy import true
 
 from stagger_sym import Change, Concept, PaperStagger
 from stagger_sym._evidence import Counts
 from stagger_sym._logic.atoms import Atom
 from stagger_sym._logic.canonical import canonical
-from stagger_sym._results.change import Example
+from stagger_sym._results.change import Example, Period
 from stagger_sym._views.model_text import ModelText
 
 RED, GREEN, BLUE = (Atom("color", "=", name) for name in ("red", "green", "blue"))
@@ -80,3 +82,24 @@ def with_changes(changes, rows=600):
 def text_with(*changes, **fields):
     """The text of that model, with these fields of its record replaced."""
     return ModelText(replace(with_changes(changes)._learner.record(), **fields))
+
+
+def period(start, stop, inside, outside=(0, 0), *, exact=True):
+    """`inside` and `outside` are the positives and the rows, where the change's slice matches and where it does not."""
+    counts = Counts(inside[0], outside[0], inside[1] - inside[0], outside[1] - outside[0])
+    return Period(start, stop, counts, exact)
+
+
+def move(kind="drift", onset=200, moved=GREEN, **fields):
+    """The rate goes from 15% to 23% in the slice, and to 17% elsewhere. Its rules differ, and must go untold."""
+    outside = [(0, 0), (0, 0)] if moved is true else [(15, 100), (17, 100)]
+    periods = {
+        "period_before": period(onset - 200, onset, (15, 100), outside[0]),
+        "period_after": period(onset, onset + 200, (23, 100), outside[1]),
+    }
+    return replace(change(kind, onset, above(7.25), RED), moved=moved, **periods | fields)
+
+
+def daily(rows=600, rows_a_day=10):
+    """Times for those rows, from 1 March 2013."""
+    return {row: str(date(2013, 3, 1) + timedelta(row // rows_a_day)) for row in range(0, rows, rows_a_day)}

@@ -3,7 +3,7 @@ from dataclasses import replace
 from stagger_sym._evidence import Counts
 from stagger_sym._results.source import Source
 from stagger_sym._views.changes import ChangeList, change_json
-from tests.views.samples import BLUE, GREEN, RED, above, change, text_with
+from tests.views.samples import BLUE, GREEN, RED, above, change, move, text_with
 
 
 def test_a_rule_refined_since_its_drift_says_so():
@@ -67,6 +67,10 @@ def test_the_json_has_times_only_if_the_rows_had():
         "noise": None,
         "onset": 200,
         "onset_range": (198, 203),
+        "until": None,
+        "pace": "abrupt",
+        "where": "either (color is green) or (color is red), but not both",
+        **dict.fromkeys(["rate_before", "rate_after", "period_before", "period_after"]),
         "detected": 209,
         "evidence": 3.0,
         "before": "color is green",
@@ -74,4 +78,16 @@ def test_the_json_has_times_only_if_the_rows_had():
     }
     assert change_json(drift, Source()) == plain
     dated = change_json(drift, Source(times={200: "2024-03-01", 209: "2024-03-02"}))
-    assert dated == plain | {"onset_time": "2024-03-01", "detected_time": "2024-03-02"}
+    assert dated == plain | {"onset_time": "2024-03-01", "detected_time": "2024-03-02", "until_time": None}
+
+
+def test_the_json_of_a_move_has_its_rows_and_rates():
+    found = change_json(move(until=400), Source(times={0: "2024-03-01", 400: "2024-03-09"}))
+    assert [found[key] for key in ("where", "rate_before", "rate_after")] == ["color is green", 0.15, 0.23]
+    assert found["period_after"] == {"start": 200, "stop": 400, "matched": 100, "rate_elsewhere": 0.17, "exact": True}
+    assert (found["until"], found["until_time"]) == (400, "2024-03-09")
+
+
+def test_noise_that_ended_says_when():
+    [text] = ChangeList(text_with(replace(change("noise", 200, RED, RED, noise="random"), until=260))).all
+    assert text.title == "random noise at row 200, until row 260"

@@ -1,8 +1,11 @@
 import re
 
+from sympy import true
+
+from stagger_sym._results.explanation import Explanation, Factor
 from stagger_sym._views import terminal
 from stagger_sym._views.formatting import percent
-from tests.views.samples import LABEL, NAME, OTHER_NAME, TARGET, VALUE, printed
+from tests.views.samples import LABEL, NAME, OTHER_NAME, RED, TARGET, VALUE, printed, text_with
 
 
 def test_the_summary_gives_the_rule_the_weights_and_the_baselines(drifting):
@@ -50,3 +53,10 @@ def test_users_text_stays_text(awkward):
 
 def test_a_model_that_has_learned_nothing_says_so(learner_class):
     assert "No rows have been learned yet." in printed(terminal.inspection(learner_class()._learner.record()))
+
+
+def test_the_factor_that_stands_for_the_rest_comes_last():
+    explained = Explanation(0.5, (Factor(true, True, 4), Factor(RED, True, 2)), 0.8)
+    *_, named, rest = printed(terminal.explanation(text_with().record, explained)).strip().splitlines()
+    assert named.split() == ["x", "2", "50%", "yes", "color", "is", "red"]
+    assert " ".join(rest.split()) == "x 4 80% all the smaller factors together"

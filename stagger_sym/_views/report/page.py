@@ -23,8 +23,13 @@ DETAIL_BYTES = 2_000_000
 
 def report_page(record: Record) -> str:
     model = ModelText(record)
-    changes, replay, rules = ChangeList(model), Replay(model), charts.rules_of(model.eras)
-    figures = {"timeline-chart": charts.timeline_chart(model, rules, changes.all)}
+    changes, replay = ChangeList(model), Replay(model)
+    # Where only rates moved, the eras' rules may differ by chance, and bands would show that as the change.
+    has_bands = not changes.of_rates or any(change.moved is None for change in model.lasting)
+    rules = charts.rules_of(model.eras) if has_bands else {}
+    figures = {"timeline-chart": charts.timeline_chart(model, rules, changes)}
+    if changes.of_rates:
+        figures["rate-chart"] = charts.rate_chart(model, changes)
     moving = enumerate(changes.moving_thresholds())
     thresholds = {f"threshold-chart-{number}": charts.threshold_chart(model, bound) for number, bound in moving}
     page = _templates().get_template("page.html")
@@ -36,6 +41,9 @@ def report_page(record: Record) -> str:
         rules=[rule for rule in rules.values() if rule.colour in charts.COLOURS],
         rule_count=sum(rule.concept.found for rule in rules.values()),
         changes=changes,
+        anchors=charts.anchors(changes),
+        numbers=charts.numbers(changes),
+        point_rows=charts.point_rows(record.timeline),
         max_detailed=_detailed(changes),
         threshold_charts=list(thresholds),
         pictures=replay.pictures(),

@@ -4,10 +4,12 @@ import shutil
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
+from sympy import true
 
 from stagger_sym._evidence import Counts
+from stagger_sym._logic.atoms import Atom
 from stagger_sym._results.history import MAX_CHANGES
-from tests.views.samples import GREEN, LABEL, NAME, RED, TARGET, VALUE, above, change, with_changes
+from tests.views.samples import GREEN, LABEL, NAME, RED, TARGET, VALUE, above, change, move, with_changes
 
 # Where each ellipse is on the screen and how it is filled, at every step of the slider.
 EVERY_STEP = """() => {
@@ -158,6 +160,23 @@ def test_kinds_of_change_are_marked_differently_and_dated(open_report):
     assert first == third != second
     expect(page.locator("#rule")).to_contain_text("It has held since 2024-03-05")
     expect(page.locator("#timeline-chart .xtick").last).to_contain_text("2024-04-30")
+
+
+def test_moves_of_a_rate_are_drawn_on_the_rate(open_report):
+    episodes = [move("noise", 300 + 40 * n, true, until=320 + 40 * n, evidence=9 - n) for n in range(5)]
+    model = with_changes([move(), move(moved=Atom(NAME, "=", VALUE)), *episodes])
+    page = open_report(model)
+    drawn = {trace["name"]: trace for trace in page.evaluate("document.getElementById('rate-chart').data")}
+    assert (drawn["lasting change"]["x"], drawn["lasting change"]["text"]) == ([200], ["1, 2"])
+    assert (drawn["episode"]["x"], drawn["episode"]["width"]) == ([300, 340, 380, 420, 460], [20] * 5)
+    average = drawn["its average between lasting changes"]["y"]
+    assert 200 * average[0] + 400 * average[-1] == pytest.approx(model.history.timeline.total.positives, abs=0.01)
+    expect(page.locator("#change-0 .rates td b")).to_have_text(["15%", "23%", "15%", "17%"])
+    expect(page.locator("#change-1 .rates tbody th").first).to_have_text(f"where {NAME} is {VALUE}")
+    expect(page.locator("#timeline-chart .bars .point, #rules, img")).to_have_count(0)
+    expect(page.locator("#change-6 .rates")).to_be_hidden()
+    page.locator("#rate-chart .bars .point").last.click(force=True)
+    expect(page.locator("#change-6 .rates")).to_be_visible()
 
 
 def test_a_full_change_log_is_folded_and_the_page_stays_small(open_report, tmp_path):

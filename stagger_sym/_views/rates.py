@@ -1,0 +1,209 @@
+"""A change in the label's rate, in words. Each figure comes from the change's two periods, and none from its rules."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from sympy import true
+
+from stagger_sym._logic.wording import in_words
+from stagger_sym._results.change import Change, Period
+from stagger_sym._views.dates import row_range
+from stagger_sym._views.formatting import MIN_ROWS_FOR_PERCENT, counted, odds
+from stagger_sym._views.model_text import ModelText
+
+# Two rates that still read alike with this many more digits are told as one.
+EXTRA_DIGITS = 2
+
+
+class Rate(NamedTuple):
+    positives: int
+    rows: int
+    exact: bool
+
+    @property
+    def share(self) -> float:
+        return self.positives / self.rows
+
+    @property
+    def fraction(self) -> str:
+        return f"{'about ' * (not self.exact)}{self.positives:,} of {counted(self.rows, 'row')}"
+
+
+class Comparison(NamedTuple):
+    """Some rows' rate in the two periods."""
+
+    rows: str
+    before: Rate
+    after: Rate
+
+    @property
+    def percents(self) -> tuple[str, str]:
+        """With two digits at least, and more where the rates would read alike.
+
+        >>> Comparison("", Rate(151, 1000, True), Rate(153, 1000, False)).percents
+        ('15.1%', 'about 15.3%')
+        """
+        before, after = (
+            f"{'about ' * (not rate.exact)}{figure}"
+            for rate, figure in zip((self.before, self.after), self._figures, strict=True)
+        )
+        return before, after
+
+    @property
+    def is_level(self) -> bool:
+        return self._figures[0] == self._figures[1]
+
+    @property
+    def movement(self) -> str:
+        if self.is_level:
+            is_exact = self.before.exact and self.after.exact and self.before.share == self.after.share
+            return f"stayed at {'about ' * (not is_exact)}{self._figures[0]}"
+        return "went from {} to {}".format(*self.in_words)
+
+    @property
+    def in_words(self) -> list[str]:
+        """A percentage of a few rows would overstate what is known."""
+        rates = zip((self.before, self.after), self.percents, strict=True)
+        return [rate.fraction if rate.rows < MIN_ROWS_FOR_PERCENT else percent for rate, percent in rates]
+
+    @property
+    def _figures(self) -> tuple[str, str]:
+        def written(extra: int) -> tuple[str, str]:
+            first, second = (f"{rate.share:.{_decimals(rate.share) + extra}%}" for rate in (self.before, self.after))
+            return first, second
+
+        # Further digits of an estimate would be chance.
+        pairs = map(written, range(1 + (EXTRA_DIGITS if self.before.exact and self.after.exact else 1)))
+        return next((pair for pair in pairs if float(pair[0][:-1]) != float(pair[1][:-1])), written(0)[:1] * 2)
+
+
+@dataclass
+class RateText:
+    """For a change whose `moved` is set. The views only lay these out."""
+
+    model: ModelText
+    change: Change
+
+    @property
+    def is_noise(self) -> bool:
+        return self.change.kind == "noise"
+
+    @property
+    def kind(self) -> str:
+        return self.change.kind
+
+    @property
+    def title(self) -> str:
+        """Names the change exactly, for a later correction to refer to."""
+        return f"{self.kind} at row {self.change.onset:,}"
+
+    @property
+    def sentence(self) -> str:
+        return f"{self.when[0].upper()}{self.when[1:]}, {self.what}"
+
+    @property
+    def outcome(self) -> str:
+        """What follows the title."""
+        adds_nothing = not self.model.dates and not self.is_noise and self.change.pace != "gradual"
+        return self.what if adds_nothing else f"{self.when}, {self.what}"
+
+    @property
+    def when(self) -> str:
+        change, dates = self.change, self.model.dates
+        if self.is_noise and change.until is not None:
+            return dates.during(change.onset, change.until)
+        if change.pace == "gradual":
+            return dates.between(*change.onset_range)
+        is_going_on = self.is_noise or (change.pace == "continual" and change.until is None)
+        return f"{'since' if is_going_on else 'from'} {dates.onset(change.onset, change.onset_range)}"
+
+    @property
+    def what(self) -> str:
+        return f"{self.model.rate_name} {self._episode() if self.is_noise else self._lasting()}"
+
+    @property
+    def rows(self) -> str:
+        return "overall" if self.change.where is true else f"where {in_words(self.change.where)}"
+
+    @property
+    def periods(self) -> list[Period]:
+        """Both, or none."""
+        before, after = self.change.period_before, self.change.period_after
+        return [before, after] if before and after else []
+
+    @property
+    def comparisons(self) -> list[Comparison]:
+        """The rows that changed, then the others. Each needs rows in both periods, and the others need the first."""
+        found = []
+        for name, rate_in in (self.rows, _matched), ("elsewhere", _unmatched):
+            rates = list(map(rate_in, self.periods))
+            if not rates or not all(rate.rows for rate in rates):
+                break
+            found.append(Comparison(name, *rates))
+        return found
+
+    @property
+    def compared(self) -> str:
+        """Which rows the rates are of, for a reader to count."""
+        spans = [self.model.dates.with_rows(period.start, period.stop) for period in self.periods]
+        return f"{spans[0]} against {spans[1]}" if spans else ""
+
+    @property
+    def dating(self) -> str:
+        change = self.change
+        first, last = change.onset_range
+        began = f"Began between rows {first:,} and {last:,}" if first < last else f"Began at row {first:,}"
+        if change.pace == "gradual":
+            began = f"Built up over {row_range(first, last + 1)}"
+        ended = "" if change.until is None else f" It ended at row {change.until:,}."
+        return f"{began}, and was noticed at {self.model.when(change.detected)}.{ended}"
+
+    @property
+    def evidence(self) -> str:
+        return f"The odds that this was more than chance are {odds(self.change.evidence)}."
+
+    def _lasting(self) -> str:
+        change, dates = self.change, self.model.dates
+        if change.pace == "continual":
+            told = f"{'has kept' if change.until is None else 'kept'} moving {self.rows}."
+            if self.comparisons:
+                told += f" In its largest move it {self._movements(' there' * (change.where is not true))}."
+        else:
+            moved = self._movements(f" {self.rows}") if self.comparisons else f"changed {self.rows}"
+            told = f"{'gradually ' * (change.pace == 'gradual' and not moved.startswith('stayed'))}{moved}."
+        if change.recurs_from is not None:
+            earlier = dates.at(change.recurs_from) if change.recurs_from else "the start"
+            told += f" That was a return to how things stood from {earlier}."
+        return told if change.until is None else f"{told} It lasted until {dates.at(change.until)}."
+
+    def _movements(self, place: str) -> str:
+        own, *others = self.comparisons
+        rest = (other.movement if own.is_level else other.movement.removeprefix("went ") for other in others)
+        return f"{own.movement}{place}" + "".join(f", and {movement} elsewhere" for movement in rest)
+
+    def _episode(self) -> str:
+        verb, end = ("has been", "it has not passed yet") if self.change.until is None else ("was", "it passed")
+        if not self.comparisons:
+            return f"{verb} unusual {self.rows}; {end}."
+        (before, during), *others = (comparison.in_words for comparison in self.comparisons)
+        place = f" {self.rows}" * (self.change.where is not true)
+        rest = "".join(f" (elsewhere {now}, against {earlier})" for earlier, now in others)
+        return f"{verb} {during}{place}, against {before} before{rest}; {end}."
+
+
+def _matched(period: Period) -> Rate:
+    return Rate(period.counts.confirming_positive, period.counts.matched, period.exact)
+
+
+def _unmatched(period: Period) -> Rate:
+    return Rate(period.counts.infirming_positive, period.counts.total - period.counts.matched, period.exact)
+
+
+def _decimals(share: float) -> int:
+    """Enough for a percentage to have two digits, and to read as 100% only when it is."""
+    if not 0 < share < 1:
+        return 0
+    return max(0, -1 - math.floor(math.log10(share)), -2 - math.floor(math.log10(1 - share)))

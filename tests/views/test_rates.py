@@ -1,0 +1,132 @@
+from dataclasses import replace
+
+import pytest
+from sympy import true
+
+from stagger_sym._views import terminal
+from stagger_sym._views.changes import ChangeList
+from stagger_sym._views.model_text import ModelText
+from stagger_sym._views.notebook import model_html
+from stagger_sym._views.rates import Comparison, Rate, RateText
+from stagger_sym._views.report.page import report_page
+from tests.views.samples import BLUE, daily, move, period, printed, text_with
+
+SLICE = "from 15% to 23% where color is green, and from 15% to 17% elsewhere."
+
+
+def dated(*changes):
+    model = text_with(*changes)
+    model.record.source.target, model.record.source.times = "late", daily()
+    return ModelText(model.record)
+
+
+@pytest.mark.parametrize(
+    ("change", "sentence"),
+    [
+        (move(onset_range=(200, 203)), f"From 21 March 2013, late went {SLICE}"),
+        (
+            move(moved=true, until=400),
+            "From about 21 March 2013, late went from 15% to 23% overall. It lasted until 10 April 2013.",
+        ),
+        (
+            move("recurrence", recurs_from=50),
+            f"From about 21 March 2013, late went {SLICE} That was a return to how things stood from 6 March 2013.",
+        ),
+        (
+            move(pace="gradual", onset_range=(200, 350)),
+            f"Between 21 March and 5 April 2013, late gradually went {SLICE}",
+        ),
+        (
+            move(moved=true, pace="continual"),
+            "Since about 21 March 2013, late has kept moving overall. In its largest move it went from 15% to 23%.",
+        ),
+        (
+            move("noise", moved=true, until=210),
+            "On 21 March 2013 (rows 200 to 209), late was 23%, against 15% before; it passed.",
+        ),
+        (
+            move("noise"),
+            "Since about 21 March 2013, late has been 23% where color is green, against 15% before "
+            "(elsewhere 17%, against 15%); it has not passed yet.",
+        ),
+        (move(period_before=None), "From about 21 March 2013, late changed where color is green."),
+        (
+            move(period_before=period(0, 200, (0, 0), (5, 200))),
+            "From about 21 March 2013, late changed where color is green.",
+        ),
+    ],
+)
+def test_each_kind_of_move_has_its_sentence(change, sentence):
+    assert RateText(dated(), change).sentence == sentence
+
+
+def test_without_a_target_or_times_it_names_the_label_and_the_rows():
+    text = RateText(text_with(), move())
+    assert text.sentence == f"From about row 200, the share of True went {SLICE}"
+    assert text.compared == "rows 0 to 199 against rows 200 to 399"
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "words"),
+    [
+        ((151, 1000, True), (153, 1000, True), "went from 15.1% to 15.3%"),
+        ((4, 10_000, True), (120, 10_000, True), "went from 0.040% to 1.2%"),
+        ((900, 1000, True), (9996, 10_000, True), "went from 90% to 99.96%"),
+        ((0, 100, True), (100, 100, True), "went from 0% to 100%"),
+        ((150, 1000, False), (230, 1000, True), "went from about 15% to 23%"),
+        ((15, 100, True), (3, 7, True), "went from 15% to 3 of 7 rows"),
+        ((15, 100, True), (30, 200, True), "stayed at 15%"),
+        ((1501, 10_000, False), (1503, 10_000, True), "stayed at about 15%"),
+    ],
+)
+def test_rates_have_the_digits_that_tell_them_apart(before, after, words):
+    assert Comparison("", Rate(*before), Rate(*after)).movement == words
+
+
+def a_year():
+    lasting = [move(onset=200 + 10 * n) for n in range(11)] + [move(moved=BLUE)]
+    episodes = [move("noise", 300 + 10 * n, true, until=310 + 10 * n, evidence=n % 7) for n in range(25)]
+    return dated(*lasting, *episodes)
+
+
+def test_the_summary_tells_every_lasting_change_and_the_clearest_episodes():
+    model = a_year()
+    text, changes = printed(terminal.summary(model.record)), ChangeList(model)
+    assert "Changes: 12 lasting changes and 25 episodes" in text
+    places = [text.index(each.sentence) for each in changes.shown]
+    assert (len(places), places) == (12, sorted(places))
+    assert "1 to 20 March 2013 (rows 0 to 199) against 21 March to 9 April 2013 (rows 200 to 399)" in text
+    assert [each.change.evidence for each in changes.strongest_episodes()] == [5, 6, 6, 6]
+    assert "The 4 clearest of 25 episodes" in text
+    assert text.count("it passed") == 4
+
+
+def test_inspection_gives_every_episode_and_the_counts():
+    text = printed(terminal.inspection(a_year().record))
+    assert text.count("it passed") == 25
+    assert "where color is green: 15 of 100 rows, then 23 of 100 rows; elsewhere: 15 of 100 rows, then 17" in text
+
+
+def test_no_view_offers_the_rules_as_what_changed():
+    record = a_year().record
+    for text in printed(terminal.inspection(record)), model_html(record), report_page(record):
+        assert SLICE in text
+        for words in "price > 7.25", "price &gt; 7.25", "It replaced", "judged differently", "The old rule":
+            assert words not in text
+
+
+def test_no_change_and_no_lasting_change_are_said():
+    assert "No change was found in 600 rows." in printed(terminal.summary(dated().record))
+    assert "No lasting change was found" in printed(terminal.summary(dated(move("noise", until=210)).record))
+
+
+def test_a_revised_move_is_told_again_unless_only_its_rules_differ():
+    record = text_with(move()).record
+    [change] = record.changes
+    event = replace(record.events[-1], number=1, kind="revised")
+    assert terminal.event_line(record, record.events[-1]).plain == f"drift at row 200: the share of True went {SLICE}"
+    assert terminal.event_line(record, replace(event, change=replace(change, after=change.before))) is None
+    passed = replace(event, change=replace(change, kind="noise", until=230))
+    assert terminal.event_line(record, passed).plain.startswith(
+        "revised drift at row 200; now noise; in rows 200 to 229, the share of True was 23% where color is green"
+    )
