@@ -74,13 +74,8 @@ def show_summary(model: Model, score: Stretch | None = None, *, aside: bool = Fa
 
 
 def _show_event(trainer: Trainer, key: str, event: Event, *, aside: bool) -> None:
-    if event.kind == "reported":
-        line = terminal.change_line(record_of(trainer.model(key)), event.change)
-    elif correction := outcome.correction(event, trainer.journal(key)):
-        line = Text(correction, "dim")
-    else:
-        return
-    show(Text.assemble(f"{printable(key)}: " * bool(key), line), aside=aside)
+    if line := terminal.event_line(record_of(trainer.model(key)), event):
+        show(Text.assemble(f"{printable(key)}: " * bool(key), line), aside=aside)
 
 
 def _overview(models: KeyedModels, score: Stretch) -> RenderableType:

@@ -10,8 +10,6 @@ from stagger_sym._jobs.checks import schemas_of
 from stagger_sym._jobs.learn import Run
 from stagger_sym._jobs.training import NO_KEY, Trainer
 from stagger_sym._models.keyed import KeyedModels, each_model, source_of
-from stagger_sym._results.change import Change
-from stagger_sym._results.history import Event, Journal
 from stagger_sym._views.changes import change_json
 from stagger_sym._views.formatting import counted
 
@@ -52,29 +50,6 @@ def how_to_go_on(run: Run, *, at_bad_row: bool) -> str | None:
     if run.table.live:
         advice += f". Leave out --skip if you send only the rows after the first {done:,}"
     return advice
-
-
-def correction(event: Event, journal: Journal) -> str | None:
-    """A withdrawal, or what a revision alters. None for an onset that only moves within the range it was given."""
-    new = event.change
-    earlier = [other.change for other in journal.events if other.change.id == new.id and other.number < event.number]
-    first, old = (earlier[0], earlier[-1]) if earlier else (new, new)
-    subject = f"{event.kind} {_kind(first)} at row {first.onset:,}"
-    if event.kind == "withdrawn" or not earlier:
-        return subject
-    earliest, latest = old.onset_range
-    facts = {
-        f"now {_kind(new)}": _kind(new) != _kind(old),
-        f"onset: row {new.onset:,}": new.onset != old.onset and not earliest <= new.onset <= latest,
-        f"before: {new.before}": new.before.expr != old.before.expr,
-        f"after: {new.after}": new.after.expr != old.after.expr,
-    }
-    altered = [fact for fact, is_new in facts.items() if is_new]
-    return "; ".join([subject, *altered]) if altered else None
-
-
-def _kind(change: Change) -> str:
-    return f"{change.noise} noise" if change.noise else change.kind
 
 
 def as_json(trainer: Trainer) -> dict[str, Any]:

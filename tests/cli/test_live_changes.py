@@ -1,14 +1,8 @@
 import re
-from dataclasses import replace
 
 import numpy as np
 import polars as pl
 import pytest
-
-from stagger_sym import Stagger
-from stagger_sym._cli.outcome import correction
-from stagger_sym._results.history import Journal
-from tests.jobs.sales import FIRST_RULE, SECOND_RULE, sales
 
 
 def noise_then_drift():
@@ -29,19 +23,3 @@ def test_a_drift_that_replaces_noise_is_printed_and_a_resume_repeats_nothing(sta
 
     assert printed(frame[:1050], flag) == [("", "noise")]
     assert printed(frame[1050:], "--resume m.json") == [("withdrawn ", "noise"), ("", "drift")]
-
-
-def test_a_correction_says_only_what_differs():
-    model, journal, frame = Stagger(), Journal(), sales().drop("day")
-    model.test_then_train(frame.drop("sold"), frame["sold"])
-    change = journal.report(replace(model.changes[0], onset=300, onset_range=(290, 310)), 320)
-    assert str(change.after) == SECOND_RULE
-    for differences in {"onset": 305}, {"onset": 200, "kind": "recurrence"}, {"after": change.before}:
-        change = journal.revise(change, replace(change, **differences), 400)
-    journal.withdraw(change, 500)
-    assert [correction(event, journal) for event in journal.events[1:]] == [
-        None,
-        "revised drift at row 300; now recurrence; onset: row 200",
-        f"revised drift at row 300; after: {FIRST_RULE}",
-        "withdrawn drift at row 300",
-    ]

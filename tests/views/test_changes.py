@@ -2,7 +2,7 @@ from dataclasses import replace
 
 from stagger_sym._evidence import Counts
 from stagger_sym._results.source import Source
-from stagger_sym._views.changes import ChangeList, change_json
+from stagger_sym._views.changes import ChangeList, change_json, correction
 from tests.views.samples import BLUE, GREEN, RED, above, change, move, text_with
 
 
@@ -91,3 +91,17 @@ def test_the_json_of_a_move_has_its_rows_and_rates():
 def test_noise_that_ended_says_when():
     [text] = ChangeList(text_with(replace(change("noise", 200, RED, RED, noise="random"), until=260))).all
     assert text.title == "random noise at row 200, until row 260"
+
+
+def test_a_correction_says_only_what_differs():
+    model = text_with(replace(change("drift", 300, GREEN, RED), onset_range=(290, 310)))
+    journal, [told] = model.record.journal, model.record.changes
+    for differences in {"onset": 305}, {"onset": 200, "kind": "recurrence"}, {"after": told.before}:
+        told = journal.revise(told, replace(told, **differences), 400)
+    journal.withdraw(told, 500)
+    assert [correction(model, event) for event in journal.events[1:]] == [
+        None,
+        "revised drift at row 300; now recurrence; onset: row 200",
+        "revised drift at row 300; after: color is green",
+        "withdrawn drift at row 300",
+    ]
