@@ -30,4 +30,7 @@ class SavedArray(msgspec.Struct):
 
     def restore(self) -> np.ndarray:
         flat = np.frombuffer(zlib.decompress(self.zlib), dtype=np.dtype(self.dtype))
-        return flat.astype(flat.dtype.newbyteorder("=")).reshape(self.shape)
+        native = flat.dtype.newbyteorder("=")
+        array = flat.astype(native).reshape(self.shape)
+        # Kernels read fields as attributes, which takes `np.record` when they run as plain Python.
+        return array.view(np.dtype((np.record, native))) if native.names else array

@@ -5,13 +5,19 @@ import sys
 
 import pytest
 
-from stagger_sym import Stagger
+from stagger_sym import Stagger, load
 from stagger_sym.datasets import classic
 
 LEARN = """
 from stagger_sym import Stagger, datasets
 stream = datasets.classic(60, noise=0.05)
 print(Stagger().test_then_train(stream.frame, stream.labels).tolist())
+"""
+GO_ON = """
+from stagger_sym import datasets, load
+stream, model = datasets.classic(60, noise=0.05), load({path!r})
+print(model.test_then_train(stream.frame[50:], stream.labels[50:]).tolist())
+model.save({path!r})
 """
 ONE_KERNEL = """
 import numpy as np
@@ -48,6 +54,15 @@ def test_the_kernels_give_the_same_results_uncompiled():
     stream = classic(60, noise=0.05)
     compiled = Stagger().test_then_train(stream.frame, stream.labels)
     assert json.loads(run(LEARN, NUMBA_DISABLE_JIT="1").stdout) == pytest.approx(compiled)
+
+
+def test_a_loaded_model_goes_on_uncompiled_and_can_be_saved(tmp_path):
+    stream, model, path = classic(60, noise=0.05), Stagger(), str(tmp_path / "model.json")
+    model.test_then_train(stream.frame[:50], stream.labels[:50])
+    model.save(path)
+    compiled = model.test_then_train(stream.frame[50:], stream.labels[50:])
+    assert json.loads(run(GO_ON.format(path=path), NUMBA_DISABLE_JIT="1").stdout) == pytest.approx(compiled)
+    assert [change.onset for change in load(path).changes] == [change.onset for change in model.changes]
 
 
 def test_compiling_is_announced_once_and_then_cached(tmp_path):
