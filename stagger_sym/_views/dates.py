@@ -37,9 +37,6 @@ class Dates:
     def __bool__(self) -> bool:
         return bool(self._times)
 
-    def at(self, row: int) -> str:
-        return self.onset(row, (row, row))
-
     def onset(self, row: int, bounds: tuple[int, int]) -> str:
         """A row that is only known to lie within these bounds."""
         first, last = min(row, bounds[0]), max(row, bounds[1])
@@ -57,7 +54,7 @@ class Dates:
         if not self._are_dated(first, last):
             return f"between rows {first:,} and {last:,}"
         if self._time(first) == self._time(last):
-            return self._within(first)
+            return f"{self._preposition} {self._words(self._time(first))}"
         return f"between {self._ends(first, last, 'and')}"
 
     def span(self, start: int, stop: int) -> str:
@@ -82,9 +79,6 @@ class Dates:
     @property
     def _preposition(self) -> str:
         return "on" if self._unit == DAY else "at"
-
-    def _within(self, row: int) -> str:
-        return f"{self._preposition} {self._words(self._time(row))}"
 
     def _are_dated(self, first: int, last: int) -> bool:
         return bool(self) and self._rows[0] <= first and self._time(first) <= self._time(last)

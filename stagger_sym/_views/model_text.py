@@ -131,6 +131,11 @@ class ModelText:
         date = self.date(row)
         return f"{'about ' * (row not in self.record.source.times)}{date} (row {row:,})" if date else f"row {row:,}"
 
+    def began(self, row: int) -> str:
+        """The date of a row, as precisely as the change that began there knows it."""
+        bounds = (change.onset_range for change in self.lasting if change.onset == row)
+        return self.dates.onset(row, next(bounds, (row, row)))
+
     def quality(self) -> list[str]:
         """How often the rule is right."""
         concept, counts = self.record.concept, self.record.concept.counts
@@ -168,8 +173,7 @@ class ModelText:
         latest = self.lasting[-1]
         if latest.moved is not None:
             # The rule before a rate moved may differ by chance, so it is not set beside this one.
-            since = f"the last lasting change, which began at {self.when(era.start)}"
-            return [f"That sums up the rows since {since}. The changes say which rates moved."]
+            return [f"That is a summary of the rows since the last lasting change, from {self.began(era.start)}."]
         is_refined = concept.found and not equivalent(latest.after.expr, concept.expr, self.seen)
         refined = ", with refinements along the way" * is_refined
         subject = "It has held" if concept.found else "That has been so"

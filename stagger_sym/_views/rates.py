@@ -29,7 +29,8 @@ class Rate(NamedTuple):
 
     @property
     def fraction(self) -> str:
-        return f"{'about ' * (not self.exact)}{self.positives:,} of {counted(self.rows, 'row')}"
+        positives, rows = (count if self.exact else int(float(f"{count:.3g}")) for count in (self.positives, self.rows))
+        return f"{'about ' * (not self.exact)}{positives:,} of {counted(rows, 'row')}"
 
 
 class Comparison(NamedTuple):
@@ -61,7 +62,9 @@ class Comparison(NamedTuple):
         if self.is_level:
             is_exact = self.before.exact and self.after.exact and self.before.share == self.after.share
             return f"stayed at {'about ' * (not is_exact)}{self._figures[0]}"
-        return "went from {} to {}".format(*self.in_words)
+        before, after = self.in_words
+        # One "about" covers both.
+        return f"went from {before} to {after if self.before.exact else after.removeprefix('about ')}"
 
     @property
     def in_words(self) -> list[str]:
@@ -166,7 +169,7 @@ class RateText:
         return f"The odds that this was more than chance are {odds(self.change.evidence)}."
 
     def _lasting(self) -> str:
-        change, dates = self.change, self.model.dates
+        change, began = self.change, self.model.began
         if change.pace == "continual":
             told = f"{'has kept' if change.until is None else 'kept'} moving {self.rows}."
             if self.comparisons:
@@ -175,9 +178,9 @@ class RateText:
             moved = self._movements(f" {self.rows}") if self.comparisons else f"changed {self.rows}"
             told = f"{'gradually ' * (change.pace == 'gradual' and not moved.startswith('stayed'))}{moved}."
         if change.recurs_from is not None:
-            earlier = dates.at(change.recurs_from) if change.recurs_from else "the start"
-            told += f" That was a return to how things stood from {earlier}."
-        return told if change.until is None else f"{told} It lasted until {dates.at(change.until)}."
+            earlier = f"from {began(change.recurs_from)}" if change.recurs_from else "at the start"
+            told += f" That was a return to how things stood {earlier}."
+        return told if change.until is None else f"{told} It lasted until {began(change.until)}."
 
     def _movements(self, place: str) -> str:
         own, *others = self.comparisons

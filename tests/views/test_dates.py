@@ -23,7 +23,7 @@ def test_an_onset_is_no_more_precise_than_its_range(bounds, words):
 
 def test_a_row_between_far_kept_times_is_only_about_a_date():
     dates = Dates(Source(times={0: "2013-03-01", 100: "2013-03-20"}), 200)
-    assert [dates.at(50), dates.at(100)] == ["about 1 March 2013", "20 March 2013"]
+    assert [dates.onset(50, (50, 50)), dates.onset(100, (100, 100))] == ["about 1 March 2013", "20 March 2013"]
 
 
 def test_some_of_a_days_rows_are_not_called_the_day():
@@ -40,7 +40,7 @@ def test_a_short_stream_is_told_by_the_clock():
 
 def test_dates_out_of_order_give_way_to_rows():
     dates = Dates(Source(times=dict(zip(daily(), reversed(daily().values()), strict=True))), 600)
-    assert [dates.at(200), dates.during(70, 80)] == ["row 200", "in rows 70 to 79"]
+    assert [dates.onset(200, (200, 200)), dates.during(70, 80)] == ["row 200", "in rows 70 to 79"]
 
 
 def test_times_that_are_numbers_stand_beside_the_row():

@@ -60,6 +60,16 @@ def test_each_kind_of_move_has_its_sentence(change, sentence):
     assert RateText(dated(), change).sentence == sentence
 
 
+def test_the_end_of_a_change_is_as_uncertain_as_the_return_that_ended_it():
+    model = dated(move(until=400), move("recurrence", 400, recurs_from=0))
+    first, second = ChangeList(model).shown
+    assert first.sentence.endswith("It lasted until about 10 April 2013.")
+    assert second.sentence.endswith("how things stood at the start.")
+    assert model.duration() == [
+        "That is a summary of the rows since the last lasting change, from about 10 April 2013."
+    ]
+
+
 def test_without_a_target_or_times_it_names_the_label_and_the_rows():
     text = RateText(text_with(), move())
     assert text.sentence == f"From about row 200, the share of True went {SLICE}"
@@ -74,6 +84,8 @@ def test_without_a_target_or_times_it_names_the_label_and_the_rows():
         ((900, 1000, True), (9996, 10_000, True), "went from 90% to 99.96%"),
         ((0, 100, True), (100, 100, True), "went from 0% to 100%"),
         ((150, 1000, False), (230, 1000, True), "went from about 15% to 23%"),
+        ((150, 1000, False), (230, 1000, False), "went from about 15% to 23%"),
+        ((150, 1000, True), (230, 1000, False), "went from 15% to about 23%"),
         ((15, 100, True), (3, 7, True), "went from 15% to 3 of 7 rows"),
         ((15, 100, True), (30, 200, True), "stayed at 15%"),
         ((1501, 10_000, False), (1503, 10_000, True), "stayed at about 15%"),
