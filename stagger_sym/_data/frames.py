@@ -67,9 +67,11 @@ def as_frame(table: Any) -> nw.DataFrame[Any]:
         raise _repeated_name(getattr(table, "column_names", table.columns)) from None
     if not isinstance(frame, nw.DataFrame):
         raise StaggerError(f"expected a pandas or Polars DataFrame, not a {type(table).__name__}")
-    if len(set(map(str, frame.columns))) < len(frame.columns):
-        raise _repeated_name(frame.columns)
-    return frame if frame.implementation.is_pandas_like() else nw.from_native(frame.to_polars())
+    names = frame.columns
+    if len(set(map(str, names))) < len(names):
+        raise _repeated_name(names)
+    backend = frame.implementation
+    return frame if backend.is_polars() or backend.is_pandas_like() else nw.from_native(frame.to_polars())
 
 
 def _repeated_name(names: Iterable[Any]) -> StaggerError:
@@ -77,34 +79,32 @@ def _repeated_name(names: Iterable[Any]) -> StaggerError:
     return StaggerError(f"the frame has two columns named {name!r}")
 
 
-def series_by_name(frame: nw.DataFrame[Any]) -> dict[str, nw.Series[Any]]:
-    return dict(zip(map(str, frame.columns), frame.iter_columns(), strict=True))
+def series_by_name(frame: nw.DataFrame[Any]) -> dict[str, Any]:
+    """The library's own series: Narwhals cannot number values, and its wrapping of each column slows short frames."""
+    native = frame.to_native()
+    named = native.to_dict() if frame.implementation.is_polars() else native
+    return {str(name): series for name, series in named.items()}
 
 
-def _to_numbers(series: nw.Series[Any]) -> Numbers | None:
-    if series.implementation.is_pandas_like():  # Narwhals has no type for its sparse or big-endian numbers
-        native = series.to_native()
-        return Numbers(native.to_numpy(dtype=float, na_value=math.nan)) if native.dtype.kind in "iuf" else None
-    # Polars would take a name like ^this$ for a pattern in every operation on its series.
-    return Numbers(series.alias("").cast(nw.Float64).to_numpy()) if series.dtype.is_numeric() else None
+def _to_numbers(series: Any) -> Numbers | None:
+    if isinstance(series, pl.Series):
+        # Polars would take a name like ^this$ for a pattern in every operation on its series.
+        return Numbers(series.alias("").cast(pl.Float64).to_numpy()) if series.dtype.is_numeric() else None
+    return Numbers(series.to_numpy(dtype=float, na_value=math.nan)) if series.dtype.kind in "iuf" else None
 
 
 def to_categories(title: str, cells: Any) -> Categories:
-    """From a series, an array, or any other iterable.
-
-    Narwhals cannot number a column's values, so a library's own way is taken where it has one.
-    """
-    cells = nw.from_native(cells, series_only=True, pass_through=True)
-    native = nw.to_native(cells, pass_through=True)
+    """From a series, an array, or any other iterable."""
     try:
-        if isinstance(native, pl.Series):
-            return _polars_categories(native.alias(""))
-        if hasattr(native, "factorize"):
-            positions, distinct = native.factorize()
-            return Categories(positions % (len(distinct) + 1), list(distinct), native.dtype == "category")
-        if isinstance(native, np.ndarray) and native.dtype.kind in "biu" and native.ndim == 1:
-            return _whole_number_categories(native)
-        return _python_categories(cells.to_list() if isinstance(cells, nw.Series) else cells)
+        if isinstance(cells, pl.Series):
+            return _polars_categories(cells.alias(""))
+        if hasattr(cells, "factorize"):
+            positions, distinct = cells.factorize()
+            return Categories(positions % (len(distinct) + 1), list(distinct), cells.dtype == "category")
+        if isinstance(cells, np.ndarray) and cells.dtype.kind in "biu" and cells.ndim == 1:
+            return _whole_number_categories(cells)
+        series = nw.from_native(cells, series_only=True, pass_through=True)
+        return _python_categories(series.to_list() if isinstance(series, nw.Series) else cells)
     except TypeError as error:
         raise StaggerError(f"{title} must hold text, numbers or booleans: {error}") from None
 
@@ -211,7 +211,7 @@ class FrameEncoder:
         self._code_tables.clear()
         self._all_known.clear()
 
-    def _column(self, name: str, series: nw.Series[Any]) -> Numbers | Categories | None:
+    def _column(self, name: str, series: Any) -> Numbers | Categories | None:
         schema = self.schema
         known = schema.attributes[schema.index[name]].kind if name in schema.index else None
         if known == "ignored":
