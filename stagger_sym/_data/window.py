@@ -10,37 +10,52 @@ import numpy as np
 from stagger_sym._data.arrays import Bools, Floats
 
 WINDOW_ROWS = 2048
-
-
-def _no_floats() -> Floats:
-    return np.zeros(0)
+# Enough rows to place cut points, and to tell whether a rule of a few conditions still earns them.
+REFILL_ROWS = 256
 
 
 @dataclass
 class Window:
-    """A ring: row n is kept at n % WINDOW_ROWS, with its label and the probability it got before it was learned."""
+    """A ring: row n is kept at n % size, with its label and the probability it got before it was learned."""
 
     rows: int = 0  # learned over the model's whole life
     values: np.ndarray = field(default_factory=lambda: np.zeros((0, 0)))
     positive: np.ndarray = field(default_factory=lambda: np.zeros(0, dtype=bool))
-    probabilities: np.ndarray = field(default_factory=_no_floats)
+    probabilities: np.ndarray = field(default_factory=lambda: np.zeros(0))
+    size: int = WINDOW_ROWS
+    first: int = 0  # rows before this one were not in the file that the model was opened from
+
+    @classmethod
+    def holding(cls, rows: int, values: Floats, positive: Bools, probabilities: Floats, size: int) -> Window:
+        """After `rows` rows, of which these are the latest."""
+        window = cls(rows, size=size, first=rows - len(values))
+        window.reserve(rows, values.shape[1])
+        slots = np.arange(window.start, rows) % size
+        for ring, part in (window.values, values), (window.positive, positive), (window.probabilities, probabilities):
+            ring[slots] = part[len(part) - len(slots) :]
+        return window
 
     @property
     def start(self) -> int:
         """The oldest row still held."""
-        return max(0, self.rows - WINDOW_ROWS)
+        return max(self.first, self.rows - self.size)
+
+    @property
+    def is_refilling(self) -> bool:
+        """The model was opened without its rows, and has too few new ones to judge by."""
+        return self.start > 0 and self.rows - self.start < REFILL_ROWS
 
     def reserve(self, rows: int, attributes: int) -> None:
         """Make room for a life of this many rows. A young model stays small."""
         held, width = self.values.shape
-        more = max(0, min(rows, WINDOW_ROWS) - held)
+        more = max(0, min(rows, self.size) - held)
         if more or attributes > width:
             self.values = np.pad(self.values, ((0, more), (0, attributes - width)), constant_values=math.nan)
             self.positive = np.pad(self.positive, (0, more))
             self.probabilities = np.pad(self.probabilities, (0, more))
 
     def append(self, row: Floats, positive: bool, probability: float) -> None:
-        slot = self.rows % WINDOW_ROWS
+        slot = self.rows % self.size
         self.values[slot], self.positive[slot], self.probabilities[slot] = row, positive, probability
         self.rows += 1
 
@@ -50,12 +65,13 @@ class Window:
 
     def slice_of(self, ring: np.ndarray, start: int, stop: int | None = None) -> np.ndarray:
         start = max(start, self.start)
-        first = start % WINDOW_ROWS
+        first = start % self.size
         last = first + max(0, (self.rows if stop is None else min(stop, self.rows)) - start)
-        if last <= WINDOW_ROWS:
+        if last <= self.size:
             return ring[first:last]
-        return np.concatenate([ring[first:], ring[: last - WINDOW_ROWS]])
+        return np.concatenate([ring[first:], ring[: last - self.size]])
 
     def column(self, column: int) -> Floats:
         """One attribute's values, in no particular order."""
-        return self.values[: self.rows - self.start, column]
+        held = self.rows - self.start
+        return self.values[:, column] if held == self.size else self.slice_of(self.values[:, column], 0)

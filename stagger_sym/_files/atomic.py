@@ -34,3 +34,14 @@ def _replace(target: Path, data: bytes) -> None:
     finally:
         with suppress(OSError):
             draft.unlink()
+    _sync_folder(target.parent)
+
+
+def _sync_folder(folder: Path) -> None:
+    """Or a power cut could undo the rename. Windows and some file systems refuse, and the file is in place anyway."""
+    with suppress(OSError):
+        descriptor = os.open(folder, os.O_RDONLY)
+        try:
+            os.fsync(descriptor)
+        finally:
+            os.close(descriptor)

@@ -1,10 +1,14 @@
-"""A learner as versioned JSON. Reading it builds only declared types, and evaluates nothing."""
+"""A model file: the record, and a checkpoint of the engine, as JSON. Reading builds only declared types."""
 
 from __future__ import annotations
 
 import codecs
+import functools
+import hashlib
+import typing
 import zlib
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from pathlib import Path
 from typing import Annotated, Any
 
 import msgspec
@@ -12,46 +16,59 @@ import numpy as np
 from sympy.logic.boolalg import Boolean
 
 from stagger_sym._errors import StaggerError
-from stagger_sym._files.arrays import SavedArray
+from stagger_sym._files import version1
 from stagger_sym._learners.learner import Learner
 from stagger_sym._logic.atoms import Atom, Literal, Relation, Value
 from stagger_sym._logic.forms import Form, to_expr, to_form
+from stagger_sym._results.record import Record
 from stagger_sym._search.lineage import Error, Graph, Node, Operator, Status
 
 FORMAT = "stagger-sym model"
 FORMAT_BY_KEY = "stagger-sym models by key"
-# Raise this whenever what a learner saves changes: docs/model-files.md says how.
-VERSION = 1
+VERSION = 2
+# The folders whose code decides what a checkpoint holds, and what it means.
+_ENGINE_FOLDERS = "_changes", "_data", "_learners", "_logic", "_search", "_weights"
 
 
-class _Header(msgspec.Struct):
+def fingerprint(package: Path) -> str:
+    """A hash of the engine's code. Any edit changes it, since a bare number can matter as much as a field."""
+    paths = (path for folder in _ENGINE_FOLDERS for path in (package / folder).rglob("*.py*"))
+    # An installation without sources has its bytecode where they would be.
+    code = sorted(path.read_bytes() for path in paths if path.parent.name != "__pycache__")
+    return hashlib.sha256(b"\0".join(code).replace(b"\r\n", b"\n")).hexdigest()[:16]
+
+
+# Taken at import, as an upgrade may replace the files under a running process.
+ENGINE = fingerprint(Path(__file__).parents[1])
+
+
+class Header(msgspec.Struct):
     format: str
     version: Annotated[int, msgspec.Meta(ge=1)]
 
 
-class _Document(_Header):
+class _Tables(Header):
     learner: str
     checksum: int
     atoms: msgspec.Raw
     expressions: msgspec.Raw
+
+
+class _Version1(_Tables):
     state: msgspec.Raw
 
 
-class _GraphNode(msgspec.Struct, array_like=True):
-    node: tuple[int, int]
-    order: int
-    status: Status
-    operator: Operator | None
-    error: Error | None
-    sponsors: list[tuple[int, int]]
+class _Version2(_Tables):
+    record: msgspec.Raw
+    engine: msgspec.Raw
+    checkpoint: msgspec.Raw
 
 
 _Atoms = list[tuple[str, Relation, Value | None]]
 _Expressions = list[tuple[list[list[tuple[int, bool]]], bool]]
 
 
-def encode(name: str, learner: Learner) -> bytes:
-    learner.update_timeline()
+def encode(learner: Learner, *, rows: bool = True) -> bytes:
     atoms: dict[Atom, int] = {}
     expressions: dict[Boolean, int] = {}
 
@@ -69,42 +86,69 @@ def encode(name: str, learner: Learner) -> bytes:
             return part.item()
         raise NotImplementedError(type(part))
 
-    state = msgspec.json.encode(learner, enc_hook=encode_part)
+    record = learner.record() if rows else learner.record().without_rows()
+    checkpoint = {name: getattr(learner, name) for name in learner.checkpoint_fields()}
+    body = (record, ENGINE, checkpoint) if checkpoint else (record, None, None)
+    encoded = [msgspec.json.encode(part, enc_hook=encode_part) for part in body]
     forms = [
         ([[(atoms.setdefault(atom, len(atoms)), no) for atom, no in term] for term in terms], negated)
         for terms, negated in map(to_form, expressions)
     ]
     tests = [(atom.attribute, atom.relation, atom.value) for atom in atoms]
-    parts = [msgspec.Raw(part) for part in (msgspec.json.encode(tests), msgspec.json.encode(forms), state)]
-    return msgspec.json.encode(_Document(FORMAT, VERSION, name, _checksum(*parts), *parts))
+    parts = [msgspec.json.encode(tests), msgspec.json.encode(forms), *encoded]
+    checksum = zlib.crc32(b"".join(parts))
+    return msgspec.json.encode(_Version2(FORMAT, VERSION, record.learner, checksum, *map(msgspec.Raw, parts)))
 
 
-def decode(data: bytes, learner_types: Mapping[str, type[Learner]]) -> tuple[str, Learner]:
-    """The learner and its name. The error's message is meant to follow the name of the file."""
+def decode(data: bytes, learner_types: Mapping[str, type[Learner]]) -> Learner:
+    """The error's message is meant to follow the name of the file."""
     data = data.removeprefix(codecs.BOM_UTF8)
     try:
-        header = msgspec.json.decode(data, type=_Header)
+        header = msgspec.json.decode(data, type=Header)
         if header.format not in (FORMAT, FORMAT_BY_KEY):
             raise ValueError(f"its format is {header.format!r}")
         if header.format == FORMAT and header.version <= VERSION:
-            document = msgspec.json.decode(data, type=_Document)
-            return document.learner, _read(document, learner_types[document.learner])
+            record, checkpoint = _read_version1(data) if header.version == 1 else _read(data, learner_types)
+            return learner_types[record.learner].opened_from(record, checkpoint)
     except (msgspec.MsgspecError, ValueError, LookupError, TypeError, RecursionError, zlib.error) as error:
         raise StaggerError(f"is damaged, or is not a stagger-sym model ({error})") from None
     if header.format == FORMAT_BY_KEY:
         raise StaggerError("holds a model for each key; open it with KeyedModels.load")
-    raise StaggerError(
-        f"was saved by a newer stagger-sym (format {header.version}; this one reads up to {VERSION}): upgrade"
-    )
+    raise StaggerError(too_new(header))
 
 
-def _checksum(*parts: msgspec.Raw) -> int:
-    """Blind to white space and escapes, so that a pretty-printed copy still opens."""
-    return zlib.crc32(b"".join(msgspec.json.encode(msgspec.json.decode(part)) for part in parts))
+def too_new(header: Header) -> str:
+    return f"was saved by a newer stagger-sym (format {header.version}; this one reads up to {VERSION}): upgrade"
 
 
-def _read(document: _Document, learner_type: type[Learner]) -> Learner:
-    if _checksum(document.atoms, document.expressions, document.state) != document.checksum:
+def _read(data: bytes, learner_types: Mapping[str, type[Learner]]) -> tuple[Record, dict[str, Any] | None]:
+    document = msgspec.json.decode(data, type=_Version2)
+    read = _reader(document, document.record, document.engine, document.checkpoint)
+    record = read(document.record, Record)
+    if record.learner != document.learner:
+        raise ValueError("it names two learners")
+    if read(document.engine, str | None) != ENGINE:
+        return record, None
+    return record, msgspec.structs.asdict(read(document.checkpoint, _checkpoint_type(learner_types[record.learner])))
+
+
+def _read_version1(data: bytes) -> tuple[Record, None]:
+    document = msgspec.json.decode(data, type=_Version1)
+    return _reader(document, document.state)(document.state, version1.STATES[document.learner]).record(), None
+
+
+@functools.cache
+def _checkpoint_type(learner_type: type[Learner]) -> type[msgspec.Struct]:
+    types = typing.get_type_hints(learner_type)
+    return msgspec.defstruct("Checkpoint", [(name, types[name]) for name in learner_type.checkpoint_fields()])
+
+
+def _reader(document: _Tables, *body: msgspec.Raw) -> Callable[[msgspec.Raw, Any], Any]:
+    """Check the document, and return a function that reads a part of its body as a type."""
+    parts = document.atoms, document.expressions, *body
+    # The checksum is of compact JSON, so that a pretty-printed copy still opens.
+    compact = (msgspec.json.encode(msgspec.json.decode(part)) for part in parts)
+    if zlib.crc32(b"".join(parts)) != document.checksum and zlib.crc32(b"".join(compact)) != document.checksum:
         raise ValueError("its checksum does not match")
     atoms = [Atom(*test) for test in msgspec.json.decode(document.atoms, type=_Atoms)]
     expressions = [
@@ -113,19 +157,22 @@ def _read(document: _Document, learner_type: type[Learner]) -> Learner:
     ]
 
     def decode_part(kind: Any, part: Any) -> Any:
-        if kind is Graph:
-            return _graph(msgspec.convert(part, list[_GraphNode]), expressions)
         if kind in (Boolean, Atom):
             return expressions[part]
+        if kind is Graph:
+            return _graph(msgspec.convert(part, list[_GraphNode]), expressions)
         return msgspec.convert(part, SavedArray).restore()
 
-    learner = msgspec.json.decode(document.state, type=learner_type, dec_hook=decode_part)
-    journal = learner.journal
-    if not journal.changes_reported:  # saved before changes had ids
-        changes, journal.changes = journal.changes, []
-        for change in changes:
-            journal.report(change, change.detected)
-    return learner
+    return lambda part, kind: msgspec.json.decode(part, type=kind, dec_hook=decode_part)
+
+
+class _GraphNode(msgspec.Struct, array_like=True):
+    node: tuple[int, int]
+    order: int
+    status: Status
+    operator: Operator | None
+    error: Error | None
+    sponsors: list[tuple[int, int]]
 
 
 def _graph(saved: list[_GraphNode], expressions: list[Boolean]) -> Graph:
@@ -136,3 +183,35 @@ def _graph(saved: list[_GraphNode], expressions: list[Boolean]) -> Graph:
         graph.add_characterization(node, entry.order, entry.status, entry.operator, entry.error)
         graph.add_edges_from(((nodes[sponsor], node) for sponsor in entry.sponsors), operator=entry.operator)
     return graph
+
+
+_Number = typing.Literal["<f8", "<f4", "<i8", "<i4", "<i2", "|i1", "<u8", "<u4", "<u2", "|u1", "|b1"]
+_Fields = list[tuple[str, _Number, tuple[int, ...]]]
+
+
+class SavedArray(msgspec.Struct):
+    """Little-endian and compressed. `dtype` is a type of number, or the name, type and shape of each field."""
+
+    dtype: _Number | _Fields
+    shape: list[int]
+    zlib: bytes
+
+    @classmethod
+    def of(cls, array: np.ndarray) -> SavedArray:
+        dtype = _saved_dtype(array.dtype)
+        return cls(dtype, list(array.shape), zlib.compress(array.astype(dtype, copy=False).tobytes(), 1))
+
+    def restore(self) -> np.ndarray:
+        flat = np.frombuffer(zlib.decompress(self.zlib), dtype=np.dtype(self.dtype))
+        native = flat.dtype.newbyteorder("=")
+        array = flat.astype(native).reshape(self.shape)
+        # Kernels read fields as attributes, which takes `np.record` when they run as plain Python.
+        return array.view(np.dtype((np.record, native))) if native.names else array
+
+
+@functools.cache
+def _saved_dtype(dtype: np.dtype[Any]) -> Any:
+    little = dtype.newbyteorder("<")
+    fields = [(name, little[name].base.str, little[name].shape) for name in little.names or ()]
+    # Checked here too, so that no file is written that could not be opened.
+    return msgspec.convert(fields or little.str, _Number | _Fields)

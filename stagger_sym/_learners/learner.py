@@ -4,15 +4,15 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable
-from dataclasses import dataclass, field
-from typing import Any, ClassVar
+from dataclasses import dataclass, field, fields, replace
+from typing import Any, ClassVar, Self
 
 import numpy as np
 from sympy.logic.boolalg import Boolean
 
-from stagger_sym._data.arrays import Floats, LabelCodes
+from stagger_sym._data.arrays import UNKNOWN, Floats, LabelCodes
 from stagger_sym._data.schema import Schema
-from stagger_sym._data.window import Window
+from stagger_sym._data.window import WINDOW_ROWS, Window
 from stagger_sym._evidence import Counts, tally
 from stagger_sym._logic.atoms import Atom, Value
 from stagger_sym._logic.canonical import Seen
@@ -22,7 +22,7 @@ from stagger_sym._results.concept import Characterization, Concept
 from stagger_sym._results.explanation import Explanation
 from stagger_sym._results.history import History, Journal, Snapshot
 from stagger_sym._results.record import KeptRows, Record, seen_for_logic, seen_in
-from stagger_sym._results.selection import worth_showing
+from stagger_sym._results.snapshots import describe, take_snapshot
 from stagger_sym._search.lineage import Lineage, Node
 
 EXAMPLES_PER_CHANGE = 4
@@ -30,18 +30,22 @@ EXAMPLES_PER_CHANGE = 4
 
 @dataclass
 class Learner(ABC):
-    """The fields are the whole state: a model file holds them, and anything else is derived from them.
+    """The fields are the whole state, and anything else is derived from them.
 
     A frame's values reach the schema up to a block ahead of the learner. For results not to depend on the size
     of batches, a learner takes what it knows of values from the rows and the window, never from the schema's lists.
     """
 
     name: ClassVar[str]  # in records
+    window_rows: ClassVar[int] = WINDOW_ROWS
 
     schema: Schema = field(default_factory=Schema)
     window: Window = field(default_factory=Window)
     lineage: Lineage = field(default_factory=Lineage)
     journal: Journal = field(default_factory=Journal)
+
+    def __post_init__(self) -> None:
+        self._opened: Record | None = None
 
     @abstractmethod
     def test_then_train(self, rows: Floats, labels: LabelCodes) -> Floats:
@@ -65,15 +69,42 @@ class Learner(ABC):
         """The frontier, strongest first."""
 
     @abstractmethod
+    def own_record(self) -> dict[str, Any]:
+        """The fields of the record that `record` cannot fill in: the settings, the weights, and the like."""
+
+    @classmethod
+    @abstractmethod
+    def from_record(cls, record: Record) -> Self:
+        """Rebuild a learner from a record that any engine may have written, with or without rows."""
+
+    @classmethod
+    def checkpoint_fields(cls) -> list[str]:
+        """The fields that a model file holds beside the record, so that the same engine resumes exactly."""
+        return [part.name for part in fields(cls)[len(fields(Learner)) :]]
+
+    @classmethod
+    def shared_fields(cls, record: Record) -> dict[str, Any]:
+        """The fields that are not in the checkpoint, since the record holds them."""
+        kept = record.kept.just_before(record.rows)
+        window = Window.holding(record.rows, kept.values, kept.labels == 1, kept.probabilities, cls.window_rows)
+        return {"schema": record.schema, "window": window, "lineage": record.lineage, "journal": record.journal}
+
+    @classmethod
+    def opened_from(cls, record: Record, checkpoint: dict[str, Any] | None) -> Self:
+        learner = cls(**cls.shared_fields(record), **checkpoint) if checkpoint else cls.from_record(record)
+        learner._opened = replace(record, kept=record.kept.last(0))
+        return learner
+
+    def as_opened(self) -> Record | None:
+        """Until it learns a row, a model tells what its file told: it may lack the rows, or count them otherwise."""
+        if self._opened and self._opened.rows != self.window.rows:
+            self._opened = None
+        return self._opened
+
     def record(self) -> Record:
-        """All that it knows. `_record` fills in what both learners keep alike."""
-
-    def kept_rows(self) -> KeptRows:
-        window = self.window
-        return KeptRows.consecutive(window.rows, *window.between(0), window.slice_of(window.probabilities, 0))
-
-    def _record(self, **own: Any) -> Record:
         self.update_timeline()
+        if opened := self.as_opened():
+            return replace(opened, kept=self.kept_rows())
         frontier = self.characterizations()
         return Record(
             learner=self.name,
@@ -87,8 +118,12 @@ class Learner(ABC):
             lineage=self.lineage,
             journal=self.journal,
             kept=self.kept_rows(),
-            **own,
+            **self.own_record(),
         )
+
+    def kept_rows(self) -> KeptRows:
+        window = self.window
+        return KeptRows.consecutive(window.rows, *window.between(0), window.slice_of(window.probabilities, 0))
 
     def atoms_in_use(self) -> Iterable[Atom]:
         """The atoms whose values must keep their codes: those of every compound in the lineage."""
@@ -100,16 +135,16 @@ class Learner(ABC):
         return seen_for_logic(self.schema, name, self._seen(name))
 
     def _seen(self, name: str) -> list[Value | None] | None:
-        return seen_in(self.schema, name, self.window.column(self.schema.index[name]))
+        codes = self.window.column(self.schema.index[name])
+        # A few rows would make most values look impossible, so anything is then taken to occur.
+        return seen_in(self.schema, name, np.array([UNKNOWN, np.nan]) if self.window.is_refilling else codes)
 
     def counts_between(self, expr: Boolean, start: int, stop: int | None = None) -> Counts:
         rows, positive = self.window.between(start, stop)
         return tally(self.schema.matches(expr, rows), positive)
 
     def describe(self, node: Node, counts: Counts) -> Characterization:
-        lineage = self.lineage
-        sponsors = tuple(lineage.sponsors(node))
-        return Characterization(*node, lineage.status(node), counts, lineage.operator(node), sponsors)
+        return describe(self.lineage, node, counts)
 
     def describe_all(self, nodes: list[Node]) -> list[Characterization]:
         """Nodes off the frontier keep no counts, so they are counted on the window."""
@@ -119,12 +154,9 @@ class Learner(ABC):
     def snapshot(self) -> Snapshot:
         return self._snapshot(self.characterizations())
 
-    def _snapshot(self, strongest_first: list[Characterization]) -> Snapshot:
-        concept, frontier = self.concept_node(), {item.node: item for item in strongest_first}
-        shown = worth_showing(self.lineage, self.journal, concept, list(frontier))
-        others = self.describe_all([node for node in shown if node not in frontier])
-        described = frontier | {item.node: item for item in others}
-        return Snapshot(self.window.rows, concept, tuple(described[node] for node in shown))
+    def _snapshot(self, frontier: list[Characterization]) -> Snapshot:
+        rows, concept = self.window.rows, self.concept_node()
+        return take_snapshot(self.lineage, self.journal, rows, concept, frontier, self.describe_all)
 
     def date_change(
         self,

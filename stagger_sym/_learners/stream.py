@@ -13,7 +13,6 @@ import numpy as np
 from stagger_sym._data.arrays import UNLABELLED, Floats
 from stagger_sym._data.frames import FrameEncoder, encode_labels
 from stagger_sym._data.schema import review_schema
-from stagger_sym._data.window import WINDOW_ROWS
 from stagger_sym._learners.learner import Learner
 from stagger_sym._logic.atoms import Instance
 
@@ -97,9 +96,11 @@ def learn_frame(learner: Learner, frame: Any, labels: Any) -> Floats:
 
 def _pause(learner: Learner) -> bool:
     """Do the periodic work, and say whether the schema released any codes."""
-    gone = review_schema(learner.schema, learner.window, learner.atoms_in_use)
-    learner.review(gone)
-    if next_pause(learner.window.rows) - learner.journal.timeline.rows > WINDOW_ROWS:
+    gone = []
+    if not learner.window.is_refilling:
+        gone = review_schema(learner.schema, learner.window, learner.atoms_in_use)
+        learner.review(gone)
+    if next_pause(learner.window.rows) - learner.journal.timeline.rows > learner.window.size:
         learner.update_timeline()  # before the window loses those rows
     if learner.window.rows % learner.journal.snapshot_stride == 0:
         learner.journal.add_snapshot(learner.snapshot())

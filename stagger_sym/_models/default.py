@@ -30,10 +30,14 @@ class Stagger(Model):
     [('drift', 300, 'color is red and size is small')]
     """
 
-    _name_in_files = "default"
+    __module__ = "stagger_sym"  # what pickles name
     _learner_type = DefaultLearner
 
     def __init__(self, positive: Value | None = None, nominal: Iterable[str] = (), *, max_literals: int = 40) -> None:
         if not isinstance(max_literals, Integral) or max_literals < 1:
             raise StaggerError(f"max_literals must be a whole number of at least 1, not {max_literals!r}")
         self._learner = DefaultLearner(new_schema(positive, nominal), max_literals=int(max_literals))
+
+
+# doctest passes over a class that names another module.
+__test__ = {"Stagger": Stagger.__doc__}

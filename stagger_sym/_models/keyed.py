@@ -4,11 +4,14 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import msgspec
 
 from stagger_sym._errors import StaggerError
+from stagger_sym._files import codec
 from stagger_sym._files.atomic import write_atomically
 from stagger_sym._models.default import Stagger
 from stagger_sym._models.loading import from_bytes
@@ -17,17 +20,10 @@ from stagger_sym._results.concept import Concept
 from stagger_sym._results.source import Source
 from stagger_sym._views.by_key import shared_rules
 
-FORMAT = "stagger-sym models by key"
-VERSION = 1
 MAX_KEYS = 20_000
 
 
-class _Header(msgspec.Struct):
-    format: str
-    version: int
-
-
-class _Document(_Header):
+class _Document(codec.Header):
     by: str | None
     source: Source
     template: msgspec.Raw
@@ -37,6 +33,8 @@ class _Document(_Header):
 
 class KeyedModels(Mapping[str, Model]):
     """A model for each key, which is held as text. A new key starts from a copy of `template`."""
+
+    __module__ = "stagger_sym"  # what pickles name
 
     def __init__(self, template: Model | None = None) -> None:
         self._template = (template or Stagger()).__getstate__()
@@ -64,19 +62,45 @@ class KeyedModels(Mapping[str, Model]):
         """Each rule with the keys whose rules mean the same, the most common first."""
         return shared_rules({key: model._learner.record() for key, model in self.items()})
 
-    def save(self, path: str | os.PathLike[str]) -> None:
-        """Write all the models to one JSON file. If that fails, an earlier file at the path is untouched."""
-        models = [msgspec.Raw(self._saved(key)) for key in self]
-        document = _Document(FORMAT, VERSION, self._by, self._source, msgspec.Raw(self._template), list(self), models)
-        write_atomically(path, msgspec.json.encode(document))
+    def save(self, path: str | os.PathLike[str], *, rows: bool = True) -> None:
+        """Write all the models to one JSON file. If that fails, an earlier file at the path is untouched.
+
+        With `rows=False` the file holds none of the rows that were learned, so resuming from it is not exact.
+        """
+        write_atomically(path, self._encode(rows=rows))
 
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> KeyedModels:
-        """Open what `save` wrote. Learning goes on exactly as if it had never stopped."""
+        """Open what `save` wrote. Under the same release, learning goes on exactly as if it had never stopped."""
         models = load_either(Path(path))
         if not isinstance(models, KeyedModels):
             raise StaggerError(f"{os.fspath(path)} holds a single model; open it with stagger_sym.load")
         return models
+
+    def __getstate__(self) -> bytes:
+        return self._encode(rows=True)
+
+    def __setstate__(self, state: bytes | dict[str, Any]) -> None:
+        if isinstance(state, dict):  # the first release pickled the attributes
+            self._by, self._source = state["_by"], state["_source"]
+            self._template, self._models = state["_template"], state["_models"]
+        else:
+            self._decode(state)
+
+    def _encode(self, *, rows: bool) -> bytes:
+        if rows:
+            source, saved = self._source, [self._template, *map(self._saved, self)]
+        else:
+            source = replace(self._source, bookmark=None)
+            saved = [codec.encode(model._learner, rows=False) for model in (self._fresh(), *self.values())]
+        template, *models = map(msgspec.Raw, saved)
+        document = _Document(codec.FORMAT_BY_KEY, codec.VERSION, self._by, source, template, list(self), models)
+        return msgspec.json.encode(document)
+
+    def _decode(self, data: bytes) -> None:
+        document = msgspec.json.decode(data, type=_Document)
+        self._by, self._source, self._template = document.by, document.source, bytes(document.template)
+        self._models = dict(zip(document.keys, map(bytes, document.models), strict=True))
 
     def _saved(self, key: str) -> bytes:
         model = self._models[key]
@@ -93,22 +117,21 @@ class KeyedModels(Mapping[str, Model]):
 def load_either(path: Path) -> Model | KeyedModels:
     data = path.read_bytes()
     try:
-        header = msgspec.json.decode(data, type=_Header)
+        header = msgspec.json.decode(data, type=codec.Header)
     except (msgspec.MsgspecError, ValueError, RecursionError):
         header = None
-    if header is None or header.format != FORMAT:
+    if header is None or header.format != codec.FORMAT_BY_KEY:
         return from_bytes(data, str(path))
-    if header.version > VERSION:
-        newer = f"format {header.version}; this one reads up to {VERSION}"
-        raise StaggerError(f"{path} was saved by a newer stagger-sym ({newer}): upgrade")
+    if header.version > codec.VERSION:
+        raise StaggerError(f"{path} {codec.too_new(header)}")
+    models = KeyedModels.__new__(KeyedModels)
     try:
-        document = msgspec.json.decode(data, type=_Document)
-        saved = dict(zip(document.keys, document.models, strict=True))
+        models._decode(data)
     except (msgspec.MsgspecError, ValueError) as error:
         raise StaggerError(f"{path} is damaged ({error})") from None
-    models = KeyedModels(from_bytes(bytes(document.template), str(path)))
-    models._models = {key: from_bytes(bytes(model), f"{path}, at key {key!r},") for key, model in saved.items()}
-    models._by, models._source = document.by, document.source
+    # Each is opened now, so that damage is found at once.
+    models._template = from_bytes(models._template, str(path)).__getstate__()
+    models._models = {key: from_bytes(models._saved(key), f"{path}, at key {key!r},") for key in models}
     return models
 
 

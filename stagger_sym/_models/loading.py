@@ -14,20 +14,20 @@ from stagger_sym._models.default import Stagger
 from stagger_sym._models.model import Model
 from stagger_sym._models.paper import PaperStagger
 
-_MODELS: dict[str, type[Model]] = {model._name_in_files: model for model in (Stagger, PaperStagger)}
+_MODELS: dict[str, type[Model]] = {model._learner_type.name: model for model in (Stagger, PaperStagger)}
 
 
 def load(path: str | os.PathLike[str]) -> Model:
-    """Open a model that `save` wrote. It goes on exactly as if it had never stopped."""
+    """Open a model that `save` wrote. Under the same release it goes on exactly as if it had never stopped."""
     return from_bytes(Path(path).read_bytes(), os.fspath(path))
 
 
 def from_bytes(data: bytes, origin: str) -> Model:
     try:
-        name, learner = codec.decode(data, {name: model._learner_type for name, model in _MODELS.items()})
+        learner = codec.decode(data, {name: model._learner_type for name, model in _MODELS.items()})
     except StaggerError as error:
         raise StaggerError(f"{origin} {error}") from None
-    return _MODELS[name]._around(learner)
+    return _MODELS[learner.name]._around(learner)
 
 
 def new_model(

@@ -35,7 +35,6 @@ def new_schema(positive: Value | None, nominal: Iterable[str]) -> Schema:
 class Model:
     """The interface that both learners share. Make a `Stagger` or a `PaperStagger`, not this."""
 
-    _name_in_files: ClassVar[str]
     _learner_type: ClassVar[type[Learner]]
     _learner: Learner
 
@@ -76,12 +75,14 @@ class Model:
     @property
     def concept(self) -> Concept:
         """The rule that holds now."""
-        return self._learner.concept()
+        opened = self._learner.as_opened()
+        return opened.concept if opened else self._learner.concept()
 
     @property
     def characterizations(self) -> list[Characterization]:
         """The search frontier, strongest first."""
-        return self._learner.characterizations()
+        opened = self._learner.as_opened()
+        return list(opened.frontier) if opened else self._learner.characterizations()
 
     @property
     def lineage(self) -> nx.DiGraph[Node]:
@@ -95,12 +96,15 @@ class Model:
 
     @property
     def history(self) -> History:
-        """The moves of the search, snapshots of the weights, and accuracy along the stream."""
+        """The log of events, the moves of the search, snapshots of the weights, and accuracy along the stream."""
         return self._learner.history()
 
-    def save(self, path: str | os.PathLike[str]) -> None:
-        """Write the model as JSON. If that fails, an earlier file at the path is untouched."""
-        write_atomically(path, self.__getstate__())
+    def save(self, path: str | os.PathLike[str], *, rows: bool = True) -> None:
+        """Write the model as JSON. If that fails, an earlier file at the path is untouched.
+
+        With `rows=False` the file holds none of the rows that were learned, so resuming from it is not exact.
+        """
+        write_atomically(path, codec.encode(self._learner, rows=rows))
 
     def search_space(self) -> SearchSpace:
         """A picture of the search as it stands. It displays itself in a notebook, and `.save(path)` writes it."""
@@ -121,10 +125,10 @@ class Model:
         return model
 
     def __getstate__(self) -> bytes:
-        return codec.encode(self._name_in_files, self._learner)
+        return codec.encode(self._learner)
 
     def __setstate__(self, state: bytes) -> None:
-        _, self._learner = codec.decode(state, {self._name_in_files: self._learner_type})
+        self._learner = codec.decode(state, {self._learner_type.name: self._learner_type})
 
     def __repr__(self) -> str:
         return f"<{type(self).__name__} after {self.rows:,} rows: {self.concept}>"

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 
-from stagger_sym._learners.paper.choices import Choices
+from stagger_sym._learners.paper.description import Choices
 from stagger_sym._learners.paper.learner import PaperLearner
 from stagger_sym._logic.atoms import Value
 from stagger_sym._models.model import Model, new_schema
@@ -31,7 +31,7 @@ class PaperStagger(Model):
     color is red and shape is squarish
     """
 
-    _name_in_files = "paper"
+    __module__ = "stagger_sym"  # what pickles name
     _learner_type = PaperLearner
 
     def __init__(
@@ -47,3 +47,7 @@ class PaperStagger(Model):
     ) -> None:
         choices = Choices(initial_count, establish_threshold, asymptote, backtrack_tolerance, bool(both_operators))
         self._learner = PaperLearner(new_schema(positive, nominal), choices=choices)
+
+
+# doctest passes over a class that names another module.
+__test__ = {"PaperStagger": PaperStagger.__doc__}

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import copy
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
@@ -50,6 +51,10 @@ class KeptRows:
     def last(self, count: int) -> KeptRows:
         first = max(0, len(self) - count)
         return KeptRows(**{name: part[first:].copy() for name, part in vars(self).items() if part is not None})
+
+    def just_before(self, stop: int) -> KeptRows:
+        """The longest run of consecutive rows that ends with the one before row `stop`."""
+        return self.last(int(np.count_nonzero(self.numbers == np.arange(stop - len(self), stop))))
 
 
 class Weight(NamedTuple):
@@ -180,6 +185,13 @@ class Record:
         journal.changes = [replace(change, examples=()) for change in journal.changes]
         journal.source = replace(journal.source, bookmark=None)
         return replace(self, journal=journal, kept=self.kept.last(0))
+
+
+def paper_weights(prior_odds: float, frontier: Sequence[tuple[Boolean, Counts]]) -> Weights:
+    """LN applies to every row, and LS / LN on top of it to those that match. The paper allows for no doubt."""
+    prior = math.fsum([math.log(prior_odds), *(math.log(counts.ln) for _, counts in frontier)])
+    weighted = (Weighted(expr, Weight(math.log(counts.ls / counts.ln), 0.0)) for expr, counts in frontier)
+    return Weights(Weight(prior, 0.0), tuple(weighted))
 
 
 def seen_in(schema: Schema, name: str, codes: np.ndarray) -> list[Value | None] | None:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -121,13 +121,48 @@ class Factors:
             last_label=last_label,
         )
 
+    def restore(self, schema: Schema, weights: Weights, window: Window) -> None:
+        """Start every lane from a record's weights. The terms must have been set."""
+        self.make_room(schema)
+        rule = weights.concept or Weight(0.0, 0.0)
+        self._start(0, [Weight(weights.prior.log_factor + rule.log_factor / 2, weights.prior.variance)])
+        self._start(1, [weights.last_label or Weight(0.0, 0.0), Weight(rule.log_factor / 2, rule.variance / 4)])
+        of_terms = {item.expr: item.weight for item in weights.characterizations}
+        self._start(FIRST_TERM, [of_terms[term] for term in self.terms])
+        for table in weights.attributes:
+            column = schema.index[table.name]
+            layout, bins = self.attributes[column], table.bins
+            if table.cuts:
+                places = np.linspace(0, len(table.cuts) - 1, min(len(table.cuts), INTERVAL_CUTS)).round().astype(int)
+                layout["cuts"][: len(places)] = np.take(table.cuts, places)
+                bins = tuple(bins[at] for at in np.searchsorted(table.cuts, _middles(layout["cuts"])))
+            self._start(layout["first"] + MISSING_SLOT, [table.missing])
+            self._start(layout["first"] + FIRST_VALUE, bins)
+            if table.slope:
+                self._start(layout["first"] + SLOPE_SLOT, [table.slope.weight])
+                layout["centre"], layout["spread"] = table.slope.centre, table.slope.spread
+                layout["seen"] = window.rows if table.slope.spread else 0
+
+    def _start(self, first: int, weights: Sequence[Weight]) -> None:
+        """A weight that no row has moved stays fresh, and so does one that a lane does without."""
+        block = self.weights[first : first + len(weights)]
+        means, variances = np.reshape(weights, (-1, 2)).T[..., np.newaxis]
+        priors = block["variances"]
+        is_taken, kept = (priors > 0) & (means != 0), np.ones_like(priors)
+        # The weights may come from a bold lane. The first lane is the cautious one, so it draws them toward 0.
+        kept[:, :1] = priors[:, :1] / (priors[:, :1] + variances)
+        block["means"], block["variances"] = is_taken * kept * means, np.where(is_taken, kept * variances, priors)
+
     def _recut(self, column: int, cuts: Floats) -> None:
         """Each new interval takes the weight of the old one that held its middle."""
         layout = self.attributes[column]
-        middles = np.append(np.append(cuts[0], cuts[:-1] / 2 + cuts[1:] / 2), math.inf)
-        first = layout["first"] + FIRST_VALUE
+        first, middles = layout["first"] + FIRST_VALUE, _middles(cuts)
         self.weights[first : first + INTERVAL_CUTS + 1] = self.weights[first + np.searchsorted(layout["cuts"], middles)]
         layout["cuts"] = cuts
+
+
+def _middles(cuts: Floats) -> Floats:
+    return np.concatenate([cuts[:1], cuts[:-1] / 2 + cuts[1:] / 2, [math.inf]])
 
 
 def _recorded(attribute: Attribute, layout: np.void, block: list[Weight]) -> AttributeWeights:

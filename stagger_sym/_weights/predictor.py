@@ -13,9 +13,10 @@ from sympy.logic.boolalg import Boolean
 
 from stagger_sym._data.arrays import Floats
 from stagger_sym._data.schema import Schema
+from stagger_sym._data.window import Window
 from stagger_sym._logic.forms import to_form
 from stagger_sym._results.explanation import Explanation, Factor, multiply_out
-from stagger_sym._results.record import Weights
+from stagger_sym._results.record import Record, Weights
 from stagger_sym._search.conditions import CONDITION
 from stagger_sym._search.translation import Translator, is_negated
 from stagger_sym._weights import alarm, loop
@@ -138,6 +139,30 @@ class Predictor:
         trust = self.states["lane_trust"][0]
         weights = self.factors.recorded(schema, trust / trust.sum(), has_rule=to_form(self.rules[0]).size > 0)
         return replace(weights, concept_share=float(self._shares()[LANES]))
+
+    def restore(self, record: Record, window: Window, since: int, hazard: float) -> None:
+        """Call after `install`. The lanes start alike, and grow apart again by relearning the rows from `since` on."""
+        factors, states = self.factors, self.states
+        factors.restore(record.schema, record.weights, window)
+        rows, positive = window.between(since)
+        never = np.iinfo(np.int64).max
+        self.set_alarm(math.inf, never, never, hazard, reset=True)
+        states["rows"] = since
+        loop.run(
+            rows,
+            positive.astype(np.int8),
+            np.empty(len(rows)),
+            0,
+            states,
+            factors.attributes,
+            factors.weights,
+            self.matchers,
+            self.conditions,
+            window.values,
+            window.positive,
+            window.probabilities.copy(),  # the predictions that were made stay
+        )
+        states["last_label"] = 1 if record.timeline.baselines.last_was_positive else -1
 
     def _shares(self) -> Floats:
         """The weight of each lane's probability in the prediction, and then of each rule's."""

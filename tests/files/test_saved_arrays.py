@@ -2,7 +2,7 @@ import msgspec
 import numpy as np
 import pytest
 
-from stagger_sym._files.arrays import SavedArray
+from stagger_sym._files.codec import SavedArray
 
 RECORD = np.dtype([("weight", "f8"), ("bits", "u8", (2, 3)), ("live", "?")])
 
@@ -28,6 +28,10 @@ def test_an_array_comes_back_bit_for_bit_and_writable(array):
     assert (restored.dtype, restored.shape, restored.tobytes()) == (array.dtype, array.shape, array.tobytes())
     assert restored.flags.writeable
     assert restored.flags.c_contiguous
+
+
+def test_fields_come_back_as_attributes():
+    assert SavedArray.of(records()).restore()[0].live
 
 
 def test_byte_order_is_the_files_own():

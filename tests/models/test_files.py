@@ -2,19 +2,23 @@
 
 import copy
 import errno
+import io
 import json
 import os
+import pickle
 import signal
+import stat
 import subprocess
 import sys
 from contextlib import suppress
 from pathlib import Path
 
+import polars as pl
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from stagger_sym import KeyedModels, StaggerError, load
+from stagger_sym import KeyedModels, PaperStagger, StaggerError, learn_by_key, load
 from stagger_sym._files.codec import VERSION
 from stagger_sym._models.loading import from_bytes
 from stagger_sym.datasets import paper_concepts
@@ -119,33 +123,56 @@ def test_a_pretty_printed_copy_saved_on_windows_still_opens(unbroken, outcome, t
     assert outcome(load(tmp_path / "model.json")) == outcome(model)
 
 
-def test_models_saved_by_each_format_version_still_open(model_class):
-    for version in range(1, VERSION + 1):
-        path = FIXTURES / f"{model_class._name_in_files}-v{version}.json"
-        assert path.exists(), "make it with: python tests/models/make_fixture.py"
-        model, expected = load(path), json.loads(path.with_suffix(".expected.json").read_text())
-        assert (type(model), model.rows, str(model.concept)) == (model_class, expected["rows"], expected["rule"])
-        assert [change.onset for change in model.changes] == expected["onsets"]
-        for x, probability in expected["predictions"]:
-            assert model.predict_proba_one(x)["keep"] == pytest.approx(probability)
-        for x, _ in expected["predictions"] * 20:
-            model.learn_one(x, "keep" if model.concept.matches(x) else "drop")
-        assert model.rows > expected["rows"]
+@pytest.mark.parametrize("path", sorted(FIXTURES.glob("*-v?.json")), ids=lambda path: path.stem)
+def test_models_saved_by_each_format_version_still_open(path):
+    model, expected = load(path), json.loads(path.with_suffix(".expected.json").read_text())
+    assert path.name.startswith(model._learner.name)
+    assert (model.rows, str(model.concept)) == (expected["rows"], expected["rule"])
+    assert [change.onset for change in model.changes] == expected["onsets"]
+    # The default learner is rebuilt from the record.
+    tolerance = 1e-9 if isinstance(model, PaperStagger) else 0.05
+    for x, probability in expected["predictions"]:
+        assert model.predict_proba_one(x)["keep"] == pytest.approx(probability, abs=tolerance)
+    for x, _ in expected["predictions"] * 20:
+        model.learn_one(x, "keep" if model.concept.matches(x) else "drop")
+    assert model.rows > expected["rows"]
 
 
-def layout(part, path=""):
-    """The path of each field, and the type of each array."""
-    if isinstance(part, list):
-        return {found for item in part for found in layout(item, path)}
-    if not isinstance(part, dict):
-        return set()
-    if "zlib" in part:
-        return {f"{path}: {part['dtype']}"}
-    return {found for name, item in part.items() for found in (f"{path}/{name}", *layout(item, f"{path}/{name}"))}
+@posix_only
+def test_the_folder_is_synced_after_the_rename(path, monkeypatch):
+    model, synced = load(path), []
+    path.unlink()
+    monkeypatch.setattr(os, "fsync", lambda file: synced.append((stat.S_ISDIR(os.fstat(file).st_mode), path.exists())))
+    model.save(path)
+    assert synced == [(False, False), (True, True)]
 
 
-def test_what_is_saved_changes_only_with_the_version(model_class):
-    path = FIXTURES / f"{model_class._name_in_files}-v{VERSION}.json"
-    released = layout(json.loads(path.read_bytes()))
-    assert layout(json.loads(load(path).__getstate__())) == released
-    assert layout(json.loads(model_class().__getstate__())) <= released
+def names_in(pickled):
+    names = set()
+
+    class Reader(pickle.Unpickler):
+        def find_class(self, module, name):
+            names.add(f"{module}.{name}")
+            return super().find_class(module, name)
+
+    Reader(io.BytesIO(pickled)).load()
+    return {name for name in names if name.startswith("stagger_sym")}
+
+
+def test_a_pickle_names_only_public_classes(unbroken, messy, outcome):
+    model, (frame, labels) = unbroken.model, messy
+    assert names_in(pickle.dumps(model)) == {f"stagger_sym.{type(model).__name__}"}
+    rows = frame.with_columns(label=labels, shop=pl.lit("a"))[:40]
+    models = learn_by_key(rows, "label", "shop", models=KeyedModels(type(model)()))
+    assert names_in(pickle.dumps(models)) == {"stagger_sym.KeyedModels"}
+    assert outcome(pickle.loads(pickle.dumps(models))["a"]) == outcome(models["a"])
+
+
+@pytest.mark.parametrize("library", ["river", "sklearn"])
+def test_a_pickled_classifier_names_only_public_classes(model_class, library):
+    module = pytest.importorskip(f"stagger_sym.integrations.{library}", exc_type=ImportError)
+    classifier, stream = module.StaggerClassifier(learner=model_class), paper_concepts(30)
+    if library == "sklearn":
+        classifier.fit(stream.frame, stream.labels)
+    public = {f"{module.__name__}.StaggerClassifier", f"stagger_sym.{model_class.__name__}"}
+    assert names_in(pickle.dumps(classifier)) == public

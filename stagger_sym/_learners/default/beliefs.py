@@ -7,7 +7,8 @@ from dataclasses import dataclass, field
 from sympy import false
 from sympy.logic.boolalg import Boolean
 
-from stagger_sym._results.record import EarlierConcept
+from stagger_sym._results.record import EarlierConcept, Record
+from stagger_sym._search.lineage import Node
 
 
 @dataclass
@@ -40,3 +41,13 @@ class Beliefs:
     rivals: list[Rival] = field(default_factory=list)
     leader: Rival | None = None  # the rival that explains the recent errors best, and seeds the next search
     archive: list[EarlierConcept] = field(default_factory=list)
+
+    @classmethod
+    def from_record(cls, record: Record, rivals: list[Node]) -> Beliefs:
+        latest, since = record.journal.latest, record.since
+        noisy = latest is not None and latest.kind == "noise" and latest.onset == record.steady_since
+        onsets = [0, *(change.onset for change in record.changes)]
+        former_since = max((onset for onset in onsets if onset < since), default=0) if since in onsets else since
+        tenure = Tenure(since, record.steady_since, former_since, record.first_held, noisy)
+        on_trial = [Rival(node.expr, max(node.born, since)) for node in rivals]
+        return cls(record.concept.expr, tenure, on_trial, archive=list(record.earlier))

@@ -10,6 +10,7 @@ from sympy.logic.boolalg import Boolean
 
 from stagger_sym._logic.atoms import Atom, Literal
 from stagger_sym._logic.forms import Form, Term, to_expr, to_form
+from stagger_sym._results.record import Record
 from stagger_sym._search.lineage import Error, Lineage, Node, Operator
 from stagger_sym._weights.factors import MAX_FRONTIER_TERMS
 
@@ -20,6 +21,16 @@ class Frontier:
     rivals: list[Node] = field(default_factory=list)  # whole rules on trial
     terms: list[Node] = field(default_factory=list)  # conjunctions, the longest unused first
     simple: list[Node] = field(default_factory=list)  # the strongest single atoms
+
+    @classmethod
+    def from_record(cls, record: Record) -> Frontier:
+        conjunctions = {item.expr: item.node for item in record.frontier if item.operator == "AND"}
+        weighted = (item.expr for item in record.weights.characterizations)
+        terms = [conjunctions[expr] for expr in weighted if expr in conjunctions][-MAX_FRONTIER_TERMS:]
+        rivals = [
+            item.node for item in record.frontier if item.operator and item.node not in (record.concept_node, *terms)
+        ]
+        return cls(record.concept_node, rivals, terms, [item.node for item in record.frontier if not item.operator])
 
     def nodes(self) -> list[Node]:
         concept = [self.concept] if self.concept else []

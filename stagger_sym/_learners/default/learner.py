@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from typing import Any, Self
 
 import numpy as np
 
@@ -51,6 +52,7 @@ class DefaultLearner(Learner):
     predictor: Predictor = field(default_factory=Predictor)
 
     def __post_init__(self) -> None:
+        super().__post_init__()
         self.translator = Translator(self.schema)
 
     def test_then_train(self, rows: Floats, labels: LabelCodes) -> Floats:
@@ -109,16 +111,38 @@ class DefaultLearner(Learner):
         counts = Recent(self.window, self.translator).counts_of_all([node.expr for node in nodes], self._since)
         return list(map(self.describe, nodes, counts))
 
-    def record(self) -> Record:
+    def own_record(self) -> dict[str, Any]:
         tenure = self.beliefs.tenure
-        return self._record(
-            settings={"max_literals": self.max_literals},
-            since=tenure.since,
-            first_held=tenure.first_held,
-            steady_since=tenure.calm_since,
-            earlier=tuple(self.beliefs.archive),
-            weights=self.predictor.recorded(self.schema),
+        return {
+            "settings": {"max_literals": self.max_literals},
+            "since": tenure.since,
+            "first_held": tenure.first_held,
+            "steady_since": tenure.calm_since,
+            "earlier": tuple(self.beliefs.archive),
+            "weights": self.predictor.recorded(self.schema),
+        }
+
+    @classmethod
+    def from_record(cls, record: Record) -> Self:
+        settings: dict[str, Any] = record.settings
+        learner = cls(**cls.shared_fields(record), max_literals=settings["max_literals"])
+        if record.rows:
+            learner.frontier = Frontier.from_record(record)
+            learner.beliefs = Beliefs.from_record(record, learner.frontier.rivals)
+            learner.schedule = Schedule.from_record(record)
+            learner._rebuild_predictor(record)
+        return learner
+
+    def _rebuild_predictor(self, record: Record) -> None:
+        beliefs, predictor, schedule, now = self.beliefs, self.predictor, self.schedule, record.rows
+        trust = {beliefs.rule: record.weights.concept_share}
+        voices = Contest(beliefs, Recent(self.window, self.translator), self._mover(), trust).voices(
+            record.concept.counts
         )
+        predictor.install(self.translator, voices, len(beliefs.archive), [node.expr for node in self.frontier.terms])
+        predictor.restore(record, self.window, self._since, schedule.hazard(now))
+        level = (1 - math.log(schedule.hazard(now))) / predictor.independence()
+        predictor.set_alarm(level, schedule.next_refinement, schedule.next_allowed, schedule.hazard(now), reset=True)
 
     def atoms_in_use(self) -> Iterable[Atom]:
         latest = self.journal.latest

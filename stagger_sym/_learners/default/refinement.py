@@ -24,7 +24,7 @@ ROWS_FOR_QUIET_DRIFT = 100
 def refine(decision: Decision) -> None:
     """When the concept's errors are steady."""
     beliefs, start, is_infant = decision.beliefs, decision.since, decision.age < INFANCY
-    if decision.now < decision.schedule.next_refinement and not is_infant:
+    if decision.recent.window.is_refilling or (decision.now < decision.schedule.next_refinement and not is_infant):
         return
     outcome = decision.search_tenure()
     best = outcome.candidates[0]
@@ -44,7 +44,7 @@ def refine(decision: Decision) -> None:
 def refine_in_doubt(decision: Decision, onset: int, change_evidence: float) -> bool:
     """Errors have risen, but a young rule may only have met rows that it never described. True if so."""
     start, schedule = decision.since, decision.schedule
-    if decision.now < schedule.next_refinement or onset - start >= YOUNG:
+    if decision.recent.window.is_refilling or decision.now < schedule.next_refinement or onset - start >= YOUNG:
         return False
     schedule.next_refinement = decision.now + int((decision.now - start) * PACE)
     (best, *_), held = decision.search_tenure()

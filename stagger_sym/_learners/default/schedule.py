@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 from stagger_sym._data.window import WINDOW_ROWS
+from stagger_sym._results.record import Record
 
 # A question is looked at again when the rows that bear on it have grown by this share.
 PACE = 0.1
@@ -26,6 +27,13 @@ class Schedule:
     searches: int = 0
     drifts: int = 0
     next_allowed: int = -ROWS_PER_DECISION * SAVED_DECISIONS
+
+    @classmethod
+    def from_record(cls, record: Record) -> Schedule:
+        drifts = record.journal.changes_dropped + sum(change.kind != "noise" for change in record.changes)
+        # Searches that fail back off, so the wait is about as long as the rule has stood.
+        stood = record.rows - record.concept_node.born if record.concept_node else int(PACE * record.rows)
+        return cls(next_refinement=record.rows + min(stood, LONGEST_WAIT), drifts=drifts)
 
     def hazard(self, now: int) -> float:
         return max((self.drifts + 1) / (now + FIRST_DRIFT_GAP), 1 / LONGEST_DRIFT_GAP)

@@ -7,6 +7,7 @@ from abc import ABC
 from collections.abc import Iterable
 from dataclasses import asdict, dataclass, field
 from itertools import product
+from typing import Any, Self
 
 import numpy as np
 from sympy import false, true
@@ -14,17 +15,20 @@ from sympy.logic.boolalg import Boolean
 
 from stagger_sym._data.arrays import UNKNOWN, Floats
 from stagger_sym._data.cuts import follow_cuts
+from stagger_sym._data.window import Window
+from stagger_sym._errors import StaggerError
 from stagger_sym._evidence import Counts, to_probability
 from stagger_sym._learners.learner import Learner
-from stagger_sym._learners.paper.choices import Choices
 from stagger_sym._learners.paper.element import COMPARED_ROWS, Element, effectiveness
 from stagger_sym._logic.atoms import Atom, Instance, Relation, Value
 from stagger_sym._logic.canonical import shortened
 from stagger_sym._results.concept import Characterization, Concept
 from stagger_sym._results.explanation import Explanation, Factor, multiply_out
-from stagger_sym._results.record import Record, Tally, Weight, Weighted, Weights
+from stagger_sym._results.record import Record, Tally, paper_weights
 from stagger_sym._search.lineage import Node, Status
 
+# Its own, so that its results stay the same whatever the default learner comes to keep.
+WINDOW_ROWS = 2048
 # Past this many simple characterizations, new ones wait until some that no longer match have been dropped.
 MAX_SIMPLE = 4096
 # A numeric attribute is cut near its eighths.
@@ -32,8 +36,30 @@ CUTS_PER_ATTRIBUTE = 7
 _SIDES: tuple[Relation, ...] = "<=", ">"
 
 
+@dataclass(frozen=True)
+class Choices:
+    """What the paper leaves open. These values are ours, and `PaperStagger` says what each one means."""
+
+    initial_count: int = 1
+    establish_threshold: float = 4.0
+    asymptote: float = 0.04
+    backtrack_tolerance: float = 0.005
+    both_operators: bool = True
+
+    def __post_init__(self) -> None:
+        if not isinstance(self.initial_count, int) or self.initial_count < 1:
+            raise StaggerError(f"initial_count must be a whole number from 1 up, not {self.initial_count!r}")
+        for name in "establish_threshold", "asymptote", "backtrack_tolerance":
+            value = getattr(self, name)
+            if not isinstance(value, int | float) or not 0 < value < math.inf:
+                raise StaggerError(f"{name} must be a number above 0, not {value!r}")
+
+
 @dataclass
 class Description(Learner, ABC):
+    window_rows = WINDOW_ROWS
+
+    window: Window = field(default_factory=lambda: Window(size=WINDOW_ROWS))
     choices: Choices = field(default_factory=Choices)
     positives: int = 0
     # The frontier, the pruned simple characterizations, which go on counting, and `held`.
@@ -42,6 +68,7 @@ class Description(Learner, ABC):
     held: Node | None = None
 
     def __post_init__(self) -> None:
+        super().__post_init__()
         for element in self.elements:
             self._recall_matches(element)
         self._sort_out()
@@ -92,20 +119,35 @@ class Description(Learner, ABC):
         ranked = sorted(self.frontier, key=lambda element: (element is not best, -element.strength))
         return [self.describe(element.node, element.counts) for element in ranked[:limit]]
 
-    def record(self) -> Record:
+    def own_record(self) -> dict[str, Any]:
         since = self.journal.changes[-1].onset if self.journal.changes else 0
-        # LN applies to every row, and LS / LN on top of it to those that match. The paper allows for no doubt.
-        prior = math.fsum([math.log(self.prior_odds), *(math.log(element.ln) for element in self.frontier)])
-        weighted = (Weighted(e.node.expr, Weight(math.log(e.ls / e.ln), 0.0)) for e in self.frontier)
-        return self._record(
-            settings=asdict(self.choices),
-            since=since,
-            first_held=since,
-            steady_since=since,
-            weights=Weights(Weight(prior, 0.0), tuple(weighted)),
-            tallies=tuple(Tally(e.node, e.counts, e.since, e.weight_change, e.least_variation) for e in self.elements),
-            watched=self.held,
+        return {
+            "settings": asdict(self.choices),
+            "since": since,
+            "first_held": since,
+            "steady_since": since,
+            "weights": paper_weights(self.prior_odds, [(e.node.expr, e.counts) for e in self.frontier]),
+            "tallies": tuple(
+                Tally(e.node, e.counts, e.since, e.weight_change, e.least_variation) for e in self.elements
+            ),
+            "watched": self.held,
+        }
+
+    @classmethod
+    def from_record(cls, record: Record) -> Self:
+        settings: dict[str, Any] = record.settings
+        return cls(
+            **cls.shared_fields(record),
+            choices=Choices(**settings),
+            positives=record.timeline.baselines.positives,
+            elements=[Element(t.node, t.counts, t.since, t.weight_change, t.least_variation) for t in record.tallies],
+            held=record.watched,
         )
+
+    @classmethod
+    def checkpoint_fields(cls) -> list[str]:
+        """None are needed: the record holds the whole state."""
+        return []
 
     def discover(self, row: Floats) -> None:
         """Make a simple characterization of each attribute-value pair that is new. Missing is a value too."""

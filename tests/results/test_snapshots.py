@@ -1,6 +1,6 @@
 from stagger_sym._logic.atoms import Atom
 from stagger_sym._results.history import Journal
-from stagger_sym._results.selection import MAX_SELECTED, worth_showing
+from stagger_sym._results.snapshots import MAX_SELECTED, worth_showing
 from stagger_sym._search.lineage import Lineage
 
 

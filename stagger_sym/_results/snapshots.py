@@ -1,13 +1,15 @@
-"""The few characterizations that a snapshot keeps, so that a picture of them stays legible."""
+"""Taking a snapshot of the search. It keeps few characterizations, so that a picture of them stays legible."""
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import islice
 
 from sympy.logic.boolalg import Boolean
 
-from stagger_sym._results.history import Journal
+from stagger_sym._evidence import Counts
+from stagger_sym._results.concept import Characterization
+from stagger_sym._results.history import Journal, Snapshot
 from stagger_sym._search.lineage import Lineage, Node
 
 MAX_SELECTED = 20
@@ -20,6 +22,25 @@ LATEST_OF_A_STATUS = 1
 LATEST_MOVES = 200
 # A picture with fewer is filled up with more of the strongest.
 ENOUGH_SELECTED = 14
+
+
+def describe(lineage: Lineage, node: Node, counts: Counts) -> Characterization:
+    return Characterization(*node, lineage.status(node), counts, lineage.operator(node), tuple(lineage.sponsors(node)))
+
+
+def take_snapshot(
+    lineage: Lineage,
+    journal: Journal,
+    row: int,
+    concept: Node | None,
+    frontier: Sequence[Characterization],
+    describe_all: Callable[[list[Node]], list[Characterization]],
+) -> Snapshot:
+    """`describe_all` counts the nodes that are off the frontier."""
+    described = {item.node: item for item in frontier}
+    shown = worth_showing(lineage, journal, concept, list(described))
+    described |= {item.node: item for item in describe_all([node for node in shown if node not in described])}
+    return Snapshot(row, concept, tuple(described[node] for node in shown))
 
 
 def worth_showing(lineage: Lineage, journal: Journal, concept: Node | None, frontier: Sequence[Node]) -> list[Node]:
