@@ -1,0 +1,155 @@
+"""Each attribute cut into at most 256 bins, so that a byte stands for a value and sums by bin are cheap."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass, field
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from stagger_sym._compiler import inlined, kernel
+from stagger_sym._data.arrays import Bools, Floats, Ints
+from stagger_sym._data.cuts import follow_cuts
+from stagger_sym._search.conditions import ABOVE, AT_MOST, CONDITION, EQUALS, MISSING, Conditions
+from stagger_sym._search.table import NOMINAL, NUMERIC
+
+# An attribute's first bin is for missing. A nominal one's second is for the values too rare to have their own.
+MISSING_BIN, RARE_BIN, MAX_BINS = 0, 1, 256
+# Intervals of a number. With twice as many, no benchmark gains.
+INTERVALS = 32
+# Cuts are placed on an even sample of this many rows.
+SAMPLE_ROWS = 4096
+
+Codes = NDArray[np.uint8]  # by attribute, then by row
+
+
+class Test(NamedTuple):
+    """A condition on bins: the attribute's bin is from `low` to `high`, or if negated is not."""
+
+    column: int
+    low: int
+    high: int
+    negated: int
+
+
+@dataclass
+class Bins:
+    """The bins of attribute c are `firsts[c]` up to `firsts[c + 1]`. One that is set aside has none."""
+
+    firsts: np.ndarray = field(default_factory=lambda: np.zeros(1, np.int64))
+    nominal: np.ndarray = field(default_factory=lambda: np.zeros(0, bool))
+    edges: np.ndarray = field(default_factory=lambda: np.zeros(0))  # an interval's upper cut, or a value's code
+
+    @classmethod
+    def fitted(cls, values: Floats, kinds: Ints, previous: Bins) -> Bins:
+        """Cuts of the previous bins stay if they still fit."""
+        sample, edges = values[:: -(-len(values) // SAMPLE_ROWS)], []
+        for column, kind in enumerate(kinds.tolist()):
+            if kind == NOMINAL:
+                edges.append([-math.inf, -1.0, *_frequent_codes(values[:, column])])
+            elif kind == NUMERIC:
+                edges.append([-math.inf, *_cuts(sample[:, column], previous.of(column)[1:-1].tolist()), math.inf])
+            else:
+                edges.append([])
+        return cls.with_edges(edges, kinds == NOMINAL)
+
+    @classmethod
+    def with_edges(cls, edges: list[list[float]], nominal: Bools) -> Bins:
+        return cls(np.cumsum([0, *map(len, edges)]), nominal, np.concatenate([[], *edges]))
+
+    @property
+    def ranges(self) -> list[slice]:
+        return [slice(*pair) for pair in pairwise(self.firsts.tolist())]
+
+    def of(self, column: int) -> Floats:
+        return self.edges[self.firsts[column] : self.firsts[column + 1]] if column < len(self.nominal) else np.zeros(0)
+
+    def encode(self, values: Floats) -> Codes:
+        return _encode(values, self.firsts, self.nominal, self.edges)
+
+    def ending_at(self, column: int, code: int) -> Test | None:
+        """The test for this value, or for the intervals up to this one, if that can be put in words."""
+        if self.nominal[column] or code == MISSING_BIN:
+            return None if code == RARE_BIN else Test(column, code, code, False)
+        return Test(column, 1, code, False) if code < len(self.of(column)) - 1 else None
+
+    def opposite(self, test: Test) -> Test:
+        """For a threshold, the other side of it, which a missing value is not on either."""
+        if self.nominal[test.column] or test.high == MISSING_BIN or test.negated:
+            return test._replace(negated=not test.negated)
+        low, high = (test.high + 1, len(self.of(test.column)) - 1) if test.low == 1 else (1, test.low - 1)
+        return Test(test.column, low, high, False)
+
+    def conditions(self, tests: tuple[Test, ...]) -> Conditions:
+        """The same conjunction, on values."""
+        conditions = np.array([(*self._on_values(test), test.negated, False) for test in tests], CONDITION)
+        conditions["ends_term"][-1] = True
+        return conditions
+
+    def _on_values(self, test: Test) -> tuple[int, int, float]:
+        column, edges = test.column, self.of(test.column)
+        if test.high == MISSING_BIN:
+            return column, MISSING, 0.0
+        if self.nominal[column]:
+            return column, EQUALS, edges[test.low]
+        return (column, AT_MOST, edges[test.high]) if test.low == 1 else (column, ABOVE, edges[test.low - 1])
+
+
+def holding(codes: Codes, tests: tuple[Test, ...]) -> Bools:
+    """The rows that pass every test."""
+    holds = np.ones(codes.shape[1], bool)
+    for test in tests:
+        holds &= _passes(codes[test.column], test)
+    return holds
+
+
+def passing(codes: Codes, test: Test, rows: Ints) -> Ints:
+    """Those of these rows that pass the test."""
+    return rows[_passes(codes[test.column].take(rows), test)]
+
+
+def _passes(codes: Codes, test: Test) -> Bools:
+    return np.not_equal((codes >= test.low) & (codes <= test.high), bool(test.negated))
+
+
+def _frequent_codes(codes: Floats) -> Floats:
+    counts = np.bincount(codes[codes >= 0].astype(int))
+    frequent = np.argsort(-counts, kind="stable")[: MAX_BINS - RARE_BIN - 1]
+    return np.sort(frequent[counts[frequent] > 0]).astype(float)
+
+
+def _cuts(values: Floats, previous: list[float]) -> list[float]:
+    """A value that fills many bins, as zero often does, is counted as one, which leaves bins for the others."""
+    distinct, counts = np.unique(values[np.isfinite(values)], return_counts=True)
+    for _ in range(4):
+        counts = np.minimum(counts, max(counts.sum() // INTERVALS, 1))
+    cuts = follow_cuts(distinct.repeat(counts), INTERVALS - 1, previous)
+    return cuts if (distinct % 1).any() else sorted({float(math.floor(cut)) for cut in cuts})
+
+
+@inlined
+def bin_of(value: float, edges: Floats, first: int, stop: int, nominal: bool) -> int:
+    """Counted from the attribute's first bin."""
+    if value != value:
+        return MISSING_BIN
+    low, left = first + 1, stop - first - 1
+    while left > 1:  # halving without a branch, which would be guessed wrongly half the time
+        half = left >> 1
+        low += half * int(edges[low + half - 1] < value)
+        left -= half
+    return RARE_BIN if nominal and edges[low] != value else low - first
+
+
+@kernel
+def _encode(values: Floats, firsts: Ints, nominal: Bools, edges: Floats) -> Codes:
+    codes = np.zeros((len(nominal), len(values)), np.uint8)
+    for row in range(len(values)):
+        for column in range(len(nominal)):
+            if firsts[column + 1] > firsts[column]:
+                codes[column, row] = bin_of(
+                    values[row, column], edges, firsts[column], firsts[column + 1], nominal[column]
+                )
+    return codes

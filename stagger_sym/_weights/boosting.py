@@ -1,0 +1,184 @@
+"""Fitting factors to the kept rows one at a time: a table for each attribute, and conjunctions for what those miss."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator
+
+import numpy as np
+
+from stagger_sym._compiler import inlined, kernel, light, popcount
+from stagger_sym._data.arrays import Bools, Floats, Ints
+from stagger_sym._search.bins import MAX_BINS, MISSING_BIN, RARE_BIN, Bins, Codes, Test, bin_of, holding, passing
+from stagger_sym._search.conditions import WORD
+from stagger_sym._search.narrowing import Residuals, cost_of, narrowings
+
+# Prior variances of log factors: a value's, the step from one interval of a number to the next, and a conjunction's.
+VALUE_VARIANCE, STEP_VARIANCE, CONJUNCTION_VARIANCE = 0.15, 0.06, 0.05
+# A conjunction must gain this share of what it costs to name. Its factor is shrunk, so a false one does little harm.
+COST_SHARE = 0.2
+MAX_LENGTH = 4
+
+
+class Booster:
+    """Holds each row's odds, and keeps them in step as the factors move."""
+
+    def __init__(self, bins: Bins, codes: Codes, positive: Bools, log_odds: Floats) -> None:
+        self._bins, self._codes, self._positive, self._odds = bins, codes, positive, np.exp(log_odds)
+
+    def refit(self, tables: Floats, bits: Ints, weights: Floats) -> float:
+        """One Newton step on each table and each conjunction, in place. Returns the step of the prior log odds."""
+        bins = self._bins
+        return _refit(self._codes, bins.firsts, bins.nominal, self._positive, self._odds, tables, bits, weights)
+
+    def grow(self, attempts: int, seed: int) -> Iterator[tuple[tuple[Test, ...], float]]:
+        """New conjunctions with their log factors. Each is narrowed from a stem, one AND at a time."""
+        bins, codes, odds = self._bins, self._codes, self._odds
+        chances = odds / (1 + odds)
+        residuals = Residuals.timeless(self._positive - chances, chances * (1 - chances))
+        for stem in self._stems(attempts, np.random.default_rng(seed)):
+            tests, rows, best = (stem,), np.flatnonzero(holding(codes, (stem,))), -math.inf
+            while len(tests) < MAX_LENGTH and (found := narrowings(bins, codes, residuals, rows, 1)):
+                gain, test = found[0]
+                score = gain - COST_SHARE * cost_of(bins, (*tests, test))
+                if score <= best:
+                    break
+                tests, rows, best = (*tests, test), passing(codes, test, rows), score
+            if best > 0:
+                weight = _next_weight(residuals.values[rows].sum(), residuals.variances[rows].sum(), 0.0)
+                odds[rows] *= math.exp(weight)
+                chances = odds[rows] / (1 + odds[rows])
+                residuals.values[rows], residuals.variances[rows] = (
+                    self._positive[rows] - chances,
+                    chances * (1 - chances),
+                )
+                yield tests, weight
+
+    def _stems(self, count: int, random: np.random.Generator) -> Iterator[Test]:
+        """The tables leave no residual in any single test, so a stem is chosen for what it says of the label."""
+        bins, rows, rate = self._bins, len(self._positive), self._positive.mean()
+        labels = Residuals.timeless(self._positive - rate, np.full(rows, rate * (1 - rate)))
+        telling = narrowings(bins, self._codes, labels, np.arange(rows), count)
+        for turn in range(count if telling else 0):
+            test = telling[int(len(telling) * random.random() ** 2)].test
+            if turn % 2:  # the attribute's best test, and by turns one that a random row passes
+                test = bins.ending_at(test.column, int(self._codes[test.column, random.integers(rows)])) or test
+            yield bins.opposite(test) if random.random() < 0.5 else test
+
+
+def _next_weight(residual: float, variance: float, weight: float) -> float:
+    """Drawn toward zero by one standard error, so that a conjunction which was found by chance drops out."""
+    pull = residual + weight * variance
+    target = math.copysign(max(abs(pull) - math.sqrt(variance), 0.0), pull) / (variance + 1 / CONJUNCTION_VARIANCE)
+    return min(max(target, weight - 1), weight + 1)
+
+
+_compiled_next_weight = inlined(_next_weight)
+
+
+@kernel
+def _refit(
+    codes: Codes,
+    firsts: Ints,
+    nominal: Bools,
+    positive: Bools,
+    odds: Floats,
+    tables: Floats,
+    bits: Ints,
+    weights: Floats,
+) -> float:
+    pulls, variances, rows, prior = np.empty(MAX_BINS), np.empty(MAX_BINS), np.empty(len(odds), np.int64), 0.0
+    for column in range(len(nominal)):
+        table = tables[firsts[column] : firsts[column + 1]]
+        if len(table):
+            prior += _refit_table(codes[column], nominal[column], positive, odds, table, pulls, variances)
+    for at in range(len(weights)):
+        weights[at] = _refit_conjunction(bits[at], positive, odds, weights[at], rows)
+    return prior
+
+
+@light
+def _refit_table(
+    codes: Codes, nominal: bool, positive: Bools, odds: Floats, table: Floats, pulls: Floats, variances: Floats
+) -> float:
+    """What all the bins share goes to the prior odds, and is returned."""
+    for code in range(len(table)):
+        pulls[code], variances[code] = 0.0, 0.0
+    for row in range(len(odds)):
+        chance = odds[row] / (1 + odds[row])
+        pulls[codes[row]] += positive[row] - chance
+        variances[codes[row]] += chance * (1 - chance)
+    residual, variance = 0.0, 1.0
+    for code in range(len(table)):
+        residual, variance = residual + pulls[code], variance + variances[code]
+    shared = min(max(residual / variance, -1.0), 1.0)
+    for code in range(len(table)):
+        pulls[code] += variances[code] * (table[code] - shared)
+    for code in range(len(table) if nominal else MISSING_BIN + 1):
+        pulls[code] = 0.0 if code == RARE_BIN else pulls[code] / (variances[code] + 1 / VALUE_VARIANCE)
+    if not nominal:
+        _smooth(pulls[MISSING_BIN + 1 : len(table)], variances[MISSING_BIN + 1 : len(table)])
+    for code in range(len(table)):
+        move = min(max(pulls[code] - table[code], -1.0), 1.0)
+        table[code] += move
+        pulls[code] = math.exp(move + shared)
+    for row in range(len(odds)):
+        odds[row] *= pulls[codes[row]]
+    return shared
+
+
+@light
+def _smooth(pulls: Floats, variances: Floats) -> None:
+    """`pulls` become the intervals' log factors, each tied to its neighbours: a tridiagonal system, solved in place."""
+    tie, last = 1 / STEP_VARIANCE, len(pulls) - 1
+    for at in range(last + 1):
+        variances[at] += 1 / len(pulls) + tie * (int(at > 0) + int(at < last))
+        if at:
+            variances[at] -= tie * tie / variances[at - 1]
+            pulls[at] += tie * pulls[at - 1] / variances[at - 1]
+    for at in range(last, -1, -1):
+        pulls[at] = (pulls[at] + (tie * pulls[at + 1] if at < last else 0.0)) / variances[at]
+
+
+@light
+def _refit_conjunction(words: Ints, positive: Bools, odds: Floats, weight: float, rows: Ints) -> float:
+    count, residual, variance = 0, 0.0, 0.0
+    for at in range(len(words)):
+        word = words[at]
+        while word:
+            row = at * WORD + popcount(~word & (word - 1))
+            chance = odds[row] / (1 + odds[row])
+            residual, variance = residual + positive[row] - chance, variance + chance * (1 - chance)
+            rows[count], count, word = row, count + 1, word & (word - 1)
+    moved = _compiled_next_weight(residual, variance, weight)
+    factor = math.exp(moved - weight)
+    for at in range(count):
+        odds[rows[at]] *= factor
+    return float(moved)
+
+
+@kernel
+def sum_weights(
+    values: Floats,
+    prior: float,
+    firsts: Ints,
+    nominal: Bools,
+    edges: Floats,
+    tables: Floats,
+    bits: Ints,
+    weights: Floats,
+) -> Floats:
+    """Each row's log odds. `bits` say which rows each conjunction matches."""
+    log_odds = np.full(len(values), prior)
+    for row in range(len(values)):
+        for column in range(len(nominal)):
+            first, stop = firsts[column], firsts[column + 1]
+            if stop > first:
+                log_odds[row] += tables[first + bin_of(values[row, column], edges, first, stop, nominal[column])]
+    for conjunction in range(len(weights)):
+        for at in range(bits.shape[1]):
+            word = bits[conjunction, at]
+            while word:
+                log_odds[at * WORD + popcount(~word & (word - 1))] += weights[conjunction]
+                word &= word - 1
+    return log_odds
