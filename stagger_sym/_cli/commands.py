@@ -76,6 +76,7 @@ def learn(
     target: Annotated[str | None, _column("The column of labels. Required, unless --resume gives it.", None)] = None,
     positive: Annotated[str | None, Option(metavar="VALUE", help="The positive label, if not yes, true or 1.")] = None,
     paper: Paper = False,
+    memory: Annotated[int | None, Option(metavar="ROWS", help="How many rows to keep. The default is 32,768.")] = None,
     time: Annotated[str | None, _column("Dates for the changes. Not an attribute.")] = None,
     ignore: Annotated[list[str] | None, _column("Leave a column out. May be repeated.")] = None,
     nominal: Annotated[list[str] | None, _column("Read a column's numbers as categories. May be repeated.")] = None,
@@ -84,6 +85,10 @@ def learn(
         Path | None,
         Option(metavar="MODEL", help="Save the model, with checkpoints on the way.", rich_help_panel=_OUTPUT),
     ] = None,
+    no_rows: Annotated[
+        bool,
+        Option("--no-rows", metavar="", help="Leave the rows of FILE out of the saved model.", rich_help_panel=_OUTPUT),
+    ] = False,
     report: Report = None,
     predictions: Annotated[
         Path | None,
@@ -116,8 +121,12 @@ def learn(
     """Learn a rule from a file's rows, in their order."""
     if target is None and resume is None:
         raise typer.TyperException("name the column of labels with --target")
+    if paper and memory is not None:
+        raise typer.TyperException("--memory is for the default learner, so it cannot go with --paper")
     if json and predictions == Path("-"):
         raise typer.TyperException("--json has standard output, so --predictions needs the name of a file")
+    if no_rows and save is None:
+        raise typer.TyperException("--no-rows needs --save")
     if Path("-") in (save, report):
         raise typer.TyperException("--save and --report need the name of a file, not -")
     from stagger_sym._cli.display import show_run
@@ -129,6 +138,7 @@ def learn(
         target=target,
         positive=positive,
         paper=paper,
+        memory=memory,
         time=time,
         by=by,
         ignore=tuple(ignore or ()),
@@ -137,6 +147,7 @@ def learn(
         resume=resume,
         skip=skip,
         save=save,
+        no_rows=no_rows,
         report=report,
         predictions=predictions,
         workers=workers,

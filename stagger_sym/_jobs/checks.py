@@ -13,6 +13,7 @@ import numpy as np
 from stagger_sym._data.arrays import Bools, Floats
 from stagger_sym._data.labels import Labels
 from stagger_sym._data.schema import Schema
+from stagger_sym._data.window import WINDOW_ROWS
 from stagger_sym._errors import StaggerError, StaggerWarning
 from stagger_sym._files.columns import Column
 from stagger_sym._files.names import listing
@@ -103,7 +104,8 @@ def signs_of_a_misleading_score(trainer: Trainer, reading: Reading) -> Iterator[
 
 def _columns_that_give_the_label_away(model: Model) -> Iterator[str]:
     record = record_of(model)
-    rows, positive = record.kept.values, record.kept.labels == 1
+    recent = record.kept.just_before(record.rows).last(WINDOW_ROWS)
+    rows, positive = recent.values, recent.labels == 1
     if not _has_both(int(positive.sum()), len(positive)):
         return
     for values, attribute in zip(rows.T, record.schema.attributes, strict=True):

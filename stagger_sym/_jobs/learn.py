@@ -33,7 +33,7 @@ from stagger_sym._jobs.checks import (
 from stagger_sym._jobs.cluster import ClusterTrainer, connected
 from stagger_sym._jobs.predict import writing_predictions
 from stagger_sym._jobs.signals import Stopped, StopSignals
-from stagger_sym._jobs.training import NO_KEY, Step, Trainer, gathered
+from stagger_sym._jobs.training import NO_KEY, Step, Trainer, gathered, record_of
 from stagger_sym._models.default import Stagger
 from stagger_sym._models.keyed import KeyedModels, each_model, load_either, source_of
 from stagger_sym._models.model import Model
@@ -53,6 +53,7 @@ class Options:
     target: str | None = None
     positive: str | None = None
     paper: bool = False
+    memory: int | None = None
     time: str | None = None
     by: str | None = None
     ignore: tuple[str, ...] = ()
@@ -61,6 +62,7 @@ class Options:
     resume: Path | None = None
     skip: int | None = None
     save: Path | None = None
+    no_rows: bool = False
     report: Path | None = None
     predictions: Path | None = None
     workers: int | None = None
@@ -136,7 +138,7 @@ class Run:
     def _save(self, *, finished: bool) -> None:
         source_of(self.models).bookmark = self._bookmark(self.position, finished=finished)
         if self.options.save:
-            self.models.save(self.options.save)
+            self.models.save(self.options.save, rows=not self.options.no_rows)
             self.saved_position = self.position
 
     def _positive_looks_misspelt(self) -> bool:
@@ -228,9 +230,8 @@ def _starting_models(options: Options) -> Model | KeyedModels:
         models = load_either(options.resume)
         _check_resumed(options, models)
     else:
-        model = (PaperStagger if options.paper else Stagger)(
-            None if options.positive is None else tidy_label(options.positive)
-        )
+        positive = None if options.positive is None else tidy_label(options.positive)
+        model = PaperStagger(positive) if options.paper else Stagger(positive, memory=options.memory)
         models = model if options.by is None else KeyedModels(model)
     if options.is_distributed and not isinstance(models, KeyedModels):
         raise StaggerError("--workers and --scheduler need --by: one stream is learned in order, by one process")
@@ -244,6 +245,8 @@ def _check_resumed(options: Options, models: Model | KeyedModels) -> None:
     by = models._by if isinstance(models, KeyedModels) else None
     if options.paper and not isinstance(model, PaperStagger):
         raise StaggerError(f"{options.resume} holds the default learner, so it cannot go on with --paper")
+    if options.memory is not None and options.memory != record_of(model).settings.get("memory"):
+        raise StaggerError(f"{options.resume} keeps the memory that it began with, so leave out --memory")
     if options.by is not None and not isinstance(models, KeyedModels):
         raise StaggerError(f"{options.resume} holds a single model, so it cannot go on with --by")
     for flag, given, saved in ("--target", options.target, target), ("--by", options.by, by):

@@ -24,7 +24,7 @@ from stagger_sym._jobs.checks import check_outputs, known_columns, known_labels,
 from stagger_sym._jobs.training import split_by_key
 from stagger_sym._logic.wording import printable
 from stagger_sym._models.keyed import KeyedModels, load_either
-from stagger_sym._models.model import Model
+from stagger_sym._models.model import Model, settled_explanation
 from stagger_sym._results.explanation import Explanation
 
 STANDARD_OUTPUT = Path("-")
@@ -62,7 +62,7 @@ def explain_row(model_file: Path, file: Path, row: int, spelling: Spelling) -> t
     if batch is None:
         raise StaggerError(f"{table.name} has no row {row:,}: its rows count from 0 to {table.rows_read - 1:,}")
     model = one_model(models, batch.about["key"][0] if isinstance(models, KeyedModels) else None, model_file)
-    return model, model.explain_one({column.name: column[0] for column in batch.attributes})
+    return model, settled_explanation(model, {column.name: column[0] for column in batch.attributes})
 
 
 def _open(models: Model | KeyedModels, file: Path, spelling: Spelling) -> Table:

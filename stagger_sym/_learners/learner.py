@@ -10,14 +10,14 @@ from typing import Any, ClassVar, Self
 import numpy as np
 from sympy.logic.boolalg import Boolean
 
-from stagger_sym._data.arrays import UNKNOWN, Floats, LabelCodes
+from stagger_sym._data.arrays import UNKNOWN, UNLABELLED, Floats, LabelCodes
 from stagger_sym._data.schema import Schema
 from stagger_sym._data.window import WINDOW_ROWS, Window
 from stagger_sym._evidence import Counts, tally
 from stagger_sym._logic.atoms import Atom, Value
 from stagger_sym._logic.canonical import Seen
 from stagger_sym._logic.forms import to_form
-from stagger_sym._results.change import Change, ChangeKind, Example, NoiseKind
+from stagger_sym._results.change import Example
 from stagger_sym._results.concept import Characterization, Concept
 from stagger_sym._results.explanation import Explanation
 from stagger_sym._results.history import History, Journal, Snapshot
@@ -38,6 +38,7 @@ class Learner(ABC):
 
     name: ClassVar[str]  # in records
     window_rows: ClassVar[int] = WINDOW_ROWS
+    pauses_per_doubling: ClassVar[int] = 16  # of the rows learned
 
     schema: Schema = field(default_factory=Schema)
     window: Window = field(default_factory=Window)
@@ -53,6 +54,16 @@ class Learner(ABC):
 
     @abstractmethod
     def explain(self, row: Floats) -> Explanation: ...
+
+    def predict_settled(self, rows: Floats) -> Floats:
+        """P(positive) for rows whose labels are not coming, which must not lean on the latest ones."""
+        return self.test_then_train(rows, np.full(len(rows), UNLABELLED, dtype=np.int8))
+
+    def explain_settled(self, row: Floats) -> Explanation:
+        return self.explain(row)
+
+    def update_changes(self) -> None:  # noqa: B027
+        """Bring the counts of the changes up to the last row, if the learner leaves that until they are read."""
 
     @abstractmethod
     def review(self, gone: list[Atom]) -> None:
@@ -103,6 +114,7 @@ class Learner(ABC):
 
     def record(self) -> Record:
         self.update_timeline()
+        self.update_changes()
         if opened := self.as_opened():
             return replace(opened, kept=self.kept_rows())
         frontier = self.characterizations()
@@ -158,46 +170,6 @@ class Learner(ABC):
         rows, concept = self.window.rows, self.concept_node()
         return take_snapshot(self.lineage, self.journal, rows, concept, frontier, self.describe_all)
 
-    def date_change(
-        self,
-        kind: ChangeKind,
-        before: Concept,
-        after: Boolean,
-        *,
-        onset: int,
-        onset_range: tuple[int, int],
-        detected: int,
-        evidence: float,
-        noise: NoiseKind | None = None,
-        recurs_from: int | None = None,
-    ) -> Change:
-        """Describe a change by what the two rules make of the rows since its onset."""
-        rows, positive = self.window.between(onset)
-        old, new = self.schema.matches(before.expr, rows), self.schema.matches(after, rows)
-        telling = np.flatnonzero(old != positive if kind == "noise" else old != new)
-        names = sorted({*to_form(before.expr).attributes, *to_form(after).attributes})
-        examples = []
-        for part in np.array_split(telling, EXAMPLES_PER_CHANGE)[: len(telling)]:
-            at = int(part[len(part) // 2])
-            values = self.schema.decode(rows[at])
-            row = self.window.rows - len(rows) + at
-            shown = {name: values[name] for name in names}
-            examples.append(Example(row, shown, bool(positive[at]), bool(old[at]), bool(new[at])))
-        return Change(
-            kind=kind,
-            noise=noise,
-            onset=onset,
-            onset_range=onset_range,
-            detected=detected,
-            evidence=evidence,
-            before=before,
-            after=Concept(after, tally(new, positive)),
-            old_rule_since=tally(old, positive),
-            disagreements=int(np.count_nonzero(old != new)),
-            examples=tuple(examples),
-            recurs_from=recurs_from,
-        )
-
     def update_timeline(self) -> None:
         window, timeline = self.window, self.journal.timeline
         probabilities = window.slice_of(window.probabilities, timeline.rows)
@@ -205,4 +177,24 @@ class Learner(ABC):
 
     def history(self) -> History:
         self.update_timeline()
+        self.update_changes()
         return self.journal.history(self.lineage)
+
+
+def compare_rules(schema: Schema, rows: KeptRows, before: Boolean, after: Boolean, *, is_noise: bool) -> dict[str, Any]:
+    """The fields of a change that say what its two rules make of these rows since its onset."""
+    old, new, positive = schema.matches(before, rows.values), schema.matches(after, rows.values), rows.labels == 1
+    telling = np.flatnonzero(old != positive if is_noise else old != new)
+    names = sorted({*to_form(before).attributes, *to_form(after).attributes})
+    examples = []
+    for part in np.array_split(telling, EXAMPLES_PER_CHANGE)[: len(telling)]:
+        at = int(part[len(part) // 2])
+        values = schema.decode(rows.values[at])
+        shown = {name: values[name] for name in names}
+        examples.append(Example(int(rows.numbers[at]), shown, bool(positive[at]), bool(old[at]), bool(new[at])))
+    return {
+        "after": Concept(after, rows.tally(new)),
+        "old_rule_since": rows.tally(old),
+        "disagreements": rows.tally(old != new).matched,
+        "examples": tuple(examples),
+    }

@@ -24,9 +24,11 @@ PREDICTION_BLOCK = 4096
 _LABEL_CODES = {label: np.array([label], dtype=np.int8) for label in (UNLABELLED, False, True)}
 
 
-def next_pause(rows: int) -> int:
+def next_pause(learner: Learner) -> int:
+    rows = learner.window.rows
     power_of_two = 1 << rows.bit_length()
-    stride = power_of_two if rows < 16 else min(max(power_of_two // 32, 16), MAX_PAUSE_STRIDE)
+    spread = min(max(power_of_two // (2 * learner.pauses_per_doubling), 16), MAX_PAUSE_STRIDE)
+    stride = power_of_two if rows < 16 else spread
     return rows - rows % stride + stride
 
 
@@ -51,7 +53,7 @@ def learn_row(learner: Learner, x: Instance, label: Any) -> None:
     if row is None:
         schema.add(new_attributes)
         row = schema.encode(x, admit=True)
-    pause = next_pause(learner.window.rows)
+    pause = next_pause(learner)
     learner.window.reserve(pause, len(row))
     learner.test_then_train(np.array([row], dtype=float), _LABEL_CODES[positive])
     if learner.window.rows == pause:
@@ -63,8 +65,7 @@ def predict_frame(learner: Learner, frame: Any) -> Floats:
     probabilities = np.empty(encoder.rows)
     for start in range(0, encoder.rows, PREDICTION_BLOCK):
         block = slice(start, min(start + PREDICTION_BLOCK, encoder.rows))
-        no_labels = np.full(block.stop - start, UNLABELLED, dtype=np.int8)
-        probabilities[block] = learner.test_then_train(encoder.encode(block), no_labels)
+        probabilities[block] = learner.predict_settled(encoder.encode(block))
     return probabilities
 
 
@@ -83,7 +84,7 @@ def learn_frame(learner: Learner, frame: Any, labels: Any) -> Floats:
             unaware = learner.test_then_train(encoder.encode(slice(start, start + 1)), _LABEL_CODES[UNLABELLED])
             first_predictions[start] = unaware[0]
             schema.add(arrivals.pop(start))
-        pause = next_pause(window.rows)
+        pause = next_pause(learner)
         block = slice(start, min(int(np.searchsorted(learned_by, pause)) + 1, encoder.rows, *arrivals))
         window.reserve(pause, len(schema.attributes))
         probabilities[block] = learner.test_then_train(encoder.encode(block, labelled[block]), codes[block])
@@ -100,7 +101,7 @@ def _pause(learner: Learner) -> bool:
     if not learner.window.is_refilling:
         gone = review_schema(learner.schema, learner.window, learner.atoms_in_use)
         learner.review(gone)
-    if next_pause(learner.window.rows) - learner.journal.timeline.rows > learner.window.size:
+    if next_pause(learner) - learner.journal.timeline.rows > learner.window.size:
         learner.update_timeline()  # before the window loses those rows
     if learner.window.rows % learner.journal.snapshot_stride == 0:
         learner.journal.add_snapshot(learner.snapshot())

@@ -7,6 +7,7 @@ from numbers import Integral
 
 from stagger_sym._errors import StaggerError
 from stagger_sym._learners.default.learner import DefaultLearner
+from stagger_sym._learners.default.memory import MIN_ROWS, Memory
 from stagger_sym._logic.atoms import Value
 from stagger_sym._models.model import Model, new_schema
 
@@ -19,6 +20,7 @@ class Stagger(Model):
     - `positive`: the positive label. True, 1, "yes" and "true" need no naming.
     - `nominal`: the attributes whose numbers are categories.
     - `max_literals`: the most conditions that the rule may have. It gets only those that the rows support.
+    - `memory`: how many rows to keep for finding changes and fitting the odds. The default is 32,768.
 
     >>> from stagger_sym.datasets import classic
     >>> stream = classic(rows_per_concept=300, noise=0.05)
@@ -33,11 +35,17 @@ class Stagger(Model):
     __module__ = "stagger_sym"  # what pickles name
     _learner_type = DefaultLearner
 
-    def __init__(self, positive: Value | None = None, nominal: Iterable[str] = (), *, max_literals: int = 40) -> None:
+    def __init__(
+        self,
+        positive: Value | None = None,
+        nominal: Iterable[str] = (),
+        *,
+        max_literals: int = 40,
+        memory: int | None = None,
+    ) -> None:
         if not isinstance(max_literals, Integral) or max_literals < 1:
             raise StaggerError(f"max_literals must be a whole number of at least 1, not {max_literals!r}")
-        self._learner = DefaultLearner(new_schema(positive, nominal), max_literals=int(max_literals))
-
-
-# doctest passes over a class that names another module.
-__test__ = {"Stagger": Stagger.__doc__}
+        if memory is not None and (not isinstance(memory, Integral) or memory < MIN_ROWS):
+            raise StaggerError(f"memory must be a whole number of rows, at least {MIN_ROWS}, not {memory!r}")
+        kept = Memory(None if memory is None else int(memory))
+        self._learner = DefaultLearner(new_schema(positive, nominal), max_literals=int(max_literals), memory=kept)

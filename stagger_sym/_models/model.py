@@ -60,7 +60,10 @@ class Model:
         return stream.learn_frame(self._learner, frame, labels)
 
     def predict_proba_many(self, frame: Any) -> Floats:
-        """P(positive) for each row of a pandas or Polars frame. Learns nothing."""
+        """P(positive) for each row of a pandas or Polars frame. Learns nothing.
+
+        These are the settled odds, for rows whose labels are not coming: they do not lean on the latest labels.
+        """
         return stream.predict_frame(self._learner, frame)
 
     def explain_one(self, x: Instance) -> Explanation:
@@ -92,6 +95,7 @@ class Model:
     @property
     def changes(self) -> list[Change]:
         """Drift, recurrence and noise, oldest first."""
+        self._learner.update_changes()
         return list(self._learner.journal.changes)
 
     @property
@@ -137,3 +141,8 @@ class Model:
         from stagger_sym._views.notebook import model_html
 
         return model_html(self._learner.record())
+
+
+def settled_explanation(model: Model, x: Instance) -> Explanation:
+    """As `explain_one`, but it multiplies out to what `predict_proba_many` gives."""
+    return model._learner.explain_settled(stream.encode_row(model._learner, x)[0])

@@ -73,6 +73,8 @@ class Change:
     pace: Pace = "abrupt"
     period_before: Period | None = None  # None if the model kept none of those rows
     period_after: Period | None = None
+    # How far the rate moved for like rows. It differs from the move of the plain rate when the inputs moved too.
+    effect: float | None = None
 
     @property
     def where(self) -> Boolean:

@@ -6,6 +6,7 @@ import math
 from collections.abc import Iterable
 from dataclasses import dataclass
 
+from sympy import true
 from sympy.logic.boolalg import Boolean
 
 from stagger_sym._evidence import to_probability
@@ -14,13 +15,15 @@ from stagger_sym._logic.wording import in_words
 
 @dataclass(frozen=True)
 class Factor:
-    """What one characterization multiplied the odds by."""
+    """What one characterization multiplied the odds by. One whose `expr` is true stands for all the smaller ones."""
 
     expr: Boolean
     matched: bool
     factor: float
 
     def __str__(self) -> str:
+        if self.expr is true:
+            return f"x {self.factor:.3g}  all the smaller factors"
         return f"x {self.factor:.3g}  {'matched' if self.matched else 'unmatched'}: {in_words(self.expr)}"
 
 
@@ -37,7 +40,10 @@ class Explanation:
         return "\n".join([*lines, f"probability {self.probability:.3g}"])
 
 
-def multiply_out(prior_odds: float, factors: Iterable[Factor]) -> Explanation:
-    largest_first = tuple(sorted(factors, key=lambda factor: -abs(math.log(factor.factor))))
-    log_odds = math.fsum([math.log(prior_odds), *(math.log(factor.factor) for factor in largest_first)])
-    return Explanation(prior_odds, largest_first, to_probability(log_odds))
+def multiply_out(prior_odds: float, factors: Iterable[Factor], most: int | None = None) -> Explanation:
+    """Past the `most` largest factors, the rest are given as one."""
+    named = sorted(factors, key=lambda factor: -abs(math.log(factor.factor)))
+    log_odds = math.fsum([math.log(prior_odds), *(math.log(factor.factor) for factor in named)])
+    if most is not None and len(named) > most + 1:
+        named[most:] = [Factor(true, True, math.prod(factor.factor for factor in named[most:]))]
+    return Explanation(prior_odds, tuple(named), to_probability(log_odds))

@@ -80,6 +80,9 @@ class Journal:
         """Dropped ones included, so this is the number that the next event will get."""
         return self.events[-1].number + 1 if self.events else 0
 
+    def with_id(self, number: int) -> Change | None:
+        return next((change for change in reversed(self.changes) if change.id == number), None) if number else None
+
     def events_since(self, number: int) -> list[Event]:
         """Those still held whose number is at least this."""
         return self.events[max(0, number - self.events[0].number) :] if self.events else []
@@ -104,7 +107,9 @@ class Journal:
         return new
 
     def withdraw(self, change: Change, row: int) -> None:
-        self._log("withdrawn", row, self._remove(change))
+        """It is logged as it was last told, without any fresher figures."""
+        told = (event.change for event in reversed(self.events) if event.change.id == change.id)
+        self._log("withdrawn", row, next(told, self._remove(change)))
 
     def add_snapshot(self, snapshot: Snapshot) -> None:
         self.snapshots.append(snapshot)
@@ -137,4 +142,6 @@ def _place(change: Change) -> tuple[int, int]:
 
 
 def _as_told(change: Change) -> tuple[object, ...]:
-    return change.kind, change.noise, change.onset, change.before.expr, change.after.expr
+    """The rules are part of it only where one replaced the other."""
+    rules = (change.before.expr, change.after.expr) if change.moved is None and change.kind != "noise" else None
+    return change.kind, change.noise, change.onset, change.until, change.pace, change.moved, rules

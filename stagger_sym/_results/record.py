@@ -17,7 +17,7 @@ from sympy.logic.boolalg import Boolean
 
 from stagger_sym._data.arrays import UNKNOWN
 from stagger_sym._data.schema import Schema
-from stagger_sym._evidence import Counts
+from stagger_sym._evidence import Counts, from_totals
 from stagger_sym._logic.atoms import Value
 from stagger_sym._logic.canonical import Seen
 from stagger_sym._results.change import Change
@@ -48,9 +48,38 @@ class KeptRows:
     def __len__(self) -> int:
         return len(self.numbers)
 
+    @classmethod
+    def joined(cls, parts: list[KeptRows], attributes: int) -> KeptRows:
+        """An attribute that came later is missing from the earlier rows."""
+        padded = (
+            np.pad(part.values, ((0, 0), (0, attributes - part.values.shape[1])), constant_values=math.nan)
+            if part.values.shape[1] < attributes
+            else part.values
+            for part in parts
+        )
+        names = "numbers", "labels", "weights", "probabilities"
+        return cls(
+            values=np.concatenate(list(padded)),
+            **{name: np.concatenate([getattr(part, name) for part in parts]) for name in names},
+        )
+
+    def at(self, places: slice | np.ndarray) -> KeptRows:
+        return KeptRows(**{name: part[places] for name, part in vars(self).items() if part is not None})
+
+    def between(self, start: int, stop: int | None = None) -> KeptRows:
+        """Those whose numbers are in this range. The arrays are shared."""
+        return self.at(
+            slice(self.numbers.searchsorted(start), None if stop is None else self.numbers.searchsorted(stop))
+        )
+
+    def tally(self, matched: np.ndarray) -> Counts:
+        """Table 1, with each row counted for all that it stands for."""
+        of_positives = self.weights * self.labels
+        parts = of_positives[matched], self.weights[matched], of_positives, self.weights
+        return from_totals(*(round(part.sum()) for part in parts))
+
     def last(self, count: int) -> KeptRows:
-        first = max(0, len(self) - count)
-        return KeptRows(**{name: part[first:].copy() for name, part in vars(self).items() if part is not None})
+        return self.at(np.arange(max(0, len(self) - count), len(self)))
 
     def just_before(self, stop: int) -> KeptRows:
         """The longest run of consecutive rows that ends with the one before row `stop`."""
@@ -107,6 +136,7 @@ class Weights:
     concept: Weight | None = None  # for rows that the concept matches, beside any factor that it has above
     last_label: Weight | None = None  # multiplies the odds after a positive row, and divides them after a negative
     concept_share: float = 0.0  # of a prediction, the share that comes from the concept's counts in place of the odds
+    settled: Weight | None = None  # the power to which the record's settled odds are raised, as one more factor
 
 
 @dataclass(frozen=True)
@@ -154,6 +184,7 @@ class Record:
     earlier: tuple[EarlierConcept, ...] = ()  # the one that held longest ago first
     tallies: tuple[Tally, ...] = ()  # oldest first
     watched: Node | None = None  # the tallied characterization whose retraction would be a drift
+    settled: Weights | None = None  # the odds for rows whose labels are not coming, unless the concept is sharp
 
     @property
     def changes(self) -> list[Change]:

@@ -59,19 +59,16 @@ def search(
     familiar: Conditions,
     max_size: int,
     bold: bool,
-    dearness: float,
 ) -> Found:
     """The best disjunction that can be reached from `seed`, for the `target` rows among those from `start` on.
 
     The terms in `stock` are tried before any is grown. The literals in `familiar` cost less, as a rule that has
-    changed in part is described by saying which of the old literals it keeps. While climbing, every cost is
-    multiplied by `dearness`; the costs that are returned are not.
+    changed in part is described by saying which of the old literals it keeps.
     """
     table = build_table(ring, start, start + len(target), kinds, len(seed) + len(stock) + len(familiar) + SHARPENED)
     for at in range(len(familiar)):
         literal = index_of(table, familiar[at])
         table.costs[literal] = min(table.costs[literal], math.log(len(familiar)) + 0.7)
-    _scale_costs(table, dearness)
     bits, everything = pack(target), pack(np.ones(len(target), dtype=np.bool_))
     goal = Goal(bits, everything, count(everything, bits)[0], len(target), max_size)
     terms, stock_terms = _to_terms(table, seed, MAX_TERMS), _to_terms(table, stock, len(stock))
@@ -85,9 +82,7 @@ def search(
     _climb(table, goal, terms, stock_terms, min(BEAM, literals))
     last = rest_of(table, goal, terms, len(terms))
     conditions = _to_conditions(table, terms, last.size)
-    return Found(
-        conditions, score_with(table, goal, last, blank), last.cost / dearness, seed_score, first.cost / dearness
-    )
+    return Found(conditions, score_with(table, goal, last, blank), last.cost, seed_score, first.cost)
 
 
 @light

@@ -89,7 +89,9 @@ class Lineage:
             self._add(node, "established", None, None)
         return node
 
-    def propose(self, expr: Boolean, row: int, operator: Operator, sponsors: Iterable[Node], error: Error) -> Node:
+    def propose(
+        self, expr: Boolean, row: int, operator: Operator, sponsors: Iterable[Node], error: Error | None
+    ) -> Node:
         """Put a canonical expression on trial. Proposed twice at one row, it keeps its first sponsors."""
         node = Node(expr, row)
         if node not in self.graph:
@@ -126,14 +128,14 @@ class Lineage:
                     self.graph.nodes[sponsor]["status"] = "trial" if self.operator(sponsor) else "established"
         return standing[::-1]
 
-    def trim(self, keep: Iterable[Node] = ()) -> None:
-        """Enforce the cap on nodes. Live nodes, those in `keep`, and all their ancestors stay."""
+    def trim(self, keep: Iterable[Node] = (), *, live: bool = True) -> None:
+        """Enforce the cap on nodes. Those in `keep` stay with their ancestors, and with `live`, so do all live ones."""
         if len(self.graph) <= MAX_DEAD_NODES:
             return
         needed = set(keep)
         spare = []
         for node in sorted(self.graph, key=self._order, reverse=True):
-            if node in needed or self.is_live(node):
+            if node in needed or (live and self.is_live(node)):
                 needed.update(self.graph.predecessors(node))
             else:
                 spare.append(node)

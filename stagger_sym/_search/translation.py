@@ -13,19 +13,20 @@ from sympy.logic.boolalg import Boolean
 from stagger_sym._data.arrays import Ints
 from stagger_sym._data.schema import Schema
 from stagger_sym._logic.atoms import Atom, Literal, Relation
-from stagger_sym._logic.forms import Form, sorted_form, to_form
+from stagger_sym._logic.canonical import canonical
+from stagger_sym._logic.forms import Form, sorted_form, to_expr, to_form
 from stagger_sym._search.conditions import CONDITION, Conditions
 
 # In the order of the kernels' codes.
 _RELATIONS: tuple[Relation, ...] = typing.get_args(Relation)
-_MAX_REMEMBERED = 512
+_MAX_REMEMBERED = 1024
 
 
 class Translator:
     """Make a new one when the schema releases codes."""
 
     def __init__(self, schema: Schema) -> None:
-        self._schema = schema
+        self.schema = schema
         self._remembered: dict[Boolean, bytes] = {}
 
     def flatten(self, exprs: Iterable[Boolean]) -> Conditions:
@@ -46,8 +47,13 @@ class Translator:
                 terms.append([])
         return sorted_form(terms[:-1], negated)
 
+    def conjunction(self, conditions: Conditions) -> Boolean:
+        """Canonical, which it is as it stands if no attribute is named twice."""
+        form = self.form(conditions, False)
+        return to_expr(form) if len(form.attributes) == form.size else canonical(to_expr(form))
+
     def atom(self, column: int, relation: int, value: float) -> Atom:
-        attribute, sign = self._schema.attributes[column], _RELATIONS[relation]
+        attribute, sign = self.schema.attributes[column], _RELATIONS[relation]
         return Atom(attribute.name, sign, None if sign == "missing" else attribute.decode(value))
 
     def _packed(self, expr: Boolean) -> bytes:
@@ -66,9 +72,9 @@ class Translator:
         return packed
 
     def _test(self, atom: Atom) -> tuple[int, int, float]:
-        column = self._schema.index[atom.attribute]
+        column = self.schema.index[atom.attribute]
         if atom.relation == "=":
-            value = self._schema.attributes[column].codes.get(atom.value, math.nan)
+            value = self.schema.attributes[column].codes.get(atom.value, math.nan)
         else:
             value = atom.value or 0.0
         return column, _RELATIONS.index(atom.relation), value

@@ -12,8 +12,6 @@ from stagger_sym._compiler import Record, inlined, kernel
 _RISES = np.array([0.03, 0.11, 0.24, 0.4])
 _RISE_BY_MATCH = np.array([np.concatenate([0 * _RISES, _RISES, _RISES]), np.concatenate([_RISES, 0 * _RISES, _RISES])])
 ALARMS = _RISE_BY_MATCH.shape[1]
-# The counts of successive errors are halved whenever they hold this many rows.
-PAIR_ROWS = 8192
 
 FIELDS = [
     ("next_search", "<i8"),
@@ -21,8 +19,6 @@ FIELDS = [
     ("alarm_level", "<f8"),
     ("alarms", "<f8", ALARMS),
     ("alarm_steps", "<f8", (2, 2, ALARMS)),  # by whether the concept matched, and by label
-    ("erred", "<i8"),
-    ("error_pairs", "<f8", (2, 2)),  # by whether the concept erred on one row, and on the next
 ]
 
 
@@ -54,9 +50,4 @@ def watch(state: Record, matched: int, label: int) -> bool:
     for alarm in range(ALARMS):
         state.alarms[alarm] = max(state.alarms[alarm] + state.alarm_steps[matched, label, alarm], 0.0)
         alarmed |= state.alarms[alarm] > state.alarm_level
-    state.error_pairs[state.erred, erred] += 1
-    state.erred = erred
-    if state.rows % (PAIR_ROWS // 2) == 0:
-        for pair in range(4):
-            state.error_pairs[pair >> 1, pair & 1] /= 2
     return bool(erred and (state.rows >= state.next_search or (alarmed and state.rows >= state.next_allowed)))

@@ -36,7 +36,7 @@ _FRESH_TERM, _FRESH_VALUE = _fresh(lanes.TERM), _fresh(lanes.VALUE)
 
 
 def _first_weights() -> lanes.Weights:
-    return _fresh(lanes.BIAS, lanes.LAST_LABEL, lanes.RULE, *[lanes.TERM] * MAX_FRONTIER_TERMS)
+    return _fresh(lanes.BIAS, lanes.LAST_LABEL, lanes.RULE, lanes.SETTLED, *[lanes.TERM] * MAX_FRONTIER_TERMS)
 
 
 @dataclass
@@ -93,21 +93,27 @@ class Factors:
                 if value is None:
                     self.weights[layout["first"] + FIRST_VALUE + code] = _FRESH_VALUE[0]
 
-    def owners(self, schema: Schema, row: Floats, slots: list[int]) -> Iterator[Boolean | None]:
-        """The characterization that each slot of a term or an attribute stands for; None for a value never learned."""
+    def owners(
+        self, schema: Schema, row: Floats, slots: list[int], narrower: dict[int, Boolean]
+    ) -> Iterator[Boolean | None]:
+        """The characterization that each slot of a term or an attribute stands for; None for a value never learned.
+
+        Where `narrower` has one for a column, it takes the attribute's weights, so that each attribute is named once.
+        """
         firsts = self.attributes["first"]
         for slot in slots:
             if slot < _FIRST_ATTRIBUTE:
                 yield self.terms[slot - FIRST_TERM]
             else:
                 column = int(np.searchsorted(firsts, slot, side="right")) - 1
-                yield _holding(schema.attributes[column], float(row[column]), self.attributes["cuts"][column])
+                own = schema.attributes[column], float(row[column]), self.attributes["cuts"][column]
+                yield narrower[column] if column in narrower else holding_value(*own)
 
     def recorded(self, schema: Schema, shares: Floats, *, has_rule: bool) -> Weights:
         """One weight for each feature: the lanes' mean, with these shares."""
         means, variances = ((self.weights[part] * shares).sum(axis=1).tolist() for part in ("means", "variances"))
         each = list(map(Weight, means, variances))
-        prior, last_label, rule = each[:FIRST_TERM]
+        prior, last_label, rule, settled = each[:FIRST_TERM]
         # The rule's feature is 1 or -1, where the record's factor applies to a match alone.
         return Weights(
             prior=Weight(prior.log_factor - rule.log_factor * has_rule, prior.variance),
@@ -119,6 +125,7 @@ class Factors:
             ),
             concept=Weight(2 * rule.log_factor, 4 * rule.variance) if has_rule else None,
             last_label=last_label,
+            settled=settled,
         )
 
     def restore(self, schema: Schema, weights: Weights, window: Window) -> None:
@@ -127,6 +134,7 @@ class Factors:
         rule = weights.concept or Weight(0.0, 0.0)
         self._start(0, [Weight(weights.prior.log_factor + rule.log_factor / 2, weights.prior.variance)])
         self._start(1, [weights.last_label or Weight(0.0, 0.0), Weight(rule.log_factor / 2, rule.variance / 4)])
+        self._start(lanes.SETTLED, [weights.settled or Weight(0.0, 0.0)])
         of_terms = {item.expr: item.weight for item in weights.characterizations}
         self._start(FIRST_TERM, [of_terms[term] for term in self.terms])
         for table in weights.attributes:
@@ -184,7 +192,7 @@ def _weights_for(attribute: Attribute, slots: int) -> lanes.Weights:
     return _FRESH_VALUE.repeat(max(slots, FIRST_VALUE + (1 << len(attribute.values).bit_length())))
 
 
-def _holding(attribute: Attribute, code: float, cuts: Floats) -> Boolean | None:
+def holding_value(attribute: Attribute, code: float, cuts: Floats) -> Boolean | None:
     if math.isnan(code):
         return Atom(attribute.name, "missing")
     if attribute.is_nominal:

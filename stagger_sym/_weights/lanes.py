@@ -15,13 +15,14 @@ from stagger_sym._data.arrays import Floats, Ints
 from stagger_sym._search.table import NOMINAL, NUMERIC
 
 LANES = 4
-BIAS, LAST_LABEL, RULE, TERM, VALUE, INTERVAL, SLOPE = range(7)
+BIAS, LAST_LABEL, RULE, SETTLED, TERM, VALUE, INTERVAL, SLOPE = range(8)
 # By kind of feature, then by lane: steady; steady and bold; drifting; and one whose prior odds move fast.
 START_VARIANCE = np.array(
     [
         [1.0, 1.0, 1.0, 1.0],
         [0.1, 0.1, 0.1, 0.1],
         [1.0, 3.0, 1.0, 0.0],
+        [0.3, 0.3, 0.3, 0.3],
         [0.3, 10.0, 2.0, 0.0],
         [0.3, 10.0, 1.0, 1.0],
         [0.3, 1.0, 0.3, 1.0],
@@ -33,6 +34,7 @@ VARIANCE_PER_ROW = np.array(
         [1e-3, 1e-5, 1e-2, 1.0],
         [1e-5, 1e-5, 1e-4, 1e-3],
         [0.0, 1e-5, 1e-2, 0.0],
+        [1e-5, 1e-5, 1e-4, 1e-4],
         [1e-4, 1e-4, 1e-2, 0.0],
         [1e-5, 1e-5, 1e-2, 1e-4],
         [1e-5, 1e-5, 1e-3, 1e-4],
@@ -45,7 +47,7 @@ MAX_VARIANCE = 25.0
 SHRINKING = 0.9
 
 # The first weights; then come those of the frontier's terms, then the attributes'.
-FIRST_TERM = 3
+FIRST_TERM = 4
 # An attribute's own weights: one for missing; then a number's slope, or one that stands for any value not taken in
 # and is never learned; then one for each interval or value.
 MISSING_SLOT, SLOPE_SLOT, UNKNOWN_SLOT, FIRST_VALUE = 0, 1, 1, 2

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import math
+
 import numpy as np
 
 from stagger_sym._compiler import Record, inlined, kernel, light, record_type, variable
@@ -10,8 +12,12 @@ from stagger_sym._data.window import WINDOW_ROWS
 from stagger_sym._search.conditions import WORD, Conditions, transpose, word_matching
 from stagger_sym._weights import alarm, mixture
 from stagger_sym._weights.lanes import (
+    BIAS,
     FIRST_TERM,
     LANES,
+    LAST_LABEL,
+    RULE,
+    SETTLED,
     Attributes,
     Weights,
     attribute_features,
@@ -48,6 +54,7 @@ Matchers = np.ndarray
 @kernel
 def run(
     rows: Floats,
+    settled: Floats,
     labels: LabelCodes,
     probabilities: Floats,
     start: int,
@@ -60,21 +67,26 @@ def run(
     ring_positive: Bools,
     ring_probabilities: Floats,
 ) -> tuple[int, int, int]:
-    """Test then train from row `start`. Returns the next row to do, why it stopped, and the rows learned in all."""
+    """Test then train from row `start`. Returns the next row to do, why it stopped, and the rows learned in all.
+
+    `settled` are the rows' settled log odds, which the lanes weigh like any other feature.
+    """
     state = states[0]
     room = FIRST_TERM + len(matchers) + 2 * len(attributes)
     slots, amounts, matched = np.empty(room, np.int64), np.empty(room), np.empty(state.rules, np.int64)
-    chances, caution = np.empty(LANES), np.empty(LANES)
+    chances, caution = np.empty(mixture.MODELS), np.empty(LANES)
     columns, words = np.empty((rows.shape[1], min(WORD, len(rows)))), np.empty(len(matchers), np.int64)
     for row in range(start, len(rows)):
         bit = (row - start) % WORD
         if bit == 0:
             _match_ahead(matchers, conditions, rows, row, columns, words)
         count = _compound_features(state, matchers, words, bit, slots, amounts, matched)
+        amounts[SETTLED] = settled[row]
         count = attribute_features(attributes, rows, row, slots, amounts, count)
         if count < 0 and labels[row] != UNLABELLED:
             return row, NEEDS_ROOM, int(state.rows)
         predict_lanes(weights, slots, amounts, abs(count), chances, caution)
+        chances[LANES] = 1 / (1 + math.exp(-settled[row]))
         with_rules, without_rules = mixture.mix(state, matchers, matched, chances)
         probabilities[row] = state.heed * with_rules + (1 - state.heed) * without_rules
         if labels[row] == UNLABELLED:
@@ -135,7 +147,8 @@ def _compound_features(
     for term in range(len(words) - len(matched)):
         slots[count], amounts[count] = FIRST_TERM + term, 1.0
         count += (words[len(matched) + term] >> bit) & 1
-    slots[0], slots[1], slots[2] = 0, 1, 2
-    amounts[0], amounts[1] = 1.0, state.last_label
-    amounts[2] = 2.0 * matched[0] - 1 if matchers[0].stop > matchers[0].start else 0.0
+    for slot in range(FIRST_TERM):
+        slots[slot] = slot
+    amounts[BIAS], amounts[LAST_LABEL], amounts[SETTLED] = 1.0, state.last_label, 0.0
+    amounts[RULE] = 2.0 * matched[0] - 1 if matchers[0].stop > matchers[0].start else 0.0
     return count

@@ -5,23 +5,34 @@ At every row a little trust is handed out anew, so that one that was wrong for l
 
 from __future__ import annotations
 
+import math
+
 import numpy as np
 
 from stagger_sym._compiler import Record, inlined
 from stagger_sym._data.arrays import Floats, Ints
+from stagger_sym._data.window import WINDOW_ROWS
 from stagger_sym._weights.lanes import LANES
 
+# The settled odds, as they are, follow the lanes as one more model.
+MODELS = LANES + 1
 # Rules earn their trust on the rows that they were found on. Where that does not carry over, as with labels that
 # follow no sharp rule, the lanes alone do better; `heed` finds that out. It stays this far from 0 and from 1.
 LEAST_HEED = 1e-3
+# To compare the concept with the lanes, running totals are noted once in this many rows, as far back as the window:
+# the rows by the concept's verdict and by label, and last the lanes' log likelihood.
+MARK_ROWS, TOTALS = 8, 5
+MARKS = WINDOW_ROWS // MARK_ROWS + 2
 # Keeps trust above zero after a prediction that was certain and wrong.
 _FLOOR = 1e-12
 
 FIELDS = [
     ("hazard", "<f8"),  # the share of all trust that is handed out anew at every row
-    ("lane_trust", "<f8", LANES),
+    ("lane_trust", "<f8", MODELS),
     ("lane_share", "<f8"),
     ("heed", "<f8"),  # the weight of the mixture with rules, against the one without
+    ("totals", "<f8", TOTALS),
+    ("marks", "<f8", (MARKS, TOTALS)),  # a ring
 ]
 
 
@@ -29,7 +40,7 @@ FIELDS = [
 def mix(state: Record, matchers: np.ndarray, matched: Ints, chances: Floats) -> tuple[float, float]:
     """P(positive) with the rules and without them."""
     of_lanes, lane_trust, of_rules, rule_trust = 0.0, 0.0, 0.0, 0.0
-    for lane in range(LANES):
+    for lane in range(MODELS):
         of_lanes += state.lane_trust[lane] * chances[lane]
         lane_trust += state.lane_trust[lane]
     for rule in range(state.rules):
@@ -55,15 +66,19 @@ def reweigh(
 ) -> None:
     heeded, unheeded = state.heed * _likelihood(with_rules, label), (1 - state.heed) * _likelihood(without_rules, label)
     state.heed = min(max(heeded / (heeded + unheeded), LEAST_HEED), 1 - LEAST_HEED)
+    state.totals[2 * matched[0] + label] += 1
+    state.totals[TOTALS - 1] += math.log(_likelihood(without_rules, label))
+    for part in range(TOTALS):
+        state.marks[(state.rows // MARK_ROWS + 1) % MARKS, part] = state.totals[part]
     total = 0.0
-    for lane in range(LANES):
+    for lane in range(MODELS):
         state.lane_trust[lane] *= _likelihood(chances[lane], label)
         total += state.lane_trust[lane]
     for rule in range(state.rules):
         matchers[rule].trust *= _likelihood(matchers[rule].probability[matched[rule]], label)
         total += matchers[rule].trust
     kept = (1 - state.hazard) / total
-    for lane in range(LANES):
+    for lane in range(MODELS):
         state.lane_trust[lane] = state.lane_trust[lane] * kept + state.hazard * state.lane_share
     for rule in range(state.rules):
         matchers[rule].trust = matchers[rule].trust * kept + state.hazard * matchers[rule].share

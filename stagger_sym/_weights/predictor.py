@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import math
 from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
@@ -11,23 +13,22 @@ import numpy as np
 from sympy import false
 from sympy.logic.boolalg import Boolean
 
-from stagger_sym._data.arrays import Floats
+from stagger_sym._data.arrays import Floats, LabelCodes
 from stagger_sym._data.schema import Schema
 from stagger_sym._data.window import Window
 from stagger_sym._logic.forms import to_form
-from stagger_sym._results.explanation import Explanation, Factor, multiply_out
+from stagger_sym._results.explanation import Explanation
 from stagger_sym._results.record import Record, Weights
 from stagger_sym._search.conditions import CONDITION
 from stagger_sym._search.translation import Translator, is_negated
 from stagger_sym._weights import alarm, loop
 from stagger_sym._weights.factors import Factors
-from stagger_sym._weights.lanes import FIRST_TERM, LANES
+from stagger_sym._weights.lanes import BIAS, FIRST_TERM, LANES, LAST_LABEL, RULE, SETTLED
+from stagger_sym._weights.mixture import MARK_ROWS, MARKS, MODELS
+from stagger_sym._weights.settled import Parts, explanation
 
 # How the trust that is handed out at every row is divided: the concept, the earlier concepts, and the lanes.
-CONCEPT_SHARE, ARCHIVE_SHARE, LANES_SHARE = 0.2, 0.3, 0.5
-# Errors are taken to be independent until the runs among them outweigh this many imagined errors, and this much
-# correlation, which drifts alone can cause.
-IMAGINED_ERRORS, CHANCE_CORRELATION = 30, 0.05
+CONCEPT_SHARE, EARLIER_SHARE, LANES_SHARE = 0.2, 0.3, 0.5
 # At first the mixture with rules is thought this likely to be the better one.
 FIRST_HEED = 0.99
 _TINY = 1e-300
@@ -41,7 +42,7 @@ class Odds(NamedTuple):
 
 
 @dataclass
-class Voice:
+class TrustedRule:
     """A rule that has a say in the prediction."""
 
     expr: Boolean
@@ -51,7 +52,7 @@ class Voice:
 
 def _first_state() -> np.ndarray:
     states = np.zeros(1, loop.STATE)
-    states["rules"], states["lane_trust"], states["lane_share"] = 1, 1 / LANES, LANES_SHARE / LANES
+    states["rules"], states["lane_trust"], states["lane_share"] = 1, 1 / MODELS, LANES_SHARE / MODELS
     states["alarm_level"], states["heed"] = math.inf, FIRST_HEED
     return states
 
@@ -77,27 +78,53 @@ class Predictor:
             trust[rule] += share
         return dict(trust)
 
-    def independence(self) -> float:
-        """What a row is worth as evidence, from 1 down, given how much likelier an error is just after another."""
-        (right_right, right_wrong), (wrong_right, wrong_wrong) = self.states["error_pairs"][0].tolist()
-        errors = (right_wrong + wrong_wrong + 1) / (right_right + right_wrong + wrong_right + wrong_wrong + 2)
-        after_error = (wrong_wrong + IMAGINED_ERRORS * errors) / (wrong_right + wrong_wrong + IMAGINED_ERRORS)
-        correlation = max((after_error - errors) / (1 - errors) - CHANCE_CORRELATION, 0.0)
-        return float((1 - correlation) / (1 + correlation))
+    def lead(self, start: int, stop: int) -> float:
+        """How much better the concept alone predicted than the lanes, in nats, on half of these rows of the window.
 
-    def install(self, translator: Translator, voices: list[Voice], archived: int, terms: list[Boolean]) -> None:
-        """The last `archived` voices are earlier concepts. Trust that is added comes out of everyone's."""
-        rules = [voice.expr for voice in voices]
+        It goes by the second best quarter of them, as the first holds the errors of learning, and the last may
+        hold those of a change that has not been noticed.
+        """
+        marks = np.linspace(min(-(-start // MARK_ROWS), stop // MARK_ROWS), stop // MARK_ROWS, 5).astype(int)
+        quarters = np.diff(self.states["marks"][0, marks % MARKS], axis=0)
+        counts = quarters[:, :-1].reshape(-1, 2, 2)
+        of_concept = (counts * np.log((counts + _TINY) / (counts.sum(axis=2, keepdims=True) + _TINY))).sum(axis=(1, 2))
+        return 2 * float(np.sort(of_concept - quarters[:, -1])[-2])
+
+    def run(
+        self, schema: Schema, window: Window, rows: Floats, settled: Floats, labels: LabelCodes, out: Floats, start: int
+    ) -> tuple[int, bool]:
+        """Test then train from row `start`, into `out`. Returns the next row to do, and whether an inquiry is due."""
+        factors = self.factors
+        if len(factors.attributes) < rows.shape[1]:
+            factors.make_room(schema)
+        state = self.states, factors.attributes, factors.weights, self.matchers, self.conditions
+        ring = window.values, window.positive, window.probabilities
+        done, reason, window.rows = loop.run(rows, settled, labels, out, start, *state, *ring)
+        if reason == loop.NEEDS_ROOM:
+            factors.make_room(schema)
+        return done, reason == loop.DECISION_DUE
+
+    @contextmanager
+    def without_last_label(self) -> Iterator[None]:
+        last, self.states["last_label"] = float(self.states["last_label"][0]), 0.0
+        try:
+            yield
+        finally:
+            self.states["last_label"] = last
+
+    def install(self, translator: Translator, trusted: list[TrustedRule], earlier: int, terms: list[Boolean]) -> None:
+        """The last `earlier` trusted are earlier concepts. Trust that is added comes out of everyone's."""
+        rules = [one.expr for one in trusted]
         if terms != self.factors.terms:
             self.factors.set_terms(terms)
         self.rules, (self.conditions, edges) = rules, translator.flatten_apart(rules + terms)
         lane_trust = self.states["lane_trust"]
-        total = sum(voice.trust for voice in voices) + float(lane_trust.sum())
+        total = sum(one.trust for one in trusted) + float(lane_trust.sum())
         lane_trust /= total
-        shares = [CONCEPT_SHARE] + [0.0] * (len(voices) - 1 - archived) + [ARCHIVE_SHARE / max(archived, 1)] * archived
+        shares = [CONCEPT_SHARE] + [0.0] * (len(trusted) - 1 - earlier) + [EARLIER_SHARE / max(earlier, 1)] * earlier
         table = [
-            (0, 0, is_negated(voice.expr), voice.trust / total, share, voice.odds)
-            for voice, share in zip(voices, shares, strict=True)
+            (0, 0, is_negated(one.expr), one.trust / total, share, one.odds)
+            for one, share in zip(trusted, shares, strict=True)
         ]
         self.matchers = np.zeros(len(edges) - 1, loop.MATCHER)
         self.matchers[: len(table)] = table
@@ -109,38 +136,34 @@ class Predictor:
         ceiling = 0.0 if reset else min(level / 2, -math.log(hazard))
         alarm.arm(self.states, self.matchers, level, ceiling, max(next_search, next_allowed), next_allowed, hazard)
 
-    def explain(self, schema: Schema, row: Floats) -> Explanation:
+    def explain(self, schema: Schema, row: Floats, settled: Parts) -> Explanation:
         factors = self.factors
         slots, amounts, matched = loop.features(
             row[np.newaxis], self.states, factors.attributes, self.matchers, self.conditions
         )
-        weights = factors.weights[slots]
+        weights, amounts[SETTLED] = factors.weights[slots], settled.log_odds
         caution = 1 / np.sqrt(1 + amounts**2 @ weights["variances"] * math.pi / 8)
         chances = self.matchers["probability"][np.arange(len(matched)), matched]
-        log_odds = np.concatenate([amounts @ weights["means"] * caution, np.log(chances / (1 - chances))])
-        lane_says, rule_says = np.split(_as_mean_of_log_odds(self._shares(), log_odds), [LANES])
-        effects = (amounts * (weights["means"] @ (caution * lane_says))).tolist()
-        bias, last_label, concept = effects[:FIRST_TERM]
-        parts: list[tuple[Boolean | None, bool, float]] = [(self.rules[0], bool(matched[0]), concept)]
-        parts += zip(self.rules, map(bool, matched), (rule_says * log_odds[LANES:]).tolist(), strict=True)
-        owners = factors.owners(schema, row, slots[FIRST_TERM:].tolist())
-        parts += [(owner, True, effect) for owner, effect in zip(owners, effects[FIRST_TERM:], strict=True)]
-        prior, merged = bias + last_label, defaultdict[tuple[Boolean, bool], float](float)
-        for expr, holds, effect in parts:
-            if expr is None or to_form(expr).size == 0:
-                prior += effect
-            else:
-                merged[expr, holds] += effect
-        return multiply_out(
-            math.exp(prior), (Factor(*key, math.exp(effect)) for key, effect in merged.items() if effect)
+        log_odds = np.concatenate(
+            [amounts @ weights["means"] * caution, [settled.log_odds], np.log(chances / (1 - chances))]
         )
+        lane_says, (settled_say,), rule_says = np.split(_as_mean_of_log_odds(self._shares(), log_odds), [LANES, MODELS])
+        fitted = weights["means"] @ (caution * lane_says)
+        effects, power = (amounts * fitted).tolist(), float(fitted[SETTLED] + settled_say)
+        parts: list[tuple[Boolean | None, bool, float]] = [(self.rules[0], bool(matched[0]), effects[RULE])]
+        parts += zip(self.rules, map(bool, matched), (rule_says * log_odds[MODELS:]).tolist(), strict=True)
+        narrower = {column: expr for column, (expr, _) in settled.of_attributes.items()}
+        owners = factors.owners(schema, row, slots[FIRST_TERM:].tolist(), narrower)
+        parts += [(owner, True, effect) for owner, effect in zip(owners, effects[FIRST_TERM:], strict=True)]
+        parts += [(expr, True, power * weight) for expr, weight in settled.all]
+        return explanation(effects[BIAS] + effects[LAST_LABEL] + power * settled.prior, parts)
 
     def recorded(self, schema: Schema) -> Weights:
-        trust = self.states["lane_trust"][0]
+        trust = self.states["lane_trust"][0, :LANES]
         weights = self.factors.recorded(schema, trust / trust.sum(), has_rule=to_form(self.rules[0]).size > 0)
-        return replace(weights, concept_share=float(self._shares()[LANES]))
+        return replace(weights, concept_share=float(self._shares()[MODELS]))
 
-    def restore(self, record: Record, window: Window, since: int, hazard: float) -> None:
+    def restore(self, record: Record, window: Window, since: int, settled: Floats, hazard: float) -> None:
         """Call after `install`. The lanes start alike, and grow apart again by relearning the rows from `since` on."""
         factors, states = self.factors, self.states
         factors.restore(record.schema, record.weights, window)
@@ -148,20 +171,12 @@ class Predictor:
         never = np.iinfo(np.int64).max
         self.set_alarm(math.inf, never, never, hazard, reset=True)
         states["rows"] = since
-        loop.run(
-            rows,
-            positive.astype(np.int8),
-            np.empty(len(rows)),
-            0,
-            states,
-            factors.attributes,
-            factors.weights,
-            self.matchers,
-            self.conditions,
-            window.values,
-            window.positive,
-            window.probabilities.copy(),  # the predictions that were made stay
-        )
+        scratch = replace(window, probabilities=window.probabilities.copy())  # the predictions that were made stay
+        self.run(record.schema, scratch, rows, settled, positive.astype(np.int8), np.empty(len(rows)), 0)
+        # Rows that are learned twice say nothing of who predicts better, so the record's trust stands in for them.
+        marks, lead_per_row = np.arange(1 - MARKS, 1), min(record.weights.concept_share - 0.5, 0) / 10
+        states["totals"], states["marks"] = 0.0, 0.0
+        states["marks"][0, (record.rows // MARK_ROWS + 1 + marks) % MARKS, -1] = -marks * MARK_ROWS * lead_per_row
         states["last_label"] = 1 if record.timeline.baselines.last_was_positive else -1
 
     def _shares(self) -> Floats:

@@ -5,7 +5,8 @@ from pathlib import Path
 import polars as pl
 import pytest
 
-from stagger_sym import load
+from stagger_sym import KeyedModels, load
+from stagger_sym._jobs.training import record_of
 from tests.jobs.sales import SECOND_RULE, sales
 
 LEARN = "learn sales.csv --target sold --time day"
@@ -59,6 +60,17 @@ def test_a_third_label_can_join_the_rest(cli):
     Path("sales.csv").write_text("".join([*LINES, "small,red,circle,2030-01-01,maybe\n"]))
     assert "--positive" in cli(f"{LEARN} --save m.json").err
     assert cli(f"{LEARN} --resume m.json --positive yes --json").json["rows"] == 1
+
+
+@pytest.mark.parametrize("flag", ["", "--by size"])
+def test_a_model_saved_without_rows_predicts_the_same_and_goes_on(cli, flag):
+    cli(f"{LEARN} {flag} --save whole.json")
+    cli(f"{LEARN} {flag} --save m.json --no-rows")
+    models = KeyedModels.load("m.json").values() if flag else [load("m.json")]
+    assert {len(record_of(model).kept) for model in models} == {0}
+    bare, whole = (probabilities(cli(f"predict {name} sales.csv").out.encode()) for name in ("m.json", "whole.json"))
+    assert bare == pytest.approx(whole)
+    assert cli(f"{LEARN} --resume m.json --skip 500 --json").json["rows"] == 100
 
 
 def test_learning_a_file_twice_is_remarked_on(cli):

@@ -25,6 +25,7 @@ def _saved(cli):
         ("learn sales.csv", 2, "--target"),
         (f"{LEARN} --workers 0", 2, "--workers"),
         (f"{LEARN} --json --predictions -", 2, "--predictions needs the name of a file"),
+        (f"{LEARN} --no-rows", 2, "--no-rows needs --save"),
         (f"{LEARN} --save -", 2, "need the name of a file"),
         ("learn absent.csv --target sold", 1, "absent.csv: No such file"),
         ("learn sales.csv --target sodl", 1, "did you mean 'sold'?"),

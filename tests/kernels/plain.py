@@ -72,7 +72,7 @@ def features(predictor, row, verdicts):
     return list(amounts), np.array(list(amounts.values()))
 
 
-def predict_and_learn(predictor, row, label):
+def predict_and_learn(predictor, row, settled, label):
     """The row's probability, and the weights and the trust in each lane and rule once it is learned."""
     state, rules = predictor.states[0], predictor.matchers[: len(predictor.rules)]
     verdicts = [
@@ -80,19 +80,21 @@ def predict_and_learn(predictor, row, label):
         for one in predictor.matchers
     ]
     slots, amounts = features(predictor, row, verdicts)
+    slots, amounts = [*slots, lanes.SETTLED], np.append(amounts, settled)
     weights = predictor.factors.weights.copy()
     mean, variance = weights["means"][slots], weights["variances"][slots]
     caution = 1 / np.sqrt(1 + amounts**2 @ variance * math.pi / 8)
     chances = 1 / (1 + np.exp(-(amounts @ mean) * caution))
-    voices = np.append(chances, [rule["probability"][verdict] for rule, verdict in zip(rules, verdicts, strict=False)])
+    models = np.append(chances, 1 / (1 + math.exp(-settled)))
+    each = np.append(models, [rule["probability"][verdict] for rule, verdict in zip(rules, verdicts, strict=False)])
     trust = np.append(state["lane_trust"], rules["trust"])
-    with_rules, without = np.average(voices, weights=trust), np.average(chances, weights=state["lane_trust"])
+    with_rules, without = np.average(each, weights=trust), np.average(models, weights=state["lane_trust"])
 
     gain = variance * amounts[:, np.newaxis]
     weights["means"][slots] = mean + gain * (label - chances) * caution
     shrunk = variance - gain**2 * lanes.SHRINKING * chances * (1 - chances) * caution**2
     weights["variances"][slots] = np.minimum(shrunk + weights["growth"][slots], lanes.MAX_VARIANCE)
-    trust *= (voices if label else 1 - voices) + mixture._FLOOR
-    shares = np.append([state["lane_share"]] * lanes.LANES, rules["share"])
+    trust *= (each if label else 1 - each) + mixture._FLOOR
+    shares = np.append([state["lane_share"]] * mixture.MODELS, rules["share"])
     trust = (1 - state["hazard"]) * trust / trust.sum() + state["hazard"] * shares
     return state["heed"] * with_rules + (1 - state["heed"]) * without, weights, trust

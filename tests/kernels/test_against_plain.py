@@ -1,4 +1,3 @@
-import copy
 import math
 
 import numpy as np
@@ -63,7 +62,7 @@ def test_a_search_scores_what_it_finds_and_beats_the_true_rule(seed, bold):
     truth = np.array([*truth, (1, conditions.EQUALS, 2, False, True)], conditions.CONDITION)
     target = plain.matches(truth, ring) ^ (random.random(500) < 0.05)
     found, told = (
-        climb.search(ring, 0, target, KINDS, start, NOTHING, NOTHING, 40, bold, 1.0) for start in (NOTHING, truth)
+        climb.search(ring, 0, target, KINDS, start, NOTHING, NOTHING, 40, bold) for start in (NOTHING, truth)
     )
     matched = plain.matches(found.conditions, ring)
     assert found.score == pytest.approx(plain.rule_score(matched, target, found.cost, len(found.conditions)))
@@ -101,11 +100,13 @@ def test_the_loop_predicts_and_learns_as_the_plain_one_does():
     model.test_then_train(frame[:560], labels[:560])
     learner, compared, most_rules = model._learner, 0, 0
     for x, label in zip(frame[560:].iter_rows(named=True), labels[560:], strict=True):
-        probability, weights, trust = plain.predict_and_learn(learner.predictor, encode_row(learner, x)[0], label)
+        rows = encode_row(learner, x)
+        (settled,) = learner.scanner.settled.log_odds(rows, learner.translator)
+        probability, weights, trust = plain.predict_and_learn(learner.predictor, rows[0], settled, label)
         assert model.predict_proba_one(x)[True] == pytest.approx(probability, rel=1e-9)
-        schedule = copy.copy(learner.schedule)
+        allowed = learner.rule.next_allowed
         model.learn_one(x, label)
-        if learner.schedule == schedule and model.rows % 16:  # Python has not stepped in
+        if learner.rule.next_allowed == allowed and model.rows % 16:  # Python has not stepped in
             predictor, compared = learner.predictor, compared + 1
             most_rules = max(most_rules, len(predictor.rules))
             np.testing.assert_allclose(predictor.factors.weights.view(float), weights.view(float), atol=1e-12)

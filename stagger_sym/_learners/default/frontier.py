@@ -21,31 +21,43 @@ class Frontier:
     rivals: list[Node] = field(default_factory=list)  # whole rules on trial
     terms: list[Node] = field(default_factory=list)  # conjunctions, the longest unused first
     simple: list[Node] = field(default_factory=list)  # the strongest single atoms
+    weighted: list[Node] = field(default_factory=list)  # the conjunctions of the settled odds
 
     @classmethod
     def from_record(cls, record: Record) -> Frontier:
         conjunctions = {item.expr: item.node for item in record.frontier if item.operator == "AND"}
-        weighted = (item.expr for item in record.weights.characterizations)
-        terms = [conjunctions[expr] for expr in weighted if expr in conjunctions][-MAX_FRONTIER_TERMS:]
-        rivals = [
-            item.node for item in record.frontier if item.operator and item.node not in (record.concept_node, *terms)
-        ]
-        return cls(record.concept_node, rivals, terms, [item.node for item in record.frontier if not item.operator])
+        terms, weighted = (
+            [conjunctions[item.expr] for item in weights.characterizations if item.expr in conjunctions]
+            if weights
+            else []
+            for weights in (record.weights, record.settled)
+        )
+        terms = terms[-MAX_FRONTIER_TERMS:]
+        placed = {record.concept_node, *terms, *weighted}
+        rivals = [item.node for item in record.frontier if item.operator and item.node not in placed]
+        simple = [item.node for item in record.frontier if not item.operator]
+        return cls(record.concept_node, rivals, terms, simple, weighted)
+
+    @property
+    def term_exprs(self) -> list[Boolean]:
+        return [node.expr for node in self.terms]
+
+    def held(self) -> set[Node]:
+        return {*([self.concept] if self.concept else []), *self.rivals, *self.terms, *self.simple, *self.weighted}
 
     def nodes(self) -> list[Node]:
-        concept = [self.concept] if self.concept else []
-        return list(dict.fromkeys([*concept, *self.rivals, *self.terms, *self.simple]))
+        """One for each expression."""
+        nodes: dict[Boolean, Node] = {}
+        for node in *([self.concept] if self.concept else []), *self.rivals, *self.terms, *self.simple, *self.weighted:
+            nodes.setdefault(node.expr, node)
+        return list(nodes.values())
 
 
 class Mover:
     """Makes the moves of one row."""
 
-    def __init__(self, frontier: Frontier, lineage: Lineage, row: int, error: Error) -> None:
+    def __init__(self, frontier: Frontier, lineage: Lineage, row: int, error: Error | None) -> None:
         self._frontier, self._lineage, self._row, self._error = frontier, lineage, row, error
-
-    @property
-    def concept_born(self) -> int:
-        return self._frontier.concept.born if self._frontier.concept else 0
 
     def propose(self, expr: Boolean) -> Node:
         """The node of a canonical rule. Unless it is on the frontier, it is put on trial with those of its terms."""
@@ -60,9 +72,25 @@ class Mover:
     def set_rivals(self, exprs: list[Boolean]) -> None:
         held = {node.expr: node for node in self._frontier.rivals}
         rivals = [held.get(expr) or self.propose(expr) for expr in exprs]
-        dropped = [node for node in self._frontier.rivals if node not in rivals]
-        self._frontier.rivals = rivals
-        self._settle(dropped)
+        dropped, self._frontier.rivals = self._frontier.rivals, rivals
+        if rivals != dropped:
+            self._settle(dropped)
+
+    def set_weighted(self, exprs: list[Boolean]) -> None:
+        """A conjunction is on trial until a later fit has left it a weight. No single error prompted it."""
+        frontier, lineage = self._frontier, self._lineage
+        held = {node.expr: node for node in frontier.weighted}
+        exprs = [expr for expr in exprs if to_form(expr).size > 1 and not _is_whole_rule(Node(expr, 0))]
+        if exprs == list(held):
+            return
+        for expr in exprs:
+            if expr in held and lineage.status(held[expr]) == "trial":
+                lineage.establish(held[expr], self._row)
+        unprompted = Mover(frontier, lineage, self._row, None)
+        frontier.weighted = [
+            held.get(expr) or unprompted._conjunction(to_form(expr).terms[0], [*held.values()]) for expr in exprs
+        ]
+        self._settle(list(held.values()))
 
     def establish(self, node: Node | None, fails: Callable[[Node, list[Node]], bool]) -> None:
         """Make this the concept. If it did not grow out of the one before, backtrack from that one.
@@ -86,7 +114,7 @@ class Mover:
     def set_simple(self, atoms: Iterable[Atom]) -> None:
         former, graph = self._frontier.simple, self._lineage.graph
         self._frontier.simple = [self._lineage.add_simple(atom, 0) for atom in atoms]
-        needed = set(self._frontier.nodes())
+        needed = self._frontier.held()
         graph.remove_nodes_from([node for node in former if node not in needed and not graph.out_degree(node)])
 
     def _backtrack(self, former: Node, fails: Callable[[Node], bool]) -> list[Node]:
@@ -110,12 +138,12 @@ class Mover:
         evicted = list(islice(spare, max(0, len(frontier.terms) - MAX_FRONTIER_TERMS)))
         for node in evicted:
             frontier.terms.remove(node)
-        kept = set(frontier.nodes())
+        kept = frontier.held()
         for node in dict.fromkeys([*dropped, *evicted]):
             while node not in kept and lineage.operator(node) and lineage.is_live(node):
                 lineage.prune(node, self._row)
                 node = lineage.sponsors(node)[0] if lineage.operator(node) == "NOT" else node
-        lineage.trim(kept)
+        lineage.trim(kept, live=False)
 
     def _terms_of(self, ancestry: list[Node], node: Node | None) -> list[Node]:
         terms = to_form(node.expr).terms if node else ()
@@ -131,19 +159,22 @@ class Mover:
         return self._propose(expr, "OR", terms)
 
     def _term(self, term: Term) -> Node:
-        """Sponsored by the longest conjunction on the frontier that it narrows, and by the literals that it adds."""
         if len(term) == 1:
             return self._literal(term[0])
-        terms, literals = self._frontier.terms, set(term)
-        stems = [(stem, node) for node in terms if literals.issuperset(stem := to_form(node.expr).terms[0])]
+        terms = self._frontier.terms
+        node = self._conjunction(term, terms)
+        terms[:] = [*(other for other in terms if other != node), node]
+        return node
+
+    def _conjunction(self, term: Term, held: list[Node]) -> Node:
+        """Sponsored by the longest of the `held` conjunctions that it narrows, and by the literals that it adds."""
+        literals = set(term)
+        stems = [(stem, node) for node in held if literals.issuperset(stem := to_form(node.expr).terms[0])]
         stem, node = max(stems, key=lambda pair: len(pair[0]), default=((), None))
         if node and stem == term:
-            terms.remove(node)
-        else:
-            sponsors = [self._literal(literal) for literal in term if literal not in stem]
-            node = self._propose(to_expr(Form((term,))), "AND", [node, *sponsors] if node else sponsors)
-        terms.append(node)
-        return node
+            return node
+        sponsors = [self._literal(literal) for literal in term if literal not in stem]
+        return self._propose(to_expr(Form((term,))), "AND", [node, *sponsors] if node else sponsors)
 
     def _literal(self, literal: Literal) -> Node:
         atom = self._lineage.add_simple(literal.atom, 0)

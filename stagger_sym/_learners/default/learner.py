@@ -1,103 +1,119 @@
-"""The default learner."""
+"""The default learner. It is the only place where a verdict changes what is held."""
 
 from __future__ import annotations
 
 import math
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
 import numpy as np
+from sympy.logic.boolalg import Boolean
 
-from stagger_sym._data.arrays import Floats, LabelCodes
-from stagger_sym._data.window import WINDOW_ROWS
-from stagger_sym._learners.default.beliefs import Beliefs
-from stagger_sym._learners.default.chronicle import Chronicle
-from stagger_sym._learners.default.contest import Contest
-from stagger_sym._learners.default.decision import Decision
-from stagger_sym._learners.default.deliberation import deliberate
+from stagger_sym._changes.accounts import Dated
+from stagger_sym._changes.verdict import Standing
+from stagger_sym._data.arrays import UNLABELLED, Floats, LabelCodes
 from stagger_sym._learners.default.frontier import Frontier, Mover
-from stagger_sym._learners.default.recent import Recent
-from stagger_sym._learners.default.schedule import Schedule
-from stagger_sym._learners.default.searcher import Searcher
+from stagger_sym._learners.default.inquiry import SUSPICION, Finding, Inquiry
+from stagger_sym._learners.default.memory import Memory
+from stagger_sym._learners.default.recent import Recent, Searcher
+from stagger_sym._learners.default.rule import INFANCY, YOUTH, Rule, raise_trust
+from stagger_sym._learners.default.scanner import Scanner, errors_have_structure
+from stagger_sym._learners.default.story import Story, new_change
 from stagger_sym._learners.learner import Learner
 from stagger_sym._logic.atoms import Atom
 from stagger_sym._logic.canonical import Seen
 from stagger_sym._logic.forms import to_form
+from stagger_sym._results.change import Change
 from stagger_sym._results.concept import Characterization, Concept
 from stagger_sym._results.explanation import Explanation
-from stagger_sym._results.record import Record
+from stagger_sym._results.record import EarlierConcept, KeptRows, Record
 from stagger_sym._search.climb import strongest_literals
 from stagger_sym._search.lineage import Error, Node
 from stagger_sym._search.translation import Translator
-from stagger_sym._weights import loop
 from stagger_sym._weights.predictor import Predictor
+from stagger_sym._weights.settled import Settled
 
 # The frontier shows the strongest atom of each of this many attributes. Searches draw on all of them.
 MAX_SIMPLE = 24
 # They are chosen anew at each snapshot, and at least once in this many rows.
 SIMPLE_ROWS = 8192
-# A stream this short is searched at every pause, as its rule may be too long even while it makes no error.
-SHORT_STREAM = 256
+# In the long run there is one inquiry in this many rows at most, or a restless stream would eat the time.
+# Those that were not needed are saved up, to this number.
+ROWS_PER_INQUIRY, SAVED_INQUIRIES = 50, 150
+# A move stands if it tells the label better than each of its sponsors by this many nats.
+MOVE_MARGIN = 1.0
+# Past this many earlier concepts, the one that held longest ago is dropped, and would be new if it came back.
+MAX_EARLIER = 8
+# Two rules are one concept if they disagree on fewer recent rows than this share of the rarer verdict.
+SAME_CONCEPT = 0.05
 
 
 @dataclass
 class DefaultLearner(Learner):
     name = "default"
+    pauses_per_doubling = 32
 
     max_literals: int = 40
-    beliefs: Beliefs = field(default_factory=Beliefs)
+    memory: Memory = field(default_factory=Memory)
+    rule: Rule = field(default_factory=lambda: Rule(next_allowed=-ROWS_PER_INQUIRY * SAVED_INQUIRIES))
     frontier: Frontier = field(default_factory=Frontier)
-    schedule: Schedule = field(default_factory=Schedule)
     predictor: Predictor = field(default_factory=Predictor)
+    scanner: Scanner = field(default_factory=Scanner)
 
     def __post_init__(self) -> None:
         super().__post_init__()
         self.translator = Translator(self.schema)
 
     def test_then_train(self, rows: Floats, labels: LabelCodes) -> Floats:
-        predictor, factors, window = self.predictor, self.predictor.factors, self.window
-        probabilities, done = np.empty(len(rows)), 0
-        if len(factors.attributes) < rows.shape[1]:
-            factors.make_room(self.schema)
+        probabilities, done, settled = np.empty(len(rows)), 0, None
         while done < len(rows):
-            done, reason, window.rows = loop.run(
-                rows,
-                labels,
-                probabilities,
-                done,
-                predictor.states,
-                factors.attributes,
-                factors.weights,
-                predictor.matchers,
-                predictor.conditions,
-                window.values,
-                window.positive,
-                window.probabilities,
-            )
-            if reason == loop.DECISION_DUE:
-                self._decide()
-            elif reason == loop.NEEDS_ROOM:
-                factors.make_room(self.schema)
+            if settled is not self.scanner.settled:
+                settled = self.scanner.settled
+                log_odds = settled.log_odds(rows, self.translator)
+            done, is_due = self.predictor.run(self.schema, self.window, rows, log_odds, labels, probabilities, done)
+            if is_due:
+                self._inquire()
         return probabilities
 
+    def predict_settled(self, rows: Floats) -> Floats:
+        if self._rests_on_rule:
+            with self.predictor.without_last_label():
+                return self.test_then_train(rows, np.full(len(rows), UNLABELLED, dtype=np.int8))
+        return np.asarray(1 / (1 + np.exp(-self.scanner.settled.log_odds(rows, self.translator))))
+
     def explain(self, row: Floats) -> Explanation:
-        return self.predictor.explain(self.schema, row)
+        return self.predictor.explain(self.schema, row, self.scanner.settled.parts(row, self.translator))
+
+    def explain_settled(self, row: Floats) -> Explanation:
+        if self._rests_on_rule:
+            with self.predictor.without_last_label():
+                return self.explain(row)
+        return self.scanner.settled.parts(row, self.translator).explanation()
 
     def review(self, gone: list[Atom]) -> None:
         factors, rows = self.predictor.factors, self.window.rows
+        self.memory.catch_up(self.window)
         factors.follow_kinds(self.schema)
         if gone:
             self.translator = Translator(self.schema)
             factors.forget_released_values(self.schema)
+            self.memory.forget_released_values(self.schema)
         factors.follow_cuts(self.window)
-        if gone or rows >= self.predictor.states[0]["next_search"] or rows < SHORT_STREAM:
-            self._decide()
+        # A young rule may be too long even while it makes no error.
+        if gone or rows >= self.predictor.states[0]["next_search"] or rows < YOUTH * 2 // 3:
+            self._inquire()
+        self.rule.is_sharp = self._standing(Recent(self.window, self.translator)).is_sharp
+        self._scan()
+        if self.memory.is_due():
+            self.update_changes()  # while the rows since the last count are whole
+            self.memory.thin()
+            self.scanner.forget_scores()
         if rows % min(self.journal.snapshot_stride, SIMPLE_ROWS) == 0 or rows < 16 or gone:
             self._refresh_simple()
 
     def concept(self) -> Concept:
-        return Concept(self.beliefs.rule, Recent(self.window, self.translator).counts(self.beliefs.rule, self._since))
+        return Concept(self.rule.expr, Recent(self.window, self.translator).counts(self.rule.expr, self._since))
 
     def concept_node(self) -> Node | None:
         return self.frontier.concept
@@ -111,70 +127,238 @@ class DefaultLearner(Learner):
         counts = Recent(self.window, self.translator).counts_of_all([node.expr for node in nodes], self._since)
         return list(map(self.describe, nodes, counts))
 
+    def update_changes(self) -> None:
+        if self.journal.changes and not self.as_opened():
+            self._story().write()
+
+    def kept_rows(self) -> KeptRows:
+        self.memory.catch_up(self.window)
+        return self.memory.rows(len(self.schema.attributes))
+
     def own_record(self) -> dict[str, Any]:
-        tenure = self.beliefs.tenure
+        rule = self.rule
         return {
-            "settings": {"max_literals": self.max_literals},
-            "since": tenure.since,
-            "first_held": tenure.first_held,
-            "steady_since": tenure.calm_since,
-            "earlier": tuple(self.beliefs.archive),
+            "settings": {"max_literals": self.max_literals, "memory": self.memory.size},
+            "since": rule.since,
+            "first_held": rule.first_held,
+            "steady_since": rule.steady_since,
+            "earlier": tuple(rule.earlier),
             "weights": self.predictor.recorded(self.schema),
+            "settled": self.scanner.settled.recorded(self.schema),
         }
+
+    @classmethod
+    def opened_from(cls, record: Record, checkpoint: dict[str, Any] | None) -> Self:
+        learner = super().opened_from(record, checkpoint)
+        learner.memory.hold(record.kept)
+        return learner
 
     @classmethod
     def from_record(cls, record: Record) -> Self:
         settings: dict[str, Any] = record.settings
-        learner = cls(**cls.shared_fields(record), max_literals=settings["max_literals"])
+        memory = Memory(settings.get("memory"))
+        learner = cls(**cls.shared_fields(record), max_literals=settings["max_literals"], memory=memory)
         if record.rows:
-            learner.frontier = Frontier.from_record(record)
-            learner.beliefs = Beliefs.from_record(record, learner.frontier.rivals)
-            learner.schedule = Schedule.from_record(record)
-            learner._rebuild_predictor(record)
+            learner._rebuild(record)
         return learner
 
-    def _rebuild_predictor(self, record: Record) -> None:
-        beliefs, predictor, schedule, now = self.beliefs, self.predictor, self.schedule, record.rows
-        trust = {beliefs.rule: record.weights.concept_share}
-        voices = Contest(beliefs, Recent(self.window, self.translator), self._mover(), trust).voices(
-            record.concept.counts
-        )
-        predictor.install(self.translator, voices, len(beliefs.archive), [node.expr for node in self.frontier.terms])
-        predictor.restore(record, self.window, self._since, schedule.hazard(now))
-        level = (1 - math.log(schedule.hazard(now))) / predictor.independence()
-        predictor.set_alarm(level, schedule.next_refinement, schedule.next_allowed, schedule.hazard(now), reset=True)
-
     def atoms_in_use(self) -> Iterable[Atom]:
-        latest = self.journal.latest
-        rules = [*self.predictor.rules, *([latest.before.expr] if latest else [])]
-        return {*super().atoms_in_use(), *(atom for rule in rules for atom in to_form(rule).atoms)}
+        told = [expr for change in self.journal.changes[-MAX_EARLIER:] for expr in (change.before.expr, change.moved)]
+        exprs = [*self.predictor.rules, *self.scanner.found.wheres, *(expr for expr in told if expr is not None)]
+        own = {atom for expr in exprs for atom in to_form(expr).atoms}
+        return {*super().atoms_in_use(), *own, *self.scanner.settled.listed_values(self.translator)}
+
+    def _rebuild(self, record: Record) -> None:
+        now, recent, share = record.rows, Recent(self.window, self.translator), record.weights.concept_share
+        self.frontier = Frontier.from_record(record)
+        self.rule = rule = Rule.from_record(record, self.frontier.rivals)
+        self.scanner = Scanner.from_record(record)
+        rule.next_search, rule.next_allowed = now + min(now - rule.since, YOUTH), self.rule.next_allowed + now // 2
+        predictors = rule.predictors(recent, record.concept.counts, {rule.expr: share})
+        self.predictor.install(self.translator, predictors, len(rule.earlier), self.frontier.term_exprs)
+        start = max(rule.since, self.window.start)
+        log_odds = self.scanner.settled.log_odds(self.window.between(start)[0], self.translator)
+        self.predictor.restore(record, self.window, start, log_odds, rule.hazard(now))
+        self._set_alarm(rule.next_search, watchful=True, reset=True)
+        if not rule.is_sharp and record.settled is None and len(record.kept) > YOUTH:
+            self.scanner.refit(record.kept, self.predictor.factors.kinds(), self.translator)
 
     @property
     def _since(self) -> int:
-        return max(self.beliefs.tenure.since, self.window.start)
+        """The first row that the concept is counted on."""
+        onsets = (change.onset for change in reversed(self.journal.changes) if change.kind != "noise")
+        return max(self.rule.since, next(onsets, 0), self.window.start)
 
-    def _decide(self) -> None:
-        beliefs, predictor, schedule, now = self.beliefs, self.predictor, self.schedule, self.window.rows
-        recent = Recent(self.window, self.translator, predictor.independence())
-        contest = Contest(beliefs, recent, self._mover(), predictor.trust())
-        stock = [node.expr for node in self.frontier.terms]
-        searcher = Searcher(recent, predictor.factors.kinds(), stock, self.max_literals, self._seen_of_numbers)
-        decision = Decision(beliefs, schedule, recent, searcher, contest, Chronicle(self, beliefs, recent))
-        due = deliberate(decision)
+    @property
+    def _rests_on_rule(self) -> bool:
+        return self.rule.is_sharp or not self.scanner.settled.is_fitted
 
-        contest.prune_rivals()
-        voices = contest.voices(recent.counts(beliefs.rule, decision.calm, decision.suspected))
-        predictor.install(self.translator, voices, len(beliefs.archive), [node.expr for node in self.frontier.terms])
-        schedule.spend_decision(now)
-        level = (1 - decision.log_hazard) / recent.independence if decision.watchful else math.inf
-        predictor.set_alarm(level, due, schedule.next_allowed, schedule.hazard(now), decision.settled)
+    def _story(self) -> Story:
+        return Story(
+            self.journal, self.schema, self.kept_rows(), self.rule.expr, max(self.rule.since, self.window.start)
+        )
+
+    def _standing(self, recent: Recent) -> Standing:
+        """On the rows of the window where the rule's errors were last steady."""
+        rule = self.rule
+        start, stop = rule.steady_since, recent.now if rule.suspected is None else max(rule.suspected, recent.start)
+        if rule.is_noise_open(recent.start):
+            start, stop = rule.since, rule.steady_since
+        start = min(max(start, recent.start), stop)
+        return Standing(recent.counts(rule.expr, start, stop), self.predictor.lead(start, stop))
+
+    def _is_news(self, recent: Recent, onset: int, until: int | None = None) -> bool:
+        """A rule that replaced one by chance was fitted to a chance stretch of rows, so it must first grow up."""
+        rule = self.rule
+        is_grown = rule.follows_sharp or onset - rule.since > YOUTH
+        return is_grown and self._standing(recent).is_news(recent.counts(rule.expr, onset, until))
+
+    def _scan(self) -> None:
+        scanner, now = self.scanner, self.window.rows
+        if not self.rule.is_sharp or now < scanner.needed_until:
+            if scanner.is_due(now):
+                since = self._since
+                scanner.review(self.kept_rows(), self.predictor.factors.kinds(), self.translator, self._story())
+                if self._since > since:  # the new era may have another rule
+                    self.rule.next_search = self.rule.failed_searches = 0
+                    self._inquire()
+        elif scanner.settled.is_fitted and now - scanner.scanned > 2 * self.window.size:
+            scanner.settled = Settled()
+        self._mover().set_weighted(scanner.settled.conjunctions)
+
+    def _inquire(self) -> None:
+        rule, predictor, now = self.rule, self.predictor, self.window.rows
+        recent, trust = Recent(self.window, self.translator), predictor.trust()
+        searcher = Searcher(
+            recent, predictor.factors.kinds(), self.frontier.term_exprs, self.max_literals, self._seen_of_numbers
+        )
+        inquiry = Inquiry(rule, recent, searcher, trust, lambda: self._standing(recent))
+        finding = inquiry.hold()
+        if finding.verdict == "refinement":
+            self._refine(finding, recent, trust)
+        elif finding.verdict == "drift":
+            self._drift(finding, recent)
+        elif finding.verdict != "undecided":
+            self._note_noise(finding, recent)
+        is_settled = finding.verdict != "undecided"
+        rule.suspected = None if is_settled else rule.suspected
+        rule.prune_rivals(trust)
+        self._mover().set_rivals([rival.expr for rival in rule.rivals if to_form(rival.expr).size])
+        counts = recent.counts(rule.expr, max(rule.steady_since, recent.start), rule.suspected)
+        predictor.install(
+            self.translator, rule.predictors(recent, counts, trust), len(rule.earlier), self.frontier.term_exprs
+        )
+        rule.next_allowed = max(rule.next_allowed, now - ROWS_PER_INQUIRY * SAVED_INQUIRIES) + ROWS_PER_INQUIRY
+        due, watchful = inquiry.next_look()
+        self._set_alarm(due, watchful=watchful, reset=is_settled)
+
+    def _set_alarm(self, due: int, *, watchful: bool, reset: bool) -> None:
+        hazard = self.rule.hazard(self.window.rows)
+        level = -SUSPICION - math.log(hazard) if watchful else math.inf
+        self.predictor.set_alarm(level, due, self.rule.next_allowed, hazard, reset)
+
+    def _establish(self, expr: Boolean, recent: Recent, start: int) -> None:
+        """Make this the concept, and backtrack from the old one on the rows from `start` on."""
+
+        def fails(move: Node, sponsors: list[Node]) -> bool:
+            own, *theirs = (recent.steady(node.expr, start) for node in (move, *sponsors))
+            return any(own < evidence + MOVE_MARGIN for evidence in theirs)
+
+        mover = self._mover()
+        mover.establish(mover.propose(expr) if to_form(expr).size else None, fails)
+        self.rule.expr, self.rule.rivals, self.rule.leader = expr, [], None
+
+    def _refine(self, finding: Finding, recent: Recent, trust: dict[Boolean, float]) -> None:
+        """The concept is the same, and now better described. The drift that began it is dated and named again."""
+        rule = self.rule
+        raise_trust(trust, finding.expr, finding.dated.evidence)
+        self._establish(finding.expr, recent, max(rule.since, recent.start))
+        drift = self.journal.with_id(rule.drift_id)
+        if drift is None or rule.since < recent.start or drift.onset != self._since:
+            self.update_changes()
+        elif _is_same_concept(recent, drift.before.expr, rule.expr):
+            rule.first_held = rule.earlier.pop().first_held if rule.earlier else rule.former_since
+            rule.since, rule.steady_since, rule.drift_id = rule.former_since, recent.now - 1, 0
+            self._story().write(withdrawn=[drift])
+        else:
+            start, dated = max(rule.former_since, recent.start), Dated(drift.evidence, drift.onset, *drift.onset_range)
+            if drift.onset - start >= min(INFANCY, drift.onset - rule.former_since):
+                again, _ = recent.drift(drift.before.expr, rule.expr, start)
+                dated = again._replace(evidence=drift.evidence) if start < again.onset <= drift.detected else dated
+            self._tell_drift(
+                replace(new_change("drift", dated, drift.before.expr, drift.detected), id=drift.id), recent, []
+            )
+
+    def _drift(self, finding: Finding, recent: Recent) -> None:
+        """A rule that was not sharp is replaced by chance all the time, so then it is for the scan to tell."""
+        rule, old, since = self.rule, self.rule.expr, max(self.rule.since, recent.start)
+        dated = finding.dated._replace(onset=min(max(finding.dated.onset, since + 1), recent.now - 1))
+        rule.suspected = dated.onset
+        is_news = self._is_news(recent, dated.onset)
+        self._establish(finding.expr, recent, dated.onset)
+        # What was told from about the onset on was this drift, seen before its rule was found.
+        mistaken = [
+            one
+            for one in self.journal.changes[-MAX_EARLIER:]
+            if one.id in (rule.noise_id, *self.scanner.told) and one.onset >= dated.earliest - 2 * INFANCY
+        ]
+        if to_form(old).size:
+            rule.earlier.append(EarlierConcept(old, recent.counts(old, since, dated.onset), rule.first_held))
+        rule.former_since = rule.since if mistaken else rule.steady_since
+        rule.since = rule.steady_since = rule.first_held = dated.onset
+        rule.drifts, rule.drift_id, rule.noise_id, rule.failed_searches, rule.next_search = rule.drifts + 1, 0, 0, 0, 0
+        rule.follows_sharp = is_news or recent.now < 2 * INFANCY
+        if is_news:
+            self._tell_drift(new_change("drift", dated, old, recent.now - 1), recent, mistaken)
+        else:
+            self.scanner.needed_until = recent.now + 2 * YOUTH
+            self.update_changes()
+        del rule.earlier[:-MAX_EARLIER]
+
+    def _tell_drift(self, change: Change, recent: Recent, withdrawn: list[Change]) -> None:
+        rule = self.rule
+        earlier = (old for old in reversed(rule.earlier) if old.expr != change.before.expr)
+        recalled = next((old for old in earlier if _is_same_concept(recent, old.expr, rule.expr)), None)
+        if recalled:
+            rule.earlier.remove(recalled)
+        rule.first_held = (
+            recalled.first_held if recalled else rule.first_held if rule.first_held < rule.since else change.onset
+        )
+        rule.since = rule.steady_since = change.onset
+        if rule.first_held < rule.since:
+            change = replace(change, kind="recurrence", recurs_from=rule.first_held)
+        self._story().write([change], withdrawn)
+        rule.drift_id = change.id or self.journal.changes_reported
+        self.scanner = Scanner(start=change.onset, fit_start=change.onset)
+
+    def _note_noise(self, finding: Finding, recent: Recent) -> None:
+        rule, onset, until = self.rule, finding.dated.onset, finding.until
+        start, told = max(rule.steady_since, recent.start), self.journal.with_id(rule.noise_id)
+        if rule.suspected is None:  # the inquiry was into noise that has been told
+            if until is not None:
+                rule.noise_id, rule.steady_since = 0, max(until, rule.steady_since + 1)
+                self._story().write([replace(told, until=rule.steady_since)] if told else [])
+                self.scanner.advance(rule.steady_since, self._story())
+            return
+        is_news = finding.is_clear and onset - start >= INFANCY and self._is_news(recent, onset, until)
+        rule.noise_id, rule.steady_since = 0, until or onset
+        if not (is_news and finding.noise):
+            return
+        kinds, kept = self.predictor.factors.kinds(), self.kept_rows().between(start, until)
+        if errors_have_structure(kept, rule.expr, finding.dated, kinds, self.translator):
+            self.scanner.needed_until = recent.now + self.window.size
+            return
+        change = new_change("noise", finding.dated, rule.expr, recent.now - 1)
+        self._story().write([replace(change, noise=finding.noise.kind, until=until)])
+        rule.noise_id = 0 if until else self.journal.changes_reported
+        self.scanner.advance(rule.steady_since, self._story())
 
     def _seen_of_numbers(self, name: str) -> Seen | None:
         return None if self.schema.attributes[self.schema.index[name]].is_nominal else self.seen_values(name)
 
     def _mover(self) -> Mover:
         row = self.window.rows - 1
-        error: Error = "omission" if self.window.positive[row % WINDOW_ROWS] else "commission"
+        error: Error = "omission" if self.window.positive[row % self.window.size] else "commission"
         return Mover(self.frontier, self.lineage, row, error)
 
     def _refresh_simple(self) -> None:
@@ -186,3 +370,13 @@ class DefaultLearner(Learner):
             if column not in atoms and len(atoms) < MAX_SIMPLE:
                 atoms[column] = self.translator.atom(column, relation, value)
         self._mover().set_simple(atoms.values())
+
+
+def _is_same_concept(recent: Recent, first: Boolean, second: Boolean) -> bool:
+    if first == second:
+        return True
+    if not set(to_form(first).attributes) & set(to_form(second).attributes):
+        return False
+    one, other = (recent.matches(rule, recent.start) for rule in (first, second))
+    matched = int(np.count_nonzero(one))
+    return bool(np.count_nonzero(one != other) < SAME_CONCEPT * min(matched, len(one) - matched))

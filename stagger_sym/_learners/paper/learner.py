@@ -9,6 +9,7 @@ import numpy as np
 from sympy import And, Not, Or
 
 from stagger_sym._data.arrays import UNLABELLED, Floats, LabelCodes
+from stagger_sym._learners.learner import compare_rules
 from stagger_sym._learners.paper.description import Description
 from stagger_sym._learners.paper.element import COMPARED_ROWS, Element, effectiveness
 from stagger_sym._learners.paper.heuristics import elect, nominate, operators_after
@@ -187,12 +188,14 @@ class PaperLearner(Description):
                 self.journal.revise(last, revised, self.row)
 
     def _drift(self, before: Concept, onset: Onset, detected: int) -> Change:
-        return self.date_change(
-            "drift",
-            before,
-            self.concept().expr,
+        rows = self.kept_rows().between(onset.row)
+        return Change(
+            kind="drift",
+            noise=None,
             onset=onset.row,
             onset_range=(onset.earliest, onset.latest),
             detected=detected,
             evidence=onset.evidence,
+            before=before,
+            **compare_rules(self.schema, rows, before.expr, self.concept().expr, is_noise=False),
         )

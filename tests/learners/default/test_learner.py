@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 from stagger_sym import Stagger, datasets
-from stagger_sym._learners.default import chronicle, contest, learner
+from stagger_sym._learners.default import learner, rule
 from stagger_sym._logic.atoms import Atom
 from stagger_sym._logic.canonical import canonical
 from stagger_sym._results import history
@@ -60,10 +60,10 @@ def test_a_restless_stream_stays_within_every_cap(monkeypatch):
     stream, model, sizes = datasets.random_dnf(600, concepts=40, noise=0.05), Stagger(), []
     for start in range(0, len(stream), 3000):
         model.test_then_train(stream.frame[start : start + 3000], stream.labels[start : start + 3000])
-        assert len(model.characterizations) <= 1 + contest.MAX_RIVALS + factors.MAX_FRONTIER_TERMS + learner.MAX_SIMPLE
+        assert len(model.characterizations) <= 1 + rule.MAX_RIVALS + factors.MAX_FRONTIER_TERMS + learner.MAX_SIMPLE
         assert len(model.lineage) < 300
         sizes.append(len(model.__getstate__()))
-    assert len(model._learner.beliefs.archive) == chronicle.MAX_ARCHIVED
+    assert len(model._learner.rule.earlier) == learner.MAX_EARLIER
     assert (len(model.changes), len(model.history.moves)) == (10, 200)
     assert model.history.changes_dropped > 25
     assert sizes[-1] < 1.3 * sizes[2]

@@ -1,0 +1,151 @@
+"""The rows that are scanned for changes, and the factors of given changes, fitted to them together."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+from sympy.logic.boolalg import Boolean
+
+from stagger_sym._changes.evidence import Series, stretches_of
+from stagger_sym._compiler import kernel, light
+from stagger_sym._data.arrays import Bools, Floats, Ints
+from stagger_sym._search.bins import Bins, Codes, Test
+
+# The prior variance of a log factor, and of the slope by which a change makes the odds tell more or less.
+LEVEL_VARIANCE, SLOPE_VARIANCE = 4.0, 0.25
+# Newton's method stops when a step gains no more than this many nats, or after this many.
+SMALL_GAIN, MAX_STEPS = 0.5, 8
+
+
+class Groups(NamedTuple):
+    """Some rows, each in a group that has its own factor.
+
+    With `sloped`, a group's log factor also follows the rows' log odds. When half of a slice turns positive, the
+    odds of its unlikely rows rise the most, and one factor would leave them to be found as a second change.
+    """
+
+    rows: Ints
+    group: Ints
+    sloped: bool
+
+
+class Levels(NamedTuple):
+    """For each of some periods."""
+
+    rates: Floats
+    residuals: Floats  # the rate less the predicted rate
+    variances: Floats  # of that, if rows were independent
+
+
+@dataclass
+class Rows:
+    """Kept rows, oldest first, with the log odds of a model that is blind to time."""
+
+    numbers: Ints
+    positive: Bools
+    weights: Floats
+    log_odds: Floats
+    offsets: Floats  # what thinning one label more than the other adds to the log odds
+    thinning: Floats
+    bins: Bins
+    codes: Codes
+    matches: Callable[[Boolean], Bools]
+    express: Callable[[tuple[Test, ...]], Boolean]
+
+    @property
+    def start(self) -> int:
+        return int(self.numbers[0])
+
+    @property
+    def stop(self) -> int:
+        return int(self.numbers[-1]) + 1
+
+    @cached_property
+    def everyone(self) -> Ints:
+        return np.arange(len(self.numbers))
+
+    @cached_property
+    def stretches(self) -> Groups:
+        """One factor for everyone in each stretch of time. It takes up the shocks, so that a slice must differ."""
+        return Groups(self.everyone, stretches_of(self.everyone), sloped=False)
+
+    def periods(self, rows: Ints, onsets: Sequence[int], *, sloped: bool = True) -> Groups:
+        return Groups(rows, np.searchsorted(onsets, self.numbers[rows], side="right"), sloped)
+
+    def fit(self, groupings: Sequence[Groups]) -> Floats:
+        """The rows' log odds, with a factor for each group."""
+        return self.fit_factors(groupings)[0]
+
+    def fit_factors(self, groupings: Sequence[Groups]) -> tuple[Floats, list[Floats]]:
+        """Also the level and the slope of each group."""
+        fitted, centred = self.log_odds + self.offsets, self.log_odds - self.log_odds.mean()
+        factors = [np.zeros((int(groups.group.max(initial=0)) + 1, 2)) for groups in groupings]
+        for _ in range(MAX_STEPS):
+            steps = [
+                _step(*groups, own, centred, self.positive, fitted)
+                for groups, own in zip(groupings, factors, strict=True)
+            ]
+            if sum(steps) < SMALL_GAIN:
+                break
+        return fitted, factors
+
+    def levels(self, where: Boolean, ends: Sequence[int]) -> Levels:
+        """Of these rows between each two ends, with no change fitted."""
+        inside = np.flatnonzero(self.matches(where))
+        period = np.searchsorted(ends[1:-1], self.numbers[inside], side="right")
+        weights, positive = self.weights[inside], self.positive[inside]
+        chances = 1 / (1 + np.exp(-self.log_odds[inside]))
+        parts = np.ones(len(inside)), positive, positive - chances, weights * (positive - chances) ** 2
+        rows, *sums = (np.bincount(period, weights * part, len(ends) - 1) for part in parts)
+        rates, residuals, squares = (total / rows.clip(1) for total in sums)
+        return Levels(rates, residuals, squares / rows.clip(1))
+
+    def log_likelihood(self, fitted: Floats) -> float:
+        return float(-np.log1p(np.exp(np.where(self.positive, -fitted, fitted))).sum())
+
+    def series(self, fitted: Floats) -> Series:
+        chances = (1 / (1 + np.exp(-fitted))).clip(1e-6, 1 - 1e-6)
+        return Series(self.numbers, self.positive - chances, chances * (1 - chances), self.thinning)
+
+
+@kernel
+def _step(
+    rows: Ints, group: Ints, sloped: bool, factors: Floats, centred: Floats, positive: Bools, fitted: Floats
+) -> float:
+    """One Newton step on each group's level and slope, applied to `fitted`. Returns the nats that it expects to gain."""
+    pulls, curvatures, gain = np.zeros((len(factors), 2)), np.zeros((len(factors), 3)), 0.0
+    for at in range(len(rows)):
+        row, own = rows[at], group[at]
+        chance, lean = 1 / (1 + math.exp(-fitted[row])), centred[row] * sloped
+        residual, variance = positive[row] - chance, chance * (1 - chance)
+        pulls[own, 0] += residual
+        pulls[own, 1] += residual * lean
+        curvatures[own, 0] += variance
+        curvatures[own, 1] += variance * lean
+        curvatures[own, 2] += variance * lean * lean
+    for own in range(len(factors)):
+        gain += _solve(pulls[own], curvatures[own], factors[own])
+    for at in range(len(rows)):
+        fitted[rows[at]] += pulls[group[at], 0] + pulls[group[at], 1] * centred[rows[at]]
+    return gain
+
+
+@light
+def _solve(pull: Floats, curvature: Floats, factor: Floats) -> float:
+    """`pull` becomes the step. It is damped as Bernstein's bound is, or a rare label's first step would overshoot."""
+    level_pull, slope_pull = pull[0] - factor[0] / LEVEL_VARIANCE, pull[1] - factor[1] / SLOPE_VARIANCE
+    of_level, of_both, of_slope = curvature[0] + 1 / LEVEL_VARIANCE, curvature[1], curvature[2] + 1 / SLOPE_VARIANCE
+    determinant = of_level * of_slope - of_both * of_both
+    level = (level_pull * of_slope - slope_pull * of_both) / determinant
+    slope = (slope_pull * of_level - level_pull * of_both) / determinant
+    gain = max(level * level_pull + slope * slope_pull, 0.0) / 2
+    size = math.sqrt(2 * gain / of_level)
+    pull[0], pull[1] = level / (1 + size / 3), slope / (1 + size / 3)
+    factor[0] += pull[0]
+    factor[1] += pull[1]
+    return gain

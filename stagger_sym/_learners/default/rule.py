@@ -1,0 +1,114 @@
+"""What the default learner holds of the rule: the concept, since when, its rivals, and the concepts before it."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass, field
+
+from sympy import false
+from sympy.logic.boolalg import Boolean
+
+from stagger_sym._evidence import Counts
+from stagger_sym._learners.default.recent import Recent
+from stagger_sym._results.record import EarlierConcept, Record
+from stagger_sym._search.lineage import Node
+from stagger_sym._weights.predictor import Odds, TrustedRule
+
+# For this many rows of a concept, every error prompts a search, any gain counts, and close seconds go on trial.
+# For this many it is young: it is probably incomplete, and may share literals with the one before.
+INFANCY, YOUTH = 64, 400
+# Past this many rivals the least trusted is pruned, and so is one whose share of the prediction falls below this.
+MAX_RIVALS, LEAST_TRUST = 4, 1e-4
+# A rule chosen on some rows flatters itself on them, so it enters with at most this many times everyone's trust.
+MOST_TRUST = 5.0
+# Each of a rule's two rates of error is drawn toward their mean with the weight of this many rows.
+POOLED_ROWS = 4.0
+# The chance of a drift at any row is taken to be as it has been, starting from one in the first this many rows,
+# and never less than one in this many.
+FIRST_DRIFT_GAP, LONGEST_DRIFT_GAP = 30, 5000
+
+
+@dataclass(frozen=True)
+class Rival:
+    """A rule on trial, which would have taken over at `onset`."""
+
+    expr: Boolean
+    onset: int
+
+
+@dataclass
+class Rule:
+    expr: Boolean = field(default_factory=lambda: false)
+    since: int = 0
+    first_held: int = 0  # earlier than `since` for a recurrence
+    steady_since: int = 0  # when its rates of error last changed
+    former_since: int = 0  # the `steady_since` of the rule before, which dating this one's onset looks back to
+    is_sharp: bool = False  # as last judged
+    follows_sharp: bool = True  # it is the first rule, or replaced a sharp one
+    drift_id: int = 0  # of the change that began it, and of noise that has not ended; 0 if there is none
+    noise_id: int = 0
+    suspected: int | None = None  # the onset of a rise in errors that is not explained yet
+    rivals: list[Rival] = field(default_factory=list)
+    leader: Rival | None = None  # the rival that explains the recent errors best, and seeds the next search
+    earlier: list[EarlierConcept] = field(default_factory=list)
+    drifts: int = 0
+    searches: int = 0
+    failed_searches: int = 0
+    next_search: int = 0
+    next_allowed: int = 0
+
+    @classmethod
+    def from_record(cls, record: Record, rivals: list[Node]) -> Rule:
+        """An open change is not revised any more, except that noise may still end."""
+        latest, lasting = record.journal.latest, sum(change.kind != "noise" for change in record.changes)
+        is_noisy = latest and latest.kind == "noise" and latest.until is None and latest.onset == record.steady_since
+        return cls(
+            expr=record.concept.expr,
+            since=record.since,
+            first_held=record.first_held,
+            steady_since=record.steady_since,
+            is_sharp=record.weights.concept_share > 0.5,
+            noise_id=latest.id if latest and is_noisy else 0,
+            rivals=[Rival(node.expr, max(node.born, record.since)) for node in rivals],
+            earlier=list(record.earlier),
+            drifts=record.journal.changes_dropped + lasting,
+        )
+
+    def is_noise_open(self, oldest: int) -> bool:
+        """While rows from before it are held, noise that was told may yet end, or turn out to be a drift."""
+        return bool(self.noise_id) and self.steady_since > max(self.since, oldest) + INFANCY
+
+    def hazard(self, now: int) -> float:
+        return max((self.drifts + 1) / (now + FIRST_DRIFT_GAP), 1 / LONGEST_DRIFT_GAP)
+
+    def put_on_trial(self, rival: Rival, trust: dict[Boolean, float], log_trust: float) -> None:
+        raise_trust(trust, rival.expr, log_trust)
+        others = [other for other in self.rivals if other.expr != rival.expr]
+        self.rivals = [rival, *sorted(others, key=lambda other: -trust.get(other.expr, 0.0))][:MAX_RIVALS]
+
+    def prune_rivals(self, trust: dict[Boolean, float]) -> None:
+        self.rivals = [one for one in self.rivals if trust.get(one.expr, 0.0) >= LEAST_TRUST or one == self.leader]
+
+    def predictors(self, recent: Recent, counts: Counts, trust: dict[Boolean, float]) -> list[TrustedRule]:
+        """The concept, whose counts these are; then its rivals; then the earlier concepts."""
+        errors = _error_rate(counts)
+        odds = [(self.expr, _odds(counts, errors))]
+        for rival in self.rivals:
+            tallied = recent.counts(rival.expr, max(rival.onset, recent.start))
+            odds.append((rival.expr, _odds(tallied, _error_rate(tallied, errors, POOLED_ROWS))))
+        odds += [(old.expr, _odds(old.counts, _error_rate(old.counts))) for old in self.earlier]
+        unclaimed = dict(trust)  # a rule may be both a rival and an earlier concept
+        return [TrustedRule(expr, its_odds, unclaimed.pop(expr, 0.0)) for expr, its_odds in odds]
+
+
+def raise_trust(trust: dict[Boolean, float], expr: Boolean, log_trust: float) -> None:
+    trust[expr] = max(trust.get(expr, 0.0), math.exp(min(log_trust, math.log(MOST_TRUST))))
+
+
+def _error_rate(counts: Counts, expected: float = 0.25, imagined_rows: float = 1.5) -> float:
+    return (counts.errors + imagined_rows * expected) / (counts.total + imagined_rows)
+
+
+def _odds(counts: Counts, errors: float) -> Odds:
+    unmatched = (counts.infirming_positive + POOLED_ROWS * errors) / (counts.total - counts.matched + POOLED_ROWS)
+    return Odds(unmatched, 1 - (counts.infirming_negative + POOLED_ROWS * errors) / (counts.matched + POOLED_ROWS))

@@ -1,0 +1,256 @@
+"""The one story of a stream: every change goes through here into the log, with its rules and its counts of rows.
+
+Each era has one rule, so a change starts from the rule that the one before ended with, and the last ends with the
+concept. Counting depends on the rows alone, and never on when it is asked for.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+
+import numpy as np
+from sympy.logic.boolalg import Boolean
+
+from stagger_sym._changes.accounts import Dated
+from stagger_sym._changes.scan import PASSING_ROWS, Episode
+from stagger_sym._changes.verdict import Shift, is_return
+from stagger_sym._data.schema import Schema
+from stagger_sym._data.window import WINDOW_ROWS
+from stagger_sym._evidence import Counts
+from stagger_sym._learners.learner import compare_rules
+from stagger_sym._results.change import Change, ChangeKind, Period
+from stagger_sym._results.concept import Concept
+from stagger_sym._results.history import Journal
+from stagger_sym._results.record import KeptRows
+
+# A new change can move the periods of this many before it, and can be a return to the state before any of them.
+NEIGHBOURS = 8
+
+
+def new_change(kind: ChangeKind, dated: Dated, before: Boolean, detected: int) -> Change:
+    """With nothing counted yet."""
+    rule, onset = Concept(before, Counts()), dated.onset
+    onset_range = min(dated.earliest, onset), max(onset, min(dated.latest, detected))
+    return Change(kind, None, onset, onset_range, detected, float(dated.evidence), rule, rule, Counts(), 0, ())
+
+
+class Story:
+    """As of the last kept row. `rule` is the concept, and `since` the first row that it is counted on."""
+
+    def __init__(self, journal: Journal, schema: Schema, kept: KeptRows, rule: Boolean, since: int) -> None:
+        self._journal, self._schema, self._kept, self._rule, self._since = journal, schema, kept, rule, since
+        self._now = int(kept.numbers[-1]) + 1
+
+    def with_ids(self, ids: Sequence[int]) -> list[Change]:
+        return [change for change in self._journal.changes if change.id in ids] if ids else []
+
+    def write(self, changes: Iterable[Change] = (), withdrawn: Iterable[Change] = ()) -> list[Change]:
+        """Report those with no id and revise the others, then bring their neighbours in line. Returns all it saw."""
+        journal, row, touched, gone = self._journal, self._now - 1, list(changes), list(withdrawn)
+        held, replaced = {change.id: change for change in journal.changes}, {one.id for one in (*touched, *gone)}
+        story = sorted([*(one for one in journal.changes if one.id not in replaced), *touched], key=_place)
+        lasting = [change for change in story if change.kind != "noise"][-1:] or story[:1]
+        earliest = min((change.onset for change in (*touched, *gone, *lasting)), default=0)
+        first = max(sum(change.onset < earliest for change in story) - NEIGHBOURS, 0)
+        rule = self._rule
+        for at in reversed(range(first, len(story))):
+            change = story[at]
+            shares_onset = at and story[at - 1].onset == change.onset and story[at - 1].kind != "noise"
+            before = rule if change.kind == "noise" or shares_onset else change.before.expr
+            story[at], rule = (
+                self._counted(change, before, rule, *self._periods(story, at), held.get(change.id)),
+                before,
+            )
+        for change in gone:
+            journal.withdraw(change, row)
+        return [journal.revise(one, one, row) if one.id else journal.report(one, row) for one in story[first:]]
+
+    def tell(self, shifts: Sequence[Shift], episodes: Sequence[Episode], told: list[int]) -> list[int]:
+        """Put a scan's findings in the place of the changes with these ids. Returns the ids that they now have."""
+        drafts = [
+            replace(self._draft("drift", one.where, one.began), pace=one.pace, effect=one.effect) for one in shifts
+        ]
+        drafts += [
+            replace(self._draft("noise", one.where, one.began), noise="systematic", until=one.until) for one in episodes
+        ]
+        left = self.with_ids(told)
+        pairs = sorted(
+            (_distance(draft, old), at, old.id)
+            for at, draft in enumerate(drafts)
+            for old in left
+            if _distance(draft, old) < 1
+        )
+        for _, at, old_id in pairs:
+            old = next((change for change in left if change.id == old_id), None)
+            if old and not drafts[at].id:
+                left.remove(old)
+                kind = old.kind if old.kind != "noise" and drafts[at].kind != "noise" else drafts[at].kind
+                detected = max(old.detected, drafts[at].onset_range[1])
+                drafts[at] = replace(drafts[at], id=old.id, kind=kind, detected=detected, before=old.before)
+        reported = self._journal.changes_reported
+        self.write(self._with_returns(drafts, left), left)
+        return [*(draft.id for draft in drafts if draft.id), *range(reported + 1, self._journal.changes_reported + 1)]
+
+    def fold(self, ids: list[int]) -> None:
+        """Tell these changes as one that goes on, with the rates of the largest."""
+        changes = self.with_ids(ids)
+        lasting = [change for change in changes if change.kind != "noise"]
+        largest = max(lasting, key=lambda change: change.evidence)
+        folded = replace(
+            lasting[0],
+            kind="drift",
+            pace="continual",
+            moved=largest.moved,
+            evidence=largest.evidence,
+            effect=largest.effect,
+            period_before=largest.period_before,
+            period_after=largest.period_after,
+            recurs_from=None,
+            until=None,
+        )
+        self.write([folded], [change for change in changes if change.id != folded.id and change.onset >= folded.onset])
+
+    def end_continual(self, row: int) -> None:
+        changes = self._journal.changes
+        self.write(replace(one, until=row) for one in changes if one.pace == "continual" and one.until is None)
+
+    def _draft(self, kind: ChangeKind, where: Boolean, began: Dated) -> Change:
+        return replace(new_change(kind, began, self._rule_at(began.onset), self._now - 1), moved=where)
+
+    def _rule_at(self, row: int) -> Boolean:
+        """That of the last snapshot before this row, if it is of the same era."""
+        lasting = [change for change in self._journal.changes if change.kind != "noise"]
+        began = max((change.onset for change in lasting if change.onset < row), default=0)
+        nodes = [one.concept for one in self._journal.snapshots if began < one.row <= row and one.concept]
+        return nodes[-1].expr if nodes else next((one.before.expr for one in lasting if one.onset > row), self._rule)
+
+    def _with_returns(self, drafts: list[Change], gone: list[Change]) -> list[Change]:
+        """Mark each draft that restores the rates from before an earlier change, and end that one."""
+        replaced = {change.id for change in (*drafts, *gone)}
+        final = [change for change in self._journal.changes[-len(replaced) - NEIGHBOURS :] if change.id not in replaced]
+        story = sorted((one for one in (*final, *drafts) if one.kind != "noise"), key=_place)
+        periods, marked = [self._periods(story, at) for at in range(len(story))], list(story)
+        for at, change in enumerate(story):
+            if change in final:
+                continue
+            marked[at] = replace(change, kind="drift")
+            for old in reversed(range(max(at - NEIGHBOURS, 0), at)):
+                if story[old].onset < change.onset and self._undoes(change, periods[at], story[old], periods[old]):
+                    marked[at] = replace(change, kind="recurrence", recurs_from=periods[old][0].start)
+                    marked[old] = replace(marked[old], until=marked[old].until or change.onset)
+                    break
+        return [*marked, *(draft for draft in drafts if draft.kind == "noise")]
+
+    def _undoes(self, new: Change, own: tuple[range, range], old: Change, theirs: tuple[range, range]) -> bool:
+        if old.moved is None or old.pace == "continual":
+            return False
+
+        def rate(change: Change, rows: range) -> float:
+            counts = self._count(change, rows.start, rows.stop)
+            return counts.confirming_positive / counts.matched if counts.matched else np.nan
+
+        earlier, now = (rate(old, theirs[0]), rate(new, theirs[0])), (rate(old, own[1]), rate(new, own[1]))
+        steps = rate(old, theirs[1]) - earlier[0], now[1] - rate(new, own[0])
+        return is_return(earlier, now, steps, was=new.kind == "recurrence")
+
+    def _periods(self, story: list[Change], at: int) -> tuple[range, range]:
+        """The rows that are compared: back to the lasting change before, and on to the next.
+
+        A change to other rows that is very near does not count, as the few rows between would say nothing.
+        """
+        change = story[at]
+
+        def bounds(other: Change) -> bool:
+            if change.moved is None and change.kind == "noise":
+                return True
+            near = 1 if None in (change.moved, other.moved) or change.moved == other.moved else PASSING_ROWS
+            return other.kind != "noise" and abs(other.onset - change.onset) >= (1 if change.kind == "noise" else near)
+
+        earlier = next((story[other] for other in reversed(range(at)) if bounds(story[other])), None)
+        stop = next((other.onset for other in story[at + 1 :] if bounds(other)), self._now)
+        start = 0 if earlier is None else _settled_from(earlier, change.onset)
+        if change.kind == "noise":
+            return range(start, change.onset), range(change.onset, change.until or stop)
+        return range(start, change.onset), range(_settled_from(change, stop), stop)
+
+    def _counted(
+        self, change: Change, before: Boolean, after: Boolean, first: range, second: range, held: Change | None
+    ) -> Change:
+        """Only what differs from the `held` telling is counted, since the rows may have been thinned since."""
+        known = held or change
+        rules = Concept(before, known.before.counts), Concept(after, known.after.counts)
+        new = replace(
+            change,
+            before=rules[0],
+            after=rules[1],
+            old_rule_since=known.old_rule_since,
+            disagreements=known.disagreements,
+            examples=known.examples,
+        )
+        same_rules = (before, after) == (known.before.expr, known.after.expr)
+        if change.pace != "continual":
+            same_rows = change.moved == known.moved and (
+                change.moved is not None or (same_rules and change.kind == known.kind)
+            )
+            new = replace(
+                new,
+                period_before=self._period(new, first, known.period_before if same_rows else None),
+                period_after=self._period(new, second, known.period_after if same_rows else None),
+            )
+        if held is None or before != known.before.expr or new.period_before != known.period_before:
+            rows = self._kept.between(max(first.start, first.stop - WINDOW_ROWS), first.stop)
+            if len(rows):
+                new = replace(new, before=Concept(before, rows.tally(self._schema.matches(before, rows.values))))
+        is_open = second.stop == self._now and change.kind != "noise"
+        if held is None or is_open or not same_rules or new.period_after != known.period_after:
+            rows = self._kept.between(max(second.start, second.stop - WINDOW_ROWS, self._since * is_open), second.stop)
+            if len(rows):
+                new = replace(new, **compare_rules(self._schema, rows, before, after, is_noise=change.kind == "noise"))
+        return new
+
+    def _period(self, change: Change, rows: range, known: Period | None) -> Period | None:
+        """Exact counts are carried forward while the rows that they gain or lose are still whole."""
+        if known and (known.start, known.stop) == (rows.start, rows.stop):
+            return known
+        if known and known.exact and self._is_whole(known.start, rows.start) and self._is_whole(known.stop, rows.stop):
+            parts = (
+                known.counts,
+                self._count(change, rows.start, known.start),
+                self._count(change, known.stop, rows.stop),
+            )
+            return Period(rows.start, rows.stop, Counts(*map(sum, zip(*parts, strict=True))), exact=True)
+        start = max(rows.start, self._now - round(self._kept.weights.sum()))
+        if start >= rows.stop or (known and known.stop == rows.stop and rows.start <= known.start < start):
+            return known
+        return Period(start, rows.stop, self._count(change, start, rows.stop), self._is_whole(start, rows.stop))
+
+    def _is_whole(self, first: int, second: int) -> bool:
+        rows = self._kept.between(min(first, second), max(first, second))
+        return len(rows) == abs(first - second) and not (rows.weights > 1).any()
+
+    def _count(self, change: Change, start: int, stop: int) -> Counts:
+        """Table 1 of the change's `where`, negated if the rows are given backwards."""
+        if stop < start:
+            return Counts(*(-count for count in self._count(change, stop, start)))
+        rows, matches = self._kept.between(start, stop), self._schema.matches
+        if change.moved is None and change.kind != "noise":
+            return rows.tally(matches(change.before.expr, rows.values) != matches(change.after.expr, rows.values))
+        return rows.tally(matches(change.where, rows.values))
+
+
+def _place(change: Change) -> tuple[int, float]:
+    return change.onset, change.id or np.inf
+
+
+def _settled_from(change: Change, stop: int) -> int:
+    """The first row of the state that a change led to. Of a slope that has not ended, the last quarter stands for it."""
+    if change.kind == "noise":
+        return min(change.until or change.onset, stop)
+    return min(change.onset_range[1], stop - (stop - change.onset) // 4) if change.pace == "gradual" else change.onset
+
+
+def _distance(draft: Change, old: Change) -> float:
+    """Below 1 if the two could be tellings of one change."""
+    doubt = max(old.detected - old.onset, *(one.onset_range[1] - one.onset_range[0] for one in (draft, old)), 1)
+    return abs(draft.onset - old.onset) / (2 * doubt) + (draft.moved != old.moved) / 4 + (draft.until != old.until) / 8

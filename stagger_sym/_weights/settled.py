@@ -1,0 +1,194 @@
+"""The settled odds: prior odds times the factors that are fitted to the kept rows, whatever the latest labels were."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+import numpy as np
+from sympy import true
+from sympy.logic.boolalg import Boolean
+
+from stagger_sym._data.arrays import Bools, Floats, Ints
+from stagger_sym._data.schema import Schema
+from stagger_sym._logic.atoms import Atom
+from stagger_sym._logic.forms import to_form
+from stagger_sym._results.explanation import Explanation, Factor, multiply_out
+from stagger_sym._results.record import AttributeWeights, Weight, Weighted, Weights
+from stagger_sym._search.bins import MISSING_BIN, RARE_BIN, Bins
+from stagger_sym._search.conditions import EQUALS, Conditions, match_bits
+from stagger_sym._search.table import SET_ASIDE
+from stagger_sym._search.translation import Translator
+from stagger_sym._weights.boosting import Booster, sum_weights
+from stagger_sym._weights.factors import holding_value
+
+MAX_CONJUNCTIONS = 256
+# At each refit: the passes over all the factors, and the conjunctions that are tried.
+SWEEPS, ATTEMPTS = 2, 24
+# An explanation names this many factors, and gives the rest as one.
+NAMED_FACTORS = 12
+
+
+class Parts(NamedTuple):
+    """The log factors that apply to one row."""
+
+    prior: float
+    of_attributes: dict[int, tuple[Boolean, float]]  # by column
+    of_conjunctions: list[tuple[Boolean, float]]
+
+    @property
+    def all(self) -> list[tuple[Boolean, float]]:
+        return [*self.of_attributes.values(), *self.of_conjunctions]
+
+    @property
+    def log_odds(self) -> float:
+        return self.prior + sum(weight for _, weight in self.all)
+
+    def explanation(self) -> Explanation:
+        return explanation(self.prior, [(expr, True, weight) for expr, weight in self.all])
+
+
+def explanation(prior: float, parts: list[tuple[Boolean | None, bool, float]]) -> Explanation:
+    """From log factors, each with a characterization and whether it matched. One that says nothing joins the prior."""
+    merged: dict[tuple[Boolean, bool], float] = {}
+    for expr, matched, weight in parts:
+        if expr is None or to_form(expr).size == 0:
+            prior += weight
+        elif weight:
+            merged[expr, matched] = merged.get((expr, matched), 0.0) + weight
+    return multiply_out(
+        math.exp(prior), (Factor(*key, math.exp(weight)) for key, weight in merged.items()), NAMED_FACTORS
+    )
+
+
+@dataclass
+class Settled:
+    """All weights are log factors. Only `level` and `moves` know of time: they are what the changes have led to."""
+
+    prior: float = 0.0
+    bins: Bins = field(default_factory=Bins)
+    tables: np.ndarray = field(default_factory=lambda: np.zeros(0))  # one weight for each bin
+    conjunctions: list[Boolean] = field(default_factory=list)
+    weights: np.ndarray = field(default_factory=lambda: np.zeros(0))
+    level: float = 0.0
+    moves: list[tuple[Boolean, float]] = field(default_factory=list)
+
+    def __post_init__(self) -> None:
+        self._flat: tuple[Conditions, Ints, Floats] | None = None
+
+    @classmethod
+    def from_record(cls, weights: Weights, schema: Schema) -> Settled:
+        tables, edges, sums = {table.name: table for table in weights.attributes}, [], []
+        for attribute in schema.attributes:
+            table = tables.get(attribute.name)
+            listed = [(code, one.log_factor) for code, one in enumerate(table.bins if table else ())]
+            if table is None:
+                pairs = []
+            elif attribute.is_nominal:
+                pairs = [(-math.inf, table.missing.log_factor), (-1.0, 0.0), *(pair for pair in listed if pair[1])]
+            else:
+                cuts = [*table.cuts, math.inf]
+                pairs = [(-math.inf, table.missing.log_factor), *((cuts[code], weight) for code, weight in listed)]
+            edges.append([edge for edge, _ in pairs])
+            sums += [weight for _, weight in pairs]
+        bins = Bins.with_edges(edges, np.array([attribute.is_nominal for attribute in schema.attributes], bool))
+        items = weights.characterizations
+        return cls(
+            weights.prior.log_factor,
+            bins,
+            np.array(sums),
+            [item.expr for item in items],
+            np.array([item.weight.log_factor for item in items]),
+        )
+
+    def recorded(self, schema: Schema) -> Weights | None:
+        if not self.is_fitted:
+            return None
+        tables = []
+        for column, (attribute, place) in enumerate(zip(schema.attributes, self.bins.ranges, strict=False)):
+            if place.stop > place.start:
+                (missing, *own), edges = (
+                    (Weight(weight, 0.0) for weight in self.tables[place].tolist()),
+                    self.bins.of(column)[1:].tolist(),
+                )
+                if self.bins.nominal[column]:
+                    by_code = dict(zip(edges, own, strict=True))
+                    own = [by_code.get(code, Weight(0.0, 0.0)) for code in range(int(edges[-1]) + 1)]
+                tables.append(
+                    AttributeWeights(
+                        attribute.name, missing, tuple(own), () if self.bins.nominal[column] else tuple(edges[:-1])
+                    )
+                )
+        items = (Weighted(expr, Weight(weight, 0.0)) for expr, weight in self._weighted())
+        return Weights(Weight(self.prior + self.level, 0.0), tuple(items), tuple(tables))
+
+    @property
+    def is_fitted(self) -> bool:
+        return len(self.bins.nominal) > 0
+
+    def log_odds(self, values: Floats, translator: Translator, *, timeless: bool = False) -> Floats:
+        """Zero until it has been fitted."""
+        if not self.is_fitted:
+            return np.zeros(len(values))
+        if self._flat is None:
+            exprs, weights = [expr for expr, _ in self._weighted()], [weight for _, weight in self._weighted()]
+            self._flat = *translator.flatten_apart(exprs), np.array(weights, float)
+        conditions, edges, weights = self._flat
+        count, level = (len(self.conjunctions), 0.0) if timeless else (len(weights), self.level)
+        return self._sum(values, match_bits(conditions, edges[: count + 1], values), weights[:count]) + level
+
+    def parts(self, row: Floats, translator: Translator) -> Parts:
+        bins, schema, rows, of_attributes = self.bins, translator.schema, row[np.newaxis], {}
+        for column, code in enumerate(bins.encode(rows)[:, 0].tolist()):
+            if len(bins.of(column)) and not (bins.nominal[column] and code == RARE_BIN):
+                holds = holding_value(schema.attributes[column], float(row[column]), bins.of(column)[MISSING_BIN + 1 :])
+                of_attributes[column] = holds, float(self.tables[bins.firsts[column] + code])
+        matched = [(expr, weight) for expr, weight in self._weighted() if schema.matches(expr, rows)[0]]
+        return Parts(self.prior + self.level, of_attributes, matched)
+
+    def listed_values(self, translator: Translator) -> Iterator[Atom]:
+        """The values that have a bin, and so must keep their codes."""
+        for column in np.flatnonzero(self.bins.nominal).tolist():
+            yield from (translator.atom(column, EQUALS, code) for code in self.bins.of(column)[RARE_BIN + 1 :].tolist())
+
+    def set_moves(self, moves: list[tuple[Boolean, float]]) -> None:
+        self.level = sum(weight for where, weight in moves if where is true)
+        self.moves, self._flat = [move for move in moves if move[0] is not true], None
+
+    def refit(
+        self, values: Floats, positive: Bools, offsets: Floats, kinds: Ints, translator: Translator, seed: int
+    ) -> None:
+        """Go on from the present factors. `offsets` are added to the rows' log odds while fitting."""
+        self._rebin(Bins.fitted(values, kinds, self.bins))
+        bins, bits = self.bins, match_bits(*translator.flatten_apart(self.conjunctions), values)
+        booster = Booster(bins, bins.encode(values), positive, self._sum(values, bits, self.weights) + offsets)
+        for _ in range(SWEEPS):
+            self.prior += booster.refit(self.tables, bits, self.weights)
+        aside = {translator.schema.attributes[column].name for column in np.flatnonzero(kinds == SET_ASIDE)}
+        weights: dict[Boolean, float] = {}
+        for expr, weight in zip(self.conjunctions, self.weights.tolist(), strict=True):
+            if weight and aside.isdisjoint(to_form(expr).attributes):
+                weights[expr] = weights.get(expr, 0.0) + weight
+        for tests, weight in booster.grow(min(ATTEMPTS, MAX_CONJUNCTIONS - len(weights)), seed):
+            expr = translator.conjunction(bins.conditions(tests))
+            weights[expr] = weights.get(expr, 0.0) + weight
+        self.conjunctions, self.weights, self._flat = list(weights), np.array(list(weights.values()), float), None
+
+    def _weighted(self) -> list[tuple[Boolean, float]]:
+        return [*zip(self.conjunctions, self.weights.tolist(), strict=True), *self.moves]
+
+    def _sum(self, values: Floats, bits: Ints, weights: Floats) -> Floats:
+        bins = self.bins
+        return sum_weights(values, self.prior, bins.firsts, bins.nominal, bins.edges, self.tables, bits, weights)
+
+    def _rebin(self, bins: Bins) -> None:
+        """A value keeps its weight, and an interval takes that of the old one which held its upper cut."""
+        tables = np.zeros(len(bins.edges))
+        for column, (old, new) in enumerate(zip(self.bins.ranges, bins.ranges, strict=False)):
+            if old.stop > old.start:
+                places = (old.start + np.searchsorted(self.bins.edges[old], bins.edges[new])).clip(max=old.stop - 1)
+                is_kept = ~bins.nominal[column] | (self.bins.edges[places] == bins.edges[new])
+                tables[new] = self.tables[places] * is_kept
+        self.bins, self.tables = bins, tables
