@@ -180,7 +180,7 @@ class RateText:
         if change.recurs_from is not None:
             earlier = f"from {began(change.recurs_from)}" if change.recurs_from else "at the start"
             told += f" That was a return to how things stood {earlier}."
-        return told if change.until is None else f"{told} It lasted until {began(change.until)}."
+        return told if change.until is None else f"{told} It was undone from {began(change.until)}."
 
     def _movements(self, place: str) -> str:
         own, *others = self.comparisons

@@ -26,7 +26,7 @@ def dated(*changes):
         (move(onset_range=(200, 203)), f"From 21 March 2013, late went {SLICE}"),
         (
             move(moved=true, until=400),
-            "From about 21 March 2013, late went from 15% to 23% overall. It lasted until 10 April 2013.",
+            "From about 21 March 2013, late went from 15% to 23% overall. It was undone from 10 April 2013.",
         ),
         (
             move("recurrence", recurs_from=50),
@@ -63,7 +63,7 @@ def test_each_kind_of_move_has_its_sentence(change, sentence):
 def test_the_end_of_a_change_is_as_uncertain_as_the_return_that_ended_it():
     model = dated(move(until=400), move("recurrence", 400, recurs_from=0))
     first, second = ChangeList(model).shown
-    assert first.sentence.endswith("It lasted until about 10 April 2013.")
+    assert first.sentence.endswith("It was undone from about 10 April 2013.")
     assert second.sentence.endswith("how things stood at the start.")
     assert model.duration() == [
         "That is a summary of the rows since the last lasting change, from about 10 April 2013."
