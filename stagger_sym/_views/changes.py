@@ -284,7 +284,8 @@ class ChangeList:
 
     def shown_heading(self) -> str:
         """For what follows the summary of earlier changes."""
-        return f"The latest {LATEST_SHOWN}" + ", and each lasting change of rate" * (len(self.shown) > LATEST_SHOWN)
+        has_rates = len(self.shown) > LATEST_SHOWN
+        return f"The latest {LATEST_SHOWN}" + " for the rule, and each lasting change of rate" * has_rates
 
     def strongest_episodes(self) -> list[RateText]:
         strongest = sorted(self.episodes, key=lambda text: -text.change.evidence)[:STRONGEST_EPISODES]
@@ -299,7 +300,11 @@ class ChangeList:
         """Empty if every change of rule is shown."""
         if not self._summed_up:
             return []
-        return [*self._attributes_used(), *map(self._threshold_range, self.moving_thresholds()), self._durations()]
+        sentences = [*self._attributes_used(), *map(self._threshold_range, self.moving_thresholds())]
+        if len(self._summed_up) < len(self.model.lasting):
+            # An era also ends where a rate moves, so its length is not that of a rule.
+            return [f"The rule was replaced in {len(self._summed_up):,} of the lasting changes.", *sentences]
+        return [*sentences, self._durations()]
 
     def moving_thresholds(self) -> list[Bound]:
         moves = Counter(moved.bound for text in self._summed_up for moved in text.difference.moved)

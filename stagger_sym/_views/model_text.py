@@ -173,8 +173,10 @@ class ModelText:
         latest = self.lasting[-1]
         if latest.moved is not None:
             # The rule before a rate moved may differ by chance, so it is not set beside this one.
-            return [f"That is a summary of the rows since the last lasting change, from {self.began(era.start)}."]
-        is_refined = concept.found and not equivalent(latest.after.expr, concept.expr, self.seen)
+            return [f"That is a summary of recent rows. The last lasting change dates from {self.began(era.start)}."]
+        # A change's `after` may follow the rule as it is refined, so the rule's own age counts too.
+        is_newer = record.concept_node is not None and record.concept_node.born > latest.detected
+        is_refined = concept.found and (is_newer or not equivalent(latest.after.expr, concept.expr, self.seen))
         refined = ", with refinements along the way" * is_refined
         subject = "It has held" if concept.found else "That has been so"
         sentences = [f"{subject} since {self.when(era.start)}, for {counted(era.rows, 'row')}{refined}."]

@@ -49,6 +49,14 @@ def test_hundreds_of_changes_fold_into_a_few_sentences():
     )
 
 
+def test_folding_changes_of_rule_leaves_every_change_of_rate():
+    replacements = [change("drift", 300 + n, RED & above(n), RED & above(n + 1)) for n in range(10)]
+    listing = ChangeList(text_with(move(), *replacements))
+    assert [text.change.onset for text in listing.shown] == [200, 307, 308, 309]
+    assert listing.summary()[0] == "The rule was replaced in 10 of the lasting changes."
+    assert "typically lasts" not in " ".join(listing.summary())
+
+
 def test_examples_give_their_values_and_what_each_rule_says():
     drift, noise = ChangeList(
         text_with(change("drift", 200, GREEN, RED & above(3)), change("noise", 300, RED, RED))

@@ -2,6 +2,7 @@ import pytest
 
 from stagger_sym import Concept
 from stagger_sym._evidence import Counts
+from stagger_sym._search.lineage import Node
 from tests.views.samples import BLUE, GREEN, RED, above, change, text_with
 
 
@@ -12,6 +13,11 @@ def test_since_when_and_what_it_replaced():
         "It has held since row 200, for 400 rows.",
         "It replaced the rule that the label is True when color is green.",
     ]
+
+
+def test_a_rule_proposed_after_its_drift_was_noticed_is_a_refinement():
+    model = text_with(change("drift", 200, GREEN, RED), concept_node=Node(RED, 500))
+    assert model.duration()[0] == "It has held since row 200, for 400 rows, with refinements along the way."
 
 
 def test_the_rule_is_set_beside_a_constant_guess_and_a_rare_label_gets_its_lift():

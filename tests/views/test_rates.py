@@ -66,7 +66,7 @@ def test_the_end_of_a_change_is_as_uncertain_as_the_return_that_ended_it():
     assert first.sentence.endswith("It was undone from about 10 April 2013.")
     assert second.sentence.endswith("how things stood at the start.")
     assert model.duration() == [
-        "That is a summary of the rows since the last lasting change, from about 10 April 2013."
+        "That is a summary of recent rows. The last lasting change dates from about 10 April 2013."
     ]
 
 

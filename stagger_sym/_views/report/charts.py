@@ -228,6 +228,18 @@ def _add_lasting(figure: go.Figure, changes: ChangeList) -> None:
         for group in marked if are_few else ():
             onset, line = group[0].change.onset, {"color": _MARKS[kind]["color"], "width": 1}
             figure.add_shape(type="line", x0=onset, x1=onset, yref="y domain", y0=0, y1=1, line=line, opacity=0.6)
+    replaced = [text for text in changes.of_rules if not text.is_noise]
+    figure.add_scatter(
+        yaxis="y2",
+        x=[text.change.onset for text in replaced],
+        y=[0.4] * len(replaced),
+        name="change of rule",
+        mode="markers",
+        marker={"symbol": "diamond", "color": INK, "size": 6},
+        customdata=[places[text.change.id] for text in replaced],
+        hovertext=[_hover(text.title) for text in replaced],
+        hoverinfo="text",
+    )
 
 
 def _add_episodes(figure: go.Figure, changes: ChangeList) -> None:
