@@ -44,7 +44,7 @@ def overlap(change: Change, run: Run) -> float:
     """With the planted slice, as intersection over union."""
     affects = getattr(change, "affects", lambda row: change.before.matches(row) != change.after.matches(row))
     named = np.array([affects(row) for row in run.frame.iter_rows(named=True)])
-    return (named & run.inside).sum() / (named | run.inside).sum()
+    return float((named & run.inside).sum() / (named | run.inside).sum())
 
 
 def runs(data: Path, seeds: range) -> Iterator[tuple[Run, np.random.Generator]]:

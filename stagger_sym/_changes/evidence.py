@@ -18,7 +18,8 @@ STRETCHES, STRETCH_ROWS = 128, 32
 UNUSUAL = 3.0
 # Over stretches twice as long, the variance of a shock that outlasts them doubles. Below this it has levelled off.
 STILL_GROWING = 1.7
-P = {"ub": 1.0, "clip": 2.0}
+# Under shocks, no stretch of a slice counts for more than this many standard errors.
+CLIP = 2.0
 
 
 class Series(NamedTuple):
@@ -34,8 +35,10 @@ class Series(NamedTuple):
         return self.thinning / (self.thinning + shocks)
 
     def between(self, start: int, stop: int) -> Series:
-        rows = slice(*np.searchsorted(self.numbers, [start, stop]))
-        return Series(*(part[rows] for part in self))
+        return self.at(slice(*np.searchsorted(self.numbers, [start, stop])))
+
+    def at(self, rows: slice | Ints) -> Series:
+        return Series(self.numbers[rows], self.residuals[rows], self.variances[rows], self.thinning[rows])
 
 
 class Window(NamedTuple):
@@ -77,7 +80,7 @@ def shock_variance(series: Series, stretch: Ints, onsets: Sequence[int]) -> floa
 def clipped(series: Series, shocks: float) -> Series:
     """With no stretch far out, so that one storm, however great, cannot pass for a lasting change."""
     stretch = stretches_of(series.numbers)
-    limit = P["clip"] * np.sqrt(np.bincount(stretch, series.variances * (1 + shocks / series.thinning)))
+    limit = CLIP * np.sqrt(np.bincount(stretch, series.variances * (1 + shocks / series.thinning)))
     shrunk = np.minimum(limit / (np.abs(np.bincount(stretch, series.residuals)) + 1e-9), 1)
     return series._replace(residuals=series.residuals * shrunk[stretch])
 
@@ -94,7 +97,7 @@ def partition(series: Series, shocks: float, penalty: float, shortest: int) -> l
         totals = best[:stop] + gains[:stop, stop]
         previous.append(int(totals.argmax()))
         best[stop] = totals[previous[-1]]
-    onsets, at = [], previous[-1]
+    onsets, at = list[int](), previous[-1]
     while at:
         onsets, at = [int(edges[at]), *onsets], previous[at]
     return onsets
@@ -146,7 +149,11 @@ class Windows:
             weighed = np.where(is_open, self._evidence(starts, width), -math.inf)
             at = int(starts[weighed.argmax()])
             best, width = max(best, Window(float(weighed.max()), at, at + width)), width * 2
-        return self._trimmed(best) if best.evidence > 0 else None
+        if best.evidence <= 0:
+            return None
+        start, stop = self._trimmed(best.start, best.stop)
+        is_apart = all(stop <= first or last <= start for first, last in taken)
+        return Window(self.weigh(start, stop), start, stop) if is_apart else None
 
     def _sums(self, starts: Ints, width: int) -> tuple[Floats, Floats]:
         return self._residuals[starts + width] - self._residuals[starts], self._variances[
@@ -154,19 +161,18 @@ class Windows:
         ] - self._variances[starts]
 
     def _evidence(self, starts: Ints, width: int) -> Floats:
-        """The lesser of that against independent rows, and that against the usual shocks."""
+        """That against independent rows, but no more than the squared z-score among the usual shocks."""
         residual, variance = self._sums(starts, width)
         independent = gain(residual, variance) - math.log(4 * len(self._numbers) / width)
-        return np.asarray(np.minimum(independent, P["ub"] * residual**2 / ((variance + 1) * (1 + self._shocks))))
+        return np.asarray(np.minimum(independent, residual**2 / ((variance + 1) * (1 + self._shocks))))
 
-    def _trimmed(self, window: Window) -> Window:
+    def _trimmed(self, start: int, stop: int) -> tuple[int, int]:
         """Move each end to the row where the residuals cross half their mean inside."""
-        evidence, start, stop = window
         mean = np.divide(*self._sums(np.array([start]), stop - start))[0]
         walk = np.sign(mean) * (self._residuals - self._variances * mean / 2)
         first, middle = max(2 * start - stop, 0), (start + stop) // 2
         start, stop = first + int(walk[first:middle].argmin()), middle + int(walk[middle : 2 * stop - start].argmax())
-        return Window(evidence, int(self._numbers[start]), int(self._numbers[stop]))
+        return int(self._numbers[start]), int(self._numbers[min(stop, len(self._numbers) - 1)])
 
 
 def ramp(series: Series, onsets: list[int], shocks: float) -> tuple[int, int] | None:

@@ -9,6 +9,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
+from sympy import true
 from sympy.logic.boolalg import Boolean
 
 from stagger_sym._changes.evidence import Series, stretches_of
@@ -66,6 +67,11 @@ class Rows:
         return int(self.numbers[-1]) + 1
 
     @cached_property
+    def whole_from(self) -> int:
+        """The row from which none has been thinned."""
+        return int(self.numbers[np.count_nonzero(self.thinning[:-1] > 1)])
+
+    @cached_property
     def everyone(self) -> Ints:
         return np.arange(len(self.numbers))
 
@@ -73,6 +79,15 @@ class Rows:
     def stretches(self) -> Groups:
         """One factor for everyone in each stretch of time. It takes up the shocks, so that a slice must differ."""
         return Groups(self.everyone, stretches_of(self.everyone), sloped=False)
+
+    def inside(self, where: Boolean) -> Ints:
+        return self.everyone if where is true else np.flatnonzero(self.matches(where))
+
+    def against_the_rest(self, groupings: Sequence[Groups]) -> Series:
+        """Residuals that sum to zero in each stretch."""
+        series, stretch = self.series(self.fit([*groupings, self.stretches])), self.stretches.group
+        left = np.bincount(stretch, series.residuals) / np.bincount(stretch, series.variances)
+        return series._replace(residuals=series.residuals - left[stretch] * series.variances)
 
     def periods(self, rows: Ints, onsets: Sequence[int], *, sloped: bool = True) -> Groups:
         return Groups(rows, np.searchsorted(onsets, self.numbers[rows], side="right"), sloped)
@@ -96,7 +111,8 @@ class Rows:
 
     def levels(self, where: Boolean, ends: Sequence[int]) -> Levels:
         """Of these rows between each two ends, with no change fitted."""
-        inside = np.flatnonzero(self.matches(where))
+        inside = self.inside(where)
+        inside = inside[slice(*self.numbers[inside].searchsorted([ends[0], ends[-1]]))]
         period = np.searchsorted(ends[1:-1], self.numbers[inside], side="right")
         weights, positive = self.weights[inside], self.positive[inside]
         chances = 1 / (1 + np.exp(-self.log_odds[inside]))
@@ -117,7 +133,7 @@ class Rows:
 def _step(
     rows: Ints, group: Ints, sloped: bool, factors: Floats, centred: Floats, positive: Bools, fitted: Floats
 ) -> float:
-    """One Newton step on each group's level and slope, applied to `fitted`. Returns the nats that it expects to gain."""
+    """One Newton step on each group's level and slope, applied to `fitted`. Returns its gain in nats."""
     pulls, curvatures, gain = np.zeros((len(factors), 2)), np.zeros((len(factors), 3)), 0.0
     for at in range(len(rows)):
         row, own = rows[at], group[at]

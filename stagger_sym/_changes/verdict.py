@@ -12,8 +12,9 @@ from sympy.logic.boolalg import Boolean
 
 from stagger_sym._changes import evidence
 from stagger_sym._changes.accounts import Dated
+from stagger_sym._changes.findings import Episode, Findings, Slice
 from stagger_sym._changes.rows import Rows
-from stagger_sym._changes.scan import Episode, Findings, Slice, series_of
+from stagger_sym._changes.scan import STEP
 from stagger_sym._evidence import Counts
 from stagger_sym._logic.canonical import canonical
 from stagger_sym._logic.forms import to_form
@@ -85,14 +86,26 @@ class Standing(NamedTuple):
     def is_sharp(self) -> bool:
         return self.decides and self.lead > -CLEAR_LEAD / 3
 
-    def is_news(self, since: Counts) -> bool:
+    def is_news(self, since: Counts, *, follows_sharp: bool) -> bool:
         """Whether it is a change that the rule then did as badly as this.
 
-        On few rows any rule looks sharp, and fails on the next by chance. But it does not fail grossly.
+        On few rows any rule looks sharp, and fails on the next by chance, or because the base rate moved.
+        But then it does not fail grossly, and it still tells the labels apart. One that took over from a rule
+        that was not sharp was fitted to a chance stretch of rows, so it has more to prove.
         """
-        before, after = (counts.errors / max(counts.total, 1) for counts in (self.counts, since))
-        is_proven = self.is_sharp and (self.counts.total > PROVEN_ROWS or self.lead > CLEAR_LEAD)
-        return is_proven or (self.decides and self.is_watched and after > min(before + GROSS_RISE, 10 * before))
+        if not follows_sharp:
+            return self.decides and self.counts.total > PROVEN_ROWS and self.lead > 0
+        if self.is_sharp and (self.counts.total > PROVEN_ROWS or self.lead > CLEAR_LEAD):
+            return True
+        before, after = (self.counts.errors + 2) / (self.counts.total + 2), since.errors / max(since.total, 1)
+        is_gross = after > min(before + GROSS_RISE, 10 * before)
+        is_lost = _separation(since) < DECIDES * _separation(self.counts)
+        return is_gross and is_lost and self.decides and self.is_watched
+
+
+def _separation(counts: Counts) -> float:
+    """The share of positives that match, less that of negatives."""
+    return counts.confirming_positive / max(counts.positives, 1) - counts.infirming_negative / max(counts.negatives, 1)
 
 
 class Shift(NamedTuple):
@@ -126,12 +139,14 @@ def shifts_of(rows: Rows, found: Findings) -> list[Shift]:
 
 
 def episodes_of(rows: Rows, found: Findings) -> list[Episode]:
-    """Those that the plain rate bears out. The others show only that the odds were off for a while."""
+    """Those that the plain rate bears out: it moved, and came back. The others show only that the odds were off."""
 
     def shows(episode: Episode) -> bool:
-        levels = rows.levels(episode.where, [rows.start, *episode.span, rows.stop])
-        plain, effect = (part[1] - part[0] for part in levels[:2])
-        return bool(2 * plain * effect > effect**2)
+        onset, until = episode.span
+        start = max([rows.start, *(earlier for earlier in found.everyone.onsets if earlier < onset)])
+        (before, during, after), residuals, _ = rows.levels(episode.where, [start, onset, until, 3 * until - 2 * onset])
+        effect = residuals[1] - residuals[0]
+        return bool(2 * (during - before) * effect > effect**2 and (during - after) / (during - before) > 1 / 2)
 
     return list(filter(shows, found.episodes))
 
@@ -147,7 +162,7 @@ def _shifts_of_one(rows: Rows, found: Findings, one: Slice) -> list[Shift]:
         places, span = list(run), None
         steps = [one.steps[at] for at in places]
         if len(steps) > 1:
-            series = series_of(rows, found.without(one), one.where)
+            series = found.without(one).series_of(rows, one.where)
             shocks = evidence.shock_variance(series, evidence.stretches_of(series.numbers), one.onsets)
             around = series.between(ends[places[0]], ends[places[-1] + 2])
             span = evidence.ramp(around, [step.onset for step in steps], shocks)
@@ -157,7 +172,9 @@ def _shifts_of_one(rows: Rows, found: Findings, one: Slice) -> list[Shift]:
         else:
             moved = (at for at in places if one.where is true or abs(effects[at]) > evidence.UNUSUAL * errors[at])
             shifts += [Shift(one.where, one.steps[at], effects[at]) for at in moved]
-    return shifts
+    # The evidence that is told has paid its share of naming the slice.
+    paid = max(1 - max(one.cost - STEP, 0) / sum(step.evidence for step in one.steps), 0.0)
+    return [shift._replace(began=shift.began._replace(evidence=shift.began.evidence * paid)) for shift in shifts]
 
 
 def _coincide(stronger: Dated, weaker: Dated) -> bool:

@@ -125,7 +125,7 @@ class Learner(ABC):
             concept=self.concept(),
             concept_node=self.concept_node(),
             frontier=tuple(frontier),
-            snapshot=self._snapshot(frontier),
+            snapshot=self.snapshot(),
             seen={name: self._seen(name) for name in self.schema.index},
             lineage=self.lineage,
             journal=self.journal,
@@ -163,12 +163,13 @@ class Learner(ABC):
         rows, positive = self.window.between(0)
         return [self.describe(node, tally(self.schema.matches(node.expr, rows), positive)) for node in nodes]
 
-    def snapshot(self) -> Snapshot:
-        return self._snapshot(self.characterizations())
+    def showable(self) -> list[Characterization]:
+        """The part of the frontier that a picture may draw on, strongest first."""
+        return self.characterizations()
 
-    def _snapshot(self, frontier: list[Characterization]) -> Snapshot:
+    def snapshot(self) -> Snapshot:
         rows, concept = self.window.rows, self.concept_node()
-        return take_snapshot(self.lineage, self.journal, rows, concept, frontier, self.describe_all)
+        return take_snapshot(self.lineage, self.journal, rows, concept, self.showable(), self.describe_all)
 
     def update_timeline(self) -> None:
         window, timeline = self.window, self.journal.timeline

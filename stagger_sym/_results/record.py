@@ -185,6 +185,7 @@ class Record:
     tallies: tuple[Tally, ...] = ()  # oldest first
     watched: Node | None = None  # the tallied characterization whose retraction would be a drift
     settled: Weights | None = None  # the odds for rows whose labels are not coming, unless the concept is sharp
+    has_shocks: bool = False  # the rate swings from one stretch of rows to the next by more than chance
 
     @property
     def changes(self) -> list[Change]:

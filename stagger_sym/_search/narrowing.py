@@ -7,7 +7,7 @@ scores what a factor for its rows would gain. With several, it scores what movin
 from __future__ import annotations
 
 import math
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 
@@ -18,6 +18,8 @@ from stagger_sym._search.bins import MAX_BINS, MISSING_BIN, RARE_BIN, Bins, Code
 RESIDUAL, VARIANCE = range(2)
 # Added to a sum of variances. It is a prior on the log of a factor, and keeps a handful of rows from scoring high.
 PRIOR_VARIANCE = 2.0
+
+_Sums = TypeVar("_Sums", float, Floats)
 
 
 class Residuals(NamedTuple):
@@ -51,15 +53,17 @@ def narrowings(bins: Bins, codes: Codes, residuals: Residuals, rows: Ints, most:
 
 def cost_of(bins: Bins, tests: tuple[Test, ...]) -> float:
     """In nats: naming each test's attribute, its bin and the side."""
-    return sum(math.log(2 * len(bins.nominal) * (len(bins.of(test.column)) - 1)) for test in tests)
+    firsts = bins.firsts
+    return sum(math.log(2 * len(bins.nominal) * int(firsts[column + 1] - firsts[column] - 1)) for column, *_ in tests)
 
 
-def gain(residual: Floats, variance: Floats) -> Floats:
+def gain(residual: _Sums, variance: _Sums) -> _Sums:
     """The nats that a factor gains on rows with these sums. Numba compiles this too.
 
     It is Bernstein's bound. Half the squared z-score would make too much of a few positives where none is expected.
     """
-    return residual * residual / (2 * (variance + np.abs(residual) / 3 + PRIOR_VARIANCE))
+    gained: _Sums = residual * residual / (2 * (variance + np.abs(residual) / 3 + PRIOR_VARIANCE))
+    return gained
 
 
 _gain = inlined(gain)

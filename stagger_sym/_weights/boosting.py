@@ -37,7 +37,8 @@ class Booster:
         chances = odds / (1 + odds)
         residuals = Residuals.timeless(self._positive - chances, chances * (1 - chances))
         for stem in self._stems(attempts, np.random.default_rng(seed)):
-            tests, rows, best = (stem,), np.flatnonzero(holding(codes, (stem,))), -math.inf
+            tests: tuple[Test, ...] = (stem,)
+            rows, best = np.flatnonzero(holding(codes, (stem,))), -math.inf
             while len(tests) < MAX_LENGTH and (found := narrowings(bins, codes, residuals, rows, 1)):
                 gain, test = found[0]
                 score = gain - COST_SHARE * cost_of(bins, (*tests, test))

@@ -87,7 +87,8 @@ class Predictor:
         marks = np.linspace(min(-(-start // MARK_ROWS), stop // MARK_ROWS), stop // MARK_ROWS, 5).astype(int)
         quarters = np.diff(self.states["marks"][0, marks % MARKS], axis=0)
         counts = quarters[:, :-1].reshape(-1, 2, 2)
-        of_concept = (counts * np.log((counts + _TINY) / (counts.sum(axis=2, keepdims=True) + _TINY))).sum(axis=(1, 2))
+        chances = (counts.sum(axis=0) + _TINY) / (counts.sum(axis=(0, 2))[:, np.newaxis] + _TINY)
+        of_concept = (counts * np.log(chances)).sum(axis=(1, 2))
         return 2 * float(np.sort(of_concept - quarters[:, -1])[-2])
 
     def run(

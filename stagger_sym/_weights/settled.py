@@ -133,8 +133,8 @@ class Settled:
         if not self.is_fitted:
             return np.zeros(len(values))
         if self._flat is None:
-            exprs, weights = [expr for expr, _ in self._weighted()], [weight for _, weight in self._weighted()]
-            self._flat = *translator.flatten_apart(exprs), np.array(weights, float)
+            weighted = self._weighted()
+            self._flat = *translator.flatten_apart(expr for expr, _ in weighted), np.array([one for _, one in weighted])
         conditions, edges, weights = self._flat
         count, level = (len(self.conjunctions), 0.0) if timeless else (len(weights), self.level)
         return self._sum(values, match_bits(conditions, edges[: count + 1], values), weights[:count]) + level

@@ -36,7 +36,9 @@ from stagger_sym._weights.settled import Settled
 
 # The frontier shows the strongest atom of each of this many attributes. Searches draw on all of them.
 MAX_SIMPLE = 24
-# They are chosen anew at each snapshot, and at least once in this many rows.
+# Of the weighted conjunctions, pictures may show this many: those that have stood longest.
+SHOWN_CONJUNCTIONS = 4
+# The atoms are chosen anew at each snapshot, and at least once in this many rows.
 SIMPLE_ROWS = 8192
 # In the long run there is one inquiry in this many rows at most, or a restless stream would eat the time.
 # Those that were not needed are saved up, to this number.
@@ -103,7 +105,9 @@ class DefaultLearner(Learner):
         # A young rule may be too long even while it makes no error.
         if gone or rows >= self.predictor.states[0]["next_search"] or rows < YOUTH * 2 // 3:
             self._inquire()
-        self.rule.is_sharp = self._standing(Recent(self.window, self.translator)).is_sharp
+        standing = self._standing(Recent(self.window, self.translator))
+        self.rule.is_sharp = standing.is_sharp
+        self.rule.follows_sharp &= standing.is_watched or rows < YOUTH or self.rule.drift_id > 0
         self._scan()
         if self.memory.is_due():
             self.update_changes()  # while the rows since the last count are whole
@@ -119,9 +123,14 @@ class DefaultLearner(Learner):
         return self.frontier.concept
 
     def characterizations(self, limit: int | None = None) -> list[Characterization]:
-        described = self.describe_all(self.frontier.nodes())
-        described.sort(key=lambda item: (item.node != self.frontier.concept, -abs(math.log(item.ls / item.ln))))
-        return described[:limit]
+        return self._strongest_first(self.frontier)[:limit]
+
+    def showable(self) -> list[Characterization]:
+        return self._strongest_first(replace(self.frontier, weighted=self.frontier.weighted[:SHOWN_CONJUNCTIONS]))
+
+    def _strongest_first(self, frontier: Frontier) -> list[Characterization]:
+        described, concept = self.describe_all(frontier.nodes()), frontier.concept
+        return sorted(described, key=lambda item: (item.node != concept, -abs(math.log(item.ls / item.ln))))
 
     def describe_all(self, nodes: list[Node]) -> list[Characterization]:
         counts = Recent(self.window, self.translator).counts_of_all([node.expr for node in nodes], self._since)
@@ -144,6 +153,7 @@ class DefaultLearner(Learner):
             "steady_since": rule.steady_since,
             "earlier": tuple(rule.earlier),
             "weights": self.predictor.recorded(self.schema),
+            "has_shocks": self.scanner.found.shocks > 0,
             "settled": self.scanner.settled.recorded(self.schema),
         }
 
@@ -208,10 +218,10 @@ class DefaultLearner(Learner):
         return Standing(recent.counts(rule.expr, start, stop), self.predictor.lead(start, stop))
 
     def _is_news(self, recent: Recent, onset: int, until: int | None = None) -> bool:
-        """A rule that replaced one by chance was fitted to a chance stretch of rows, so it must first grow up."""
-        rule = self.rule
-        is_grown = rule.follows_sharp or onset - rule.since > YOUTH
-        return is_grown and self._standing(recent).is_news(recent.counts(rule.expr, onset, until))
+        """Where rows share shocks, even a rule that has proved itself fails by chance."""
+        rule, since = self.rule, recent.counts(self.rule.expr, onset, until)
+        may_be = rule.follows_sharp or not self.scanner.found.shocks
+        return may_be and self._standing(recent).is_news(since, follows_sharp=rule.follows_sharp)
 
     def _scan(self) -> None:
         scanner, now = self.scanner, self.window.rows
@@ -223,7 +233,11 @@ class DefaultLearner(Learner):
                     self.rule.next_search = self.rule.failed_searches = 0
                     self._inquire()
         elif scanner.settled.is_fitted and now - scanner.scanned > 2 * self.window.size:
-            scanner.settled = Settled()
+            scanner.settled, scanner.found, self.rule.follows_sharp = (
+                Settled(),
+                replace(scanner.found, shocks=0.0),
+                True,
+            )
         self._mover().set_weighted(scanner.settled.conjunctions)
 
     def _inquire(self) -> None:

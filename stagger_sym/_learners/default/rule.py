@@ -44,7 +44,7 @@ class Rule:
     steady_since: int = 0  # when its rates of error last changed
     former_since: int = 0  # the `steady_since` of the rule before, which dating this one's onset looks back to
     is_sharp: bool = False  # as last judged
-    follows_sharp: bool = True  # it is the first rule, or replaced a sharp one
+    follows_sharp: bool = True  # it replaced a sharp rule, or is the first and has not fallen far behind
     drift_id: int = 0  # of the change that began it, and of noise that has not ended; 0 if there is none
     noise_id: int = 0
     suspected: int | None = None  # the onset of a rise in errors that is not explained yet

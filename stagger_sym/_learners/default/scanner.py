@@ -9,8 +9,9 @@ import numpy as np
 from sympy.logic.boolalg import Boolean
 
 from stagger_sym._changes.accounts import Dated
+from stagger_sym._changes.findings import Episode, Findings, Slice
 from stagger_sym._changes.rows import Rows
-from stagger_sym._changes.scan import MAX_SLICES, Episode, Findings, Slice, new_slice, scan
+from stagger_sym._changes.scan import MAX_SLICES, new_slice, scan
 from stagger_sym._changes.verdict import MAX_NAMED, Shift, episodes_of, shifts_of
 from stagger_sym._data.arrays import Floats, Ints
 from stagger_sym._learners.default.memory import DEFAULT_ROWS, thinning_of
@@ -51,7 +52,7 @@ class Scanner:
         replaced = [change.onset for change in record.changes if change.moved is None and change.kind != "noise"]
         settled = Settled.from_record(record.settled, record.schema) if record.settled else Settled()
         fit_start = max(replaced, default=0)
-        fitted_on = min(record.rows - fit_start, len(record.kept) or record.settings.get("memory") or DEFAULT_ROWS)
+        fitted_on = min(record.rows - fit_start, len(record.kept) or int(record.settings.get("memory") or DEFAULT_ROWS))
         return cls(start, fit_start, record.rows, record.rows, fitted_on, settled)
 
     def forget_scores(self) -> None:

@@ -13,7 +13,8 @@ import numpy as np
 from sympy.logic.boolalg import Boolean
 
 from stagger_sym._changes.accounts import Dated
-from stagger_sym._changes.scan import PASSING_ROWS, Episode
+from stagger_sym._changes.findings import Episode
+from stagger_sym._changes.scan import PASSING_ROWS
 from stagger_sym._changes.verdict import Shift, is_return
 from stagger_sym._data.schema import Schema
 from stagger_sym._data.window import WINDOW_ROWS
@@ -62,6 +63,8 @@ class Story:
                 self._counted(change, before, rule, *self._periods(story, at), held.get(change.id)),
                 before,
             )
+        for earlier, (at, change) in zip(story[first:], enumerate(story[first + 1 :], first + 1), strict=False):
+            story[at] = _agreeing(earlier, change)
         for change in gone:
             journal.withdraw(change, row)
         return [journal.revise(one, one, row) if one.id else journal.report(one, row) for one in story[first:]]
@@ -85,9 +88,7 @@ class Story:
             old = next((change for change in left if change.id == old_id), None)
             if old and not drafts[at].id:
                 left.remove(old)
-                kind = old.kind if old.kind != "noise" and drafts[at].kind != "noise" else drafts[at].kind
-                detected = max(old.detected, drafts[at].onset_range[1])
-                drafts[at] = replace(drafts[at], id=old.id, kind=kind, detected=detected, before=old.before)
+                drafts[at] = _revising(old, drafts[at])
         reported = self._journal.changes_reported
         self.write(self._with_returns(drafts, left), left)
         return [*(draft.id for draft in drafts if draft.id), *range(reported + 1, self._journal.changes_reported + 1)]
@@ -244,10 +245,34 @@ def _place(change: Change) -> tuple[int, float]:
 
 
 def _settled_from(change: Change, stop: int) -> int:
-    """The first row of the state that a change led to. Of a slope that has not ended, the last quarter stands for it."""
+    """The first row of the state that a change led to. If a slope has not ended, its last quarter stands in."""
     if change.kind == "noise":
         return min(change.until or change.onset, stop)
     return min(change.onset_range[1], stop - (stop - change.onset) // 4) if change.pace == "gradual" else change.onset
+
+
+def _agreeing(earlier: Change, change: Change) -> Change:
+    """The same rows get the same figures in both changes, though they may have been thinned in between."""
+    theirs, own = earlier.period_after, change.period_before
+    is_shared = (
+        theirs
+        and own
+        and change.moved is not None
+        and (earlier.moved, theirs.start, theirs.stop) == (change.moved, own.start, own.stop)
+    )
+    return replace(change, period_before=theirs) if is_shared else change
+
+
+def _revising(old: Change, draft: Change) -> Change:
+    """A slope's start is never sure, so it moves only by a good share of the slope."""
+    first, last = draft.onset_range
+    if old.pace == draft.pace == "gradual" and abs(draft.onset - old.onset) < (last - first) // 8:
+        first = old.onset
+        draft = replace(draft, onset=first, onset_range=(first, last))
+    detected = old.detected if draft.onset <= old.detected else draft.detected
+    onset_range = first, last if draft.pace == "gradual" else min(last, detected)
+    kind = draft.kind if "noise" in (old.kind, draft.kind) else old.kind
+    return replace(draft, id=old.id, kind=kind, detected=detected, onset_range=onset_range, before=old.before)
 
 
 def _distance(draft: Change, old: Change) -> float:
