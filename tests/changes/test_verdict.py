@@ -41,8 +41,8 @@ def test_a_rule_must_be_right_on_both_sides_to_decide():
 
 def test_a_rule_far_behind_the_odds_is_neither_sharp_nor_watched():
     level, behind = (Standing(erring(0.1, 2000), lead) for lead in (0, -50))
-    assert (level.is_sharp, level.is_watched, level.is_news(erring(0.5, 100))) == (True, True, True)
-    assert (behind.is_sharp, behind.is_watched, behind.is_news(erring(0.5, 100))) == (False, False, False)
+    assert (level.is_sharp, level.is_watched, level.is_news(erring(0.5, 100), follows_sharp=True)) == (True, True, True)
+    assert (behind.is_sharp, behind.is_watched, behind.is_news(erring(0.5, 100), follows_sharp=True)) == (False, False, False)
 
 
 @pytest.mark.parametrize(
@@ -51,7 +51,16 @@ def test_a_rule_far_behind_the_odds_is_neither_sharp_nor_watched():
     ids=["long held", "far ahead", "unproven", "unproven, but fails grossly"],
 )
 def test_when_a_rise_in_errors_is_news(rows, lead, errors_since, is_news):
-    assert Standing(erring(0.1, rows), lead).is_news(erring(errors_since, 100)) == is_news
+    assert Standing(erring(0.1, rows), lead).is_news(erring(errors_since, 100), follows_sharp=True) == is_news
+
+
+def test_errors_that_rose_with_the_base_rate_are_no_news_of_an_unproven_rule():
+    assert not Standing(erring(0.1, 100), lead=0).is_news(Counts(50, 40, 0, 10), follows_sharp=True)
+
+
+def test_a_rule_that_took_over_from_a_rough_one_must_hold_for_long_first():
+    young, old = (Standing(erring(0.1, rows), lead=50) for rows in (100, 2000))
+    assert [one.is_news(erring(0.5, 100), follows_sharp=False) for one in (young, old)] == [False, True]
 
 
 @pytest.mark.parametrize(

@@ -36,6 +36,7 @@ frame = pl.DataFrame(
 def poisoned(allocate):
     def allocate_and_fill(*arguments, **options):
         array = allocate(*arguments, **options)
+        callers.add(sys._getframe(1).f_code.co_name)
         if array.dtype == bool:
             array.fill(byte % 2)
         elif array.size and not array.dtype.hasobject:
@@ -45,7 +46,13 @@ def poisoned(allocate):
     return allocate_and_fill
 
 
-np.empty, np.empty_like = poisoned(np.empty), poisoned(np.empty_like)
+callers, np.empty, np.empty_like = set(), poisoned(np.empty), poisoned(np.empty_like)
+
+# No rule decides these labels, so the odds are fitted and their residuals are scanned.
+model, few, risks = Stagger(), frame[:130].drop("town"), random.random(130) < 0.2 + 0.04 * price[:130]
+print(model.test_then_train(few, risks).tolist(), model.predict_proba_many(few[:70]).tolist(), model.changes)
+assert {"_refit", "_best_tests"} <= callers, callers
+
 model, last = Stagger(), frame.row(-1, named=True)
 print(model.test_then_train(frame, labels).tolist(), model.predict_proba_many(frame[:70]).tolist())
 model.learn_one(last, labels[-1])

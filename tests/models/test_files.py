@@ -2,6 +2,7 @@
 
 import copy
 import errno
+import gzip
 import io
 import json
 import os
@@ -11,19 +12,21 @@ import stat
 import subprocess
 import sys
 from contextlib import suppress
-from pathlib import Path
 
+import numpy as np
 import polars as pl
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from stagger_sym import KeyedModels, PaperStagger, StaggerError, learn_by_key, load
+from stagger_sym._files import codec
 from stagger_sym._files.codec import VERSION
 from stagger_sym._models.loading import from_bytes
 from stagger_sym.datasets import paper_concepts
+from tests.models.make_fixture import FIXTURES, describe_whole
+from tests.risks import log_loss
 
-FIXTURES = Path(__file__).with_name("fixtures")
 posix_only = pytest.mark.skipif(os.name != "posix", reason="needs SIGKILL and resource limits")
 
 # The limit on file size stops the write halfway, and the signal that it raises is answered with kill -9.
@@ -136,6 +139,24 @@ def test_models_saved_by_each_format_version_still_open(path):
     for x, _ in expected["predictions"] * 20:
         model.learn_one(x, "keep" if model.concept.matches(x) else "drop")
     assert model.rows > expected["rows"]
+
+
+@pytest.mark.parametrize("name", ["default", "paper"])
+def test_a_version_2_file_opens_whole_under_another_engine_and_learns_on(name, monkeypatch):
+    monkeypatch.setattr(codec, "ENGINE", "another")
+    model = load(FIXTURES / f"{name}-v2.json")
+    expected = json.loads(gzip.decompress((FIXTURES / f"{name}-v2.whole.json.gz").read_bytes()))
+    frame, labels, told = pl.DataFrame(expected["following"]), np.array(expected["labels"]), model.changes
+    assert describe_whole(model) == expected["model"]
+    assert model.predict_proba_many(frame[:50]) == pytest.approx(expected["settled"], abs=0.01)
+    assert log_loss(model.test_then_train(frame, labels), labels == "keep") < 1.05 * expected["log_loss"]
+    assert [change.onset for change in model.changes[: len(told)]] == [change.onset for change in told]
+
+
+def test_the_default_version_2_file_has_a_change_in_a_slice_and_thinned_rows():
+    model = load(FIXTURES / "default-v2.json")
+    assert [str(change).split(" where ")[1] for change in model.changes] == ["region is north"]
+    assert model._learner.record().kept.weights.max() > 1
 
 
 @posix_only

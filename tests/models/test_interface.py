@@ -6,8 +6,10 @@ import networkx as nx
 import polars as pl
 import pytest
 
+from stagger_sym import PaperStagger
 from stagger_sym._logic.canonical import canonical
 from stagger_sym._logic.forms import matches
+from stagger_sym._models.model import settled_explanation
 from stagger_sym.datasets import paper_concepts
 
 
@@ -41,9 +43,12 @@ def test_predicting_changes_nothing(unbroken, messy):
     assert pickle.dumps(model) == before
 
 
-def test_many_predictions_are_the_single_ones(unbroken, messy):
+def test_many_predictions_are_the_single_ones_but_for_the_latest_labels(unbroken, messy):
     frame, model = messy[0][::20], unbroken.model
-    assert model.predict_proba_many(frame).tolist() == [model.predict_proba_one(x)[True] for x in frame.to_dicts()]
+    many, single = model.predict_proba_many(frame), [model.predict_proba_one(x)[True] for x in frame.to_dicts()]
+    assert many == pytest.approx(single, abs=0 if isinstance(model, PaperStagger) else 0.02)
+    assert many == pytest.approx([settled_explanation(model, x).probability for x in frame.to_dicts()])
+    assert many.tolist() == [model.predict_proba_many(row)[0] for row in frame.iter_slices(1)]
 
 
 def test_an_explanation_multiplies_out_to_the_prediction(unbroken, messy):

@@ -69,7 +69,7 @@ def test_an_empty_model_is_rebuilt_as_new(model_class, stream):
 
 def test_thinned_rows_are_not_taken_for_recent_ones(model):
     record = model._learner.record()
-    places = np.r_[0:1000:7, 1748 : len(record.kept)]
+    places = np.r_[0:1000:7, len(record.kept) - 300 : len(record.kept)]
     thinned = KeptRows(**{name: part[places] for name, part in vars(record.kept).items() if part is not None})
     window = model._learner.from_record(replace(record, kept=thinned)).window
     assert window.start == SAVED_ROWS - 300

@@ -13,9 +13,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from stagger_sym import StaggerWarning, load
+from stagger_sym import Stagger, StaggerWarning, load
 from stagger_sym._data import attributes
 from stagger_sym._data.window import WINDOW_ROWS
+from stagger_sym._search.bins import MAX_BINS
 from stagger_sym.datasets import recurring
 
 RESUME = """
@@ -107,10 +108,13 @@ def test_resuming_in_a_new_process_under_another_hash_seed(model_class, messy, u
 
 
 def test_values_that_give_up_their_codes(model_class, outcome, monkeypatch):
-    monkeypatch.setattr(attributes, "MAX_VALUES", 130)
-    rows, random = WINDOW_ROWS + 500, np.random.default_rng(0)
-    shops = np.where(np.arange(rows) < 300, np.arange(rows) // 2, random.integers(200, 204, rows))
-    frame, labels = pl.DataFrame({"shop": [f"shop {shop}" for shop in shops]}), shops == 200
+    """The default learner's most frequent values keep theirs, so there must be more codes than bins."""
+    codes = MAX_BINS + 20 if model_class is Stagger else 130
+    monkeypatch.setattr(attributes, "MAX_VALUES", codes)
+    early = 2 * codes + 40
+    rows, random = WINDOW_ROWS + early + 200, np.random.default_rng(0)
+    shops = np.where(np.arange(rows) < early, np.arange(rows) // 2, random.integers(400, 404, rows))
+    frame, labels = pl.DataFrame({"shop": [f"shop {shop}" for shop in shops]}), shops == 400
     whole, pieces, probabilities = model_class(), model_class(), []
     with pytest.warns(StaggerWarning, match="make room"):
         expected = whole.test_then_train(frame, labels).tolist()
@@ -119,7 +123,7 @@ def test_values_that_give_up_their_codes(model_class, outcome, monkeypatch):
         pieces = copy.deepcopy(pieces)
     assert probabilities == expected
     assert outcome(pieces) == outcome(whole)
-    assert [whole.predict_one({"shop": f"shop {shop}"}) for shop in (200, 201)] == [True, False]
+    assert [whole.predict_one({"shop": f"shop {shop}"}) for shop in (400, 401)] == [True, False]
 
 
 any_row = st.fixed_dictionaries(

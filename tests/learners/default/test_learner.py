@@ -13,7 +13,7 @@ from stagger_sym._logic.atoms import Atom
 from stagger_sym._logic.canonical import canonical
 from stagger_sym._results import history
 from stagger_sym._search import lineage as lineage_module
-from stagger_sym._weights import factors
+from stagger_sym._weights import factors, settled
 
 
 def is_(attribute, value):
@@ -55,16 +55,18 @@ def test_removing_an_edge_changes_what_backtracking_brings_back(taught):
 
 def test_a_restless_stream_stays_within_every_cap(monkeypatch):
     monkeypatch.setattr(history, "MAX_CHANGES", 10)
+    monkeypatch.setattr(history, "MAX_EVENTS", 20)
     monkeypatch.setattr(lineage_module, "MAX_DEAD_NODES", 100)
     monkeypatch.setattr(lineage_module, "MAX_MOVES", 200)
-    stream, model, sizes = datasets.random_dnf(600, concepts=40, noise=0.05), Stagger(), []
+    stream, model, sizes = datasets.random_dnf(600, concepts=40, noise=0.05), Stagger(memory=2048), []
+    conjunctions = factors.MAX_FRONTIER_TERMS + settled.MAX_CONJUNCTIONS
     for start in range(0, len(stream), 3000):
         model.test_then_train(stream.frame[start : start + 3000], stream.labels[start : start + 3000])
-        assert len(model.characterizations) <= 1 + rule.MAX_RIVALS + factors.MAX_FRONTIER_TERMS + learner.MAX_SIMPLE
+        assert len(model.characterizations) <= 1 + rule.MAX_RIVALS + conjunctions + learner.MAX_SIMPLE
         assert len(model.lineage) < 300
         sizes.append(len(model.__getstate__()))
     assert len(model._learner.rule.earlier) == learner.MAX_EARLIER
-    assert (len(model.changes), len(model.history.moves)) == (10, 200)
+    assert (len(model.changes), len(model.history.events), len(model.history.moves)) == (10, 20, 200)
     assert model.history.changes_dropped > 25
     assert sizes[-1] < 1.3 * sizes[2]
 
