@@ -42,7 +42,11 @@ def test_a_rule_must_be_right_on_both_sides_to_decide():
 def test_a_rule_far_behind_the_odds_is_neither_sharp_nor_watched():
     level, behind = (Standing(erring(0.1, 2000), lead) for lead in (0, -50))
     assert (level.is_sharp, level.is_watched, level.is_news(erring(0.5, 100), follows_sharp=True)) == (True, True, True)
-    assert (behind.is_sharp, behind.is_watched, behind.is_news(erring(0.5, 100), follows_sharp=True)) == (False, False, False)
+    assert (behind.is_sharp, behind.is_watched, behind.is_news(erring(0.5, 100), follows_sharp=True)) == (
+        False,
+        False,
+        False,
+    )
 
 
 @pytest.mark.parametrize(
