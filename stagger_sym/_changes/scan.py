@@ -21,6 +21,8 @@ from stagger_sym._changes.rows import Rows
 STEP, STEP_UNDER_SHOCKS, EPISODE = 7.0, 4.0, 9.0
 # A slice's steps must also pay for naming it, less this: neighbouring cuts are near copies, so the cost is too high.
 COST_SLACK = 4.5
+# The search scores a slice at its best onset, which is about this many nats more than the sum over all onsets.
+SEARCH_OPTIMISM = 2.0
 # What was found stands until its evidence falls to this share of what it needed, or it would come and go.
 STANDS = 0.6
 # An onset is moved only to one that is better by this many nats.
@@ -50,7 +52,7 @@ def scan(rows: Rows, found: Findings) -> Findings:
 
 def new_slice(rows: Rows, found: Findings) -> Slice | None:
     for one, score in slices.candidates(rows, found):
-        is_new = score > -COST_SLACK and all(other.where != one.where for other in found.slices)
+        is_new = score > SEARCH_OPTIMISM - _slack(found) and all(other.where != one.where for other in found.slices)
         if is_new and (steps := _steps_of(rows, found, one)):
             return replace(one, steps=steps)
     return None
@@ -126,8 +128,7 @@ def _steps_of(rows: Rows, others: Findings, one: Slice) -> tuple[Dated, ...]:
     shocks = max(evidence.shock_variance(series, stretch, one.onsets) for stretch in (by_time, by_count))
     series = evidence.clipped(series, shocks) if others.shocks else series
     steps = segment(series, one.steps, shocks, STEP, _shortest(rows, shocks + others.shocks))
-    # Shocks are known only roughly, so under them a slice pays in full.
-    needed = (one.cost - (0 if others.shocks else COST_SLACK)) * (STANDS if one.steps else 1)
+    needed = (one.cost - _slack(others)) * (STANDS if one.steps else 1)
     is_paid = one.steps and one.steps[0].onset < rows.whole_from and not others.shocks
     return steps if is_paid or sum(step.evidence for step in steps) > needed else ()
 
@@ -145,6 +146,11 @@ def _with_episodes(rows: Rows, found: Findings) -> Findings:
     if new and new.evidence > EPISODE:
         episodes.append(Episode(true, Dated(new.evidence, new.start, new.start, new.start), new.stop))
     return replace(found, episodes=tuple(episodes))
+
+
+def _slack(found: Findings) -> float:
+    """Shocks are known only roughly, so under them a slice pays in full."""
+    return 0.0 if found.shocks else COST_SLACK
 
 
 def _added(episodes: tuple[Episode, ...], passed: list[Episode]) -> tuple[Episode, ...]:

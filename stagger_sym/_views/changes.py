@@ -48,7 +48,7 @@ _SCOPES: dict[Scope, str] = {
 
 
 def change_json(change: Change, source: Source) -> dict[str, Any]:
-    fields = ("id", "kind", "noise", "onset", "onset_range", "until", "pace", "detected", "evidence")
+    fields = ("id", "kind", "noise", "onset", "onset_range", "until", "pace", "detected", "evidence", "effect")
     rows = {"onset_time": change.onset, "detected_time": change.detected, "until_time": change.until}
     times = {name: None if row is None else source.time_of(row) for name, row in rows.items()}
     return {
@@ -280,7 +280,10 @@ class ChangeList:
         record = self.model.record
         if self.shown or record.journal.changes_dropped or not record.rows:
             return ""
-        return f"No {'lasting ' * bool(self.all)}change was found in {counted(record.rows, 'row')}."
+        none = (
+            f"No {'lasting ' * bool(self.all or record.has_shocks)}change was found in {counted(record.rows, 'row')}."
+        )
+        return none + " The rate swings by more than chance, but no level has outlasted the swings." * record.has_shocks
 
     def shown_heading(self) -> str:
         """For what follows the summary of earlier changes."""

@@ -177,10 +177,19 @@ class RateText:
         else:
             moved = self._movements(f" {self.rows}") if self.comparisons else f"changed {self.rows}"
             told = f"{'gradually ' * (change.pace == 'gradual' and not moved.startswith('stayed'))}{moved}."
+        told += self._for_like_rows()
         if change.recurs_from is not None:
             earlier = f"from {began(change.recurs_from)}" if change.recurs_from else "at the start"
             told += f" That was a return to how things stood {earlier}."
         return told if change.until is None else f"{told} It was undone from {began(change.until)}."
+
+    def _for_like_rows(self) -> str:
+        """Where the inputs moved too, the plain rates hide the change or overstate it."""
+        effect, before, after = self.change.effect, self.change.rate_before, self.change.rate_after
+        if effect is None or before is None or after is None or abs(after - before - effect) < abs(effect) / 2:
+            return ""
+        way, points = "rose" if effect > 0 else "fell", f"{100 * abs(effect):.{_decimals(abs(effect) * 10)}f}"
+        return f" The other columns moved too: for like rows it {way} by an estimated {points} points."
 
     def _movements(self, place: str) -> str:
         own, *others = self.comparisons

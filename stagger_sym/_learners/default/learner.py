@@ -41,8 +41,8 @@ SHOWN_CONJUNCTIONS = 4
 # The atoms are chosen anew at each snapshot, and at least once in this many rows.
 SIMPLE_ROWS = 8192
 # In the long run there is one inquiry in this many rows at most, or a restless stream would eat the time.
-# Those that were not needed are saved up, to this number.
-ROWS_PER_INQUIRY, SAVED_INQUIRIES = 50, 150
+# A rule that is only a summary gets fewer. Those that were not needed are saved up, to this number.
+ROWS_PER_INQUIRY, ROWS_PER_SUMMARY, SAVED_INQUIRIES = 50, 300, 150
 # A move stands if it tells the label better than each of its sponsors by this many nats.
 MOVE_MARGIN = 1.0
 # Past this many earlier concepts, the one that held longest ago is dropped, and would be new if it came back.
@@ -217,11 +217,14 @@ class DefaultLearner(Learner):
         start = min(max(start, recent.start), stop)
         return Standing(recent.counts(rule.expr, start, stop), self.predictor.lead(start, stop))
 
-    def _is_news(self, recent: Recent, onset: int, until: int | None = None) -> bool:
+    @property
+    def _may_be_sharp(self) -> bool:
         """Where rows share shocks, even a rule that has proved itself fails by chance."""
-        rule, since = self.rule, recent.counts(self.rule.expr, onset, until)
-        may_be = rule.follows_sharp or not self.scanner.found.shocks
-        return may_be and self._standing(recent).is_news(since, follows_sharp=rule.follows_sharp)
+        return self.rule.follows_sharp or not self.scanner.found.shocks
+
+    def _is_news(self, recent: Recent, onset: int, until: int | None = None) -> bool:
+        since = recent.counts(self.rule.expr, onset, until)
+        return self._may_be_sharp and self._standing(recent).is_news(since, follows_sharp=self.rule.follows_sharp)
 
     def _scan(self) -> None:
         scanner, now = self.scanner, self.window.rows
@@ -262,7 +265,8 @@ class DefaultLearner(Learner):
         predictor.install(
             self.translator, rule.predictors(recent, counts, trust), len(rule.earlier), self.frontier.term_exprs
         )
-        rule.next_allowed = max(rule.next_allowed, now - ROWS_PER_INQUIRY * SAVED_INQUIRIES) + ROWS_PER_INQUIRY
+        price = ROWS_PER_INQUIRY if self._may_be_sharp else ROWS_PER_SUMMARY
+        rule.next_allowed = max(rule.next_allowed, now - ROWS_PER_INQUIRY * SAVED_INQUIRIES) + price
         due, watchful = inquiry.next_look()
         self._set_alarm(due, watchful=watchful, reset=is_settled)
 

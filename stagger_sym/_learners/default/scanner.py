@@ -22,7 +22,7 @@ from stagger_sym._search.translation import Translator
 from stagger_sym._weights.settled import Settled
 
 # A scan comes when the rows in view have grown by this share, within these bounds. A change takes longer to show.
-SCAN_GROWTH, SHORTEST_WAIT, LONGEST_WAIT = 1 / 48, 128, 2048
+SCAN_GROWTH, SHORTEST_WAIT, LONGEST_WAIT = 1 / 48, 128, 4096
 # The odds are fitted again when the rows have grown by this share, counting at most twice those that are kept.
 REFIT_GROWTH = 0.2
 # More lasting changes than this in view are told as one that goes on, until this many of its usual gaps pass quietly.
