@@ -62,7 +62,11 @@ def shock_variance(series: Series, stretch: Ints, onsets: Sequence[int]) -> floa
     trials, found = np.append(0, np.geomspace(0.1, 1e4, 128)), 0.0
     period = np.searchsorted(onsets, series.numbers, side="right")
     means = np.bincount(period, series.residuals) / (np.bincount(period, series.variances) + 1e-9)
-    parts = series.residuals - means[period] * series.variances, series.variances, series.variances * series.thinning
+    residuals = series.residuals - means[period] * series.variances
+    # Where the rate is far from the predictions, so is their variance from that of independent rows.
+    scales = (np.bincount(period, residuals**2) + 1) / (np.bincount(period, series.variances) + 1)
+    variances = series.variances * np.maximum(scales, 1)[period]
+    parts = residuals, variances, variances * series.thinning
     sums = np.array([np.bincount(stretch, part) for part in parts])
     while sums.shape[1] >= STRETCHES // 8:
         residual, variance, unthinned = sums[:, sums[1] > 0]

@@ -16,7 +16,7 @@ from stagger_sym._changes.evidence import Series
 from stagger_sym._changes.findings import Episode, Findings, Slice
 from stagger_sym._changes.rows import Rows
 
-# The nats that a step needs, which shuffled tables reach about once in a million rows. Under shared shocks there
+# The nats that a step needs, which shuffled tables seldom reach. Under shared shocks there
 # are far fewer chances of a fluke, so everyone's step needs less. An episode needs more, as it has two ends.
 STEP, STEP_UNDER_SHOCKS, EPISODE = 7.0, 4.0, 9.0
 # A slice's steps must also pay for naming it, less this: neighbouring cuts are near copies, so the cost is too high.
@@ -42,9 +42,9 @@ def scan(rows: Rows, found: Findings) -> Findings:
     for one in found.slices:
         others, onset = found.without(one), one.steps[0].onset
         is_due = rows.stop - onset > RENAME_GROWTH * (one.named - onset) and onset >= rows.whole_from
-        found = _with_slice(rows, others, slices.named(rows, others, one) if is_due else one)
+        found = _with_slice(rows, others, one, rename=is_due)
     while len(found.slices) < MAX_SLICES and (new := new_slice(rows, found)):
-        count, found = len(found.slices), _with_slice(rows, found, slices.named(rows, found, new))
+        count, found = len(found.slices), _with_slice(rows, found, new, rename=True)
         if len(found.slices) == count:
             break
     return _with_episodes(rows, _with_everyone(rows, found) if had_slices or found.slices else found)
@@ -107,14 +107,22 @@ def _with_everyone(rows: Rows, found: Findings) -> Findings:
     shocks = evidence.shock_variance(series, stretch, onsets)
     if shocks and found.episodes:
         series = replace(found, episodes=()).series_of(rows, true)
-        shocks = evidence.shock_variance(series, stretch, onsets)
+        # Great episodes among faint shocks must not make every step look usual.
+        shocks = min(evidence.shock_variance(series, stretch, onsets), 4 * shocks)
     needed = STEP_UNDER_SHOCKS if shocks else STEP
     steps, passed = _passing(rows, true, segment(series, found.everyone.steps, shocks, needed, _shortest(rows, shocks)))
     return replace(found, everyone=Slice(true, steps), episodes=_added(found.episodes, passed), shocks=shocks)
 
 
-def _with_slice(rows: Rows, others: Findings, one: Slice) -> Findings:
-    steps, passed = _passing(rows, one.where, _steps_of(rows, others, one))
+def _with_slice(rows: Rows, others: Findings, one: Slice, *, rename: bool) -> Findings:
+    """A new name is taken only if its rows pass the test too."""
+    named = slices.named(rows, others, one) if rename else one
+    steps = _steps_of(rows, others, named)
+    if steps or named.where == one.where:
+        one = named
+    else:
+        one, steps = replace(one, named=rows.stop), _steps_of(rows, others, one)
+    steps, passed = _passing(rows, one.where, steps)
     kept = (replace(one, steps=steps),) if steps else ()
     return replace(others, slices=(*others.slices, *kept), episodes=_added(others.episodes, passed))
 

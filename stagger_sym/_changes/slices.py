@@ -27,7 +27,8 @@ def candidates(rows: Rows, found: Findings) -> Iterator[tuple[Slice, float]]:
     """The slices that seem to have moved most against the rest, each with its gain less its cost."""
     series, stretch = rows.against_the_rest(found.groupings(rows)), _stretches(len(rows.numbers))
     if stretch[-1]:
-        for tests, score in _beam(rows, _residuals(series.residuals, series.variances, stretch)):
+        residuals = _residuals(series.residuals, series.variances, stretch)._replace(has_shocks=found.shocks > 0)
+        for tests, score in _beam(rows, residuals):
             yield Slice(rows.express(tests), (), cost_of(rows.bins, tests)), score
 
 

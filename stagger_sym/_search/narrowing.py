@@ -29,6 +29,7 @@ class Residuals(NamedTuple):
     variances: Floats
     stretch: Ints
     totals: Floats  # the sum of the variances in each stretch
+    has_shocks: bool = False  # if so, a slice's gain is divided by its own excess variance
 
     @classmethod
     def timeless(cls, values: Floats, variances: Floats) -> Residuals:
@@ -78,6 +79,7 @@ def _best_tests(
     variances: Floats,
     stretch: Ints,
     totals: Floats,
+    has_shocks: bool,
     rows: Ints,
 ) -> tuple[Floats, Ints]:
     gains, tests = np.zeros(len(nominal)), np.zeros((len(nominal), 4), np.int64)
@@ -89,7 +91,7 @@ def _best_tests(
         bins = firsts[column + 1] - firsts[column]
         if bins:
             _sum_by_bin(codes[column], rows, picked, when, sums[: bins + 1])
-            gains[column] = _best_test(sums[: bins + 1], nominal[column], totals, chosen, tests[column])
+            gains[column] = _best_test(sums[: bins + 1], nominal[column], totals, has_shocks, chosen, tests[column])
             tests[column, 0] = column
     return gains, tests
 
@@ -109,7 +111,7 @@ def _sum_by_bin(codes: Codes, rows: Ints, picked: Floats, when: Codes, sums: Flo
 
 
 @light
-def _best_test(sums: Floats, nominal: bool, totals: Floats, chosen: Floats, test: Ints) -> float:
+def _best_test(sums: Floats, nominal: bool, totals: Floats, has_shocks: bool, chosen: Floats, test: Ints) -> float:
     last, best = len(sums) - 2, 0.0
     everything, has_missing = _variance(sums, last + 1), _variance(sums, MISSING_BIN + 1) > 0
     for code in range(last + 1):
@@ -126,7 +128,7 @@ def _best_test(sums: Floats, nominal: bool, totals: Floats, chosen: Floats, test
                 score = (
                     _gain(chosen[0, RESIDUAL], chosen[0, VARIANCE])
                     if len(totals) == 1
-                    else _moved(chosen, totals, best)
+                    else _moved(chosen, totals, best if has_shocks else math.inf)
                 )
                 if score > best:
                     best, test[1], test[2], test[3] = score, low, high, negated
@@ -151,7 +153,7 @@ def _choose(sums: Floats, low: int, high: int, negated: int, chosen: Floats) -> 
 
 @inlined
 def _moved(chosen: Floats, totals: Floats, to_beat: float) -> float:
-    """The gain of the best split into before and after, over the slice's own excess variance."""
+    """The gain of the best split into before and after, over the excess variance if it passes `to_beat`."""
     residual, variance = 0.0, 0.0
     for stretch in range(len(chosen)):
         # Each stretch's residuals sum to zero, so a large slice has less room to differ from the rest.

@@ -43,6 +43,10 @@ SIMPLE_ROWS = 8192
 # In the long run there is one inquiry in this many rows at most, or a restless stream would eat the time.
 # A rule that is only a summary gets fewer. Those that were not needed are saved up, to this number.
 ROWS_PER_INQUIRY, ROWS_PER_SUMMARY, SAVED_INQUIRIES = 50, 300, 150
+# Under shocks errors come in runs, which would buy a long rule, so it is held to this many conditions.
+SUMMARY_LITERALS = 10
+# A sharp rule's errors are checked for structure on at most this many rows, whenever a third of those are new.
+CHECKED_ROWS = 12_000
 # A move stands if it tells the label better than each of its sponsors by this many nats.
 MOVE_MARGIN = 1.0
 # Past this many earlier concepts, the one that held longest ago is dropped, and would be new if it came back.
@@ -228,6 +232,8 @@ class DefaultLearner(Learner):
 
     def _scan(self) -> None:
         scanner, now = self.scanner, self.window.rows
+        if self.rule.is_sharp and self.rule.suspected is None:
+            self._check_errors()
         if not self.rule.is_sharp or now < scanner.needed_until:
             if scanner.is_due(now):
                 since = self._since
@@ -243,12 +249,20 @@ class DefaultLearner(Learner):
             )
         self._mover().set_weighted(scanner.settled.conjunctions)
 
+    def _check_errors(self) -> None:
+        """A change in a small slice hardly moves a sharp rule's errors in all, so now and then they are scanned."""
+        scanner, now, size = self.scanner, self.window.rows, self.window.size
+        start = max(self.rule.steady_since, scanner.start, now - CHECKED_ROWS)
+        if now - start >= size and now - max(scanner.checked, scanner.scanned) >= (now - start) // 3:
+            scanner.checked, kept = now, self.kept_rows().between(start)
+            if errors_have_structure(kept, self.rule.expr, (), self.predictor.factors.kinds(), self.translator):
+                scanner.needed_until = now + size
+
     def _inquire(self) -> None:
         rule, predictor, now = self.rule, self.predictor, self.window.rows
         recent, trust = Recent(self.window, self.translator), predictor.trust()
-        searcher = Searcher(
-            recent, predictor.factors.kinds(), self.frontier.term_exprs, self.max_literals, self._seen_of_numbers
-        )
+        longest = self.max_literals if self._may_be_sharp else min(self.max_literals, SUMMARY_LITERALS)
+        searcher = Searcher(recent, predictor.factors.kinds(), self.frontier.term_exprs, longest, self._seen_of_numbers)
         inquiry = Inquiry(rule, recent, searcher, trust, lambda: self._standing(recent))
         finding = inquiry.hold()
         if finding.verdict == "refinement":
@@ -363,7 +377,7 @@ class DefaultLearner(Learner):
         if not (is_news and finding.noise):
             return
         kinds, kept = self.predictor.factors.kinds(), self.kept_rows().between(start, until)
-        if errors_have_structure(kept, rule.expr, finding.dated, kinds, self.translator):
+        if errors_have_structure(kept, rule.expr, (finding.dated,), kinds, self.translator):
             self.scanner.needed_until = recent.now + self.window.size
             return
         change = new_change("noise", finding.dated, rule.expr, recent.now - 1)

@@ -40,6 +40,7 @@ class Scanner:
     found: Findings = field(default_factory=Findings)
     told: list[int] = field(default_factory=list)  # the ids of the changes that a scan may still revise
     needed_until: int = 0  # something happened that no sharp rule explains, so it scans even while one holds
+    checked: int = 0  # the row count when a sharp rule's errors were last checked for structure
     usual_gap: int = 0  # between the steps of a change that goes on, if one does
 
     def __post_init__(self) -> None:
@@ -127,11 +128,13 @@ class Scanner:
             self.advance(shifts[-1].began.onset, story)
 
 
-def errors_have_structure(kept: KeptRows, rule: Boolean, rose: Dated, kinds: Ints, translator: Translator) -> bool:
-    """Whether a slice explains a rise in a rule's errors better than more noise on either side of the rule."""
+def errors_have_structure(
+    kept: KeptRows, rule: Boolean, rises: tuple[Dated, ...], kinds: Ints, translator: Translator
+) -> bool:
+    """Whether a rule's errors moved in some slice, beyond what more noise from these rises on would explain."""
     bins, matched = Bins.fitted(kept.values, kinds, Bins()), translator.schema.matches(rule, kept.values)
     rows = rows_of(kept, np.where(matched, 2.0, -2.0), bins, bins.encode(kept.values), translator)
-    return new_slice(rows, Findings(Slice(steps=(rose,)))) is not None
+    return new_slice(rows, Findings(Slice(steps=rises))) is not None
 
 
 def rows_of(kept: KeptRows, log_odds: Floats, bins: Bins, codes: Codes, translator: Translator) -> Rows:

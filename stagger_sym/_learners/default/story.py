@@ -131,7 +131,12 @@ class Story:
         replaced = {change.id for change in (*drafts, *gone)}
         final = [change for change in self._journal.changes[-len(replaced) - NEIGHBOURS :] if change.id not in replaced]
         story = sorted((one for one in (*final, *drafts) if one.kind != "noise"), key=_place)
-        periods, marked = [self._periods(story, at) for at in range(len(story))], list(story)
+        periods = [self._periods(story, at) for at in range(len(story))]
+        returns = {one.onset for one in final}  # an end that a draft gave is given again below, if it still holds
+        marked = [
+            one if one.moved is None or one.pace == "continual" or one.until in returns else replace(one, until=None)
+            for one in story
+        ]
         for at, change in enumerate(story):
             if change in final:
                 continue
