@@ -187,7 +187,7 @@ class DefaultLearner(Learner):
         self.frontier = Frontier.from_record(record)
         self.rule = rule = Rule.from_record(record, self.frontier.rivals)
         self.scanner = Scanner.from_record(record)
-        rule.next_search, rule.next_allowed = now + min(now - rule.since, YOUTH), self.rule.next_allowed + now // 2
+        rule.next_search = now + min(now - rule.since, YOUTH)
         predictors = rule.predictors(recent, record.concept.counts, {rule.expr: share})
         self.predictor.install(self.translator, predictors, len(rule.earlier), self.frontier.term_exprs)
         start = max(rule.since, self.window.start)
@@ -242,11 +242,8 @@ class DefaultLearner(Learner):
                     self.rule.next_search = self.rule.failed_searches = 0
                     self._inquire()
         elif scanner.settled.is_fitted and now - scanner.scanned > 2 * self.window.size:
-            scanner.settled, scanner.found, self.rule.follows_sharp = (
-                Settled(),
-                replace(scanner.found, shocks=0.0),
-                True,
-            )
+            scanner.settled, scanner.found = Settled(), replace(scanner.found, shocks=0.0)
+            self.rule.follows_sharp = True
         self._mover().set_weighted(scanner.settled.conjunctions)
 
     def _check_errors(self) -> None:
@@ -361,7 +358,8 @@ class DefaultLearner(Learner):
             change = replace(change, kind="recurrence", recurs_from=rule.first_held)
         self._story().write([change], withdrawn)
         rule.drift_id = change.id or self.journal.changes_reported
-        self.scanner = Scanner(start=change.onset, fit_start=change.onset)
+        if not (change.id and self.scanner.told):  # a revision leaves alone what the scan has told since
+            self.scanner = Scanner(start=change.onset, fit_start=change.onset)
 
     def _note_noise(self, finding: Finding, recent: Recent) -> None:
         rule, onset, until = self.rule, finding.dated.onset, finding.until
