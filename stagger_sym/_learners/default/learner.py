@@ -323,7 +323,8 @@ class DefaultLearner(Learner):
         rule, old, since = self.rule, self.rule.expr, max(self.rule.since, recent.start)
         dated = finding.dated._replace(onset=min(max(finding.dated.onset, since + 1), recent.now - 1))
         rule.suspected = dated.onset
-        is_news = self._is_news(recent, dated.onset)
+        # A young rule that gives way to none was most likely never true.
+        is_news = self._is_news(recent, dated.onset) and (to_form(finding.expr).size > 0 or dated.onset - since > YOUTH)
         self._establish(finding.expr, recent, dated.onset)
         # What was told from about the onset on was this drift, seen before its rule was found.
         mistaken = [
@@ -359,7 +360,7 @@ class DefaultLearner(Learner):
         self._story().write([change], withdrawn)
         rule.drift_id = change.id or self.journal.changes_reported
         if not (change.id and self.scanner.told):  # a revision leaves alone what the scan has told since
-            self.scanner = Scanner(start=change.onset, fit_start=change.onset)
+            self.scanner = Scanner(start=change.detected, fit_start=change.onset)
 
     def _note_noise(self, finding: Finding, recent: Recent) -> None:
         rule, onset, until = self.rule, finding.dated.onset, finding.until

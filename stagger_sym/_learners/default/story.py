@@ -120,9 +120,9 @@ class Story:
         return replace(new_change(kind, began, self._rule_at(began.onset), self._now - 1), moved=where)
 
     def _rule_at(self, row: int) -> Boolean:
-        """That of the last snapshot before this row, if it is of the same era."""
+        """That of the last snapshot before this row, if the change before was known by then."""
         lasting = [change for change in self._journal.changes if change.kind != "noise"]
-        began = max((change.onset for change in lasting if change.onset < row), default=0)
+        began = max((change.detected for change in lasting if change.onset < row), default=0)
         nodes = [one.concept for one in self._journal.snapshots if began < one.row <= row and one.concept]
         return nodes[-1].expr if nodes else next((one.before.expr for one in lasting if one.onset > row), self._rule)
 
