@@ -205,7 +205,7 @@ class DefaultLearner(Learner):
 
     @property
     def _rests_on_rule(self) -> bool:
-        return self.rule.is_sharp or not self.scanner.settled.is_fitted
+        return (self.rule.is_sharp and self._may_be_sharp) or not self.scanner.settled.is_fitted
 
     def _story(self) -> Story:
         return Story(
@@ -235,13 +235,14 @@ class DefaultLearner(Learner):
         if self.rule.is_sharp and self.rule.suspected is None:
             self._check_errors()
         if not self.rule.is_sharp or now < scanner.needed_until:
+            scanner.needed_until = max(scanner.needed_until, now)
             if scanner.is_due(now):
                 since = self._since
                 scanner.review(self.kept_rows(), self.predictor.factors.kinds(), self.translator, self._story())
                 if self._since > since:  # the new era may have another rule
                     self.rule.next_search = self.rule.failed_searches = 0
                     self._inquire()
-        elif scanner.settled.is_fitted and now - scanner.scanned > 2 * self.window.size:
+        elif scanner.settled.is_fitted and now - scanner.needed_until > 2 * self.window.size:
             scanner.settled, scanner.found = Settled(), replace(scanner.found, shocks=0.0)
             self.rule.follows_sharp = True
         self._mover().set_weighted(scanner.settled.conjunctions)
