@@ -52,8 +52,9 @@ def scan(rows: Rows, found: Findings) -> Findings:
 
 def new_slice(rows: Rows, found: Findings) -> Slice | None:
     for one, score in slices.candidates(rows, found):
-        is_new = score > SEARCH_OPTIMISM - _slack(found) and all(other.where != one.where for other in found.slices)
-        if is_new and (steps := _steps_of(rows, found, one)):
+        may_pass = score > max(SEARCH_OPTIMISM - _slack(found), STEP - one.cost)
+        is_new = all(other.where != one.where for other in found.slices)
+        if may_pass and is_new and (steps := _steps_of(rows, found, one)):
             return replace(one, steps=steps)
     return None
 
