@@ -6,7 +6,8 @@ import numpy as np
 import polars as pl
 import pytest
 
-from stagger_sym import Concept, PaperStagger, StaggerError, StaggerWarning
+from stagger_sym import PaperStagger, StaggerError, StaggerWarning
+from stagger_sym._learners.learner import compare_rules
 from stagger_sym._learners.paper import description
 from stagger_sym._learners.paper.learner import MAX_ESTABLISHED, MAX_LITERALS, MAX_TRIALS
 from stagger_sym._logic.atoms import Atom
@@ -236,7 +237,7 @@ def test_the_examples_of_a_change_are_spread_over_the_rows_since_its_onset():
     stream, model = paper_concepts(), PaperStagger()
     old, new = (phase.expr for phase in stream.phases[:2])
     taught(stream, 800, model)
-    dates = {"onset": 400, "onset_range": (400, 400), "detected": 799, "evidence": 1.0}
-    change = model._learner.date_change("drift", Concept(old, model.concept.counts), new, **dates)
-    assert [example.row // 100 for example in change.examples] == [4, 5, 6, 7]
-    assert all(example.matched_before != example.matched_after == example.positive for example in change.examples)
+    learner = model._learner
+    examples = compare_rules(learner.schema, learner.kept_rows().between(400), old, new, is_noise=False)["examples"]
+    assert [example.row // 100 for example in examples] == [4, 5, 6, 7]
+    assert all(example.matched_before != example.matched_after == example.positive for example in examples)
