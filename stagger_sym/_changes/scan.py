@@ -30,6 +30,8 @@ REDATE = 0.7
 # A slice is named again when the rows since its onset have grown by this factor.
 RENAME_GROWTH = 1.5
 MAX_SLICES = 8
+# Each round dates the steps again and may add one. The next scan goes on from there.
+SEGMENT_ROUNDS = 3
 # A change is an episode if it is undone within this many rows, or within this share of the rows in view.
 PASSING_ROWS, PASSING_SHARE = 1500, 1 / 32
 
@@ -74,7 +76,7 @@ def segment(series: Series, known: tuple[Dated, ...], shocks: float, needed: flo
     for onset in evidence.partition(series, shocks, needed + 2, shortest) if shortest else ():
         onsets |= {onset: None} if all(abs(onset - step.onset) > shortest for step in known) else {}
     steps: list[Dated] = []
-    for _ in range(slices.DEPTH):
+    for _ in range(SEGMENT_ROUNDS):
         steps = []
         for onset, following in pairwise([*sorted(onsets), stop]):
             step = best_step(steps[-1].onset if steps else start, following, onsets[onset])

@@ -14,7 +14,7 @@ from stagger_sym._changes.rows import Rows
 from stagger_sym._changes.scan import MAX_SLICES, new_slice, scan
 from stagger_sym._changes.verdict import MAX_NAMED, Shift, episodes_of, shifts_of
 from stagger_sym._data.arrays import Floats, Ints
-from stagger_sym._data.schema import Schema
+from stagger_sym._data.schema import CLOCK_SAMPLE, Schema
 from stagger_sym._learners.default.memory import DEFAULT_ROWS, thinning_of
 from stagger_sym._learners.default.story import Story
 from stagger_sym._results.record import KeptRows, Record
@@ -132,7 +132,7 @@ class Scanner:
 
 def _with_cycles(kinds: Ints, kept: KeptRows, schema: Schema) -> Ints:
     """An hour of the day can look like a clock in the window. Over the memory it is seen to come round."""
-    moves = np.sign(np.diff(kept.values[:: max(len(kept) // SHORTEST_WAIT, 1)].clip(-1e300, 1e300), axis=0))
+    moves = np.sign(np.diff(kept.values[:: max(len(kept) // CLOCK_SAMPLE, 1)].clip(-1e300, 1e300), axis=0))
     rises, falls = (moves > 0).sum(axis=0), (moves < 0).sum(axis=0)
     is_number = np.array([attribute.kind == "numeric" for attribute in schema.attributes], bool)
     return np.where(is_number & (4 * np.minimum(rises, falls) > np.maximum(rises, falls)), NUMERIC, kinds)

@@ -46,8 +46,8 @@ class Story:
     def with_ids(self, ids: Sequence[int]) -> list[Change]:
         return [change for change in self._journal.changes if change.id in ids] if ids else []
 
-    def write(self, changes: Iterable[Change] = (), withdrawn: Iterable[Change] = ()) -> list[Change]:
-        """Report those with no id and revise the others, then bring their neighbours in line. Returns all it saw."""
+    def write(self, changes: Iterable[Change] = (), withdrawn: Iterable[Change] = ()) -> None:
+        """Report those with no id and revise the others, then bring their neighbours in line."""
         journal, row, touched, gone = self._journal, self._now - 1, list(changes), list(withdrawn)
         held, replaced = {change.id: change for change in journal.changes}, {one.id for one in (*touched, *gone)}
         story = sorted([*(one for one in journal.changes if one.id not in replaced), *touched], key=_place)
@@ -63,11 +63,15 @@ class Story:
                 self._counted(change, before, rule, *self._periods(story, at), held.get(change.id)),
                 before,
             )
-        for earlier, (at, change) in zip(story[first:], enumerate(story[first + 1 :], first + 1), strict=False):
-            story[at] = _agreeing(earlier, change)
+        for at in range(first + 1, len(story)):
+            story[at] = _agreeing(story[at - 1], story[at])
         for change in gone:
             journal.withdraw(change, row)
-        return [journal.revise(one, one, row) if one.id else journal.report(one, row) for one in story[first:]]
+        for change in story[first:]:
+            if change.id:
+                journal.revise(change, change, row)
+            else:
+                journal.report(change, row)
 
     def tell(self, shifts: Sequence[Shift], episodes: Sequence[Episode], told: list[int]) -> list[int]:
         """Put a scan's findings in the place of the changes with these ids. Returns the ids that they now have."""
@@ -79,10 +83,10 @@ class Story:
         ]
         left = self.with_ids(told)
         pairs = sorted(
-            (_distance(draft, old), at, old.id)
+            (distance, at, old.id)
             for at, draft in enumerate(drafts)
             for old in left
-            if _distance(draft, old) < 1
+            if (distance := _distance(draft, old)) < 1
         )
         for _, at, old_id in pairs:
             old = next((change for change in left if change.id == old_id), None)
