@@ -82,6 +82,8 @@ def encode(learner: Learner, *, rows: bool = True) -> bytes:
                 [node, data["order"], data["status"], data["operator"], data["error"], [*part.pred[node]]]
                 for node, data in part.nodes(data=True)
             ]
+        if isinstance(part, range):
+            return part.start, part.stop
         if isinstance(part, np.generic):
             return part.item()
         raise NotImplementedError(type(part))
@@ -159,6 +161,8 @@ def _reader(document: _Tables, *body: msgspec.Raw) -> Callable[[msgspec.Raw, Any
     def decode_part(kind: Any, part: Any) -> Any:
         if kind in (Boolean, Atom):
             return expressions[part]
+        if kind is range:
+            return range(*msgspec.convert(part, tuple[int, int]))
         if kind is Graph:
             return _graph(msgspec.convert(part, list[_GraphNode]), expressions)
         return msgspec.convert(part, SavedArray).restore()

@@ -14,11 +14,12 @@ from stagger_sym._data.arrays import UNKNOWN, UNLABELLED, Floats, LabelCodes
 from stagger_sym._data.schema import Schema
 from stagger_sym._data.window import WINDOW_ROWS, Window
 from stagger_sym._evidence import Counts, tally
+from stagger_sym._learners.segments import segments_of
 from stagger_sym._logic.atoms import Atom, Value
 from stagger_sym._logic.canonical import Seen
 from stagger_sym._logic.forms import to_form
 from stagger_sym._results.change import Example
-from stagger_sym._results.concept import Characterization, Concept
+from stagger_sym._results.concept import Characterization, Concept, Segment
 from stagger_sym._results.explanation import Explanation
 from stagger_sym._results.history import History, Journal, Snapshot
 from stagger_sym._results.record import KeptRows, Record, seen_for_logic, seen_in
@@ -47,6 +48,7 @@ class Learner(ABC):
 
     def __post_init__(self) -> None:
         self._opened: Record | None = None
+        self._segments: tuple[int, tuple[Segment, ...]] = 0, ()  # with the row count at which they were found
 
     @abstractmethod
     def test_then_train(self, rows: Floats, labels: LabelCodes) -> Floats:
@@ -116,7 +118,7 @@ class Learner(ABC):
         self.update_timeline()
         self.update_changes()
         if opened := self.as_opened():
-            return replace(opened, kept=self.kept_rows())
+            return replace(opened, kept=self.kept_rows(), segments=self.segments())
         frontier = self.characterizations()
         return Record(
             learner=self.name,
@@ -130,8 +132,22 @@ class Learner(ABC):
             lineage=self.lineage,
             journal=self.journal,
             kept=self.kept_rows(),
+            segments=self.segments(),
             **self.own_record(),
         )
+
+    def segments(self) -> tuple[Segment, ...]:
+        """They are worked out when read, and have no part in learning."""
+        if (opened := self.as_opened()) and opened.segments:
+            return opened.segments
+        if self._segments[0] != self.window.rows:
+            self._segments = self.window.rows, segments_of(self.kept_rows().between(self.era_start), self.schema)
+        return self._segments[1]
+
+    @property
+    def era_start(self) -> int:
+        """The onset of the last lasting change."""
+        return next((change.onset for change in reversed(self.journal.changes) if change.kind != "noise"), 0)
 
     def kept_rows(self) -> KeptRows:
         window = self.window

@@ -17,7 +17,7 @@ from stagger_sym._learners import stream
 from stagger_sym._learners.learner import Learner
 from stagger_sym._logic.atoms import Instance, Value
 from stagger_sym._results.change import Change
-from stagger_sym._results.concept import Characterization, Concept
+from stagger_sym._results.concept import Characterization, Concept, Segment
 from stagger_sym._results.explanation import Explanation
 from stagger_sym._results.history import History
 from stagger_sym._search.lineage import Node
@@ -80,6 +80,11 @@ class Model:
         """The rule that holds now."""
         opened = self._learner.as_opened()
         return opened.concept if opened else self._learner.concept()
+
+    @property
+    def segments(self) -> list[Segment]:
+        """The few groups of rows whose rate differs most from the rest, since the last lasting change."""
+        return list(self._learner.segments())
 
     @property
     def characterizations(self) -> list[Characterization]:

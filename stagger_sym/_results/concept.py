@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import html
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from sympy.logic.boolalg import Boolean
 
@@ -14,13 +14,21 @@ from stagger_sym._logic.forms import matches, to_form
 from stagger_sym._logic.wording import in_words
 from stagger_sym._search.lineage import Node, Operator, Status
 
+# A rule that is wrong for more than this share of the rows on either of its sides describes a risk.
+RISK_ERRORS = 0.15
+
 
 @dataclass(frozen=True, repr=False)
 class Concept:
-    """A rule for the positive label, with its counts on the recent rows for which it held."""
+    """A rule for the positive label, with its counts on the recent rows for which it held.
+
+    `counted` is the range of those rows, if known, and `held_out` says that the rule was fitted on none of them.
+    """
 
     expr: Boolean
     counts: Counts
+    counted: range | None = field(default=None, compare=False)
+    held_out: bool = field(default=False, compare=False)
 
     @property
     def found(self) -> bool:
@@ -47,6 +55,19 @@ class Concept:
         """How many times likelier a matched row was to be positive than any row."""
         return self.precision * self.counts.total / max(self.counts.positives, 1)
 
+    @property
+    def rate_elsewhere(self) -> float:
+        """The share of the other rows that were positive; 0 if all matched."""
+        return self.counts.infirming_positive / max(self.counts.total - self.counts.matched, 1)
+
+    @property
+    def is_risk(self) -> bool:
+        """Whether the rule only tells where the label is likelier, and does not decide it."""
+        counts = self.counts
+        sides = (counts.infirming_negative, counts.matched), (counts.infirming_positive, counts.total - counts.matched)
+        # One error is forgiven, or noise would often turn a rule with few matches into a risk.
+        return self.found and any(errors - 1 > RISK_ERRORS * rows for errors, rows in sides)
+
     def matches(self, x: Instance) -> bool:
         return matches(self.expr, {str(name): value for name, value in x.items()})
 
@@ -67,6 +88,26 @@ class Concept:
     def _repr_html_(self) -> str:
         quality = f" (precision {self.precision:.0%}, recall {self.recall:.0%})" if self.found else ""
         return f"<p class='tex2jax_ignore mathjax_ignore'><b>{html.escape(str(self))}</b>{quality}</p>"
+
+
+@dataclass(frozen=True, repr=False)
+class Segment:
+    """A group of rows whose rate of the positive label differs from that of the rest."""
+
+    expr: Boolean
+    share: float  # of all the rows
+    rate: float
+    interval: tuple[float, float]  # 95%, for the rate
+    rate_elsewhere: float
+
+    def matches(self, x: Instance) -> bool:
+        return Concept(self.expr, Counts()).matches(x)
+
+    def __str__(self) -> str:
+        return in_words(self.expr)
+
+    def __repr__(self) -> str:
+        return f"<Segment: {self}; {self.share:.1%} of rows, rate {self.rate:.1%} against {self.rate_elsewhere:.1%}>"
 
 
 @dataclass(frozen=True, repr=False)

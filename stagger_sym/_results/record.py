@@ -21,7 +21,7 @@ from stagger_sym._evidence import Counts, from_totals
 from stagger_sym._logic.atoms import Value
 from stagger_sym._logic.canonical import Seen
 from stagger_sym._results.change import Change
-from stagger_sym._results.concept import Characterization, Concept
+from stagger_sym._results.concept import Characterization, Concept, Segment
 from stagger_sym._results.history import Event, History, Journal, Snapshot
 from stagger_sym._results.source import Source
 from stagger_sym._results.timeline import Timeline
@@ -186,6 +186,7 @@ class Record:
     watched: Node | None = None  # the tallied characterization whose retraction would be a drift
     settled: Weights | None = None  # the odds for rows whose labels are not coming, unless the concept is sharp
     has_shocks: bool = False  # the rate swings from one stretch of rows to the next by more than chance
+    segments: tuple[Segment, ...] = ()  # of the rows since the last lasting change, the most useful first
 
     @property
     def changes(self) -> list[Change]:

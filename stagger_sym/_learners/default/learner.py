@@ -121,7 +121,8 @@ class DefaultLearner(Learner):
             self._refresh_simple()
 
     def concept(self) -> Concept:
-        return Concept(self.rule.expr, Recent(self.window, self.translator).counts(self.rule.expr, self._since))
+        counts = Recent(self.window, self.translator).counts(self.rule.expr, self._since)
+        return Concept(self.rule.expr, counts, range(self._since, self.window.rows))
 
     def concept_node(self) -> Node | None:
         return self.frontier.concept
@@ -200,8 +201,7 @@ class DefaultLearner(Learner):
     @property
     def _since(self) -> int:
         """The first row that the concept is counted on."""
-        onsets = (change.onset for change in reversed(self.journal.changes) if change.kind != "noise")
-        return max(self.rule.since, next(onsets, 0), self.window.start)
+        return max(self.rule.since, self.era_start, self.window.start)
 
     @property
     def _rests_on_rule(self) -> bool:
