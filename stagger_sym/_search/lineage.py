@@ -28,6 +28,14 @@ class Node(NamedTuple):
     born: int
 
 
+class Nominee(NamedTuple):
+    """A possible argument of an operator, by the paper's Table 3, with its votes by Table 4."""
+
+    node: Node
+    matched: bool  # in the row that was predicted wrongly
+    votes: float
+
+
 @dataclass(frozen=True)
 class Move:
     """One step of the search. A proposal names its sponsors; a retraction, those that came back."""
@@ -38,6 +46,9 @@ class Move:
     operator: Operator | None = None
     error: Error | None = None
     sponsors: tuple[Node, ...] = ()
+    reason: str | None = None  # why it was retracted
+    since: int | None = None  # the first row on which a retracted move was judged
+    nominees: tuple[Nominee, ...] = ()  # of the paper learner's proposals: the leading ones. The sponsors won
 
     @property
     def expr(self) -> Boolean:
@@ -90,14 +101,20 @@ class Lineage:
         return node
 
     def propose(
-        self, expr: Boolean, row: int, operator: Operator, sponsors: Iterable[Node], error: Error | None
+        self,
+        expr: Boolean,
+        row: int,
+        operator: Operator,
+        sponsors: Iterable[Node],
+        error: Error | None,
+        nominees: tuple[Nominee, ...] = (),
     ) -> Node:
         """Put a canonical expression on trial. Proposed twice at one row, it keeps its first sponsors."""
         node = Node(expr, row)
         if node not in self.graph:
             self._add(node, "trial", operator, error)
             self.graph.add_edges_from(((sponsor, node) for sponsor in sponsors), operator=operator)
-        self._move(Move(row, "propose", node, operator, error, tuple(self.sponsors(node))), "trial")
+        self._move(Move(row, "propose", node, operator, error, tuple(self.sponsors(node)), nominees=nominees), "trial")
         return node
 
     def establish(self, node: Node, row: int) -> None:
@@ -106,8 +123,14 @@ class Lineage:
     def prune(self, node: Node, row: int) -> None:
         self._move(Move(row, "prune", node), "pruned")
 
-    def backtrack(self, failing: Node, row: int, fails: Callable[[Node], bool]) -> list[Node]:
-        """Retract a move, then each move behind it that `fails` too, newest first.
+    def backtrack(
+        self,
+        failing: Node,
+        row: int,
+        fails: Callable[[Node], bool],
+        why: Callable[[Node], tuple[str | None, int | None]] = lambda _: (None, None),
+    ) -> list[Node]:
+        """Retract a move, then each move behind it that `fails` too, newest first. `why` gives `reason` and `since`.
 
         Returns the sponsors that stand, oldest first. Those that were off the frontier compete again: a compound
         is back on trial, and a simple characterization, which is never retracted, is established.
@@ -122,7 +145,7 @@ class Lineage:
                 continue
             sponsors = self.sponsors(node)
             exposed.update(sponsors)
-            self._move(Move(row, "retract", node, self.operator(node), sponsors=tuple(sponsors)), "retracted")
+            self._move(Move(row, "retract", node, self.operator(node), None, tuple(sponsors), *why(node)), "retracted")
             for sponsor in sponsors:
                 if not self.is_live(sponsor):
                     self.graph.nodes[sponsor]["status"] = "trial" if self.operator(sponsor) else "established"
