@@ -5,7 +5,6 @@ A file is known by its name and a pipe by its first line, and a folder is read p
 
 from __future__ import annotations
 
-import gzip
 import io
 import itertools
 import json
@@ -14,9 +13,10 @@ import re
 import stat
 import warnings
 from collections.abc import Collection, Generator, Iterator
+from contextlib import nullcontext
 from dataclasses import replace
 from pathlib import Path
-from typing import IO, TYPE_CHECKING, Any, cast
+from typing import TYPE_CHECKING, Any
 
 import msgspec
 import numpy as np
@@ -35,6 +35,7 @@ from stagger_sym._files.cells import (
 )
 from stagger_sym._files.delimited import read_delimited
 from stagger_sym._files.names import HEADER_ROWS, column_names, find_header, folded, holds_any, tidy
+from stagger_sym._files.packed import TABLES, is_hidden, on_disk, suffix_of, unpacked
 from stagger_sym._files.text import Text, check_encoding, split_lines
 
 if TYPE_CHECKING:
@@ -46,7 +47,6 @@ _PARQUET = (".parquet", ".pq")
 _WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
 _JSON_LINES = (".jsonl", ".ndjson", ".json")
 _DELIMITED = (".csv", ".tsv", ".tab")
-_PARTS = (*_PARQUET, *_DELIMITED, ".jsonl", ".ndjson", ".xlsx", ".arff")
 
 MAX_NESTING = 32
 
@@ -71,10 +71,10 @@ def parts_of(path: Path) -> list[Path]:
     """The file itself, or a folder's tables in the order of their names, with part-2 before part-10."""
     if path == STANDARD_INPUT or not path.is_dir():
         return [path]
-    tables = [part for part in path.rglob("*") if part.is_file() and _suffix(part) in _PARTS]
-    shown = [part for part in tables if not any(name[0] in "._~" for name in part.relative_to(path).parts)]
+    tables = [part for part in path.rglob("*") if part.is_file() and suffix_of(part) in TABLES]
+    shown = [part for part in tables if not is_hidden(part.relative_to(path))]
     if not shown:
-        raise StaggerError(f"the folder {path} holds no tables ({', '.join(_PARTS)})")
+        raise StaggerError(f"the folder {path} holds no tables ({', '.join(TABLES)})")
     return sorted(shown, key=lambda part: (re.sub(r"\d+", lambda number: number[0].zfill(30), str(part)), part))
 
 
@@ -88,18 +88,21 @@ def read_cells(path: Path, expected: Collection[str], encoding: str | None = Non
 
 
 def _read_part(path: Path, expected: Collection[str], encoding: str | None) -> Iterator[Cells]:
-    if path.suffix.lower() in _PARQUET:
-        yield from _read_parquet(path)
-    elif path.suffix.lower() in _WORKBOOKS:
-        yield from _read_workbook(path, expected)
-    else:
-        live = is_live(path)
-        with io.FileIO(0, closefd=False) if path == STANDARD_INPUT else io.FileIO(path) as file:
-            size = 0 if live else os.fstat(file.fileno()).st_size
-            stream = cast(IO[bytes], gzip.open(file) if path.suffix.lower() == ".gz" else file)  # noqa: SIM115
-            text = Text(stream, Origin(name_of(path)), encoding, live=live)
-            for cells in _read_text(text, _suffix(path), expected):
-                yield replace(cells, progress=min(1.0, file.tell() / size) if size else None)
+    name, live = name_of(path), is_live(path)
+    with (
+        io.FileIO(0, closefd=False) if path == STANDARD_INPUT else io.FileIO(path) as file,
+        unpacked(file, path) as (stream, suffix),
+    ):
+        if suffix in (*_PARQUET, *_WORKBOOKS):
+            with nullcontext(path) if stream is file else on_disk(stream, path) as stored:
+                origin = Origin(name, "row")
+                yield from (
+                    _read_parquet(stored, origin) if suffix in _PARQUET else _read_workbook(stored, origin, expected)
+                )
+            return
+        size = 0 if live else os.fstat(file.fileno()).st_size
+        for cells in _read_text(Text(stream, Origin(name), encoding, live=live), suffix, expected):
+            yield replace(cells, progress=min(1.0, file.tell() / size) if size else None)
 
 
 def _read_text(text: Text, suffix: str, expected: Collection[str]) -> Iterator[Cells]:
@@ -109,10 +112,6 @@ def _read_text(text: Text, suffix: str, expected: Collection[str]) -> Iterator[C
     if suffix == ".arff" or opening.startswith(("@relation", "% ")) or opening == "%":
         return _read_arff(text)
     return read_delimited(text, expected)
-
-
-def _suffix(path: Path) -> str:
-    return Path(path.name.lower().removesuffix(".gz")).suffix
 
 
 def _read_json_lines(text: Text) -> Iterator[Cells]:
@@ -254,8 +253,7 @@ def _read_arff(text: Text) -> Iterator[Cells]:
         yield replace(cells, frame=pl.DataFrame([column.cast(declared[column.name]) for column in cells.frame]))
 
 
-def _read_parquet(path: Path) -> Iterator[Cells]:
-    origin = Origin(str(path), "row")
+def _read_parquet(path: Path, origin: Origin) -> Iterator[Cells]:
     try:
         scan = _unnested(pl.scan_parquet(path.resolve(), glob=False, hive_partitioning=False), origin)
         stored = scan.collect_schema().names()
@@ -266,7 +264,7 @@ def _read_parquet(path: Path) -> Iterator[Cells]:
             places = start + 1 + np.arange(len(frame))
             yield Cells(frame, places, origin, progress=(start + len(frame)) / max(total, 1))
     except (pl.exceptions.PolarsError, pl.exceptions.PanicException) as error:
-        raise StaggerError(f"{path} is damaged, or is not Parquet ({str(error).splitlines()[0]})") from None
+        raise StaggerError(f"{origin.name} is damaged, or is not Parquet ({str(error).splitlines()[0]})") from None
 
 
 def _unnested(scan: pl.LazyFrame, origin: Origin) -> pl.LazyFrame:
@@ -278,9 +276,8 @@ def _unnested(scan: pl.LazyFrame, origin: Origin) -> pl.LazyFrame:
     raise StaggerError(f"{origin.name} is nested deeper than the limit of {MAX_NESTING} levels")
 
 
-def _read_workbook(path: Path, expected: Collection[str]) -> Iterator[Cells]:
-    origin = Origin(str(path), "row")
-    sheet = _chosen_sheet(path, expected)
+def _read_workbook(path: Path, origin: Origin, expected: Collection[str]) -> Iterator[Cells]:
+    sheet = _chosen_sheet(path, origin, expected)
     check_width(sheet.width, origin)
     rows = _filled_rows(sheet)
     _, header = next(itertools.islice(rows, find_header(list(_opening(sheet).values()), expected), None))
@@ -288,23 +285,23 @@ def _read_workbook(path: Path, expected: Collection[str]) -> Iterator[Cells]:
         yield replace(cells, progress=min(1.0, cells.places[-1] / sheet.height) if len(cells) else None)
 
 
-def _chosen_sheet(path: Path, expected: Collection[str]) -> CalamineSheet:
+def _chosen_sheet(path: Path, origin: Origin, expected: Collection[str]) -> CalamineSheet:
     """The first visible one that holds an expected column."""
     try:
         from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
     except ImportError:
-        raise missing_extra(f"reading {path}", "formats") from None
+        raise missing_extra(f"reading {origin.name}", "formats") from None
     try:
         with path.open("rb") as file, CalamineWorkbook.from_filelike(file) as book:
             visible = [about.name for about in book.sheets_metadata if about.visible == SheetVisibleEnum.Visible]
             sheets = [sheet for sheet in map(book.get_sheet_by_name, visible) if any(_filled_rows(sheet))]
     except CalamineError as error:
-        raise StaggerError(f"{path} is damaged, or is not a workbook ({error})") from None
+        raise StaggerError(f"{origin.name} is damaged, or is not a workbook ({error})") from None
     if not sheets:
-        raise StaggerError(f"{path} is empty")
+        raise StaggerError(f"{origin.name} is empty")
     fitting = [sheet for sheet in sheets if holds_any(_opening(sheet).values(), expected)]
     if len(fitting) > 1:
-        message = f"{path} has {len(fitting)} sheets with these columns; only {fitting[0].name!r} is read"
+        message = f"{origin.name} has {len(fitting)} sheets with these columns; only {fitting[0].name!r} is read"
         warnings.warn(message, StaggerWarning, stacklevel=2)
     return (fitting or sheets)[0]
 

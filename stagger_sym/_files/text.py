@@ -7,12 +7,12 @@ import io
 import itertools
 import os
 import select
-import zlib
 from collections.abc import Iterator
 from typing import IO
 
 from stagger_sym._errors import StaggerError
 from stagger_sym._files.cells import Origin
+from stagger_sym._files.packed import DAMAGE
 
 BLOCK_BYTES = 4_000_000
 # The first block is small, because it is read the slow way: each of its values is new.
@@ -76,7 +76,7 @@ class Text:
                 f"{self.origin.name} is not {self._encoding.removesuffix('-sig')} text{_near(error)}; "
                 "name its encoding with --encoding, such as cp1252 or utf-16"
             ) from None
-        except (EOFError, zlib.error, OSError) as error:
+        except DAMAGE as error:
             raise StaggerError(f"{self.origin.name} is damaged or cut short ({error})") from None
 
     def _read(self, size: int) -> bytes:

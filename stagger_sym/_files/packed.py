@@ -1,0 +1,89 @@
+"""Tables packed with gzip or zip, which are unpacked as they are read."""
+
+from __future__ import annotations
+
+import gzip
+import tempfile
+import zipfile
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path, PurePath, PurePosixPath
+from typing import IO, cast
+
+from stagger_sym._errors import StaggerError
+from stagger_sym._files.names import listing
+
+TABLES = (".parquet", ".pq", ".csv", ".tsv", ".tab", ".jsonl", ".ndjson", ".xlsx", ".arff")
+DAMAGE = (EOFError, OSError, zlib.error, zipfile.BadZipFile)
+# For what cannot be read as a stream: Parquet and workbooks.
+MAX_UNPACKED_BYTES = 1_000_000_000
+
+_OTHER_PACKING = (".bz2", ".xz", ".zst", ".lz4", ".7z", ".rar", ".tar", ".tgz")
+
+
+def suffix_of(path: PurePath) -> str:
+    return PurePath(path.name.lower().removesuffix(".gz")).suffix
+
+
+def is_hidden(path: PurePath) -> bool:
+    """Systems and programs keep their own files under such names: __MACOSX, .DS_Store, _SUCCESS, ~$book.xlsx."""
+    return any(name[0] in "._~" and "=" not in name for name in path.parts)
+
+
+@contextmanager
+def unpacked(file: IO[bytes], path: Path) -> Iterator[tuple[IO[bytes], str]]:
+    """The table's bytes, and the suffix that tells its format."""
+    if suffix_of(path) in _OTHER_PACKING:
+        raise StaggerError(f"{path} is packed in a way that cannot be read; unpack it, or use gzip or zip")
+    if path.suffix.lower() == ".zip":
+        member, stream = _open_only_table(file, path)
+        with stream:
+            yield _gunzipped(stream, member), suffix_of(member)
+    else:
+        yield _gunzipped(file, path), suffix_of(path)
+
+
+@contextmanager
+def on_disk(stream: IO[bytes], path: Path) -> Iterator[Path]:
+    """A temporary copy, for a format that is not read from start to end."""
+    with tempfile.TemporaryDirectory() as folder:
+        with Path(folder, "table").open("wb") as copy:
+            try:
+                while data := stream.read(1 << 20):
+                    check_unpacked_size(copy.tell() + len(data), str(path))
+                    copy.write(data)
+            except DAMAGE as error:
+                raise StaggerError(f"{path} cannot be unpacked ({error})") from None
+        yield Path(copy.name)
+
+
+def check_unpacked_size(size: int, name: str) -> None:
+    if size > MAX_UNPACKED_BYTES:
+        raise StaggerError(f"{name} unpacks to more than the limit of {MAX_UNPACKED_BYTES:,} bytes")
+
+
+def _gunzipped(stream: IO[bytes], path: PurePath) -> IO[bytes]:
+    return cast(IO[bytes], gzip.open(stream)) if path.suffix.lower() == ".gz" else stream
+
+
+def _open_only_table(file: IO[bytes], path: Path) -> tuple[PurePath, IO[bytes]]:
+    try:
+        archive = zipfile.ZipFile(file)
+        members = {PurePosixPath(member.filename): member for member in archive.infolist() if not member.is_dir()}
+        shown = [name for name in members if not is_hidden(name)]
+        # Beside a file that is plainly a table, the others are taken for its notes.
+        tables = [name for name in shown if suffix_of(name) in TABLES] or shown
+        if not tables:
+            raise StaggerError(f"{path} holds no table")
+        if len(tables) > 1:
+            raise StaggerError(f"{path} holds several tables: {listing(map(str, tables))}; unpack it, and name one")
+        member = members[tables[0]]
+        if member.flag_bits & 1:
+            raise StaggerError(f"{path} needs a password; unpack it first")
+        # Python unpacks the other methods with no bound on memory.
+        if member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
+            raise StaggerError(f"{path} is packed by another method than the usual deflate; unpack it first")
+        return tables[0], archive.open(member)
+    except (*DAMAGE, NotImplementedError, UnicodeError) as error:
+        raise StaggerError(f"{path} is damaged, or is not a zip ({error})") from None
