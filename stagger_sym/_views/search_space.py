@@ -16,6 +16,7 @@ from sympy.logic.boolalg import Boolean
 from stagger_sym._files.atomic import write_atomically
 from stagger_sym._logic.canonical import implies
 from stagger_sym._logic.forms import to_form
+from stagger_sym._logic.wording import in_words
 from stagger_sym._results.concept import Characterization
 from stagger_sym._results.history import Snapshot
 from stagger_sym._results.record import Record
@@ -67,10 +68,11 @@ class SearchSpace:
         return inline_svgs([self.dot])[0]
 
 
-def search_space(record: Record) -> SearchSpace:
-    snapshot = record.snapshot
+def search_space(record: Record, snapshot: Snapshot | None = None) -> SearchSpace:
+    """As it stands, or as an earlier snapshot of the record has it."""
+    snapshot = snapshot or record.snapshot
     graph = _in_columns(snapshot)
-    graph.attr(label=_caption(ModelText(record), len(snapshot.characterizations)), labelloc="t", fontsize="12")
+    graph.attr(label=_caption(ModelText(record), snapshot), labelloc="t", fontsize="12")
     return SearchSpace(graph.source)
 
 
@@ -172,10 +174,12 @@ def _in_columns(snapshot: Snapshot) -> graphviz.Digraph:
     return graph
 
 
-def _caption(model: ModelText, shown: int) -> str:
-    rows, weighed = counted(model.record.rows, "row"), counted(len(model.record.lineage.graph), "characterization")
+def _caption(model: ModelText, snapshot: Snapshot) -> str:
+    shown = counted(len(snapshot.characterizations), "characterization")
+    then = f"The rule then: {in_words(snapshot.concept.expr)}" if snapshot.concept else "There was no rule then"
+    title = model.headline if snapshot.row == model.record.rows else then
     notes = [
-        f"After {rows}: {shown:,} of the {weighed} (conditions) that the learner has weighed.",
+        f"After {counted(snapshot.row, 'row')}: {shown} (conditions) of those that the learner has weighed.",
         f"An arrow runs from a sponsor to what was built from it. {WEIGHTS_NOTE}",
     ]
     key = "".join(
@@ -184,7 +188,7 @@ def _caption(model: ModelText, shown: int) -> str:
         for name, meaning, look in LEGEND
     )
     lines = [
-        f'<font point-size="17"><b>{_markup(wrapped(model.headline, *CAPTION_SIZE))}</b></font>',
+        f'<font point-size="17"><b>{_markup(wrapped(title, *CAPTION_SIZE))}</b></font>',
         *(f'<font color="{FAINT}">{note}</font>' for note in notes),
         f'<table border="0" cellspacing="6" cellpadding="4"><tr>{key}</tr></table>',
     ]

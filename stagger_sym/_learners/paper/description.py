@@ -108,7 +108,8 @@ class Description(Learner, ABC):
     def concept(self) -> Concept:
         best = self.best()
         expr = shortened(best.node.expr, self.seen_values) if best else true if self.prior_odds > 1 else false
-        return Concept(expr, self.counts_since_drift(expr))
+        counts = self.counts_since_drift(expr)
+        return Concept(expr, counts, range(self.window.rows - counts.total, self.window.rows))
 
     def counts_since_drift(self, expr: Boolean) -> Counts:
         changes = self.journal.changes

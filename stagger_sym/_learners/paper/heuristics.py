@@ -8,7 +8,7 @@ from collections.abc import Callable, Sequence
 from itertools import combinations, product
 
 from stagger_sym._learners.paper.element import Element
-from stagger_sym._search.lineage import Error, Operator
+from stagger_sym._search.lineage import Error, Nominee, Operator
 
 MATCHED, UNMATCHED = True, False
 # Each argument of an operator is elected from this many of the best nominees.
@@ -45,7 +45,17 @@ def nominate(elements: Sequence[Element], error: Error, operator: Operator) -> l
 
 def elect(groups: list[list[Element]], operator: Operator) -> list[tuple[Element, ...]]:
     """The operator's possible arguments, best first."""
-    votes = ELECTION[operator]
-    beams = [[best for best in heapq.nlargest(BEAM_WIDTH, group, key=votes) if votes(best) > 1] for group in groups]
+    beams = [_leading(group, operator) for group in groups]
     tickets = combinations(beams[0], len(beams)) if beams[0] == beams[-1] else product(*beams)
-    return sorted(tickets, key=lambda ticket: -math.prod(map(votes, ticket)))
+    return sorted(tickets, key=lambda ticket: -math.prod(map(ELECTION[operator], ticket)))
+
+
+def ballot(groups: list[list[Element]], operator: Operator) -> tuple[Nominee, ...]:
+    """Those who stand in that election, group by group, the most votes first."""
+    standing = {element.node: element for group in groups for element in _leading(group, operator)}
+    return tuple(Nominee(node, element.matched, ELECTION[operator](element)) for node, element in standing.items())
+
+
+def _leading(group: list[Element], operator: Operator) -> list[Element]:
+    votes = ELECTION[operator]
+    return [best for best in heapq.nlargest(BEAM_WIDTH, group, key=votes) if votes(best) > 1]

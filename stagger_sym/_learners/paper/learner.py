@@ -8,18 +8,18 @@ from dataclasses import dataclass
 import numpy as np
 from sympy import And, Not, Or
 
-from stagger_sym._data.arrays import UNLABELLED, Floats, LabelCodes
+from stagger_sym._data.arrays import UNLABELLED, Bools, Floats, LabelCodes
 from stagger_sym._learners.learner import compare_rules
 from stagger_sym._learners.paper.description import Description
 from stagger_sym._learners.paper.element import COMPARED_ROWS, Element, effectiveness
-from stagger_sym._learners.paper.heuristics import elect, nominate, operators_after
+from stagger_sym._learners.paper.heuristics import ballot, elect, nominate, operators_after
 from stagger_sym._learners.paper.onset import Onset, find_onset
 from stagger_sym._logic.canonical import canonical, shortened
 from stagger_sym._logic.cubes import TooComplexError
 from stagger_sym._logic.forms import to_form
 from stagger_sym._results.change import Change
 from stagger_sym._results.concept import Concept
-from stagger_sym._search.lineage import Error, Node, Operator
+from stagger_sym._search.lineage import Error, Node, Nominee, Operator
 
 # Nothing is proposed while this many are on trial.
 MAX_TRIALS = 24
@@ -33,6 +33,7 @@ JUDGING_STRIDE = 8
 CLEAR_RISE = 6.0
 
 _FUNCTIONS = {"AND": And, "OR": Or, "NOT": Not}
+_NO_BETTER = "it did no better than chance, or than a sponsor alone"
 
 
 @dataclass
@@ -77,17 +78,22 @@ class PaperLearner(Description):
                 return
             everything = (1 << min(self.window.rows, COMPARED_ROWS)) - 1
             known = {0, everything, *(element.recent_matches for element in self.frontier)}
-            for sponsors in elect(nominate(self.nominees, error, operator), operator):
+            groups = nominate(self.nominees, error, operator)
+            for sponsors in elect(groups, operator):
                 first, last = sponsors[0].recent_matches, sponsors[-1].recent_matches
                 matches = {"AND": first & last, "OR": first | last, "NOT": everything ^ first}[operator]
-                if matches not in known and self.propose(operator, sponsors, error):
+                if matches not in known and self.propose(operator, sponsors, error, ballot(groups, operator)):
                     break
 
-    def propose(self, operator: Operator, sponsors: tuple[Element, ...], error: Error) -> bool:
+    def propose(
+        self, operator: Operator, sponsors: tuple[Element, ...], error: Error, nominees: tuple[Nominee, ...]
+    ) -> bool:
         with suppress(TooComplexError):
             expr = canonical(_FUNCTIONS[operator](*(sponsor.node.expr for sponsor in sponsors)))
             if to_form(expr).size <= MAX_LITERALS and Node(expr, self.row) not in self.lineage.graph:
-                node = self.lineage.propose(expr, self.row, operator, [sponsor.node for sponsor in sponsors], error)
+                node = self.lineage.propose(
+                    expr, self.row, operator, [sponsor.node for sponsor in sponsors], error, nominees
+                )
                 self.add(node, since=self.row + 1)
                 return True
         return False
@@ -131,8 +137,14 @@ class PaperLearner(Description):
         """Retract a move and the failing moves behind it. Their pruned sponsors compete again."""
         start = max(failing.since, self.window.start)
         rows, positive = self.window.between(start)
-        onset = find_onset(self.schema.matches(failing.node.expr, rows) != positive, start)
-        standing = self.lineage.backtrack(failing.node, self.row, lambda node: self.advantage(node, onset.row) <= 0)
+        errors = self.schema.matches(failing.node.expr, rows) != positive
+        onset = find_onset(errors, start)
+        standing = self.lineage.backtrack(
+            failing.node,
+            self.row,
+            fails=lambda node: self.advantage(node, onset.row) <= 0,
+            why=lambda node: (_worsened(errors, onset.row - start) if node == failing.node else _NO_BETTER, onset.row),
+        )
         held = self.held_element()
         if held and self.lineage.status(held.node) != "retracted":
             held = None
@@ -199,3 +211,11 @@ class PaperLearner(Description):
             before=before,
             **compare_rules(self.schema, rows, before.expr, self.concept().expr, is_noise=False),
         )
+
+
+def _worsened(errors: Bools, onset: int) -> str:
+    """Why the move that set off backtracking is retracted."""
+    before, since = (f"{np.count_nonzero(part):,} of {len(part):,}" for part in np.split(errors, [onset]))
+    return f"its rarer kind of error grew, and it was wrong on {since} rows" + f", against {before} before" * (
+        onset > 0
+    )

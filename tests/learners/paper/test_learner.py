@@ -9,6 +9,7 @@ import pytest
 from stagger_sym import PaperStagger, StaggerError, StaggerWarning
 from stagger_sym._learners.learner import compare_rules
 from stagger_sym._learners.paper import description
+from stagger_sym._learners.paper.heuristics import NOMINATION
 from stagger_sym._learners.paper.learner import MAX_ESTABLISHED, MAX_LITERALS, MAX_TRIALS
 from stagger_sym._logic.atoms import Atom
 from stagger_sym._logic.canonical import canonical
@@ -67,6 +68,33 @@ def test_proposals_follow_errors_of_the_type_they_name(both_operators):
     table_2 = {("commission", "AND"), ("omission", "OR"), ("commission", "NOT"), ("omission", "NOT")}
     beyond = {("commission", "OR"), ("omission", "AND")} if both_operators else set()
     assert {(move.error, move.operator) for move in proposals} == table_2 | beyond
+
+
+def test_a_proposal_names_its_nominees_and_the_sponsors_are_among_them():
+    stream, model, seen = paper_concepts(60), PaperStagger(), set()
+    for x, y in stream:
+        model.learn_one(x, y)
+        weighed = {item.node: item for item in model.characterizations}
+        for move in moves(model, "propose", since=model.rows - 1):
+            nominees = {nominee.node: nominee for nominee in move.nominees}
+            assert len(nominees) == len(move.nominees)
+            sides = sorted(nominees[sponsor].matched for sponsor in move.sponsors)
+            assert sides == sorted(NOMINATION[move.error][move.operator])
+            for node, matched, votes in move.nominees:
+                assert matched == to_form(node.expr).matches(x)
+                if item := weighed.get(node):
+                    assert votes == {"AND": 1 / item.ln, "OR": item.ls, "NOT": max(item.ln, 1 / item.ls)}[move.operator]
+                    seen.add(move.operator)
+    assert seen == {"AND", "OR", "NOT"}
+
+
+def test_a_retraction_gives_its_reason_in_counts_of_rows():
+    stream = paper_concepts()
+    model = taught(stream, 600)
+    assert all(move.reason and move.since <= move.row for move in moves(model, "retract"))
+    move = next(move for move in moves(model, "retract") if move.expr == RED & SQUARISH)
+    wrong = [to_form(move.expr).matches(x) != y for x, y in list(stream)[move.since : move.row + 1]]
+    assert f"wrong on {sum(wrong)} of {len(wrong)} rows, against 0 of" in move.reason
 
 
 def test_a_proposal_is_its_operator_on_its_sponsors_in_canonical_form(busy):
