@@ -17,6 +17,7 @@ import polars as pl
 from stagger_sym._data.arrays import UNLABELLED
 from stagger_sym._data.frames import FrameEncoder, as_frame, encode_labels, series_by_name, to_categories
 from stagger_sym._data.schema import Schema
+from stagger_sym._data.times import read_times
 from stagger_sym._errors import StaggerError, StaggerWarning
 from stagger_sym._files.batch import Batch
 from stagger_sym._files.columns import Column, tidy_label
@@ -184,15 +185,17 @@ def learn_by_key(
     target: str,
     by: str,
     *,
+    time: str | None = None,
     models: KeyedModels | None = None,
     workers: int | None = None,
     scheduler: str | None = None,
 ) -> KeyedModels:
     """Learn one model for each value of the column `by`, from each key's rows in their order.
 
-    `data` is a pandas or Polars frame, or the path of a file or of a folder of parts. `models` go on learning and
-    are returned: pass `KeyedModels(Stagger(positive="spam"))` to choose the learner, or what `KeyedModels.load` gave
-    to resume. `workers` starts a local Dask cluster and `scheduler` joins one; the results are the same.
+    `data` is a pandas or Polars frame, or the path of a file or of a folder of parts. `time` names a column of times.
+    `models` go on learning and are returned: pass `KeyedModels(Stagger(positive="spam"))` to choose the learner, or
+    what `KeyedModels.load` gave to resume. `workers` starts a local Dask cluster and `scheduler` joins one; the
+    results are the same.
 
     >>> import polars as pl
     >>> from stagger_sym.datasets import classic
@@ -205,12 +208,13 @@ def learn_by_key(
     models = KeyedModels() if models is None else models
     if isinstance(data, str | os.PathLike):
         nominal = tuple(schemas_of(models._fresh())[0].declared_nominal)
-        options = Options(Path(data), target, by=by, nominal=nominal, workers=workers, scheduler=scheduler)
+        options = Options(Path(data), target, time=time, by=by, nominal=nominal, workers=workers, scheduler=scheduler)
         for _ in Run(options, models).steps():
             pass
         return models
-    batch = _checked_batch(models, data, str(target), str(by))
+    batch = _checked_batch(models, data, str(target), str(by), time)
     models._by, models._source.target = str(by), str(target)
+    models._source.time_column = time or models._source.time_column
     if not len(batch):
         return models
     if workers is None and scheduler is None:
@@ -300,12 +304,13 @@ def _open_table(options: Options, models: Model | KeyedModels) -> Table:
     return table
 
 
-def _checked_batch(models: KeyedModels, frame: Any, target: str, by: str) -> Batch:
+def _checked_batch(models: KeyedModels, frame: Any, target: str, by: str, time: str | None) -> Batch:
     """The whole frame is checked against all the models first, so that a refused one changes none of them."""
     frame = as_frame(frame)
     columns, schemas = series_by_name(frame), schemas_of(models)
     target, by = (find_column(name, columns, "the frame") for name in (target, by))
-    attributes = frame[:, [at for at, name in enumerate(columns) if name not in (target, by)]]
+    time = time and find_column(time, columns, "the frame")
+    attributes = frame[:, [at for at, name in enumerate(columns) if name not in (target, by, time)]]
     known = {item.name: item for schema in schemas for item in schema.attributes if item.kind != "ignored"}
     FrameEncoder(Schema(declared_nominal=schemas[0].declared_nominal, attributes=list(known.values())), attributes)
     codes, _ = encode_labels(known_labels(schemas), columns[target], len(frame))
@@ -318,6 +323,11 @@ def _checked_batch(models: KeyedModels, frame: Any, target: str, by: str) -> Bat
         "label": pl.Series([*labels.distinct, None], strict=False).gather(labels.positions),
         "positive": pl.Series(codes == 1).set(pl.Series(codes == UNLABELLED), None),
     }
+    if time:
+        times = read_times(columns[time], len(frame))
+        for held in filter(None, (source_of(model).scale for model in models.values())):
+            held.check_agrees(times.scale or held)
+        about["time"] = times.as_series()
     return Batch(attributes, pl.DataFrame(about))
 
 

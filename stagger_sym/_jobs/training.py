@@ -14,7 +14,7 @@ import polars as pl
 from stagger_sym._data.arrays import Floats, Ints
 from stagger_sym._errors import StaggerError
 from stagger_sym._files.batch import Batch, joined
-from stagger_sym._jobs.dates import RECENT_ROWS, add_times
+from stagger_sym._learners.stream import learn_frame
 from stagger_sym._models.keyed import KeyedModels, source_of
 from stagger_sym._models.model import Model
 from stagger_sym._results.history import Event, Journal
@@ -112,12 +112,11 @@ class Trainer:
         model, journal = self.model(key), self.journal(key)
         if key not in self.counts:
             self.counts[key] = RunCounts(model.history.timeline.total, journal.events_logged)
-        probabilities = model.test_then_train(batch.attributes, batch.about["label"])
+        times = batch.about.get_column("time", default=None)
+        probabilities = learn_frame(model._learner, batch.attributes, batch.about["label"], times)
         has_label = batch.about["positive"].is_not_null()
         if len(labelled := batch.about.filter(has_label)):
             self.counts[key].add(labelled, probabilities[has_label.to_numpy()])
-            if "time" in labelled.columns:
-                add_times(journal.source, labelled["time"], model.rows, _rows_to_date(journal))
         return probabilities
 
 
@@ -172,13 +171,3 @@ def _paced(batches: Iterator[Batch], seconds: float, rows: int) -> Iterator[Batc
 
 def _summed(scores: Iterable[Stretch]) -> Stretch:
     return Stretch(*map(sum, zip(Stretch(0, 0, 0, 0, 0), *scores, strict=True)))
-
-
-def _rows_to_date(journal: Journal) -> list[int]:
-    """Those that were recent when an event named them. Whether an older row's time is at hand depends on the batch."""
-    return [
-        row
-        for event in journal.events
-        for row in (event.change.onset, event.change.detected)
-        if row >= event.row - RECENT_ROWS
-    ]

@@ -15,6 +15,7 @@ from stagger_sym._data.schema import Schema
 from stagger_sym._data.window import WINDOW_ROWS, Window
 from stagger_sym._evidence import Counts, tally
 from stagger_sym._learners.segments import segments_of
+from stagger_sym._learners.times import RecentTimes
 from stagger_sym._logic.atoms import Atom, Value
 from stagger_sym._logic.canonical import Seen
 from stagger_sym._logic.forms import to_form
@@ -48,6 +49,7 @@ class Learner(ABC):
 
     def __post_init__(self) -> None:
         self._opened: Record | None = None
+        self.times = RecentTimes(self.window_rows)
         self._segments: tuple[int, tuple[Segment, ...]] = 0, ()  # with the row count at which they were found
 
     @abstractmethod
@@ -105,6 +107,7 @@ class Learner(ABC):
     @classmethod
     def opened_from(cls, record: Record, checkpoint: dict[str, Any] | None) -> Self:
         learner = cls(**cls.shared_fields(record), **checkpoint) if checkpoint else cls.from_record(record)
+        learner.times.restore(record.kept)
         learner._opened = replace(record, kept=record.kept.last(0))
         return learner
 
@@ -151,7 +154,8 @@ class Learner(ABC):
 
     def kept_rows(self) -> KeptRows:
         window = self.window
-        return KeptRows.consecutive(window.rows, *window.between(0), window.slice_of(window.probabilities, 0))
+        times = self.times.before(window.rows, window.rows - window.start)
+        return KeptRows.consecutive(window.rows, *window.between(0), window.slice_of(window.probabilities, 0), times)
 
     def atoms_in_use(self) -> Iterable[Atom]:
         """The atoms whose values must keep their codes: those of every compound in the lineage."""

@@ -6,14 +6,19 @@ pauses and wherever an attribute first appears. That is why batches of any size 
 
 from __future__ import annotations
 
+import math
 from typing import Any
 
 import numpy as np
+import polars as pl
 
 from stagger_sym._data.arrays import UNLABELLED, Floats
-from stagger_sym._data.frames import FrameEncoder, encode_labels
+from stagger_sym._data.frames import FrameEncoder, as_frame, encode_labels, series_by_name
 from stagger_sym._data.schema import review_schema
+from stagger_sym._data.times import Scale, as_time, read_time, read_times
+from stagger_sym._errors import StaggerError
 from stagger_sym._learners.learner import Learner
+from stagger_sym._learners.times import mark_rows
 from stagger_sym._logic.atoms import Instance
 
 # Pauses come at 1, 2, 4 and 8 rows, then every 16, and spread out as the stream grows, up to this stride.
@@ -45,8 +50,13 @@ def predict_row(learner: Learner, x: Instance) -> float:
     return float(learner.test_then_train(encode_row(learner, x), _LABEL_CODES[UNLABELLED])[0])
 
 
-def learn_row(learner: Learner, x: Instance, label: Any) -> None:
-    schema = learner.schema
+def learn_row(learner: Learner, x: Instance, label: Any, time: Any = None) -> None:
+    """`time` is the row's time, or the key under which the row holds it."""
+    schema, journal, column = learner.schema, learner.journal, None
+    if isinstance(time, str) and hasattr(x, "items") and (time in x or time == journal.source.time_column):
+        column, time, x = time, x.get(time), {name: value for name, value in x.items() if name != time}
+    seconds, scale = (math.nan, None) if time is None else read_time(time)
+    scale = _agreed_scale(learner, scale)
     row = schema.encode_familiar(x)
     new_attributes = schema.check(x) if row is None else {}
     positive = schema.labels.is_positive(label)
@@ -55,9 +65,15 @@ def learn_row(learner: Learner, x: Instance, label: Any) -> None:
         row = schema.encode(x, admit=True)
     pause = next_pause(learner)
     learner.window.reserve(pause, len(row))
+    if scale:
+        times, first_event = np.array([seconds]), journal.events_logged
+        learner.times.put(learner.window.rows, times)
     learner.test_then_train(np.array([row], dtype=float), _LABEL_CODES[positive])
     if learner.window.rows == pause:
         _pause(learner)
+    if scale:
+        journal.source.time_column = column or journal.source.time_column
+        mark_rows(journal, times, scale, learner.window.rows, first_event)
 
 
 def predict_frame(learner: Learner, frame: Any) -> Floats:
@@ -69,9 +85,13 @@ def predict_frame(learner: Learner, frame: Any) -> Floats:
     return probabilities
 
 
-def learn_frame(learner: Learner, frame: Any, labels: Any) -> Floats:
-    schema, window = learner.schema, learner.window
+def learn_frame(learner: Learner, frame: Any, labels: Any, time: Any = None) -> Floats:
+    """`time` is the rows' times, one time for them all, or the name of the frame's column of times."""
+    schema, window, journal = learner.schema, learner.window, learner.journal
+    frame, column, time = _without_time_column(frame, time)
     encoder = FrameEncoder(schema, frame)
+    seconds, scale = read_times(time, encoder.rows)
+    scale, first_event = _agreed_scale(learner, scale), journal.events_logged
     codes, schema.labels = encode_labels(schema.labels, labels, encoder.rows)
     labelled = codes != UNLABELLED
     learned_by = window.rows + np.cumsum(labelled)
@@ -87,12 +107,40 @@ def learn_frame(learner: Learner, frame: Any, labels: Any) -> Floats:
         pause = next_pause(learner)
         block = slice(start, min(int(np.searchsorted(learned_by, pause)) + 1, encoder.rows, *arrivals))
         window.reserve(pause, len(schema.attributes))
+        if scale:
+            learner.times.put(window.rows, seconds[block][labelled[block]])
         probabilities[block] = learner.test_then_train(encoder.encode(block, labelled[block]), codes[block])
         if window.rows == pause and _pause(learner):
             encoder.forget_codes()
         start = block.stop
     probabilities[list(first_predictions)] = list(first_predictions.values())
+    if scale and labelled.any():
+        journal.source.time_column = column or journal.source.time_column
+        mark_rows(journal, seconds[labelled], scale, window.rows, first_event)
     return probabilities
+
+
+def _without_time_column(frame: Any, time: Any) -> tuple[Any, str | None, Any]:
+    """The attributes; the name of the column of times, if `time` is one; and the times."""
+    if not isinstance(time, str):
+        return frame, None, time
+    table = as_frame(frame)
+    columns = series_by_name(table)
+    if time in columns:
+        others = [at for at, name in enumerate(columns) if name != time]
+        return table[:, others] if others else pl.DataFrame(height=len(table)), time, columns[time]
+    try:
+        return frame, None, as_time(time)
+    except StaggerError:
+        raise StaggerError(f"time={time!r} is neither a column of the frame nor a time in ISO 8601") from None
+
+
+def _agreed_scale(learner: Learner, new: Scale | None) -> Scale | None:
+    """The first time settles it. None if neither the model nor these rows have times."""
+    held = learner.journal.source.scale
+    if held and new:
+        held.check_agrees(new)
+    return held or new
 
 
 def _pause(learner: Learner) -> bool:

@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import os
+import warnings
 from collections.abc import Iterable
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 import networkx as nx
@@ -11,6 +13,7 @@ import networkx as nx
 from stagger_sym._data.arrays import Floats
 from stagger_sym._data.labels import Labels, plain
 from stagger_sym._data.schema import Schema
+from stagger_sym._errors import StaggerWarning
 from stagger_sym._files import codec
 from stagger_sym._files.atomic import write_atomically
 from stagger_sym._learners import stream
@@ -38,9 +41,17 @@ class Model:
     _learner_type: ClassVar[type[Learner]]
     _learner: Learner
 
-    def learn_one(self, x: Instance, y: Any) -> None:
-        """Learn one row: a mapping from attribute to value, and its label."""
-        stream.learn_row(self._learner, x, y)
+    def learn_one(self, x: Instance, y: Any, *, time: Any = None) -> None:
+        """Learn one row: a mapping from attribute to value, and its label.
+
+        `time` dates the row, and never affects learning. It is a date, a datetime, ISO 8601 text or a plain number,
+        or the key under which `x` holds one.
+        """
+        source = self._learner.journal.source
+        early = source.first_out_of_order
+        stream.learn_row(self._learner, x, y, time)
+        if source.first_out_of_order != early:
+            self._warn_of_disorder()
 
     def predict_one(self, x: Instance) -> Any:
         """The likelier label; the negative one on a tie."""
@@ -52,12 +63,18 @@ class Model:
         labels, probability = self._learner.schema.labels, stream.predict_row(self._learner, x)
         return {labels.negative: 1 - probability, labels.positive: probability}
 
-    def test_then_train(self, frame: Any, labels: Any) -> Floats:
+    def test_then_train(self, frame: Any, labels: Any, *, time: Any = None) -> Floats:
         """Learn a pandas or Polars frame in order. Returns the P(positive) each row got just before.
 
         A row whose label is missing is predicted and not learned. A refused frame changes nothing.
+        `time` is a time for each row, one for them all, or the name of a column of times, which is then no attribute.
         """
-        return stream.learn_frame(self._learner, frame, labels)
+        source = self._learner.journal.source
+        early = source.first_out_of_order
+        probabilities = stream.learn_frame(self._learner, frame, labels, time)
+        if source.first_out_of_order != early:
+            self._warn_of_disorder()
+        return probabilities
 
     def predict_proba_many(self, frame: Any) -> Floats:
         """P(positive) for each row of a pandas or Polars frame. Learns nothing.
@@ -101,12 +118,18 @@ class Model:
     def changes(self) -> list[Change]:
         """Drift, recurrence and noise, oldest first."""
         self._learner.update_changes()
-        return list(self._learner.journal.changes)
+        journal = self._learner.journal
+        return list(map(journal.source.dating(), journal.changes)) if journal.changes else []
 
     @property
     def history(self) -> History:
         """The log of events, the moves of the search, snapshots of the weights, and accuracy along the stream."""
-        return self._learner.history()
+        history = self._learner.history()
+        if not (history.events and self._learner.journal.source.times):
+            return history
+        dated = self._learner.journal.source.dating()
+        events = (replace(event, change=dated(event.change)) for event in history.events)
+        return replace(history, changes=tuple(map(dated, history.changes)), events=tuple(events))
 
     def save(self, path: str | os.PathLike[str], *, rows: bool = True) -> None:
         """Write the model as JSON. If that fails, an earlier file at the path is untouched.
@@ -126,6 +149,11 @@ class Model:
         from stagger_sym._views.report.page import report_page
 
         write_atomically(path, report_page(self._learner.record()).encode())
+
+    def _warn_of_disorder(self) -> None:
+        row = self._learner.journal.source.first_out_of_order
+        message = f"the times are out of order, first at row {row:,} (from 0); rows are learned as they come"
+        warnings.warn(message, StaggerWarning, stacklevel=3)
 
     @classmethod
     def _around(cls, learner: Learner) -> Self:

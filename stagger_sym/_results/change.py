@@ -4,10 +4,12 @@ from __future__ import annotations
 
 import typing
 from dataclasses import dataclass, field
+from datetime import datetime
 
 from sympy import Xor, true
 from sympy.logic.boolalg import Boolean
 
+from stagger_sym._data.times import Time
 from stagger_sym._evidence import Counts
 from stagger_sym._logic.atoms import Instance, Value
 from stagger_sym._logic.wording import in_words
@@ -75,6 +77,10 @@ class Change:
     period_after: Period | None = None
     # How far the rate moved for like rows. It differs from the move of the plain rate when the inputs moved too.
     effect: float | None = None
+    # The times of `onset`, `detected` and `until`. A model fills them in as it hands a change out.
+    onset_time: Time | None = field(default=None, compare=False)
+    detected_time: Time | None = field(default=None, compare=False)
+    until_time: Time | None = field(default=None, compare=False)
 
     @property
     def where(self) -> Boolean:
@@ -99,11 +105,19 @@ class Change:
         return self.period_after.rate if self.period_after else None
 
     def __str__(self) -> str:
-        until = "" if self.until is None else f" until row {self.until:,}"
+        onset = _dated(self.onset, self.onset_time)
+        until = "" if self.until is None else f" until {_dated(self.until, self.until_time)}"
         if self.moved is not None:
             rows = "for everyone" if self.moved is true else f"where {in_words(self.moved)}"
             rates = f"from {self.rate_before or 0:.1%} to {self.rate_after or 0:.1%}"
-            return f"{self.kind} at row {self.onset:,}{until}: the rate went {rates} {rows}"
+            return f"{self.kind} at {onset}{until}: the rate went {rates} {rows}"
         if self.kind == "noise":
-            return f"{self.noise} noise from row {self.onset:,}{until}; the rule stays: {self.after}"
-        return f"{self.kind} at row {self.onset:,}: from {self.before} to {self.after}"
+            return f"{self.noise} noise from {onset}{until}; the rule stays: {self.after}"
+        return f"{self.kind} at {onset}: from {self.before} to {self.after}"
+
+
+def _dated(row: int, time: Time | None) -> str:
+    if not isinstance(time, datetime):
+        return f"row {row:,}" + ("" if time is None else f" (time {time:.15g})")
+    clock = f" {time:%H:%M}" if time.time() != datetime.min.time() else ""
+    return f"row {row:,} ({time.date()}{clock})"

@@ -37,13 +37,20 @@ class KeptRows:
     labels: np.ndarray  # 1 for positive, 0 for negative
     weights: np.ndarray  # how many of the stream's rows each stands for
     probabilities: np.ndarray  # the P(positive) that each got before it was learned
-    times: np.ndarray | None = None  # in seconds since 1970 UTC; NaN where unknown
+    times: np.ndarray | None = None  # in seconds since 1970 UTC, or the plain numbers; NaN where unknown
 
     @classmethod
-    def consecutive(cls, stop: int, values: np.ndarray, labels: np.ndarray, probabilities: np.ndarray) -> KeptRows:
+    def consecutive(
+        cls,
+        stop: int,
+        values: np.ndarray,
+        labels: np.ndarray,
+        probabilities: np.ndarray,
+        times: np.ndarray | None = None,
+    ) -> KeptRows:
         """The rows just before row `stop`, each standing for itself."""
         numbers = np.arange(stop - len(labels), stop, dtype=np.int64)
-        return cls(numbers, values, labels.astype(np.int8), np.ones(len(labels)), probabilities)
+        return cls(numbers, values, labels.astype(np.int8), np.ones(len(labels)), probabilities, times)
 
     def __len__(self) -> int:
         return len(self.numbers)
@@ -58,8 +65,10 @@ class KeptRows:
             for part in parts
         )
         names = "numbers", "labels", "weights", "probabilities"
+        times = (np.full(len(part), math.nan) if part.times is None else part.times for part in parts)
         return cls(
             values=np.concatenate(list(padded)),
+            times=np.concatenate(list(times)) if any(part.times is not None for part in parts) else None,
             **{name: np.concatenate([getattr(part, name) for part in parts]) for name in names},
         )
 
@@ -217,7 +226,7 @@ class Record:
         journal = copy.copy(self.journal)
         journal.changes = [replace(change, examples=()) for change in journal.changes]
         journal.source = replace(journal.source, bookmark=None)
-        return replace(self, journal=journal, kept=self.kept.last(0))
+        return replace(self, journal=journal, kept=replace(self.kept.last(0), times=None))
 
 
 def paper_weights(prior_odds: float, frontier: Sequence[tuple[Boolean, Counts]]) -> Weights:

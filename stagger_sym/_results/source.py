@@ -2,8 +2,19 @@
 
 from __future__ import annotations
 
+import re
 from bisect import bisect_right
-from dataclasses import dataclass, field
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from stagger_sym._data.arrays import Floats, Ints
+from stagger_sym._data.times import Scale, Time
+from stagger_sym._results.change import Change
+
+# A mark says nothing of the rows after it unless the times are in order. A few rows may come late.
+IN_ORDER_SHARE = 0.95
 
 
 @dataclass
@@ -18,17 +29,56 @@ class Bookmark:
 
 @dataclass
 class Source:
-    """Empty for a model that was fed through the library."""
+    """A model that was fed through the library knows only of times."""
 
     target: str | None = None
     time_column: str | None = None
-    # ISO 8601 times of a bounded set of rows: an even sample, each day's first, and recent ones where the time changed.
+    # Marks: the ISO 8601 times of a bounded set of rows. They are an even sample, each day's first, and recent ones
+    # where the time changed. Empty text marks rows that came without times.
     times: dict[int, str] = field(default_factory=dict)
     ignored: list[str] = field(default_factory=list)
     nominal: list[str] = field(default_factory=list)
     bookmark: Bookmark | None = None
+    zone: str | None = None  # that of the first time, in which all are told
+    last_dated: int = 0  # the last row that came with a time
+    first_out_of_order: int | None = None  # the first row whose time was before that of the row before
+
+    @property
+    def scale(self) -> Scale | None:
+        """None if no row has had a time."""
+        first = next(iter(self.times.values()), None)
+        return None if first is None else Scale(not re.match(r"\d{4}-\d\d-\d\d", first), self.zone)
 
     def time_of(self, row: int) -> str | None:
-        """The time of this row, or else of the last row before it whose time was kept."""
-        kept = sorted(self.times)
-        return self.times[kept[max(bisect_right(kept, row) - 1, 0)]] if kept else None
+        """The time of this row, or else of the last row before it that has a mark."""
+        marked = sorted(self.times)
+        before = bisect_right(marked, row)
+        return (self.times[marked[before - 1]] or None) if before else None
+
+    def marks(self) -> tuple[Ints, Floats]:
+        """The rows and their times, in order of row."""
+        scale, rows = self.scale or Scale(), sorted(self.times)
+        return np.array(rows, np.int64), np.array([scale.read(self.times[row]) for row in rows], float)
+
+    def dating(self) -> Callable[[Change], Change]:
+        """A function that gives a change its times."""
+        scale = self.scale
+        if scale is None:
+            return lambda change: change
+        rows = sorted(self.times)
+        in_order = self.first_out_of_order is None or is_in_order(self.marks()[1])
+
+        def time(row: int | None) -> Time | None:
+            if row is None or row < rows[0] or not (in_order or row in self.times):
+                return None
+            text = self.times[rows[bisect_right(rows, row) - 1]]
+            return scale.value(scale.read(text)) if text else None
+
+        return lambda change: replace(
+            change, onset_time=time(change.onset), detected_time=time(change.detected), until_time=time(change.until)
+        )
+
+
+def is_in_order(times: Floats) -> bool:
+    steps = np.diff(times[~np.isnan(times)])
+    return bool(np.count_nonzero(steps >= 0) >= IN_ORDER_SHARE * len(steps))

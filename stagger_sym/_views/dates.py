@@ -8,14 +8,12 @@ from datetime import datetime, timedelta
 from itertools import pairwise
 
 from stagger_sym._logic.wording import printable
-from stagger_sym._results.source import Source
+from stagger_sym._results.source import IN_ORDER_SHARE, Source
 
 DAY, MINUTE, SECOND = timedelta(days=1), timedelta(minutes=1), timedelta(seconds=1)
 # A stream is told in the largest of those units that it holds more than this many of.
 # An onset that is known to within as many is "about" a time, and any other lies "between" two.
 FEW_UNITS = 7
-# Dates say nothing of a range of rows unless they are in order. A few rows may come late.
-IN_ORDER_SHARE = 0.95
 # Rows that are under this share of their days' rows are "part of" those days.
 WHOLE_SHARE = 0.9
 
@@ -31,7 +29,7 @@ class Dates:
 
     def __init__(self, source: Source, rows: int) -> None:
         self._source, self._total = source, rows
-        self._rows = sorted(source.times)
+        self._rows = sorted(row for row, text in source.times.items() if text)
         self._unit, self._times = _in_units([source.times[row] for row in self._rows])
 
     def __bool__(self) -> bool:
@@ -81,7 +79,8 @@ class Dates:
         return "on" if self._unit == DAY else "at"
 
     def _are_dated(self, first: int, last: int) -> bool:
-        return bool(self) and self._rows[0] <= first and self._time(first) <= self._time(last)
+        has_times = bool(self) and all(map(self._source.time_of, (first, last)))
+        return has_times and self._time(first) <= self._time(last)
 
     def _time(self, row: int) -> datetime:
         return self._times[max(bisect_right(self._rows, row) - 1, 0)]

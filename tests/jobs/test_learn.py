@@ -4,8 +4,9 @@ import polars as pl
 import pytest
 
 from stagger_sym import StaggerError, load
-from stagger_sym._jobs import dates, learn, training
+from stagger_sym._jobs import learn, training
 from stagger_sym._jobs.learn import Options, Run
+from stagger_sym._learners import times
 from stagger_sym._models.keyed import source_of
 from tests.jobs.sales import sales
 
@@ -52,9 +53,9 @@ def test_a_misspelt_label_leaves_an_earlier_model_alone(job, monkeypatch):
 
 
 def test_the_times_kept_do_not_depend_on_steps_or_on_a_resume(job, monkeypatch):
-    for module in dates, training:
-        monkeypatch.setattr(module, "RECENT_ROWS", 90)
-    monkeypatch.setattr(dates, "MAX_SAMPLE", 8)
+    monkeypatch.setattr(times, "RECENT_ROWS", 90)
+    monkeypatch.setattr(times, "MAX_SAMPLE", 8)
+    monkeypatch.setattr(times, "THINNING_ROWS", 256)
     steps = Run(job()).steps()
     for _ in range(3):
         next(steps)

@@ -99,7 +99,7 @@ class DefaultLearner(Learner):
 
     def review(self, gone: list[Atom]) -> None:
         factors, rows = self.predictor.factors, self.window.rows
-        self.memory.catch_up(self.window)
+        self.memory.catch_up(self.window, self.times)
         factors.follow_kinds(self.schema)
         if gone:
             self.translator = Translator(self.schema)
@@ -146,7 +146,7 @@ class DefaultLearner(Learner):
             self._story().write()
 
     def kept_rows(self) -> KeptRows:
-        self.memory.catch_up(self.window)
+        self.memory.catch_up(self.window, self.times)
         return self.memory.rows(len(self.schema.attributes))
 
     def own_record(self) -> dict[str, Any]:

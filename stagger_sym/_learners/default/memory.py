@@ -10,6 +10,7 @@ import numpy as np
 from stagger_sym._data.arrays import UNKNOWN, Floats, Ints
 from stagger_sym._data.schema import Schema
 from stagger_sym._data.window import WINDOW_ROWS, Window
+from stagger_sym._learners.times import RecentTimes
 from stagger_sym._results.record import KeptRows
 
 DEFAULT_ROWS = 32_768
@@ -42,11 +43,12 @@ class Memory:
             self.hold(KeptRows.joined(self._parts, attributes))
         return self._parts[0]
 
-    def catch_up(self, window: Window) -> None:
+    def catch_up(self, window: Window, recent_times: RecentTimes) -> None:
         if window.rows > max(self._stop, window.start):
             values, positive = window.between(self._stop)
             probabilities = window.slice_of(window.probabilities, self._stop)
-            self._parts.append(KeptRows.consecutive(window.rows, values.copy(), positive, probabilities.copy()))
+            times = recent_times.before(window.rows, len(positive))
+            self._parts.append(KeptRows.consecutive(window.rows, values.copy(), positive, probabilities.copy(), times))
 
     def forget_released_values(self, schema: Schema) -> None:
         """Their codes will be given to other values."""

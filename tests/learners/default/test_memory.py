@@ -6,6 +6,7 @@ import pytest
 from stagger_sym import Stagger, StaggerError
 from stagger_sym._data.window import WINDOW_ROWS, Window
 from stagger_sym._learners.default.memory import MIN_ROWS, Memory, thinning_of
+from stagger_sym._learners.times import RecentTimes
 
 SIZE, BLOCK = 8192, 512
 
@@ -15,7 +16,9 @@ def remember(labels, size=SIZE):
     memory, after_each = Memory(size), []
     for stop in range(BLOCK, len(labels) + 1, BLOCK):
         rows = np.arange(stop - BLOCK, stop)
-        memory.catch_up(Window.holding(stop, rows[:, np.newaxis], labels[rows], np.zeros(BLOCK), BLOCK))
+        memory.catch_up(
+            Window.holding(stop, rows[:, np.newaxis], labels[rows], np.zeros(BLOCK), BLOCK), RecentTimes(BLOCK)
+        )
         if memory.is_due():
             memory.thin()
         after_each.append(memory.rows())

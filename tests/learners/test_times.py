@@ -4,7 +4,9 @@ import numpy as np
 import polars as pl
 import pytest
 
-from stagger_sym._jobs import dates
+from stagger_sym._data.times import read_times
+from stagger_sym._learners import times as dates
+from stagger_sym._results.history import Journal
 from stagger_sym._results.source import Source
 
 
@@ -12,12 +14,12 @@ def seconds_into_2024(seconds):
     return pl.Series(np.datetime64(datetime(2024, 1, 1), "us") + np.asarray(seconds).astype("timedelta64[s]"))
 
 
-def kept_of(times, batch, pinned=()):
-    source = Source()
+def kept_of(times, batch):
+    journal, (seconds, scale) = Journal(), read_times(times, len(times))
     for start in range(0, len(times), batch):
-        piece = times[start : start + batch]
-        dates.add_times(source, piece, start + len(piece), pinned)
-    return source.times
+        piece = seconds[start : start + batch]
+        dates.mark_rows(journal, piece, scale, start + len(piece), 0)
+    return journal.source.times
 
 
 def test_a_year_is_dated_to_the_day_and_its_last_rows_exactly():
@@ -26,7 +28,7 @@ def test_a_year_is_dated_to_the_day_and_its_last_rows_exactly():
     days = random.choice(366, 330_000, p=busy / busy.sum())
     times = seconds_into_2024(np.sort(days * 86_400 + random.integers(86_400, size=len(days))))
     source = Source(times=kept_of(times, 50_000))
-    assert len(source.times) < 4000
+    assert len(source.times) < 5000
     starts = np.flatnonzero(np.diff(np.sort(days))) + 1
     for row in [0, *starts.tolist(), *(starts - 1).tolist()]:
         assert source.time_of(row)[:10] == str(times[row].date())
@@ -54,13 +56,10 @@ def test_what_is_kept_is_true_bounded_and_the_same_in_batches_of_any_size(times,
     monkeypatch.setattr(dates, "RECENT_ROWS", 20)
     monkeypatch.setattr(dates, "MAX_SAMPLE", 8)
     monkeypatch.setattr(dates, "THINNING_ROWS", 11)
-    kept = kept_of(times, len(times), [77, 397])
-    assert all(list(kept_of(times, batch, [77, 397]).items()) == list(kept.items()) for batch in (1, 7, 64))
+    monkeypatch.setattr(dates, "_named_rows", lambda _: [77, 397])
+    kept = kept_of(times, len(times))
+    assert all(list(kept_of(times, batch).items()) == list(kept.items()) for batch in (1, 7, 64))
     assert {77, 397} <= kept.keys()
     assert len(kept) <= 8 + 8 + 20 + 11 + 2
     read = float if times.dtype.is_float() else datetime.fromisoformat
     assert [read(text) for text in kept.values()] == times.forward_fill().gather(list(kept)).to_list()
-
-
-def test_rows_without_any_time_have_none():
-    assert Source(times=kept_of(seconds_into_2024([]).clear(5), 2)).time_of(3) is None

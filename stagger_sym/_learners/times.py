@@ -1,0 +1,123 @@
+"""The times of learned rows, which no learner reads: the latest for the kept rows, and marks that date any row."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Collection, Iterable
+
+import numpy as np
+
+from stagger_sym._data.arrays import Floats, Ints
+from stagger_sym._data.times import Scale
+from stagger_sym._results.history import Event, Journal
+from stagger_sym._results.record import KeptRows
+from stagger_sym._results.source import Source
+
+# The latest rows are dated exactly: the time is marked wherever it changes.
+RECENT_ROWS = 2048
+# Of older rows, an even sample is marked, and the first of each day. The stride of each doubles to stay within this.
+MAX_SAMPLE = 2048
+# Thinning goes over all the marks, so it is done only at multiples of this, not for each row of a live stream.
+THINNING_ROWS = 1024
+# A row without a time is dated by the last that had one, if that is at most this many rows back.
+MAX_GAP = 64
+
+
+class RecentTimes:
+    """A ring beside the window. It is twice as long, since a block's times are put in before its rows are learned."""
+
+    def __init__(self, window_rows: int) -> None:
+        self._size = 2 * window_rows
+        self._ring: Floats | None = None  # until some row has a time
+
+    def restore(self, kept: KeptRows) -> None:
+        if kept.times is not None and len(kept):
+            self._ring, is_recent = np.full(self._size, math.nan), kept.numbers > kept.numbers[-1] - self._size
+            self._ring[kept.numbers[is_recent] % self._size] = kept.times[is_recent]
+
+    def put(self, start: int, times: Floats) -> None:
+        if self._ring is None and not np.isnan(times).all():
+            self._ring = np.full(self._size, math.nan)
+        if self._ring is not None:
+            self._ring[np.arange(start, start + len(times)) % self._size] = times
+
+    def before(self, stop: int, count: int) -> Floats | None:
+        """Those of the `count` rows before row `stop`."""
+        return None if self._ring is None else self._ring[np.arange(stop - count, stop) % self._size]
+
+
+def mark_rows(journal: Journal, times: Floats, scale: Scale, rows: int, first_event: int) -> None:
+    """Take in the times of the rows that brought a model to `rows`. The result is the same in batches of any size.
+
+    The rows that the events from `first_event` on name keep their exact times for as long as those are in the log.
+    """
+    source, start, is_dated = journal.source, rows - len(times), ~np.isnan(times)
+    numbers, last = np.arange(start, rows), scale.read(next(reversed(source.times.values()), ""))
+    dated_by = np.maximum.accumulate(np.where(is_dated, numbers, -1))
+    carried = np.append(last, times)[(dated_by + 1 - start).clip(0)]
+    if source.first_out_of_order is None and (is_early := times < np.append(last, carried[:-1])).any():
+        source.first_out_of_order = start + int(is_early.argmax())
+    dated_by = dated_by.clip(source.last_dated)
+    carried[numbers - dated_by > MAX_GAP] = math.nan
+    source.zone, source.last_dated = scale.zone, int(dated_by[-1])
+    carried = carried if source.times else carried[is_dated.argmax() if is_dated.any() else len(carried) :]
+    if len(carried) > (fresh := rows % THINNING_ROWS):
+        thinned, carried = np.split(carried, [len(carried) - fresh])
+        source.times = _thinned(source.times, thinned, scale, rows - fresh, _named_rows(journal.events))
+    _append(source, carried, scale, rows)
+    first = next(iter(source.times), rows)
+    named = (row for row in _named_rows(journal.events_since(first_event)) if first < row < rows)
+    if new := {row: source.time_of(row) or "" for row in named if row not in source.times}:
+        source.times = dict(sorted((source.times | new).items()))
+
+
+def _append(source: Source, times: Floats, scale: Scale, rows: int) -> None:
+    last, previous = next(reversed(source.times.values()), None), None
+    for row, time in enumerate(times.tolist(), rows - len(times)):
+        if time != previous and (text := scale.text(time)) != last:
+            source.times[row] = last = text
+        previous = time
+
+
+def _named_rows(events: Iterable[Event]) -> list[int]:
+    """Those that were recent when an event named them. Whether an older row's time is at hand depends on the batch."""
+    return [
+        row
+        for event in events
+        for row in (event.change.onset, event.change.detected, event.change.until)
+        if row is not None and row >= event.row - RECENT_ROWS
+    ]
+
+
+def _thinned(marks: dict[int, str], times: Floats, scale: Scale, rows: int, named: Collection[int]) -> dict[int, str]:
+    """The marks worth keeping after `rows` rows, from the earlier `marks` and the `times` of the rows since."""
+    first_new, texts = rows - len(times), list(marks.values())
+    dated = np.append(np.fromiter(marks, np.int64), np.arange(first_new, rows))
+    recent_from, exact_from = rows - RECENT_ROWS, max(first_new - RECENT_ROWS, int(dated[0]))
+    day_starts = dated[_day_starts(texts, times, scale)].tolist()
+    wanted = {*range(0, rows, _stride(rows - 1)), *day_starts, *named, recent_from}
+    candidates = wanted.union(dated[dated > recent_from].tolist())
+    known = sorted(row for row in candidates if exact_from <= row < rows or row in marks)
+    # From `exact_from` on, a row that has no mark has the time of the last one before it that has.
+    places = np.searchsorted(dated, known, side="right") - 1
+    old, new = places[places < len(texts)], places[places >= len(texts)] - len(texts)
+    found = [*(texts[place] for place in old.tolist()), *map(scale.text, times[new].tolist())]
+    return {
+        row: text
+        for row, text, previous in zip(known, found, [None, *found], strict=False)
+        if text != previous or row in wanted
+    }
+
+
+def _day_starts(earlier: list[str], times: Floats, scale: Scale) -> Ints:
+    """The places at which a day later than all before it begins. Times that are plain numbers have no days."""
+    if scale.is_number:
+        return np.zeros(1, np.int64)
+    earlier_days = (np.array(earlier, "U10").astype("M8[D]") - np.datetime64(0, "D")) / np.timedelta64(1, "D")
+    days = np.fmax.accumulate(np.append(earlier_days, scale.days(times)))
+    periods = (days - days[0]) // _stride(int(days[-1] - days[0]))
+    return np.flatnonzero(np.diff(periods, prepend=-1))
+
+
+def _stride(last: int) -> int:
+    return 1 << (last // MAX_SAMPLE).bit_length()
