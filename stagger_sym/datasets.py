@@ -148,7 +148,7 @@ def _draw(domains: _Domains, concepts: Sequence[Boolean], rows_each: int, noise:
         pl.Series(name, values).gather(random.integers(len(values), size=rows)) for name, values in domains.items()
     )
     phases = tuple(
-        Phase(number * rows_each, (number + 1) * rows_each, canonical(concept))
+        Phase(number * rows_each, (number + 1) * rows_each, canonical(concept, sets=False))
         for number, concept in enumerate(concepts)
     )
     truth = np.concatenate([_matches(phase.expr, frame[phase.start : phase.stop]) for phase in phases])

@@ -93,6 +93,10 @@ class Attribute:
             self._admit(value)
         return self.codes.get(value, UNKNOWN)
 
+    def code_of(self, value: Value) -> float:
+        """What encoded rows hold for a value that an atom names; NaN, which equals nothing, if it has no code."""
+        return float(value) if self.kind == "numeric" else self.codes.get(value, math.nan)
+
     def decode(self, code: float) -> Value | None:
         """None for a missing value. A value that was not taken in comes back as an ellipsis."""
         if math.isnan(code) or self.kind == "ignored":

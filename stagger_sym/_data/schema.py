@@ -105,9 +105,9 @@ class Schema:
         values = rows[:, column]
         if atom.relation == "missing":
             return np.isnan(values)
-        if atom.relation == "=":
-            code: float = self.attributes[column].codes.get(atom.value, math.nan)
-            return np.asarray(values == code)
+        if not atom.is_threshold:
+            codes = [self.attributes[column].code_of(value) for value in atom.values]
+            return np.isin(values, codes) if len(codes) > 1 else np.asarray(values == codes[0])
         cut: float = atom.value
         return values <= cut if atom.relation == "<=" else values > cut
 
@@ -158,7 +158,7 @@ def _review_values(attribute: Attribute, codes: Floats, atoms_in_use: Callable[[
         codes[:] = math.nan
     else:
         _warn(attribute, f"has over {MAX_VALUES:,} values; those not seen lately make room for new ones")
-        in_use = set(atoms_in_use())
+        in_use = {single for atom in atoms_in_use() for single in atom.singles}
         atoms = {code: atom for code, atom in atoms.items() if code not in recent and atom not in in_use}
     attribute.release(list(atoms))
     return [atoms[code] for code in sorted(atoms)]

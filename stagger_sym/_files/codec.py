@@ -64,7 +64,7 @@ class _Version2(_Tables):
     checkpoint: msgspec.Raw
 
 
-_Atoms = list[tuple[str, Relation, Value | None]]
+_Atoms = list[tuple[str, Relation, Value | list[Value] | None]]
 _Expressions = list[tuple[list[list[tuple[int, bool]]], bool]]
 
 

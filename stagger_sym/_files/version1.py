@@ -221,7 +221,7 @@ class _Paper(_State):
         proven = (item for item in ranked if item.status == "established" and effectiveness(item.counts) > luck)
         best, prior_odds = next(proven, None), (self.positives + unseen) / (self.window.rows - self.positives + unseen)
         if best:
-            rule = shortened(best.expr, lambda name: seen_for_logic(self.schema, name, seen[name]))
+            rule = shortened(best.expr, lambda name: seen_for_logic(self.schema, name, seen[name]), sets=False)
         else:
             rule = true if prior_odds > 1 else false
         return self._record(

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+import math
 import typing
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from functools import lru_cache
 from typing import Any, NamedTuple
 
@@ -11,7 +12,7 @@ import numpy as np
 from sympy import Symbol
 
 Value = str | bool | int | float
-Relation = typing.Literal["=", "<=", ">", "missing"]
+Relation = typing.Literal["=", "<=", ">", "missing", "in"]
 Instance = Mapping[Any, Any]
 
 
@@ -28,16 +29,29 @@ class Atom(Symbol):  # type: ignore[misc]
 
     >>> Atom("size", "=", "small") & ~Atom("price", "<=", 3.5)
     size='small' & ~price<=3.5
+
+    A set's values are sorted, and a set of one is the plain equality.
+
+    >>> Atom("dest", "in", ["ORD", "ATL"]), Atom("dest", "in", ["ORD"])
+    (dest in ('ATL', 'ORD'), dest='ORD')
     """
 
-    __slots__ = ("attribute", "relation", "value")
+    __slots__ = ("attribute", "relation", "spelling", "value")
     attribute: str
     relation: Relation
     value: Any
+    spelling: str  # the repr of the value, which is slow to make for a long set
 
-    def __new__(cls, attribute: str, relation: Relation, value: Value | None = None) -> Atom:
+    def __new__(cls, attribute: str, relation: Relation, value: Any = None) -> Atom:
         if relation in ("<=", ">"):
-            value = float(typing.cast(float, value)) + 0.0  # adding zero turns -0.0 into 0.0
+            value = float(value) + 0.0  # adding zero turns -0.0 into 0.0
+        elif relation == "=":
+            value = _plain(value)
+        elif relation == "in":
+            values = _sorted_set(value)
+            if len(values) == 1:
+                return _interned(attribute, "=", values[0])
+            return _interned(attribute, relation, *values)
         return _interned(attribute, relation, value)
 
     def __getnewargs_ex__(self) -> tuple[tuple[Any, ...], dict[str, Any]]:
@@ -45,11 +59,21 @@ class Atom(Symbol):  # type: ignore[misc]
 
     def _hashable_content(self) -> tuple[str, ...]:
         # The repr keeps 1, True and "1" apart in SymPy's caches.
-        return self.attribute, self.relation, repr(self.value)
+        return self.attribute, self.relation, self.spelling
 
     @property
     def is_threshold(self) -> bool:
         return self.relation in ("<=", ">")
+
+    @property
+    def values(self) -> tuple[Value, ...]:
+        """The values that an equality or a set names. Other atoms name none."""
+        return self.value if self.relation == "in" else (self.value,) if self.relation == "=" else ()
+
+    @property
+    def singles(self) -> list[Atom]:
+        """For a set, the equality of each value; for another atom, itself."""
+        return [Atom(self.attribute, "=", value) for value in self.value] if self.relation == "in" else [self]
 
     def matches(self, instance: Instance) -> bool:
         value = instance.get(self.attribute)
@@ -59,15 +83,33 @@ class Atom(Symbol):  # type: ignore[misc]
             return bool(value <= self.value)
         if self.relation == ">":
             return bool(value > self.value)
-        return self.relation == "=" and bool(value == self.value)
+        return value in self.values
+
+
+def _plain(value: Value) -> Value:
+    return int(value) if isinstance(value, float) and value.is_integer() else value
+
+
+def _sorted_set(values: Iterable[Value]) -> list[Value]:
+    distinct = {repr(value): value for value in map(_plain, values)}
+    if not distinct or "None" in distinct:
+        raise ValueError("a set needs at least one value, and missing is not a value")
+    return sorted(distinct.values(), key=lambda value: (isinstance(value, str), value, repr(value)))
 
 
 @lru_cache(maxsize=8192, typed=True)
-def _interned(attribute: str, relation: Relation, value: Value | None) -> Atom:
-    name = f"missing({attribute})" if relation == "missing" else f"{attribute}{relation}{value!r}"
+def _interned(attribute: str, relation: Relation, *values: Value | None) -> Atom:
+    # A set's values are separate arguments, since the cache does not look at the types inside a tuple.
+    value, sign = (values, " in ") if relation == "in" else (values[0], relation)
+    name = f"missing({attribute})" if relation == "missing" else f"{attribute}{sign}{value!r}"
     atom: Atom = Symbol.__xnew__(Atom, name)
-    atom.attribute, atom.relation, atom.value = attribute, relation, value
+    atom.attribute, atom.relation, atom.value, atom.spelling = attribute, relation, value, repr(value)
     return atom
+
+
+def just_below(number: float) -> float:
+    """The cut that turns `>= number` into `> cut`, and `< number` into `<= cut`, for every float."""
+    return math.nextafter(number, -math.inf)
 
 
 class Literal(NamedTuple):
@@ -77,8 +119,22 @@ class Literal(NamedTuple):
     negated: bool = False
 
     @property
+    def comparison(self) -> tuple[str, float]:
+        """What a threshold says of a number that is there, by the shorter of its two exact spellings.
+
+        >>> Literal(Atom("x", ">", just_below(15))).comparison, Literal(Atom("x", ">", 15), negated=True).comparison
+        (('>=', 15.0), ('<=', 15.0))
+        """
+        cut, is_lower = self.atom.value, (self.atom.relation == ">") != self.negated
+        above = math.nextafter(cut, math.inf) + 0.0
+        # The neighbours of a long number may be a digit or two shorter by chance.
+        if len(repr(above)) + 2 < len(repr(cut)):
+            return ">=" if is_lower else "<", above
+        return ">" if is_lower else "<=", cut
+
+    @property
     def order(self) -> tuple[str, bool, bool, str, str]:
         """Sorts by attribute, a lower bound ahead of an upper one, whatever the hash seed."""
         atom = self.atom
         is_upper_bound = atom.relation == (">" if self.negated else "<=")
-        return atom.attribute, is_upper_bound, self.negated, atom.relation, repr(atom.value)
+        return atom.attribute, is_upper_bound, self.negated, atom.relation, atom.spelling

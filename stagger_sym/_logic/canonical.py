@@ -13,12 +13,13 @@ import math
 from collections.abc import Callable, Collection, Iterable
 from contextlib import suppress
 from functools import lru_cache
-from itertools import chain, groupby, product
+from itertools import chain, product
 
 from sympy import And, Not, Or, false, true
 from sympy.logic.boolalg import Boolean
 
 from stagger_sym._logic.atoms import Atom, Literal, Value
+from stagger_sym._logic.cells import cells_of
 from stagger_sym._logic.cubes import CubeAlgebra, TooComplexError
 from stagger_sym._logic.forms import Form, Term, sorted_form, sorted_term, term_order, to_expr, to_form
 
@@ -32,21 +33,26 @@ SeenValues = Callable[[str], Seen | None]
 
 
 @lru_cache(maxsize=4096)
-def canonical(expr: Boolean) -> Boolean:
+def canonical(expr: Boolean, *, sets: bool = True) -> Boolean:
     """The one way to write this expression, resting only on facts that no later row can overturn.
 
     >>> red, blue, small = Atom("color", "=", "red"), Atom("color", "=", "blue"), Atom("size", "=", "small")
     >>> canonical(red & blue), canonical(red | (red & small))
     (False, color='red')
+
+    Several values of one attribute become a set. Without `sets` each stays an atom of its own, as in the paper.
+
+    >>> canonical(red | blue), canonical(red | blue, sets=False)
+    (color in ('blue', 'red'), color='blue' | color='red')
     """
-    return to_expr(_Space([expr]).shortest_form(expr))
+    return to_expr(_Space([expr], sets=sets).shortest_form(expr))
 
 
-def shortened(expr: Boolean, seen: SeenValues) -> Boolean:
+def shortened(expr: Boolean, seen: SeenValues, *, sets: bool = True) -> Boolean:
     """A canonical expression that agrees with `expr` on the values seen, shorter where those allow."""
-    exact = canonical(expr)
+    exact = canonical(expr, sets=sets)
     with suppress(TooComplexError):
-        short = canonical(to_expr(_Space([exact], seen).shortest_form(exact)))
+        short = canonical(to_expr(_Space([exact], seen, sets).shortest_form(exact)), sets=sets)
         return min(exact, short, key=_plainness)
     return exact
 
@@ -70,9 +76,11 @@ def equivalent(first: Boolean, second: Boolean, seen: SeenValues | None = None) 
     return bool(first == second) or (implies(first, second, seen) and implies(second, first, seen))
 
 
-def _plainness(expr: Boolean) -> tuple[int, int]:
+def _plainness(expr: Boolean) -> tuple[int, int, int]:
     form = to_form(expr)
-    return form.size, form.negated + sum(literal.negated for term in form.terms for literal in term)
+    literals = list(chain.from_iterable(form.terms))
+    named = sum(len(literal.atom.values) or 1 for literal in literals)
+    return form.size, named, form.negated + sum(literal.negated for literal in literals)
 
 
 def _atoms_in(expr: Boolean) -> Iterable[Atom]:
@@ -82,12 +90,13 @@ def _atoms_in(expr: Boolean) -> Iterable[Atom]:
 class _Space:
     """The cells that some expressions tell apart, with translation between terms and cubes."""
 
-    def __init__(self, exprs: Iterable[Boolean], seen: SeenValues | None = None) -> None:
+    def __init__(self, exprs: Iterable[Boolean], seen: SeenValues | None = None, sets: bool = True) -> None:
+        self.sets = sets
         atoms: dict[str, list[Atom]] = {}
         for atom in dict.fromkeys(chain.from_iterable(map(_atoms_in, exprs))):
             atoms.setdefault(atom.attribute, []).append(atom)
         self.index = {name: index for index, name in enumerate(sorted(atoms))}
-        self.cells = [_cells_of(name, atoms[name], seen(name) if seen else None) for name in self.index]
+        self.cells = [cells_of(name, atoms[name], seen(name) if seen else None) for name in self.index]
         self.algebra = CubeAlgebra([cells.count for cells in self.cells])
 
     def shortest_form(self, expr: Boolean) -> Form:
@@ -128,7 +137,7 @@ class _Space:
         parts = [self._cubes(part, negated) for part in expr.args]
         if isinstance(expr, And) != negated:
             return self.algebra.intersection(parts, MAX_TERMS)
-        return self.algebra.union(chain.from_iterable(parts), MAX_TERMS)
+        return self.algebra.union(self.algebra.merged(chain.from_iterable(parts)), MAX_TERMS)
 
     def _minimal(self, cubes: list[int], negated: bool) -> Form:
         spelled = {prime: self._terms(prime) for prime in self.algebra.primes(cubes, MAX_TERMS)}
@@ -137,80 +146,29 @@ class _Space:
         )
         cover = [term for prime in self.algebra.irredundant(cheapest_first) for term in spelled[prime]]
         terms = {self._cube(term): term for term in sorted(cover, key=term_order)}
-        return sorted_form((terms[cube] for cube in self.algebra.irredundant(terms)), negated)
+        return sorted_form(self._trimmed([terms[cube] for cube in self.algebra.irredundant(terms)]), negated)
+
+    def _trimmed(self, terms: list[Term]) -> list[Term]:
+        """Take out of each set the values for which the other terms hold anyway."""
+        for at in reversed(range(len(terms))):
+            for place, (atom, negated) in enumerate(terms[at]):
+                if atom.relation == "in" and not negated and len(terms) > 1:
+                    term, others = terms[at], self.cubes_of_terms(terms[:at] + terms[at + 1 :])
+                    cube = self._cube(term)
+                    needed = [
+                        single.value
+                        for single in atom.singles
+                        if not self.algebra.covers(others, cube & self._cube((Literal(single),)))
+                    ]
+                    terms[at] = (*term[:place], Literal(Atom(atom.attribute, "in", needed)), *term[place + 1 :])
+        return terms
 
     def _terms(self, cube: int) -> list[Term]:
         choices = [
-            cells.alternatives((cube & field) >> shift)
+            cells.alternatives((cube & field) >> shift, self.sets)
             for cells, field, shift in zip(self.cells, self.algebra.fields, self.algebra.shifts, strict=True)
             if field & ~cube
         ]
         if math.prod(map(len, choices)) > MAX_TERMS:
             raise TooComplexError(f"more than {MAX_TERMS} terms")
         return sorted((sorted_term(chain.from_iterable(pick)) for pick in product(*choices)), key=term_order)
-
-
-class _NominalCells:
-    """One cell for each value, and one for all the values yet to come unless `seen` closes the list."""
-
-    def __init__(self, attribute: str, atoms: Iterable[Atom], seen: Seen | None) -> None:
-        values = [atom.value for atom in atoms] if seen is None else seen
-        self.atoms = [Atom(attribute, "missing" if value is None else "=", value) for value in values]
-        self.count = len(self.atoms) + (seen is None)
-
-    def mask(self, atom: Atom) -> int:
-        return 1 << self.atoms.index(atom) if atom in self.atoms else 0
-
-    def alternatives(self, mask: int) -> list[Term]:
-        """The fewest literals that select these cells, as a disjunction of terms."""
-        inside = [atom for cell, atom in enumerate(self.atoms) if mask >> cell & 1]
-        outside = [atom for cell, atom in enumerate(self.atoms) if not mask >> cell & 1]
-        takes_unseen = mask >> len(self.atoms)
-        is_closed = self.count == len(self.atoms)
-        if takes_unseen or (is_closed and len(outside) < len(inside)):
-            return [tuple(Literal(atom, negated=True) for atom in outside)]
-        return [(Literal(atom),) for atom in inside]
-
-
-class _NumericCells:
-    """One cell for each interval between thresholds, and a last one for missing."""
-
-    def __init__(self, attribute: str, atoms: Iterable[Atom], seen: Seen | None) -> None:
-        self.attribute = attribute
-        self.cuts = sorted({atom.value for atom in atoms if atom.is_threshold})
-        self.intervals = len(self.cuts) + 1
-        self.count = self.intervals + (seen is None or None in seen)
-
-    def mask(self, atom: Atom) -> int:
-        if atom.relation == "missing":
-            return (self.count - self.intervals) << self.intervals
-        below = (2 << self.cuts.index(atom.value)) - 1
-        return below if atom.relation == "<=" else (1 << self.intervals) - 1 - below
-
-    def alternatives(self, mask: int) -> list[Term]:
-        """The fewest literals that select these cells, as a disjunction of terms."""
-        takes_missing = bool(mask >> self.intervals)
-        missing = Atom(self.attribute, "missing")
-        groups = groupby(range(self.intervals), key=lambda cell: mask >> cell & 1)
-        runs = [list(cells) for is_inside, cells in groups if is_inside]
-        if not runs or len(runs[0]) == self.intervals:
-            return [(Literal(missing, negated=not takes_missing),)]
-        return [self._between(run[0], run[-1], takes_missing and run is runs[0]) for run in runs]
-
-    def _between(self, first: int, last: int, or_missing: bool) -> Term:
-        # A negated threshold holds on a missing value, so it covers that cell for free.
-        bounds = []
-        if first > 0:
-            bounds.append(Atom(self.attribute, "<=" if or_missing else ">", self.cuts[first - 1]))
-        if last < len(self.cuts):
-            bounds.append(Atom(self.attribute, ">" if or_missing else "<=", self.cuts[last]))
-        return tuple(Literal(atom, or_missing) for atom in bounds)
-
-
-def _cells_of(attribute: str, atoms: list[Atom], seen: Seen | None) -> _NominalCells | _NumericCells:
-    if any(atom.is_threshold for atom in atoms):
-        return _NumericCells(attribute, atoms, seen)
-    only_asks_if_missing = all(atom.relation == "missing" for atom in atoms)
-    if only_asks_if_missing and seen is not None and None in seen:
-        seen = None
-    return _NominalCells(attribute, atoms, seen)

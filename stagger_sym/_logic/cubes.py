@@ -33,6 +33,16 @@ class CubeAlgebra:
                     raise TooComplexError(f"more than {limit} terms")
         return kept
 
+    def merged(self, cubes: Iterable[int]) -> list[int]:
+        """The same union, with cubes that differ in one field alone made one. It spares a long list the consensus."""
+        kept = list(cubes)
+        for field in self.fields:
+            by_rest: dict[int, int] = {}
+            for cube in kept:
+                by_rest[cube & ~field] = by_rest.get(cube & ~field, 0) | cube
+            kept = list(by_rest.values())
+        return kept
+
     def intersection(self, disjunctions: Iterable[list[int]], limit: int) -> list[int]:
         product = [self.everything]
         for cubes in disjunctions:

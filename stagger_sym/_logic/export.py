@@ -53,7 +53,9 @@ def _sql_condition(literal: Literal) -> str:
     column = _sql_quoted(atom.attribute, '"')
     if atom.relation == "missing":
         return f"({column} IS {'NOT ' * negated}NULL)"
-    if isinstance(atom.value, bool):
+    if atom.relation == "in":
+        test = f"{column} {'NOT ' * negated}IN ({', '.join(map(_sql_value, atom.value))})"
+    elif isinstance(atom.value, bool):
         # SQLite would read TRUE as a column, if the table had one of that name.
         test = column if atom.value != negated else f"NOT {column}"
     else:
@@ -83,6 +85,8 @@ def _python_condition(literal: Literal) -> str:
     name, value = repr(atom.attribute), atom.value
     if atom.relation == "missing":
         return f"{name} {'in' if negated else 'not in'} row"
+    if atom.relation == "in":
+        return f"row.get({name}) {'not ' * negated}in {value!r}"
     spelled = f"float('{value}')" if isinstance(value, float) and math.isinf(value) else repr(value)
     if atom.relation == "=":
         return f"row.get({name}) {'!=' if negated else '=='} {spelled}"

@@ -63,7 +63,7 @@ class Translator:
                 self._remembered.clear()
             conditions = [
                 (*self._test(literal.atom), literal.negated, literal is term[-1])
-                for term in to_form(expr).terms
+                for term in to_form(expr).spelled_out().terms
                 for literal in term
             ]
             packed = np.array(conditions, CONDITION).tobytes()
@@ -73,10 +73,7 @@ class Translator:
 
     def _test(self, atom: Atom) -> tuple[int, int, float]:
         column = self.schema.index[atom.attribute]
-        if atom.relation == "=":
-            value = self.schema.attributes[column].codes.get(atom.value, math.nan)
-        else:
-            value = atom.value or 0.0
+        value = self.schema.attributes[column].code_of(atom.value) if atom.relation == "=" else atom.value or 0.0
         return column, _RELATIONS.index(atom.relation), value
 
 

@@ -162,7 +162,9 @@ def _in_columns(snapshot: Snapshot) -> graphviz.Digraph:
             rank.node(f"level{column}", heading, group="axis", **look)
             for item in snapshot.characterizations:
                 if level[item.expr] == column:
-                    rank.node(ids[item.expr], **ellipse(item, wrapped(str(item), *LABEL_SIZE), snapshot))
+                    rank.node(
+                        ids[item.expr], **ellipse(item, wrapped(in_words(item.expr, brief=True), *LABEL_SIZE), snapshot)
+                    )
     for left, right in pairwise(columns):
         graph.edge(f"level{left}", f"level{right}", color="#c5ccd2", arrowhead="none", weight="100")
     for arrow in sponsorships(snapshot):

@@ -8,10 +8,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 from sympy import And, Not, Or, false, true
 
-from stagger_sym._logic.atoms import Atom
+from stagger_sym._logic.atoms import Atom, just_below
 from stagger_sym._logic.canonical import canonical, equivalent, implies, shortened
 from stagger_sym._logic.cubes import TooComplexError
-from stagger_sym._logic.forms import matches, to_form
+from stagger_sym._logic.forms import matches, to_expr, to_form
 from stagger_sym._logic.wording import in_words
 
 RED, BLUE, GREEN = (Atom("color", "=", color) for color in ("red", "blue", "green"))
@@ -19,10 +19,12 @@ SMALL, LARGE = Atom("size", "=", "small"), Atom("size", "=", "large")
 CHEAP, FAIR, DEAR = Atom("price", "<=", 3), Atom("price", "<=", 5), Atom("price", ">", 5)
 ATOMS = [RED, BLUE, GREEN, SMALL, LARGE, CHEAP, FAIR, DEAR, Atom("price", ">", 3)]
 ATOMS += [Atom("color", "missing"), Atom("price", "missing")]
+ATOMS += [Atom("color", "in", ["red", "green"]), Atom("size", "in", ["small", "large"])]
+ATOMS += [Atom("price", "=", 3), Atom("price", "in", [3, 5]), Atom("price", ">", just_below(5))]
 
 EVERY_VALUE = {"color": ["red", "blue", "green", "new", None], "size": ["small", "large", "new", None]}
-EVERY_VALUE["price"] = [1, 4, 9, None]
-SEEN = {"color": ["red", "blue", "green"], "size": ["small", "large", None], "price": [1, 4, 9]}
+EVERY_VALUE["price"] = [1, 3, 4, 5, 9, None]
+SEEN = {"color": ["red", "blue", "green"], "size": ["small", "large", None], "price": [1, 3, 4, 5, 9]}
 
 expressions = st.recursive(
     st.sampled_from(ATOMS),
@@ -65,6 +67,11 @@ def flags(count):
         (CHEAP & DEAR, false),
         (FAIR | DEAR, ~Atom("price", "missing")),
         (~(RED | SMALL), ~RED & ~SMALL),
+        (RED | BLUE, Atom("color", "in", ["red", "blue"])),
+        ((RED & SMALL) | (BLUE & SMALL), Atom("color", "in", ["red", "blue"]) & SMALL),
+        (Atom("color", "in", ["red", "blue"]) & ~RED, BLUE),
+        (RED | (BLUE & SMALL), RED | (BLUE & SMALL)),
+        (CHEAP & Atom("price", ">", just_below(3)), Atom("price", "=", 3)),
     ],
 )
 def test_known_simplifications(written, expected):
@@ -95,6 +102,21 @@ def test_shortening_agrees_on_the_values_seen_and_is_never_longer(expr):
     short = shortened(expr, SEEN.get)
     assert truth_table(short, SEEN) == truth_table(expr, SEEN)
     assert to_form(short).size <= to_form(canonical(expr)).size
+
+
+@given(expressions)
+def test_sets_can_be_spelled_out_or_never_made(expr):
+    for plain in to_expr(to_form(canonical(expr)).spelled_out()), canonical(expr, sets=False):
+        assert all(atom.relation != "in" for atom in plain.free_symbols)
+        assert canonical(plain) == canonical(expr)
+
+
+def test_a_thousand_values_are_one_condition():
+    dests = [Atom("dest", "=", number) for number in range(1024)]
+    rule = canonical(Or(*dests) & SMALL & ~dests[0])
+    assert rule == Atom("dest", "in", range(1, 1024)) & SMALL
+    assert to_form(rule).size == 2
+    assert implies(rule, Atom("dest", "in", range(1024)))
 
 
 def test_identity_does_not_rest_on_the_values_seen():
@@ -131,6 +153,8 @@ def test_past_the_cap_is_an_error_not_a_silent_pass():
 def test_atoms_tell_types_apart_and_survive_copying():
     atoms = [Atom("a", "=", 1), Atom("a", "=", "1"), Atom("a", "=", True)]
     assert len(set(atoms)) == 3
+    assert Atom("a", "in", [1, 2]) != Atom("a", "in", [True, 2])
+    assert pickle.loads(pickle.dumps(Atom("a", "in", [2, 1]))) == Atom("a", "in", [1, 2])
     assert pickle.loads(pickle.dumps(RED & ~CHEAP)) == copy.deepcopy(RED & ~CHEAP) == RED & ~CHEAP
 
 
@@ -139,6 +163,9 @@ def test_atoms_tell_types_apart_and_survive_copying():
     [
         (BLUE | GREEN, "color is blue or green"),
         (~BLUE & ~GREEN & SMALL, "color is neither blue nor green and size is small"),
+        (Atom("a", "in", range(8, 13)) & SMALL, "a is one of (8, 9, 10, 11, 12) and size is small"),
+        (~Atom("a", "in", "vwxyz") & ~Atom("a", "missing"), "a is none of (v, w, x, y, z, missing)"),
+        (Atom("x", ">", just_below(0)) & Atom("x", "<=", just_below(0.3)), "0 <= x < 0.3"),
         (~CHEAP, "price > 3 or missing"),
         (FAIR & ~CHEAP, "3 < price <= 5"),
         (~((RED & SMALL) | (BLUE & DEAR)), "not ((color is blue and price > 5) or (color is red and size is small))"),

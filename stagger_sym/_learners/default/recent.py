@@ -145,9 +145,9 @@ class Searcher:
         if not len(candidate.conditions):
             return true if candidate.negated else false
         try:
-            expr = canonical(to_expr(self._recent.translator.form(candidate.conditions, candidate.negated)))
+            expr = canonical(to_expr(self._recent.translator.form(candidate.conditions, candidate.negated)), sets=False)
             if _negates_a_threshold(to_form(expr)):
-                expr = shortened(expr, self._seen)
+                expr = shortened(expr, self._seen, sets=False)
         except TooComplexError:
             return None
         form = to_form(expr)

@@ -107,7 +107,9 @@ class Description(Learner, ABC):
 
     def concept(self) -> Concept:
         best = self.best()
-        expr = shortened(best.node.expr, self.seen_values) if best else true if self.prior_odds > 1 else false
+        expr = (
+            shortened(best.node.expr, self.seen_values, sets=False) if best else true if self.prior_odds > 1 else false
+        )
         counts = self.counts_since_drift(expr)
         return Concept(expr, counts, range(self.window.rows - counts.total, self.window.rows))
 

@@ -89,7 +89,7 @@ class PaperLearner(Description):
         self, operator: Operator, sponsors: tuple[Element, ...], error: Error, nominees: tuple[Nominee, ...]
     ) -> bool:
         with suppress(TooComplexError):
-            expr = canonical(_FUNCTIONS[operator](*(sponsor.node.expr for sponsor in sponsors)))
+            expr = canonical(_FUNCTIONS[operator](*(sponsor.node.expr for sponsor in sponsors)), sets=False)
             if to_form(expr).size <= MAX_LITERALS and Node(expr, self.row) not in self.lineage.graph:
                 node = self.lineage.propose(
                     expr, self.row, operator, [sponsor.node for sponsor in sponsors], error, nominees
@@ -175,7 +175,7 @@ class PaperLearner(Description):
         # A stopgap taken up after a drift fails without its errors having risen. That is still the same drift.
         if changes and (onset.row <= changes[-1].detected or onset.evidence < CLEAR_RISE):
             return
-        expr = shortened(retracted.node.expr, self.seen_values)
+        expr = shortened(retracted.node.expr, self.seen_values, sets=False)
         before = Concept(expr, self.counts_between(expr, retracted.since, onset.row))
         self.journal.report(self._drift(before, onset, self.row), self.row)
 

@@ -58,7 +58,7 @@ class Replay:
         level = levels([[item.expr for item in step.characterizations] for step in self.snapshots], MAX_COLUMNS)
         self.ids = {expr: f"n{number}" for number, expr in enumerate(level)}
         self._headings = headings(level)
-        self._lines = {expr: wrapped(in_words(expr), *LABEL_SIZE) for expr in level}
+        self._lines = {expr: wrapped(in_words(expr, brief=True), *LABEL_SIZE) for expr in level}
         self._places = {expr: Place(level[expr], _height(self._lines[expr])) for expr in level}
         self._arrange()
 
