@@ -58,7 +58,7 @@ class Cells:
     def __len__(self) -> int:
         return len(self.places)
 
-    def __getitem__(self, rows: slice) -> Cells:
+    def __getitem__(self, rows: slice | Ints) -> Cells:
         return replace(self, frame=self.frame[rows], places=self.places[rows])
 
     def up_to_malformed(self) -> tuple[Cells, StaggerError | None]:

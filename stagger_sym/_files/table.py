@@ -9,15 +9,19 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+import numpy as np
 import polars as pl
 
+from stagger_sym._data.arrays import Ints
 from stagger_sym._data.labels import Labels
 from stagger_sym._errors import StaggerError
 from stagger_sym._files.batch import Batch
 from stagger_sym._files.cells import BadCell, BadRow, Cells, check_lengths, named_columns, refuse_first
 from stagger_sym._files.columns import Column, Target, read_quickly
+from stagger_sym._files.derived import calendar, calendar_kinds
 from stagger_sym._files.formats import is_live, name_of, read_cells
 from stagger_sym._files.names import find_column, is_unnamed, match, respellings
+from stagger_sym._files.selection import EVERY_ROW, Selection
 from stagger_sym._files.values import DateOrder, NumberFormat, TimeFormat, as_text, evident_mark
 
 # Columns are typed from this many rows; those of a live pipe, from the first.
@@ -49,6 +53,9 @@ class Request:
     known: Mapping[str, Column] = field(default_factory=dict)
     only_known: bool = False
     usual_time: str | None = None  # the time column, if the input has it and no other is named
+    use: tuple[str, ...] = ()  # if any are named, no other column is an attribute
+    usual_use: tuple[str, ...] = ()  # the same, but the input may lack them
+    calendar: bool = False
 
     @property
     def expected(self) -> list[str]:
@@ -71,9 +78,9 @@ class Table:
         """A checksum of each of the first rows."""
         return [zlib.crc32(repr(row).encode()) for row in self.sample.head(OPENING_ROWS).iter_rows()]
 
-    def batches(self, skip: int = 0) -> Generator[Batch]:
+    def batches(self, wanted: Selection = EVERY_ROW) -> Generator[Batch]:
         """A file's next batch is read while this one is learned. A bad row ends them, after all rows before it."""
-        batches = self._typed(skip)
+        batches = self._typed(wanted)
         try:
             if self.live:
                 yield from batches
@@ -90,9 +97,9 @@ class Table:
         self._held.clear()
         self._cells.close()
 
-    def _typed(self, skip: int) -> Iterator[Batch]:
+    def _typed(self, wanted: Selection) -> Iterator[Batch]:
         for cells in self._all_cells():
-            yield from self.reading.batches(cells, self.rows_read, skip)
+            yield from self.reading.batches(cells, self.rows_read, wanted)
             self.rows_read += len(cells)
 
     def _all_cells(self) -> Iterator[Cells]:
@@ -132,12 +139,16 @@ class Reading:
         self.roles = {
             role: find_column(name, sample.columns, origin) for role, name in named.items() if name is not None
         }
-        self.ignored = [find_column(name, sample.columns, origin) for name in request.ignore]
+        self.calendar = calendar_kinds(self.roles["time"]) if request.calendar and "time" in self.roles else {}
+        self.ignored = [find_column(name, [*sample.columns, *self.calendar], origin) for name in request.ignore]
+        self.used = [find_column(name, [*sample.columns, *self.calendar], origin) for name in request.use]
         self.nominal = [find_column(name, sample.columns, origin) for name in request.nominal]
-        self._check_roles(origin)
+        self._check_roles(sample.columns, origin)
         self.target = Target(copy.deepcopy(request.labels))
         self.times = TimeFormat(request.spelling.date_order)
-        self.columns: dict[str, Column] = {}
+        self.columns = {
+            name: Column(kind if self._is_wanted(name) else "ignored") for name, kind in self.calendar.items()
+        }
         columns = named_columns(self._respelled(sample))
         self._settle(columns)
         if "label" in self.roles:
@@ -153,13 +164,13 @@ class Reading:
         """Take over what a copy of this reading has settled."""
         self.columns, self.times, self.target = later.columns, later.times, self.target.followed_by(later.target)
 
-    def batches(self, cells: Cells, first_row: int, skip: int = 0) -> Iterator[Batch]:
-        """The rows from `skip` up to the first bad one, and then the error for it."""
-        passed = max(0, skip - first_row)
-        cells, error = cells[passed:].up_to_malformed()
+    def batches(self, cells: Cells, first_row: int, wanted: Selection = EVERY_ROW) -> Iterator[Batch]:
+        """The wanted rows up to the first bad one, and then the error for it."""
+        places = np.flatnonzero(wanted.holds(first_row + np.arange(len(cells))))
+        cells, error = (cells if len(places) == len(cells) else cells[places]).up_to_malformed()
         while len(cells):
             try:
-                batch = self._batch(cells, first_row + passed)
+                batch = self._batch(cells, first_row + places[: len(cells)])
             except BadCell as bad:
                 error, cells = cells.error(bad), cells[: bad.position]
             else:
@@ -168,11 +179,11 @@ class Reading:
         if error:
             raise BadRow._of(error)
 
-    def _batch(self, cells: Cells, first_row: int) -> Batch:
+    def _batch(self, cells: Cells, rows: Ints) -> Batch:
         frame = self._respelled(cells.frame)
         for name in self.roles.values():
             find_column(name, frame.columns, cells.origin.name)
-        about = {"row": pl.int_range(first_row, first_row + len(cells), eager=True)}
+        about = {"row": pl.Series(rows)}
         check_lengths(frame)
         columns = {name: self._column(name) for name in frame.columns}
         attributes: dict[str, pl.Series | None] = {**read_quickly(frame, columns)}
@@ -184,6 +195,9 @@ class Reading:
             except BadCell as bad:
                 raise BadCell(bad.position, bad.problem, name) from None
         typed = {name: read for name in columns if (read := attributes[name]) is not None}
+        if self.calendar:
+            parts = calendar(self.roles["time"], about["time"])
+            typed |= {name: part for name, part in parts.items() if self.columns[name].kind != "ignored"}
         return Batch(
             pl.DataFrame(typed or None, height=len(cells)), pl.DataFrame(dict(sorted(about.items()))), cells.progress
         )
@@ -205,11 +219,18 @@ class Reading:
         return self.columns[name]
 
     def _given(self, name: str) -> Column:
-        if name in self.roles.values() or name in self.ignored or is_unnamed(name):
+        if name in self.roles.values() or not self._is_wanted(name) or is_unnamed(name):
             return Column("ignored")
         if name in self.request.known:
             return self.request.known[name]
         return Column("ignored" if self.request.only_known else "nominal" if name in self.nominal else None)
+
+    def _is_wanted(self, name: str) -> bool:
+        """The calendar's columns need no naming, unless some of them are named."""
+        used = [*self.used, *self.request.usual_use]
+        rivals = self.calendar.keys() & used if name in self.calendar else used
+        is_set_aside = name in self.ignored or self.request.known.get(name) == Column("ignored")
+        return not is_set_aside and (not rivals or match(name, used) is not None)
 
     def _respelled(self, frame: pl.DataFrame) -> pl.DataFrame:
         """A column that the model or an earlier part spelled in another case takes that spelling."""
@@ -231,14 +252,18 @@ class Reading:
         if "time" in self.roles and sample[self.roles["time"]].dtype == pl.String:
             self.times.settle_order(as_text(sample[self.roles["time"]]))
 
-    def _check_roles(self, origin: str) -> None:
+    def _check_roles(self, names: list[str], origin: str) -> None:
         flags = {"label": "--target", "time": "--time", "key": "--by"}
         uses: dict[str, str] = {}
-        for name, flag in ((name, flags[role]) for role, name in self.roles.items()):
+        named = [(name, flags[role]) for role, name in self.roles.items()] + [(name, "--use") for name in self.used]
+        for name, flag in named:
             if uses.setdefault(name, flag) != flag:
                 raise StaggerError(f"column {name!r} of {origin} cannot be both {uses[name]} and {flag}")
-        if self.roles.get("label") in self.ignored:
-            raise StaggerError(f"column {self.roles['label']!r} of {origin} cannot be both --target and --ignore")
+        for name in self.ignored:
+            if uses.get(name) in ("--target", "--use"):
+                raise StaggerError(f"column {name!r} of {origin} cannot be both {uses[name]} and --ignore")
+        for name in self.calendar.keys() & names:
+            raise StaggerError(f"{origin} has a column {name!r} already, so --calendar cannot add one")
         for name in self.nominal:
             known = self.request.known.get(name)
             if known and not known.is_text and known.kind != "ignored":

@@ -23,6 +23,7 @@ from stagger_sym._errors import Argument, StaggerError, StaggerWarning
 from stagger_sym._files.batch import Batch, joined
 from stagger_sym._files.cells import missing_extra
 from stagger_sym._files.formats import parts_of, read_cells
+from stagger_sym._files.selection import Selection
 from stagger_sym._files.table import Reading, Table
 from stagger_sym._jobs.signals import StopSignals
 from stagger_sym._jobs.training import JOINED_CELLS, RunCounts, Step, Trainer
@@ -186,7 +187,7 @@ def _read_part(path: Path, given: Reading, skip: int) -> _Part:
     with _kept_warnings() as caught:
         try:
             for cells in read_cells(path, reading.request.expected, reading.request.spelling.encoding):
-                for batch in reading.batches(cells, rows, skip):
+                for batch in reading.batches(cells, rows, Selection([skip])):
                     batches.append(batch)  # one by one, since the next may be an error
                 rows += len(cells)
         except StaggerError as refusal:

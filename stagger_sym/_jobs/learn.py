@@ -22,6 +22,7 @@ from stagger_sym._errors import StaggerError, StaggerWarning
 from stagger_sym._files.batch import Batch
 from stagger_sym._files.columns import Column, tidy_label
 from stagger_sym._files.names import find_column, match, suggestion
+from stagger_sym._files.selection import Selection
 from stagger_sym._files.table import Request, Spelling, Table
 from stagger_sym._jobs.checks import (
     check_outputs,
@@ -116,7 +117,7 @@ class Run:
 
     def _learn(self, signals: StopSignals) -> Generator[Step]:
         options, table = self.options, self.table
-        with closing(table.batches(self.skip)) as read:
+        with closing(table.batches(Selection([self.skip]))) as read:
             batches = signals.awaited(read)
             if not options.is_distributed:
                 yield from self.trainer.steps(batches, live=table.live)

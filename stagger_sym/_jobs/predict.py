@@ -19,6 +19,7 @@ from stagger_sym._data.labels import Labels
 from stagger_sym._errors import StaggerError, StaggerWarning
 from stagger_sym._files.batch import Batch
 from stagger_sym._files.names import listing, suggestion
+from stagger_sym._files.selection import Selection
 from stagger_sym._files.table import Request, Spelling, Table
 from stagger_sym._jobs.checks import check_outputs, known_columns, known_labels, schemas_of, warn_of_absent_columns
 from stagger_sym._jobs.training import split_by_key
@@ -57,7 +58,7 @@ def predict_file(model_file: Path, file: Path, output: Path, threshold: float, s
 def explain_row(model_file: Path, file: Path, row: int, spelling: Spelling) -> tuple[Model, Explanation]:
     models = load_either(model_file)
     table = _open(models, file, spelling)
-    with closing(table.batches(skip=row)) as batches:
+    with closing(table.batches(Selection([row]))) as batches:
         batch = next(batches, None)
     if batch is None:
         raise StaggerError(f"{table.name} has no row {row:,}: its rows count from 0 to {table.rows_read - 1:,}")

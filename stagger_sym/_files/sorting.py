@@ -1,0 +1,58 @@
+"""Putting batches in time order, by way of temporary files, so that they need not fit in memory."""
+
+from __future__ import annotations
+
+import math
+import tempfile
+from collections.abc import Generator, Iterable, Sequence
+from pathlib import Path
+
+import polars as pl
+
+from stagger_sym._errors import StaggerError
+from stagger_sym._files.batch import Batch
+from stagger_sym._files.cells import BATCH_CELLS
+
+
+def in_time_order(batches: Iterable[Batch], ends: Sequence[int] = ()) -> Generator[Batch]:
+    """Rows of one time keep their order, and a row with no time stays behind the row before it.
+
+    The rows before each of `ends` are sorted by themselves, ahead of those after it.
+    """
+    with tempfile.TemporaryDirectory(prefix="stagger-sym-") as folder:
+        parts, aliases = _stored(batches, Path(folder))
+        if not parts:
+            return
+        whole = Path(folder, "sorted")
+        rows = pl.concat([pl.scan_parquet(part, glob=False) for part in parts], how="diagonal_relaxed")
+        stage = pl.sum_horizontal(pl.col("row") >= end for end in (0, *ends))
+        try:
+            rows.sort(stage, "order", "row").drop("order").sink_parquet(whole)
+        except pl.exceptions.PolarsError as error:
+            raise StaggerError(f"the rows could not be sorted in {folder} ({str(error).splitlines()[0]})") from None
+        yield from _batches_of(pl.scan_parquet(whole, glob=False), aliases)
+
+
+def _stored(batches: Iterable[Batch], folder: Path) -> tuple[list[Path], dict[str, str]]:
+    """The files, and the number that stands for each attribute in them, since it may be named like a role."""
+    parts: list[Path] = []
+    aliases: dict[str, str] = {}
+    latest = -math.inf
+    for batch in batches:
+        times = batch.about["time"]
+        order = times.to_physical().cast(pl.Float64).fill_null(strategy="forward").fill_null(latest).alias("order")
+        attributes = [cells.alias(aliases.setdefault(cells.name, str(len(aliases)))) for cells in batch.attributes]
+        # Until a time has been seen, the column's type is only a guess.
+        frame = batch.about.with_columns(order, *attributes, time=times if times.count() else None)
+        parts.append(folder / str(len(parts)))
+        frame.cast({pl.selectors.enum() | pl.selectors.categorical(): pl.String}).write_parquet(parts[-1])
+        latest = order[-1]
+    return parts, aliases
+
+
+def _batches_of(rows: pl.LazyFrame, aliases: dict[str, str]) -> Generator[Batch]:
+    total, step = rows.select(pl.len()).collect().item(), BATCH_CELLS // len(rows.collect_schema())
+    for start in range(0, total, step):
+        frame = rows.slice(start, step).collect()
+        attributes = pl.DataFrame({name: frame[alias] for name, alias in aliases.items()} or None, height=len(frame))
+        yield Batch(attributes, frame.drop(aliases.values()), (start + len(frame)) / total)
