@@ -13,6 +13,7 @@ from stagger_sym._errors import StaggerError
 
 MAX_COLUMNS = 10_000
 MAX_CELL_BYTES = 1_000_000
+MAX_NESTING = 32
 # A batch holds about this many cells, which bounds the memory that reading takes.
 BATCH_CELLS = 1_000_000
 

@@ -19,6 +19,7 @@ from stagger_sym._files.names import listing, tidy
 from stagger_sym._files.values import (
     CODE,
     DATE,
+    DURATION,
     MISSING,
     NOT_AVAILABLE,
     PLAIN,
@@ -46,6 +47,8 @@ _YES_OR_NO = re.compile(r"(?i)-?[0-9.]+|yes|no|true|false")
 def infer_kind(sample: pl.Series) -> Kind | None:
     """None while the column has shown no value."""
     dtype = sample.dtype
+    if dtype == pl.Duration:
+        return "numeric"
     if dtype.is_temporal() or not has_text(dtype):
         return "ignored"
     if dtype.is_numeric():
@@ -66,7 +69,7 @@ def infer_kind(sample: pl.Series) -> Kind | None:
 
 
 def _words(cells: Iterable[str]) -> set[str]:
-    return {cell.strip().lower() for cell in cells} - {*MISSING, *NOT_AVAILABLE}
+    return {word.lower() for word in map(str.strip, cells) if word not in MISSING} - {*NOT_AVAILABLE}
 
 
 def _holds_booleans(sample: pl.Series) -> bool:
@@ -79,7 +82,7 @@ def _holds_booleans(sample: pl.Series) -> bool:
 def _numbers_or_text(present: pl.Series) -> Kind:
     if present.str.contains(CODE).any():
         return "nominal"
-    words = present.filter(~is_number(present))
+    words = present.filter(~is_number(present) & ~present.str.contains(DURATION))
     if len(words) < STRAY_SHARE * len(present) or len(words) < min(STRAY_CELLS, len(present) / 2):
         return "numeric"
     amounts = present.filter(present.str.contains(_AMOUNT))

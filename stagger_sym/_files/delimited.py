@@ -5,6 +5,7 @@ from __future__ import annotations
 import csv
 import itertools
 import re
+import warnings
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import replace
@@ -12,7 +13,7 @@ from dataclasses import replace
 import numpy as np
 import polars as pl
 
-from stagger_sym._errors import StaggerError
+from stagger_sym._errors import StaggerError, StaggerWarning
 from stagger_sym._files.cells import MAX_CELL_BYTES, Cells, cells_of_rows, in_batches
 from stagger_sym._files.names import HEADER_ROWS, column_names, find_header, fitted, holds_any
 from stagger_sym._files.text import Text, split_lines
@@ -20,6 +21,8 @@ from stagger_sym._files.text import Text, split_lines
 SEPARATORS = ",;\t|"
 # A live pipe is kept waiting for no more lines than this while its header is looked for.
 LIVE_HEADER_LINES = 8
+# A cell's lines look like rows if this share has the header's width. Prose may, with so few separators and no tabs.
+ROWLIKE_SHARE, CHANCE_SEPARATORS = 0.9, 20
 # Judging the separator needs only the start of very long lines.
 _GLIMPSE = 200_000
 
@@ -37,6 +40,8 @@ class _Parser:
     def __init__(self, text: Text, expected: Collection[str]) -> None:
         self.text, self.origin = text, text.origin
         self.lines_read = 0
+        self.names: list[str] = []
+        self._has_warned = False
         opening = _opening(text, expected)
         self.separator = max(SEPARATORS, key=lambda separator: _fitness(opening, separator, expected))
         mark = re.escape(self.separator)
@@ -105,7 +110,25 @@ class _Parser:
             except csv.Error as error:
                 raise self.origin.error(place, _in_plain_words(error)) from None
             self.lines_read = before + reader.line_num
+            if self.lines_read > place and self.names:
+                self._check_for_swallowed_rows(row, place)
             yield place, row
+
+    def _check_for_swallowed_rows(self, row: list[str], place: int) -> None:
+        """Two stray quotes, such as inch marks, make one valid cell of all the rows between them."""
+        lines = split_lines(self.separator.join(row))
+        whole = sum(line.count(self.separator) == len(self.names) - 1 for line in lines)
+        if whole < max(2, sum(1 for line in lines if line.strip()) * ROWLIKE_SHARE):
+            return
+        problem = (
+            f"a quote opens here and closes on line {self.lines_read}, which makes one cell of lines that look like "
+            'rows; if they are, put the cell in quotes and write its own quote as ""'
+        )
+        if self.separator == "\t" or (whole - 1) * (len(self.names) - 1) > CHANCE_SEPARATORS:
+            raise self.origin.error(place, problem)
+        if not self._has_warned:
+            warnings.warn(str(self.origin.error(place, problem)), StaggerWarning, stacklevel=2)
+        self._has_warned = True
 
     def _unpadded(self, lines: Iterable[str]) -> Iterator[str]:
         """The strict csv reader refuses spaces after a closing quote."""

@@ -1,4 +1,4 @@
-"""Which reader an input needs, and the readers of all formats but CSV.
+"""Which reader an input needs, and the readers of Parquet and workbooks.
 
 A file is known by its name and a pipe by its first line, and a folder is read part by part.
 """
@@ -7,36 +7,36 @@ from __future__ import annotations
 
 import io
 import itertools
-import json
 import os
-import re
 import stat
 import warnings
 from collections.abc import Collection, Generator, Iterator
 from contextlib import nullcontext
 from dataclasses import replace
+from datetime import timedelta
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
-import msgspec
 import numpy as np
 import polars as pl
 
 from stagger_sym._errors import StaggerError, StaggerWarning
+from stagger_sym._files.arff import read_arff
 from stagger_sym._files.cells import (
     BATCH_CELLS,
+    MAX_NESTING,
     Cells,
     Origin,
-    Row,
-    cells_of_rows,
     check_width,
     in_batches,
     missing_extra,
 )
 from stagger_sym._files.delimited import read_delimited
-from stagger_sym._files.names import HEADER_ROWS, column_names, find_header, folded, holds_any, tidy
-from stagger_sym._files.packed import TABLES, is_hidden, on_disk, suffix_of, unpacked
-from stagger_sym._files.text import Text, check_encoding, split_lines
+from stagger_sym._files.folders import partition_of, tables_in
+from stagger_sym._files.json_lines import read_json_lines
+from stagger_sym._files.names import HEADER_ROWS, column_names, find_header, holds_any, match
+from stagger_sym._files.packed import on_disk, unpacked
+from stagger_sym._files.text import Text, check_encoding
 
 if TYPE_CHECKING:
     from python_calamine import CalamineSheet
@@ -48,13 +48,7 @@ _WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
 _JSON_LINES = (".jsonl", ".ndjson", ".json")
 _DELIMITED = (".csv", ".tsv", ".tab")
 
-MAX_NESTING = 32
-
-_TOO_DEEP = f"it is nested deeper than the limit of {MAX_NESTING} levels"
-_Flat = dict[str, str | None]  # a JSON object's values as text, by their paths
-
-# liac-arff refuses date attributes, so it is told that they are strings.
-_DATE_ATTRIBUTE = re.compile(r"""(?i)^(\s*@attribute\s+(?:'[^']*'|"[^"]*"|\S+)\s+)date\b.*""")
+_INTERVAL = ["months", "days", "nanoseconds"]
 
 
 def name_of(path: Path) -> str:
@@ -68,14 +62,7 @@ def is_live(path: Path) -> bool:
 
 
 def parts_of(path: Path) -> list[Path]:
-    """The file itself, or a folder's tables in the order of their names, with part-2 before part-10."""
-    if path == STANDARD_INPUT or not path.is_dir():
-        return [path]
-    tables = [part for part in path.rglob("*") if part.is_file() and suffix_of(part) in TABLES]
-    shown = [part for part in tables if not is_hidden(part.relative_to(path))]
-    if not shown:
-        raise StaggerError(f"the folder {path} holds no tables ({', '.join(TABLES)})")
-    return sorted(shown, key=lambda part: (re.sub(r"\d+", lambda number: number[0].zfill(30), str(part)), part))
+    return [path] if path == STANDARD_INPUT or not path.is_dir() else tables_in(path)
 
 
 def read_cells(path: Path, expected: Collection[str], encoding: str | None = None) -> Generator[Cells]:
@@ -83,11 +70,22 @@ def read_cells(path: Path, expected: Collection[str], encoding: str | None = Non
     check_encoding(encoding)
     parts = parts_of(path)
     for number, part in enumerate(parts):
-        for cells in _read_part(part, expected, encoding):
+        for cells in read_part(part, path, expected, encoding):
             yield replace(cells, progress=cells.progress and (number + cells.progress) / len(parts))
 
 
-def _read_part(path: Path, expected: Collection[str], encoding: str | None) -> Iterator[Cells]:
+def read_part(part: Path, folder: Path, expected: Collection[str], encoding: str | None) -> Iterator[Cells]:
+    """With the columns that its place in the folder stands for."""
+    partition = partition_of(part, folder)
+    for cells in _read_file(part, expected, encoding):
+        absent = {name: value for name, value in partition.items() if not match(name, cells.frame.columns)}
+        added = [
+            pl.repeat(value, len(cells), dtype=pl.String, eager=True).alias(name) for name, value in absent.items()
+        ]
+        yield replace(cells, frame=cells.frame.hstack(added)) if added else cells
+
+
+def _read_file(path: Path, expected: Collection[str], encoding: str | None) -> Iterator[Cells]:
     name, live = name_of(path), is_live(path)
     with (
         io.FileIO(0, closefd=False) if path == STANDARD_INPUT else io.FileIO(path) as file,
@@ -108,152 +106,16 @@ def _read_part(path: Path, expected: Collection[str], encoding: str | None) -> I
 def _read_text(text: Text, suffix: str, expected: Collection[str]) -> Iterator[Cells]:
     opening = "" if suffix in _DELIMITED else text.first_line().lower()
     if suffix in _JSON_LINES or opening.startswith("{"):
-        return _read_json_lines(text)
+        return read_json_lines(text)
     if suffix == ".arff" or opening.startswith(("@relation", "% ")) or opening == "%":
-        return _read_arff(text)
+        return read_arff(text)
     return read_delimited(text, expected)
 
 
-def _read_json_lines(text: Text) -> Iterator[Cells]:
-    """One object a line. Keys may come and go, and a nested key is named by its path."""
-    parser, place = _JsonParser(text), 0
-    for block in iter(text.block, ""):
-        records: dict[int, _Flat | StaggerError] = {}
-        for line in split_lines(block):
-            place += 1
-            try:
-                if line.strip() not in ("", "{}"):
-                    records[place] = parser.record(line)
-            except ValueError as error:
-                records[place] = text.origin.error(place, str(error))
-                if not parser.names:  # not one object so far, so this is some other format
-                    raise text.origin.error(place, str(error)) from None
-            check_width(len(parser.names), text.origin)
-            if len(records) * len(parser.names) >= BATCH_CELLS:
-                yield parser.cells(records)
-                records = {}
-        yield parser.cells(records)
-
-
-class _JsonParser:
-    def __init__(self, text: Text) -> None:
-        self.origin = text.origin
-        self.names: dict[str, str] = {}  # the column of each key as it was spelled
-        self._first_spellings: dict[str, str] = {}
-
-    def record(self, line: str) -> _Flat:
-        flat: _Flat = {}
-        _flatten_json(_json_object(line), "", flat, 1)
-        if not flat.keys() <= self.names.keys():
-            self._take_in(flat)
-        record = {self.names[key]: value for key, value in flat.items()}
-        if len(record) < len(flat):
-            raise StaggerError("two of its keys differ only in spelling, and earlier lines took them for one")
-        return record
-
-    def cells(self, records: dict[int, _Flat | StaggerError]) -> Cells:
-        names = list(dict.fromkeys(self.names.values()))
-        rows = {
-            place: record if isinstance(record, StaggerError) else [*map(record.get, names)]
-            for place, record in records.items()
-        }
-        return cells_of_rows(names, rows, self.origin)
-
-    def _take_in(self, flat: _Flat) -> None:
-        """A key in another letter case is the same column, unless one object holds both."""
-        taken = {self.names[key] for key in flat if key in self.names}
-        for key in flat:
-            if key not in self.names:
-                name = self._first_spellings.setdefault(folded(key), tidy(key))
-                self.names[key] = key if name in taken else name
-                taken.add(self.names[key])
-
-
-def _json_object(line: str) -> dict[str, Any]:
-    try:
-        value = msgspec.json.decode(line)
-    except RecursionError:
-        raise StaggerError(_TOO_DEEP) from None
-    except msgspec.MsgspecError as error:
-        value = _json_as_python_writes(line, error)
-    if not isinstance(value, dict):
-        raise StaggerError("expected one JSON object a line, as in JSON Lines")
-    return value
-
-
-def _json_as_python_writes(line: str, error: Exception) -> Any:
-    """Python's own encoder writes NaN and Infinity, which are not JSON."""
-    try:
-        return json.loads(line)
-    except (ValueError, RecursionError):
-        raise StaggerError(f"expected one JSON object a line, as in JSON Lines ({error})") from None
-
-
-def _flatten_json(value: dict[str, Any], path: str, flat: _Flat, depth: int) -> None:
-    if depth > MAX_NESTING:
-        raise StaggerError(_TOO_DEEP)
-    for key, item in value.items():
-        if isinstance(item, dict):
-            _flatten_json(item, f"{path}{key}.", flat, depth + 1)
-        elif path + key in flat:
-            raise StaggerError(f"two of its keys are both named {path + key!r}")
-        elif item is None or isinstance(item, str):
-            flat[path + key] = item
-        elif isinstance(item, list):
-            flat[path + key] = _list_as_text(item, depth + 1)
-        else:
-            flat[path + key] = None if item != item else str(item).lower()
-
-
-def _list_as_text(items: list[Any], depth: int) -> str:
-    level: list[Any] = items
-    for _ in range(depth, MAX_NESTING + 1):
-        nested = [part.values() if isinstance(part, dict) else part for part in level if isinstance(part, dict | list)]
-        if not nested:
-            return json.dumps(items, ensure_ascii=False)
-        level = [part for parts in nested for part in parts]
-    raise StaggerError(_TOO_DEEP)
-
-
-def _read_arff(text: Text) -> Iterator[Cells]:
-    """Weka's format, whose header declares which attributes are nominal."""
-    try:
-        import arff
-    except ImportError:
-        raise missing_extra(f"reading {text.origin.name}", "formats") from None
-    place = 0
-
-    def lines() -> Iterator[str]:
-        nonlocal place
-        for line in text.lines():
-            place += 1
-            yield _DATE_ATTRIBUTE.sub(r"\1string", line.strip()).replace("\t", " ") if "@" in line else line.strip()
-
-    def refusal(error: Any) -> Exception:
-        error.line = place
-        return text.origin.error(place, f"this is not valid ARFF ({str(error)[:200]})")
-
-    def rows(data: Iterator[list[Any]]) -> Iterator[tuple[int, Row]]:
-        try:
-            for values in data:
-                yield place, [None if value is None else str(value) for value in values]
-        except (arff.ArffException, OverflowError) as error:
-            raise refusal(error) from None
-
-    try:
-        document = arff.load(lines(), return_type=arff.DENSE_GEN)
-    except arff.ArffException as error:
-        raise refusal(error) from None
-    names = column_names([name for name, _ in document["attributes"]], text.origin)
-    declared = {
-        name: pl.Categorical if isinstance(kind, list) else pl.String if kind == "STRING" else pl.Float64
-        for name, (_, kind) in zip(names, document["attributes"], strict=True)
-    }
-    for cells in in_batches(names, rows(document["data"]), text.origin):
-        yield replace(cells, frame=pl.DataFrame([column.cast(declared[column.name]) for column in cells.frame]))
-
-
 def _read_parquet(path: Path, origin: Origin) -> Iterator[Cells]:
+    # Polars cannot read an INTERVAL, and without this setting not even the other columns of such a file.
+    os.environ.setdefault("POLARS_IMPORT_INTERVAL_AS_STRUCT", "1")
+    pl.Config.reload_env_vars()
     try:
         scan = _unnested(pl.scan_parquet(path.resolve(), glob=False, hive_partitioning=False), origin)
         stored = scan.collect_schema().names()
@@ -269,10 +131,12 @@ def _read_parquet(path: Path, origin: Origin) -> Iterator[Cells]:
 
 def _unnested(scan: pl.LazyFrame, origin: Origin) -> pl.LazyFrame:
     for _ in range(MAX_NESTING):
-        nested = [name for name, dtype in scan.collect_schema().items() if isinstance(dtype, pl.Struct)]
+        nested = {name: dtype for name, dtype in scan.collect_schema().items() if isinstance(dtype, pl.Struct)}
         if not nested:
             return scan
-        scan = scan.unnest(pl.selectors.by_name(nested), separator=".")
+        intervals = [name for name, dtype in nested.items() if list(dtype.to_schema()) == _INTERVAL]
+        scan = scan.with_columns(pl.lit(None, pl.Binary).alias(name) for name in intervals)  # to be set aside
+        scan = scan.unnest(pl.selectors.by_name(nested.keys() - intervals), separator=".")
     raise StaggerError(f"{origin.name} is nested deeper than the limit of {MAX_NESTING} levels")
 
 
@@ -312,7 +176,14 @@ def _opening(sheet: CalamineSheet) -> dict[int, list[str]]:
 
 def _filled_rows(sheet: CalamineSheet) -> Iterator[tuple[int, list[str]]]:
     for place, values in enumerate(sheet.iter_rows() if sheet.height else [], 1):
-        # A sheet stores every number as a float, the code 12 as much as the price 12.0.
-        row = [str(value).removesuffix(".0") if isinstance(value, float) else str(value) for value in values]
+        row = list(map(_as_shown, values))
         if any(map(str.strip, row)):
             yield place, row
+
+
+def _as_shown(value: object) -> str:
+    if isinstance(value, timedelta):
+        minutes, seconds = divmod(round(abs(value.total_seconds()), 3), 60)
+        return f"{'-' * (value.days < 0)}{minutes // 60:.0f}:{minutes % 60:02.0f}:{seconds:06.3f}".removesuffix(".000")
+    # A sheet stores every number as a float, the code 12 as much as the price 12.0.
+    return str(value).removesuffix(".0") if isinstance(value, float) else str(value)

@@ -15,7 +15,8 @@ from stagger_sym._files.cells import Origin, check_width, quoted
 HEADER_ROWS = 50
 LISTED_NAMES = 30
 
-_UNNAMED = re.compile(r"\(unnamed \d+\)")
+# Our name for a column without one, and those that pandas and Dask give to a frame's index.
+_UNNAMED = re.compile(r"\(unnamed \d+\)|Unnamed: \d+(?:\.\d+)?|__index_level_\d+__|__null_dask_index__")
 
 
 def tidy(name: str) -> str:

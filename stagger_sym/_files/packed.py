@@ -3,15 +3,17 @@
 from __future__ import annotations
 
 import gzip
+import re
 import tempfile
+import warnings
 import zipfile
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from pathlib import Path, PurePath, PurePosixPath
+from pathlib import Path, PurePath
 from typing import IO, cast
 
-from stagger_sym._errors import StaggerError
+from stagger_sym._errors import StaggerError, StaggerWarning
 from stagger_sym._files.names import listing
 
 TABLES = (".parquet", ".pq", ".csv", ".tsv", ".tab", ".jsonl", ".ndjson", ".xlsx", ".arff")
@@ -19,6 +21,9 @@ DAMAGE = (EOFError, OSError, zlib.error, zipfile.BadZipFile)
 # For what cannot be read as a stream: Parquet and workbooks.
 MAX_UNPACKED_BYTES = 1_000_000_000
 
+# Beside a plain table these are as likely to be its manifest or its code book.
+_MAYBE_TABLES = (".json", ".xlsm", ".xls", ".ods")
+_NOTES = re.compile(r"(?i)(?:readme|licen[cs]e).*|.*\.(?:md|pdf|html?|docx?|crc)")
 _OTHER_PACKING = (".bz2", ".xz", ".zst", ".lz4", ".7z", ".rar", ".tar", ".tgz")
 
 
@@ -29,6 +34,19 @@ def suffix_of(path: PurePath) -> str:
 def is_hidden(path: PurePath) -> bool:
     """Systems and programs keep their own files under such names: __MACOSX, .DS_Store, _SUCCESS, ~$book.xlsx."""
     return any(name[0] in "._~" and "=" not in name for name in path.parts)
+
+
+def tables_among(files: Sequence[PurePath], holder: Path) -> list[PurePath]:
+    """Of the files in a zip or a folder. A warning names the others, unless they are plainly notes."""
+    for suffixes in TABLES, _MAYBE_TABLES:
+        if tables := [file for file in files if suffix_of(file) in suffixes]:
+            if others := [str(file) for file in sorted({*files} - {*tables}) if not _NOTES.fullmatch(file.name)]:
+                message = (
+                    f"{holder} also holds {listing(others, most=8)}, not read; tables end in {', '.join(suffixes)}"
+                )
+                warnings.warn(message, StaggerWarning, stacklevel=2)
+            return tables
+    return []
 
 
 @contextmanager
@@ -70,10 +88,9 @@ def _gunzipped(stream: IO[bytes], path: PurePath) -> IO[bytes]:
 def _open_only_table(file: IO[bytes], path: Path) -> tuple[PurePath, IO[bytes]]:
     try:
         archive = zipfile.ZipFile(file)
-        members = {PurePosixPath(member.filename): member for member in archive.infolist() if not member.is_dir()}
+        members = {PurePath(member.filename): member for member in archive.infolist() if not member.is_dir()}
         shown = [name for name in members if not is_hidden(name)]
-        # Beside a file that is plainly a table, the others are taken for its notes.
-        tables = [name for name in shown if suffix_of(name) in TABLES] or shown
+        tables = tables_among(shown, path) or shown
         if not tables:
             raise StaggerError(f"{path} holds no table")
         if len(tables) > 1:

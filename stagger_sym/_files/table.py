@@ -6,6 +6,7 @@ import copy
 import zlib
 from collections.abc import Generator, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing, suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -19,10 +20,12 @@ from stagger_sym._files.batch import Batch
 from stagger_sym._files.cells import BadCell, BadRow, Cells, check_lengths, named_columns, refuse_first
 from stagger_sym._files.columns import Column, Target, read_quickly
 from stagger_sym._files.derived import calendar, calendar_kinds
-from stagger_sym._files.formats import is_live, name_of, read_cells
+from stagger_sym._files.folders import warn_of_partition_order
+from stagger_sym._files.formats import STANDARD_INPUT, is_live, name_of, read_cells
 from stagger_sym._files.names import find_column, is_unnamed, match, respellings
 from stagger_sym._files.selection import EVERY_ROW, Selection
 from stagger_sym._files.values import DateOrder, NumberFormat, TimeFormat, as_text, evident_mark
+from stagger_sym._results.source import Notation
 
 # Columns are typed from this many rows; those of a live pipe, from the first.
 TYPING_ROWS = 1000
@@ -52,6 +55,7 @@ class Request:
     labels: Labels = field(default_factory=Labels)
     known: Mapping[str, Column] = field(default_factory=dict)
     only_known: bool = False
+    notation: Notation | None = None
     usual_time: str | None = None  # the time column, if the input has it and no other is named
     use: tuple[str, ...] = ()  # if any are named, no other column is an attribute
     usual_use: tuple[str, ...] = ()  # the same, but the input may lack them
@@ -72,6 +76,10 @@ class Table:
         self._held_error: StaggerError | None = None
         self.sample = self._read_sample(1 if self.live else TYPING_ROWS)
         self.reading = Reading(request, self.sample, self.name)
+        if "time" in self.reading.roles and path != STANDARD_INPUT and not self.live:
+            self._look_ahead_for_date_order(self.reading.roles["time"])
+        if path.is_dir() and request.target:
+            warn_of_partition_order(path, self.reading.roles.get("key"), self.reading.roles.get("time"))
 
     @property
     def opening(self) -> list[int]:
@@ -109,6 +117,16 @@ class Table:
             raise self._held_error
         yield from self._cells
 
+    def _look_ahead_for_date_order(self, name: str) -> None:
+        times, request = self.reading.times, self.reading.request
+        if not times.needs_order(self.sample[name]):
+            return
+        ahead = read_cells(self.path, request.expected, request.spelling.encoding)
+        with closing(ahead), suppress(StaggerError):  # a fault is told when its row is reached
+            while times.order is None and (cells := next(ahead, None)) is not None:
+                if found := match(name, cells.frame.columns):
+                    times.settle_order(cells.frame[found])
+
     def _read_sample(self, rows: int) -> pl.DataFrame:
         try:
             while sum(map(len, self._held)) < rows and (cells := next(self._cells, None)) is not None:
@@ -133,7 +151,7 @@ class Reading:
     """How the cells of one input become batches. It holds no file, so that a copy can read a part elsewhere."""
 
     def __init__(self, request: Request, sample: pl.DataFrame, origin: str) -> None:
-        self.request = request
+        self.request, self._learned = request, request.notation or Notation()
         time = request.time or (request.usual_time and match(request.usual_time, sample.columns))
         named = {"label": request.target, "time": time, "key": request.by}
         self.roles = {
@@ -145,7 +163,7 @@ class Reading:
         self.nominal = [find_column(name, sample.columns, origin) for name in request.nominal]
         self._check_roles(sample.columns, origin)
         self.target = Target(copy.deepcopy(request.labels))
-        self.times = TimeFormat(request.spelling.date_order)
+        self.times = TimeFormat(request.spelling.date_order, learned_order=self._learned.date_order)
         self.columns = {
             name: Column(kind if self._is_wanted(name) else "ignored") for name, kind in self.calendar.items()
         }
@@ -159,6 +177,17 @@ class Reading:
         """All that bears on how later cells are read."""
         labels = self.target.labels
         return copy.deepcopy((self.columns, self.times, labels.positive_seen, labels.negative_seen))
+
+    @property
+    def notation(self) -> Notation:
+        """That of earlier files, brought up to date."""
+        learned = self._learned
+        formats = {name: column.numbers for name, column in self.columns.copy().items()}  # reading may be under way
+        marks = learned.marks | {name: numbers.mark for name, numbers in formats.items() if numbers.mark}
+        units = {name: numbers.unit for name, numbers in formats.items() if numbers.unit} | learned.units
+        return Notation(
+            dict(sorted(marks.items())), dict(sorted(units.items())), self.times.order or learned.date_order
+        )
 
     def catch_up(self, later: Reading) -> None:
         """Take over what a copy of this reading has settled."""
@@ -215,15 +244,19 @@ class Reading:
 
     def _column(self, name: str) -> Column:
         if name not in self.columns:
-            self.columns[name] = replace(self._given(name), numbers=NumberFormat(self.request.spelling.decimal))
+            learned, mark = self._learned, self.request.spelling.decimal
+            numbers = NumberFormat(mark, learned_mark=learned.marks.get(name), learned_unit=learned.units.get(name))
+            self.columns[name] = replace(self._given(name), numbers=numbers)
         return self.columns[name]
 
     def _given(self, name: str) -> Column:
-        if name in self.roles.values() or not self._is_wanted(name) or is_unnamed(name):
+        if name in self.roles.values() or not self._is_wanted(name):
             return Column("ignored")
         if name in self.request.known:
             return self.request.known[name]
-        return Column("ignored" if self.request.only_known else "nominal" if name in self.nominal else None)
+        if self.request.only_known or is_unnamed(name):
+            return Column("ignored")
+        return Column("nominal" if name in self.nominal else None)
 
     def _is_wanted(self, name: str) -> bool:
         """The calendar's columns need no naming, unless some of them are named."""
@@ -244,13 +277,13 @@ class Reading:
                 column.settle(cells)
             if column.kind == "numeric" and cells.dtype == pl.String:
                 marks[name] = evident_mark(cells.filter(cells.str.contains_any([".", ","])).str.strip_chars())
-        # A column that does not show its decimal mark has that of the others, if they agree.
-        shown = set(marks.values()) - {None}
+        # A column that does not show its decimal mark has that of the others, if they agree on a new one.
+        shown = {mark for name, mark in marks.items() if mark not in (None, self.columns[name].numbers.learned_mark)}
         for name, mark in marks.items():
             numbers = self.columns[name].numbers
             numbers.mark = numbers.mark or mark or (next(iter(shown)) if len(shown) == 1 else None)
-        if "time" in self.roles and sample[self.roles["time"]].dtype == pl.String:
-            self.times.settle_order(as_text(sample[self.roles["time"]]))
+        if "time" in self.roles:
+            self.times.settle_order(sample[self.roles["time"]])
 
     def _check_roles(self, names: list[str], origin: str) -> None:
         flags = {"label": "--target", "time": "--time", "key": "--by"}

@@ -23,7 +23,7 @@ MAX_LINE_LENGTH = 16_000_000
 class Text:
     def __init__(self, stream: IO[bytes], origin: Origin, encoding: str | None, *, live: bool) -> None:
         self.origin, self.live = origin, live
-        self._stream, self._encoding = stream, encoding or "utf-8-sig"
+        self._stream, self._encoding = stream, encoding or "utf-8"
         self._blocks = self._read_blocks()
         self._held: list[str] = []  # lines to come before the next block, last first
 
@@ -70,10 +70,12 @@ class Text:
     def _decoded(self) -> Iterator[str]:
         try:
             sizes = itertools.chain([FIRST_BLOCK_BYTES], itertools.repeat(BLOCK_BYTES))
-            yield from codecs.iterdecode(itertools.takewhile(bool, map(self._read, sizes)), self._encoding)
+            texts = codecs.iterdecode(itertools.takewhile(bool, map(self._read, sizes)), self._encoding)
+            yield next(texts, "").removeprefix("\ufeff")
+            yield from texts
         except UnicodeError as error:
             raise StaggerError(
-                f"{self.origin.name} is not {self._encoding.removesuffix('-sig')} text{_near(error)}; "
+                f"{self.origin.name} is not {self._encoding} text{_near(error)}; "
                 "name its encoding with --encoding, such as cp1252 or utf-16"
             ) from None
         except DAMAGE as error:

@@ -8,20 +8,26 @@ from __future__ import annotations
 
 import re
 import typing
+import warnings
 from dataclasses import dataclass, field
 
 import polars as pl
 
+from stagger_sym._errors import StaggerWarning
 from stagger_sym._files.cells import BadCell, quoted, refuse_first
 
-MISSING = ["", "?"]
+MISSING = ["", "?", "\\N"]
 # These are missing too, except among words.
-NOT_AVAILABLE = ("na", "n/a", "nan", "null", "#n/a")
+NOT_AVAILABLE = ("na", "n/a", "nan", "null", "#n/a", "<na>", "nat", ".")
 # Digits with a leading zero are a code, and so are more digits than any count or time has.
 CODE = r"^(?:0[0-9]+|[0-9]{20,})$"
 PLAIN = re.compile(r"-?(?:0|[1-9][0-9]{0,18})(?:\.[0-9]+)?")
 
+# As a spreadsheet, Python and pandas write one: 26:30:00, "1 day, 2:30:00", "1 days 02:30:00".
+DURATION = r"^(?:(-?[0-9]+) days?,? \+?)?(-?)([0-9]+):([0-5][0-9]):([0-5][0-9](?:\.[0-9]+)?)$"
+
 _UNIT = r"[%\p{Sc}]"
+_SHOWN_AS_TEXT = pl.String, pl.Categorical, pl.Enum, pl.Boolean, pl.Date, pl.Datetime, pl.Time, pl.Null
 _MARK_NAMES = {".": "point", ",": "comma"}
 
 DateOrder = typing.Literal["dmy", "mdy"]
@@ -58,7 +64,7 @@ _NUMBER_PATTERNS = {mark: _number_pattern(mark) for mark in _MARK_NAMES}
 
 
 def has_text(dtype: pl.DataType) -> bool:
-    return not dtype.is_nested() and dtype not in (pl.Binary, pl.Object, pl.Duration)
+    return dtype.is_numeric() or dtype in _SHOWN_AS_TEXT
 
 
 def as_text(cells: pl.Series) -> pl.Series:
@@ -80,10 +86,11 @@ def available_text(cells: pl.Series) -> pl.Series:
 def _bare(cells: pl.Series) -> pl.Series:
     """Without a unit, and with an accountant's or a typesetter's minus as the plain one.
 
-    >>> _bare(pl.Series(["$5", "12 %", "(3.5)", "7-"])).to_list()
-    ['5', '12', '-3.5', '-7']
+    >>> _bare(pl.Series(["$5", "12 %", "$  (3.5)", "7-", "$  -"])).to_list()
+    ['5', '12', '-3.5', '-7', '0']
     """
-    plain = cells.str.normalize("NFKC").str.replace("\u2212", "-", literal=True).str.replace(rf" ?{_UNIT} ?", "")
+    plain = cells.str.normalize("NFKC").str.replace("\u2212", "-", literal=True)
+    plain = plain.str.replace(r"^(?:\p{Sc} *-|- *\p{Sc})$", "0").str.replace(rf" *{_UNIT} *", "")
     return plain.str.replace(r"^\(([0-9.,' ]+)\)$|^([0-9.,' ]+)-$", "-${1}${2}")
 
 
@@ -109,10 +116,35 @@ class NumberFormat:
     mark: str | None = None
     currency: str | None = None
     in_percent: bool | None = None
+    is_duration: bool = False
+    learned_mark: str | None = None  # that of the files which the model learned from
+    learned_unit: str | None = None
+
+    @property
+    def unit(self) -> str | None:
+        return "%" if self.in_percent else self.currency
 
     def read(self, cells: pl.Series, separator: str | None) -> pl.Series:
+        if self.in_percent is None and not self.is_duration and _starts_with_duration(cells):
+            self.is_duration = True
+            warnings.warn(
+                f"column {cells.name} holds durations or times, read as minutes", StaggerWarning, stacklevel=2
+            )
+        if self.is_duration:
+            return _minutes(cells)
+        numbers = self._numbers(cells, separator)
+        # An amount may go without its currency.
+        if self.learned_unit not in (None, self.unit) and (self.unit or self.learned_unit == "%") and numbers.count():
+            message = f"column {cells.name} was learned in {self.learned_unit}, and is written otherwise here"
+            warnings.warn(f"{message}; its numbers are read as they stand", StaggerWarning, stacklevel=2)
+            self.learned_unit = None
+        return numbers
+
+    def _numbers(self, cells: pl.Series, separator: str | None) -> pl.Series:
         if cells.dtype.is_numeric():
-            return cells.cast(pl.Float64)
+            # A narrow float stands for its shortest decimal: widened as it is, 0.4 would lie above 0.4.
+            is_narrow = cells.dtype.is_float() and cells.dtype != pl.Float64
+            return (cells.cast(pl.Float32).cast(pl.String) if is_narrow else cells).cast(pl.Float64)
         cells = available_text(cells)
         read = cells.to_frame().select(self.plain(pl.first())).to_series()
         if read.null_count() == cells.null_count() and not self.in_percent:
@@ -123,7 +155,7 @@ class NumberFormat:
         refuse_first(~is_number(cells), f"is not a number, in a column of numbers; mend it, or {advice}", cells)
         plain = _bare(cells)
         currency, in_percent = self._checked_units(cells)
-        mark = self.mark or _first_mark(plain, separator)
+        mark = self.mark or _first_mark(plain, separator, self.learned_mark)
         problem = (
             f"does not fit the column's decimal {_MARK_NAMES[mark or '.']}; mend it, or name the mark with --decimal"
         )
@@ -149,7 +181,27 @@ class NumberFormat:
         return currency, in_percent
 
 
-def _first_mark(plain: pl.Series, separator: str | None) -> str | None:
+def _starts_with_duration(cells: pl.Series) -> bool:
+    if cells.dtype != pl.String:
+        return cells.dtype == pl.Duration
+    return bool(available_text(cells).drop_nulls().head(1).str.contains(DURATION).any())
+
+
+def _minutes(cells: pl.Series) -> pl.Series:
+    """
+    >>> _minutes(pl.Series(["1:30:00", "-0:00:30", "1 day, 0:01:00"])).to_list()
+    [90.0, -0.5, 1441.0]
+    """
+    if cells.dtype == pl.Duration:
+        return cells.dt.total_microseconds() / 60e6
+    cells = available_text(cells)
+    refuse_first(~cells.str.contains(DURATION), "is not a duration such as 1:30:00, unlike the rows before", cells)
+    days, sign, *clock = cells.str.extract_groups(DURATION).struct.unnest()
+    seconds = sum((part.cast(pl.Float64) * unit for part, unit in zip(clock, (3600, 60, 1), strict=True)), 0.0)
+    return (days.cast(pl.Float64).fill_null(0) * 86400 + (sign + "1").cast(pl.Float64) * seconds) / 60
+
+
+def _first_mark(plain: pl.Series, separator: str | None, learned: str | None) -> str | None:
     marked = plain.str.contains("[.,]").arg_true()
     if marked.is_empty():
         return None
@@ -158,7 +210,10 @@ def _first_mark(plain: pl.Series, separator: str | None) -> str | None:
     usual = "," if separator == ";" else "."
     if mark := evident_mark(pl.Series([cell])):
         return mark
-    if separator == "," or re.search(f"[{usual}]", cell):
+    if learned and (learned in cell or usual not in cell):
+        return learned
+    # A learned mark that would make thousands of the usual one leaves a doubt, except in JSON and workbooks.
+    if not (learned and separator) and (separator == "," or usual in cell):
         return usual
     raise BadCell(marked[0], f"{quoted(cell)} may hold a decimal mark or thousands; add --decimal . or --decimal ,")
 
@@ -169,13 +224,19 @@ class TimeFormat:
 
     order: DateOrder | None = None
     first: str | None = None
+    learned_order: DateOrder | None = None  # that of the files which the model learned from
     _formats_seen: list[str] = field(default_factory=list, compare=False)
 
     def settle_order(self, sample: pl.Series) -> None:
         """A day over 12 shows which comes first."""
         if self.order is None and sample.dtype == pl.String:
-            leading, second = (sample.str.extract(_NEEDS_ORDER, group).cast(pl.Int64) > 12 for group in (1, 2))
+            text = as_text(sample.alias(""))
+            leading, second = (text.str.extract(_NEEDS_ORDER, group).cast(pl.Int64) > 12 for group in (1, 2))
             self.order = "dmy" if leading.any() else "mdy" if second.any() else None
+
+    def needs_order(self, sample: pl.Series) -> bool:
+        is_open = self.order is None and sample.dtype == pl.String
+        return is_open and as_text(sample.alias("")).str.contains(_NEEDS_ORDER).any()
 
     def read(self, cells: pl.Series) -> pl.Series:
         cells = available_text(cells)
@@ -195,6 +256,7 @@ class TimeFormat:
         unordered = cells.str.contains(_NEEDS_ORDER).arg_true()
         if self.order is None and len(unordered):
             self.settle_order(cells.slice(unordered[0], 1))
+            self.order = self.order or self.learned_order
             if self.order is None:
                 problem = "may have the day or the month first; add --date-order dmy or --date-order mdy"
                 raise BadCell(unordered[0], f"{quoted(cells[unordered[0]])} {problem}")

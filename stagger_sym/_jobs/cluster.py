@@ -22,7 +22,7 @@ from stagger_sym._data.arrays import Floats
 from stagger_sym._errors import Argument, StaggerError, StaggerWarning
 from stagger_sym._files.batch import Batch, joined
 from stagger_sym._files.cells import missing_extra
-from stagger_sym._files.formats import parts_of, read_cells
+from stagger_sym._files.formats import parts_of, read_part
 from stagger_sym._files.selection import Selection
 from stagger_sym._files.table import Reading, Table
 from stagger_sym._jobs.signals import StopSignals
@@ -118,12 +118,15 @@ class ClusterTrainer:
 
     def _read_in_order(self, table: Table, skip: int) -> Iterator[tuple[float, Any, _Part, int]]:
         """Parts are read side by side. If one settles something, like a column's type, later ones are read again."""
-        paths = [path.resolve() for path in parts_of(table.path)]
+        folder = table.path.resolve()
+        paths = [folder / path.relative_to(table.path) for path in parts_of(table.path)]
         done = 0
         while done < len(paths):
             wave = paths[done : done + (1 if table.rows_read < skip else self._threads())]
             decisions = table.reading.decisions
-            tasks = [self._submit(_read_part, path, table.reading, max(0, skip - table.rows_read)) for path in wave]
+            tasks = [
+                self._submit(_read_part, path, folder, table.reading, max(0, skip - table.rows_read)) for path in wave
+            ]
             for task, outline in [(task, self._submit(_without_attributes, task)) for task in tasks]:
                 with self._signals.waiting():
                     part = outline.result()
@@ -181,12 +184,12 @@ def _learn_keys(given: Trainer, batch: Batch) -> tuple[dict[str, bytes], dict[st
     return {key: models._saved(key) for key in models}, trainer.counts, step.probabilities, caught
 
 
-def _read_part(path: Path, given: Reading, skip: int) -> _Part:
+def _read_part(path: Path, folder: Path, given: Reading, skip: int) -> _Part:
     reading, rows, error = copy.deepcopy(given), 0, None
     batches: list[Batch] = []
     with _kept_warnings() as caught:
         try:
-            for cells in read_cells(path, reading.request.expected, reading.request.spelling.encoding):
+            for cells in read_part(path, folder, reading.request.expected, reading.request.spelling.encoding):
                 for batch in reading.batches(cells, rows, Selection([skip])):
                     batches.append(batch)  # one by one, since the next may be an error
                 rows += len(cells)

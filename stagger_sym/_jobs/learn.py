@@ -139,6 +139,7 @@ class Run:
 
     def _save(self, *, finished: bool) -> None:
         source_of(self.models).bookmark = self._bookmark(self.position, finished=finished)
+        source_of(self.models).notation = self.table.reading.notation
         if self.options.save:
             self.models.save(self.options.save, rows=not self.options.no_rows)
             self.saved_position = self.position
@@ -292,6 +293,7 @@ def _open_table(options: Options, models: Model | KeyedModels) -> Table:
         spelling=options.spelling,
         labels=known_labels(schemas),
         known={**declared, **known_columns(schemas), **ignored},
+        notation=source.notation,
         usual_time=source.time_column,
     )
     table = Table(options.file, request)

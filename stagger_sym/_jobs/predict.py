@@ -24,7 +24,7 @@ from stagger_sym._files.table import Request, Spelling, Table
 from stagger_sym._jobs.checks import check_outputs, known_columns, known_labels, schemas_of, warn_of_absent_columns
 from stagger_sym._jobs.training import split_by_key
 from stagger_sym._logic.wording import printable
-from stagger_sym._models.keyed import KeyedModels, load_either
+from stagger_sym._models.keyed import KeyedModels, load_either, source_of
 from stagger_sym._models.model import Model, settled_explanation
 from stagger_sym._results.explanation import Explanation
 
@@ -69,7 +69,7 @@ def explain_row(model_file: Path, file: Path, row: int, spelling: Spelling) -> t
 def _open(models: Model | KeyedModels, file: Path, spelling: Spelling) -> Table:
     known = known_columns(schemas_of(models))
     by = models._by if isinstance(models, KeyedModels) else None
-    request = Request(by=by, spelling=spelling, known=known, only_known=True)
+    request = Request(by=by, spelling=spelling, known=known, only_known=True, notation=source_of(models).notation)
     table = Table(file, request)
     if known and known.keys().isdisjoint(table.reading.columns):
         found = listing(table.reading.columns, most=8)

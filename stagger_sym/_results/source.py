@@ -6,6 +6,7 @@ import re
 from bisect import bisect_right
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
+from typing import Literal
 
 import numpy as np
 
@@ -27,6 +28,15 @@ class Bookmark:
     opening: list[int]
 
 
+@dataclass(frozen=True)
+class Notation:
+    """How the files so far wrote their values, for a later one that does not show it."""
+
+    marks: dict[str, str] = field(default_factory=dict)  # each column's decimal mark
+    units: dict[str, str] = field(default_factory=dict)  # its currency or percent sign
+    date_order: Literal["dmy", "mdy"] | None = None
+
+
 @dataclass
 class Source:
     """A model that was fed through the library knows only of times."""
@@ -39,6 +49,7 @@ class Source:
     ignored: list[str] = field(default_factory=list)
     nominal: list[str] = field(default_factory=list)
     bookmark: Bookmark | None = None
+    notation: Notation | None = None
     zone: str | None = None  # that of the first time, in which all are told
     last_dated: int = 0  # the last row that came with a time
     first_out_of_order: int | None = None  # the first row whose time was before that of the row before

@@ -2,6 +2,7 @@ import pytest
 
 from stagger_sym import StaggerError, StaggerWarning
 from stagger_sym._files.table import TYPING_ROWS
+from stagger_sym._results.source import Notation
 
 
 @pytest.fixture
@@ -21,6 +22,9 @@ def column(read):
         (["1,5", "1.234,5", "1.234"], [1.5, 1234.5, 1234]),
         (["12%", "7.5 %"], [12, 7.5]),
         (["€5", "7"], [5, 7]),
+        ([" $    1,729.37 ", " $ (356.59)", " $ -   ", "-$5"], [1729.37, -356.59, 0, -5]),
+        (["\\N", "1", "<NA>", ".", "2"], [None, 1, None, None, 2]),
+        (["\\N", "red"], [None, "red"]),
         (["\uff11\uff12", "3"], [12, 3]),
         (["NA", "1", "n/a", "?", "", "null"], [None, 1, None, None, None, None]),
         (["007", "12", "7"], ["007", "12", "7"]),
@@ -140,3 +144,18 @@ def test_labels_of_which_none_is_positive_are_listed(labels):
 def test_a_third_label_is_named_with_its_line(labels):
     with pytest.raises(StaggerError, match=r"line 4, column 'y': 'maybe' is a third label.*against the rest"):
         labels(["yes", "no", "maybe"])
+
+
+def test_a_learned_mark_holds_where_a_file_shows_none(column):
+    commas = Notation({"x": ","})
+    assert column(["1,250"], notation=commas) == [1.25]
+    assert column(["1.250"], ";", notation=commas) == [1250]
+    assert column(["1,250", "0.5"], notation=commas) == [1250, 0.5]
+    with pytest.raises(StaggerError, match="may hold a decimal mark or thousands"):
+        column(["1.250"], notation=commas)
+
+
+@pytest.mark.parametrize(("unit", "cell"), [("%", "0.5"), ("$", "€0.5")])
+def test_another_unit_than_the_learned_one_is_remarked_on(column, unit, cell):
+    with pytest.warns(StaggerWarning, match="is written otherwise here"):
+        assert column([cell], notation=Notation(units={"x": unit})) == [0.5]

@@ -5,7 +5,7 @@ import unicodedata
 
 import pytest
 
-from stagger_sym import StaggerError
+from stagger_sym import StaggerError, StaggerWarning
 from stagger_sym._files.formats import read_cells
 
 CLEAN = "city,zip,price,y\nZürich,007,1234.5,yes\nSão Paulo,012,-0.25,no\nOslo,5020,,yes\n"
@@ -124,3 +124,20 @@ def test_the_bank_sample_is_read_but_for_its_one_short_row(inputs_folder, read):
     assert columns["cons.price.idx"] == [float(price) if price else None for price in prices]
     with pytest.raises(StaggerError, match="line 782: the header has 21 cells and this row has 20"):
         read("".join(lines))
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "UTF8", "utf-16-le"])
+def test_a_byte_order_mark_is_dropped_in_a_named_encoding(read, encoding):
+    assert read(("\ufeff" + CLEAN).encode(encoding), encoding=encoding) == READING
+
+
+@pytest.mark.parametrize(("separator", "between"), [("\t", 0), (",", 30)])
+def test_rows_between_stray_quotes_do_not_vanish(read, separator, between):
+    content = 'y,note\nyes,"big\n' + "no,\n" * between + 'no,pipe 12"\n'
+    with pytest.raises(StaggerError, match=f"line 2: a quote opens here and closes on line {between + 3}"):
+        read(content.replace(",", separator))
+
+
+def test_a_short_cell_that_may_be_rows_is_read_with_a_warning(read):
+    with pytest.warns(StaggerWarning, match="line 2: a quote opens here and closes on line 3"):
+        assert read('y,note\nyes,"Hi\nyours, Al"\n')["note"] == ["Hi\nyours, Al"]

@@ -1,8 +1,11 @@
 import gzip
 import sys
-from datetime import datetime
+import warnings
+from datetime import datetime, timedelta
 
+import duckdb
 import openpyxl
+import pandas as pd
 import polars as pl
 import pytest
 
@@ -135,3 +138,87 @@ def test_weka_samples(inputs_folder, name, target, positive, rows, positives, nu
 def test_a_weka_date_attribute_is_a_time(inputs_folder):
     columns = read_table(inputs_folder / "arff" / "airline.arff", time="Date")
     assert (columns["time"][0], columns["passenger_numbers"][0]) == (datetime(1949, 1, 1), 112)
+
+
+def test_partitions_are_columns(tmp_path):
+    for level in "year=2024/month=10", "year=2024/month=9", "year=2025/month=1":
+        (tmp_path / level).mkdir(parents=True)
+        (tmp_path / level / "0.csv").write_text("y\nyes\n")
+    assert read_table(tmp_path, target="y") == {"year": [2024, 2024, 2025], "month": [9, 10, 1], "y": [True] * 3}
+
+
+def test_partitions_that_are_neither_time_nor_key_are_remarked_on(tmp_path):
+    for level in "city=San%20Jos%C3%A9", "city=a%2Fb":
+        (tmp_path / level).mkdir()
+        pl.DataFrame({"y": [True]}).write_parquet(tmp_path / level / "0.parquet")
+    with pytest.warns(StaggerWarning, match="split by 'city', so its rows are not in time order"):
+        assert read_table(tmp_path, target="y")["city"] == ["San José", "a/b"]
+    with warnings.catch_warnings(action="error"):
+        assert read_table(tmp_path, target="y", by="city")["key"] == ["San José", "a/b"]
+
+
+def test_files_of_a_folder_that_are_not_read_are_named(tmp_path):
+    (tmp_path / "README.md").touch()
+    (tmp_path / "2.json").write_text('{"x": 2, "y": 1}')
+    assert read_table(tmp_path, target="y")["x"] == [2]
+    (tmp_path / "1.jsonl").write_text('{"x": 1, "y": 1}')
+    with pytest.warns(StaggerWarning, match=r"also holds '2\.json', not read"):
+        assert read_table(tmp_path, target="y")["x"] == [1]
+
+
+def test_narrow_floats_keep_their_digits(tmp_path):
+    pl.DataFrame({"x": pl.Series([0.4, None], dtype=pl.Float32), "y": [1, 0]}).write_parquet(tmp_path / "data.parquet")
+    assert read_table(tmp_path / "data.parquet", target="y")["x"] == [0.4, None]
+
+
+@pytest.mark.parametrize("name", ["data.parquet", "data.csv"])
+def test_the_index_and_periods_of_pandas_are_no_attributes(tmp_path, name):
+    frame = pd.DataFrame({"x": [1, 2, 3], "y": [1, 0, 1]}, index=[7, 3, 4])
+    if name == "data.csv":
+        frame.rename_axis("Unnamed: 0").to_csv(tmp_path / name)
+    else:
+        months, spans = pd.period_range("2024-01", periods=3, freq="M"), pd.interval_range(0, 3)
+        frame.assign(month=months, span=spans).to_parquet(tmp_path / name)
+    assert read_table(tmp_path / name, target="y") == {"x": [1, 2, 3], "y": [True, False, True]}
+
+
+def test_parquet_intervals_are_set_aside(tmp_path):
+    duckdb.sql("select 1 as x, interval 3 day as wait, true as y").write_parquet(str(tmp_path / "data.parquet"))
+    for ignore in (), ("wait",):
+        assert read_table(tmp_path / "data.parquet", target="y", ignore=ignore) == {"x": [1], "y": [True]}
+
+
+@pytest.mark.parametrize("name", ["data.xlsx", "data.parquet", "data.csv"])
+def test_durations_are_minutes(tmp_path, name):
+    waits = [timedelta(minutes=90), None, timedelta(days=1, seconds=30), timedelta(minutes=-5)]
+    frame = pd.DataFrame({"wait": waits, "y": 1})
+    if name == "data.xlsx":
+        write_workbook(tmp_path / name, data=[["wait", "y"], *([wait, 1] for wait in waits)])
+    else:
+        (frame.to_csv if name == "data.csv" else frame.to_parquet)(tmp_path / name)
+    with pytest.warns(StaggerWarning, match="'wait' holds durations or times, read as minutes"):
+        assert read_table(tmp_path / name, target="y")["wait"] == [90, None, 1440.5, -5]
+
+
+@pytest.mark.parametrize(
+    "written",
+    [
+        ARFF.replace(",1\n", ",1,\n").replace(",0\n", ",0,\n"),
+        ARFF.replace("}\n", "}% it's a note\n").replace(",1\n", ",1 % and another\n"),
+        ARFF.replace("price numeric", "price INTEGER"),
+        ARFF.replace("price numeric", "price\treal [0, 9]").replace("y {", "y{"),
+    ],
+    ids=["trailing comma", "comments", "integer", "range"],
+)
+def test_arff_as_weka_and_moa_write_it(read, written):
+    assert read(written, "data.arff", time="when") == READING
+
+
+def test_a_percent_sign_inside_an_arff_value_starts_no_comment(read):
+    written = "@relation r\n@attribute 'off %' {5%, 'a % b'}\n@attribute y {1}\n@data\n5%,1\n'a % b',1\n"
+    assert read(written, "data.arff")["off %"] == ["5%", "a % b"]
+
+
+def test_a_repeated_arff_attribute_is_named(read):
+    with pytest.raises(StaggerError, match="2 columns named 'price'"):
+        read(ARFF.replace("member", "price"), "data.arff")

@@ -3,6 +3,7 @@ from datetime import datetime
 import pytest
 
 from stagger_sym import StaggerError
+from stagger_sym._results.source import Notation
 
 DAY, MINUTE = datetime(2024, 1, 31), datetime(2024, 1, 31, 13, 45)
 
@@ -57,3 +58,13 @@ def test_day_and_month_are_asked_about_when_ambiguous(times):
 def test_a_bad_date_is_named(times, cell):
     with pytest.raises(StaggerError, match=f"line 3, column 't': '{cell}' is not a date"):
         times("31/01/2024", cell)
+
+
+def test_a_day_over_12_settles_the_order_however_late(times, small_blocks):
+    assert times(*["01/02/2024"] * 1500, "13/02/2024")[0] == datetime(2024, 2, 1)
+
+
+def test_the_order_of_earlier_files_holds_where_a_file_shows_none(times):
+    notation = Notation(date_order="dmy")
+    assert times("01/02/2024", notation=notation) == [datetime(2024, 2, 1)]
+    assert times("01/02/2024", "01/13/2024", notation=notation)[0] == datetime(2024, 1, 2)

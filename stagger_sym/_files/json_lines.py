@@ -1,0 +1,117 @@
+"""JSON Lines: one object a line. Keys may come and go, and a nested key is named by its path."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Iterator
+from typing import Any
+
+import msgspec
+
+from stagger_sym._errors import StaggerError
+from stagger_sym._files.cells import BATCH_CELLS, MAX_NESTING, Cells, cells_of_rows, check_width
+from stagger_sym._files.names import folded, tidy
+from stagger_sym._files.text import Text, split_lines
+
+_TOO_DEEP = f"it is nested deeper than the limit of {MAX_NESTING} levels"
+_Flat = dict[str, str | None]  # a JSON object's values as text, by their paths
+
+
+def read_json_lines(text: Text) -> Iterator[Cells]:
+    parser, place = _JsonParser(text), 0
+    for block in iter(text.block, ""):
+        records: dict[int, _Flat | StaggerError] = {}
+        for line in split_lines(block):
+            place += 1
+            try:
+                if line.strip() not in ("", "{}"):
+                    records[place] = parser.record(line)
+            except ValueError as error:
+                records[place] = text.origin.error(place, str(error))
+                if not parser.names:  # not one object so far, so this is some other format
+                    raise text.origin.error(place, str(error)) from None
+            check_width(len(parser.names), text.origin)
+            if len(records) * len(parser.names) >= BATCH_CELLS:
+                yield parser.cells(records)
+                records = {}
+        yield parser.cells(records)
+
+
+class _JsonParser:
+    def __init__(self, text: Text) -> None:
+        self.origin = text.origin
+        self.names: dict[str, str] = {}  # the column of each key as it was spelled
+        self._first_spellings: dict[str, str] = {}
+
+    def record(self, line: str) -> _Flat:
+        flat: _Flat = {}
+        _flatten_json(_json_object(line), "", flat, 1)
+        if not flat.keys() <= self.names.keys():
+            self._take_in(flat)
+        record = {self.names[key]: value for key, value in flat.items()}
+        if len(record) < len(flat):
+            raise StaggerError("two of its keys differ only in spelling, and earlier lines took them for one")
+        return record
+
+    def cells(self, records: dict[int, _Flat | StaggerError]) -> Cells:
+        names = list(dict.fromkeys(self.names.values()))
+        rows = {
+            place: record if isinstance(record, StaggerError) else [*map(record.get, names)]
+            for place, record in records.items()
+        }
+        return cells_of_rows(names, rows, self.origin)
+
+    def _take_in(self, flat: _Flat) -> None:
+        """A key in another letter case is the same column, unless one object holds both."""
+        taken = {self.names[key] for key in flat if key in self.names}
+        for key in flat:
+            if key not in self.names:
+                name = self._first_spellings.setdefault(folded(key), tidy(key))
+                self.names[key] = key if name in taken else name
+                taken.add(self.names[key])
+
+
+def _json_object(line: str) -> dict[str, Any]:
+    try:
+        value = msgspec.json.decode(line)
+    except RecursionError:
+        raise StaggerError(_TOO_DEEP) from None
+    except msgspec.MsgspecError as error:
+        value = _json_as_python_writes(line, error)
+    if not isinstance(value, dict):
+        raise StaggerError("expected one JSON object a line, as in JSON Lines")
+    return value
+
+
+def _json_as_python_writes(line: str, error: Exception) -> Any:
+    """Python's own encoder writes NaN and Infinity, which are not JSON."""
+    try:
+        return json.loads(line)
+    except (ValueError, RecursionError):
+        raise StaggerError(f"expected one JSON object a line, as in JSON Lines ({error})") from None
+
+
+def _flatten_json(value: dict[str, Any], path: str, flat: _Flat, depth: int) -> None:
+    if depth > MAX_NESTING:
+        raise StaggerError(_TOO_DEEP)
+    for key, item in value.items():
+        if isinstance(item, dict):
+            _flatten_json(item, f"{path}{key}.", flat, depth + 1)
+        elif path + key in flat:
+            raise StaggerError(f"two of its keys are both named {path + key!r}")
+        elif item is None or isinstance(item, str):
+            flat[path + key] = item
+        elif isinstance(item, list):
+            flat[path + key] = _list_as_text(item, depth + 1)
+        else:
+            flat[path + key] = None if item != item else str(item).lower()
+
+
+def _list_as_text(items: list[Any], depth: int) -> str:
+    level: list[Any] = items
+    for _ in range(depth, MAX_NESTING + 1):
+        nested = [part.values() if isinstance(part, dict) else part for part in level if isinstance(part, dict | list)]
+        if not nested:
+            return json.dumps(items, ensure_ascii=False)
+        level = [part for parts in nested for part in parts]
+    raise StaggerError(_TOO_DEEP)
