@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from stagger_sym._errors import StaggerError, StaggerWarning
     from stagger_sym._jobs.learn import learn_by_key
+    from stagger_sym._logic.parsing import condition, implies
     from stagger_sym._models.default import Stagger
     from stagger_sym._models.keyed import KeyedModels
     from stagger_sym._models.loading import load
@@ -26,6 +27,8 @@ __all__ = [
     "Stagger",
     "StaggerError",
     "StaggerWarning",
+    "condition",
+    "implies",
     "learn_by_key",
     "load",
 ]
@@ -42,6 +45,8 @@ _HOMES = {
     "Stagger": "_models.default",
     "StaggerError": "_errors",
     "StaggerWarning": "_errors",
+    "condition": "_logic.parsing",
+    "implies": "_logic.parsing",
     "learn_by_key": "_jobs.learn",
     "load": "_models.loading",
 }

@@ -3,17 +3,23 @@
 from __future__ import annotations
 
 import math
+import re
 import typing
 from collections.abc import Iterable, Mapping
 from functools import lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
-from sympy import Symbol
+from sympy import Or, Symbol
+from sympy.logic.boolalg import Boolean
+
+from stagger_sym._errors import StaggerError
 
 Value = str | bool | int | float
 Relation = typing.Literal["=", "<=", ">", "missing", "in"]
 Instance = Mapping[Any, Any]
+
+_NUMBER = re.compile(r"[-+]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?|-?inf")
 
 
 def is_missing(value: Any) -> bool:
@@ -22,6 +28,26 @@ def is_missing(value: Any) -> bool:
     differs = value != value
     # Neither an array nor pandas' NA answers a comparison with a boolean, so NA is known by name.
     return differs is True or differs is np.True_ or type(value).__name__ == "NAType"
+
+
+def number_in(text: str) -> int | float | None:
+    """The number that this text spells, if any."""
+    if not _NUMBER.fullmatch(text):
+        return None
+    # A float would lose the last digits of a long code.
+    return int(text) if text.lstrip("+-").isdigit() and math.isfinite(float(text)) else float(text)
+
+
+def spellings(value: Value) -> tuple[Value, ...]:
+    """What counts as this value in a row. A code or a truth value is text to one reader of a file and not to another.
+
+    >>> spellings("02"), spellings(2), spellings("TRUE"), spellings("red")
+    (('02', 2), (2, '2'), ('TRUE', True), ('red',))
+    """
+    if not isinstance(value, str):
+        return value, str(value)
+    other = {"true": True, "false": False}.get(value.lower(), number_in(value))
+    return (value,) if other is None or math.isinf(other) else (value, other)
 
 
 class Atom(Symbol):  # type: ignore[misc]
@@ -36,11 +62,12 @@ class Atom(Symbol):  # type: ignore[misc]
     (dest in ('ATL', 'ORD'), dest='ORD')
     """
 
-    __slots__ = ("attribute", "relation", "spelling", "value")
+    __slots__ = ("accepted", "attribute", "relation", "text", "value")
     attribute: str
     relation: Relation
     value: Any
-    spelling: str  # the repr of the value, which is slow to make for a long set
+    accepted: frozenset[Value]  # every spelling of the values that it names
+    text: str  # the repr of the value, which is slow to make for a long set
 
     def __new__(cls, attribute: str, relation: Relation, value: Any = None) -> Atom:
         if relation in ("<=", ">"):
@@ -59,7 +86,7 @@ class Atom(Symbol):  # type: ignore[misc]
 
     def _hashable_content(self) -> tuple[str, ...]:
         # The repr keeps 1, True and "1" apart in SymPy's caches.
-        return self.attribute, self.relation, self.spelling
+        return self.attribute, self.relation, self.text
 
     @property
     def is_threshold(self) -> bool:
@@ -83,7 +110,7 @@ class Atom(Symbol):  # type: ignore[misc]
             return bool(value <= self.value)
         if self.relation == ">":
             return bool(value > self.value)
-        return value in self.values
+        return value in self.accepted
 
 
 def _plain(value: Value) -> Value:
@@ -103,13 +130,31 @@ def _interned(attribute: str, relation: Relation, *values: Value | None) -> Atom
     value, sign = (values, " in ") if relation == "in" else (values[0], relation)
     name = f"missing({attribute})" if relation == "missing" else f"{attribute}{sign}{value!r}"
     atom: Atom = Symbol.__xnew__(Atom, name)
-    atom.attribute, atom.relation, atom.value, atom.spelling = attribute, relation, value, repr(value)
+    atom.attribute, atom.relation, atom.value, atom.text = attribute, relation, value, repr(value)
+    atom.accepted = frozenset(other for named in atom.values for other in spellings(named))
     return atom
 
 
 def just_below(number: float) -> float:
     """The cut that turns `>= number` into `> cut`, and `< number` into `<= cut`, for every float."""
     return math.nextafter(number, -math.inf)
+
+
+def one_of(attribute: str, values: list[Value | None]) -> Boolean:
+    """The attribute has one of these values, among which None stands for missing."""
+    named = [value for value in values if not is_missing(value)]
+    atoms = [Atom(attribute, "in", named)] if named else []
+    return Or(*atoms, *[Atom(attribute, "missing")] * (len(named) < len(values)))
+
+
+def compared(attribute: str, sign: str, value: Value | None) -> Boolean:
+    """Any of Python's six comparisons, exactly."""
+    if sign in ("==", "!="):
+        return one_of(attribute, [value]) if sign == "==" else ~one_of(attribute, [value])
+    number = number_in(value) if isinstance(value, str) else value
+    if number is None or is_missing(number):
+        raise StaggerError(f"{attribute!r} {sign} must be followed by a number, not by {value!r}")
+    return Atom(attribute, ">" if ">" in sign else "<=", just_below(number) if sign in (">=", "<") else number)
 
 
 class Literal(NamedTuple):
@@ -137,4 +182,4 @@ class Literal(NamedTuple):
         """Sorts by attribute, a lower bound ahead of an upper one, whatever the hash seed."""
         atom = self.atom
         is_upper_bound = atom.relation == (">" if self.negated else "<=")
-        return atom.attribute, is_upper_bound, self.negated, atom.relation, atom.spelling
+        return atom.attribute, is_upper_bound, self.negated, atom.relation, atom.text

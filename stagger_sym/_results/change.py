@@ -9,9 +9,10 @@ from datetime import datetime
 from sympy import Xor, true
 from sympy.logic.boolalg import Boolean
 
+from stagger_sym._data.matching import matches
 from stagger_sym._data.times import Time
 from stagger_sym._evidence import Counts
-from stagger_sym._logic.atoms import Instance, Value
+from stagger_sym._logic.atoms import Value
 from stagger_sym._logic.wording import in_words
 from stagger_sym._results.concept import Concept
 
@@ -89,11 +90,11 @@ class Change:
             return self.moved
         return true if self.kind == "noise" else Xor(self.before.expr, self.after.expr)
 
-    def affects(self, x: Instance) -> bool:
-        """Whether `where` holds for this row."""
-        if self.moved is not None:
-            return Concept(self.moved, Counts()).matches(x)
-        return self.kind == "noise" or self.before.matches(x) != self.after.matches(x)
+    def affects(self, x: typing.Any) -> typing.Any:
+        """Whether `where` holds: a boolean for a row, or a NumPy array of them for a frame."""
+        if self.moved is not None or self.kind == "noise":
+            return matches(self.where, x)
+        return self.before.matches(x) != self.after.matches(x)
 
     @property
     def rate_before(self) -> float | None:

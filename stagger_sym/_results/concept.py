@@ -4,13 +4,15 @@ from __future__ import annotations
 
 import html
 from dataclasses import dataclass, field
+from typing import Any
 
 from sympy.logic.boolalg import Boolean
 
+from stagger_sym._data.matching import matches
 from stagger_sym._evidence import Counts
 from stagger_sym._logic import export
-from stagger_sym._logic.atoms import Instance
-from stagger_sym._logic.forms import matches, to_form
+from stagger_sym._logic.forms import to_form
+from stagger_sym._logic.relations import to_sympy
 from stagger_sym._logic.wording import in_words
 from stagger_sym._search.lineage import Node, Operator, Status
 
@@ -68,8 +70,13 @@ class Concept:
         # One error is forgiven, or noise would often turn a rule with few matches into a risk.
         return self.found and any(errors - 1 > RISK_ERRORS * rows for errors, rows in sides)
 
-    def matches(self, x: Instance) -> bool:
-        return matches(self.expr, {str(name): value for name, value in x.items()})
+    def matches(self, x: Any) -> Any:
+        """Whether the rule holds: a boolean for a row, or a NumPy array of them for a frame."""
+        return matches(self.expr, x)
+
+    def to_sympy(self) -> Boolean:
+        """Relations over one plain symbol for each column, for `subs`, `lambdify` and the like."""
+        return to_sympy(self.expr)
 
     def to_sql(self) -> str:
         """A predicate for a WHERE clause. NULL is missing, and the predicate itself is never NULL."""
@@ -100,8 +107,9 @@ class Segment:
     interval: tuple[float, float]  # 95%, for the rate
     rate_elsewhere: float
 
-    def matches(self, x: Instance) -> bool:
-        return Concept(self.expr, Counts()).matches(x)
+    def matches(self, x: Any) -> Any:
+        """Whether a row is in the group; for a frame, an array."""
+        return matches(self.expr, x)
 
     def __str__(self) -> str:
         return in_words(self.expr)
