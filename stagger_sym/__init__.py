@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from stagger_sym._errors import StaggerError, StaggerWarning
-    from stagger_sym._jobs.learn import learn_by_key
+    from stagger_sym._jobs.by_key import learn_by_key
     from stagger_sym._logic.parsing import condition, implies
     from stagger_sym._models.default import Stagger
     from stagger_sym._models.keyed import KeyedModels
@@ -47,7 +47,7 @@ _HOMES = {
     "StaggerWarning": "_errors",
     "condition": "_logic.parsing",
     "implies": "_logic.parsing",
-    "learn_by_key": "_jobs.learn",
+    "learn_by_key": "_jobs.by_key",
     "load": "_models.loading",
 }
 

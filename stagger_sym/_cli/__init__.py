@@ -13,6 +13,7 @@ from stagger_sym._cli.messages import exit_status, showing_warnings
 
 # Imports make many objects and no garbage, so at the usual 700 the collector runs hundreds of times in vain.
 OBJECTS_BETWEEN_COLLECTIONS = 50_000
+SORT_MEGABYTES = 500
 
 
 def run(arguments: Sequence[str]) -> int:
@@ -32,8 +33,10 @@ def main() -> None:
 
 
 def _start_lightly() -> None:
-    """Settings for a process of our own, which together take a third off the time of a short run."""
+    """Settings for a process of our own, which bound a sort and take a third off the time of a short run."""
     # Nothing here multiplies matrices: NumPy needs no threads for it, and Numba need not import SciPy to look for BLAS.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # Polars spills a sort to disk only past this. Left alone, it would first take most of the machine's memory.
+    os.environ.setdefault("POLARS_OOC_MEMORY_BUDGET_MB", str(SORT_MEGABYTES))
     sys.modules.setdefault("scipy", None)  # type: ignore[arg-type]
     gc.set_threshold(OBJECTS_BETWEEN_COLLECTIONS)

@@ -16,7 +16,7 @@ from stagger_sym._cli.messages import reported, say
 from stagger_sym._errors import StaggerError
 from stagger_sym._files.cells import BadRow
 from stagger_sym._jobs.learn import Run
-from stagger_sym._jobs.predict import STANDARD_OUTPUT
+from stagger_sym._jobs.outputs import STANDARD_OUTPUT
 from stagger_sym._jobs.training import Trainer, lifetime_score, record_of
 from stagger_sym._logic.wording import printable
 from stagger_sym._models.keyed import KeyedModels
@@ -28,15 +28,17 @@ from stagger_sym._views import by_key, terminal
 
 # Output that goes to a file or a pipe is wrapped only at this width, so that a rule stays on one line.
 PIPED_WIDTH = 1000
+CHANGE_FOUND = 3  # the exit status of --fail-on-change
 
 
 def show_run(run: Run, *, as_json: bool) -> None:
-    aside = as_json or run.options.predictions == STANDARD_OUTPUT
+    outputs = run.options.outputs.values()
+    aside = as_json or STANDARD_OUTPUT in outputs
     try:
         with _progress_bar(run) as advance, closing(run.steps()) as steps:
             for step in steps:
                 advance(step.progress)
-                for key, event in run.trainer.new_events(step) if run.table.live else ():
+                for key, event in step.events if run.table.live else ():
                     _show_event(run.trainer, key, event, aside=aside)
     except (StaggerError, OSError, KeyboardInterrupt) as error:
         status = reported(error)
@@ -50,12 +52,11 @@ def show_run(run: Run, *, as_json: bool) -> None:
         show(_overview(run.models, run.trainer.score()), aside=aside)
     else:
         show_summary(run.models, run.trainer.score(), aside=aside)
-    if written := [
-        str(path)
-        for path in (run.options.save, run.options.report, run.options.predictions)
-        if path not in (None, STANDARD_OUTPUT)
-    ]:
+    if written := [str(path) for path in outputs if path not in (None, STANDARD_OUTPUT)]:
         say(f"Wrote {', '.join(written)}")
+    if run.new_changes and (new := run.new_changes.ids()):
+        say(outcome.what_is_new(new))
+        raise typer.Exit(CHANGE_FOUND)
 
 
 def show_models(models: Model | KeyedModels) -> None:
@@ -92,7 +93,7 @@ def show(view: RenderableType, *, aside: bool = False) -> None:
 
 @contextmanager
 def _progress_bar(run: Run) -> Iterator[Callable[[float | None], None]]:
-    if run.table.live or not sys.stderr.isatty() or run.options.predictions == STANDARD_OUTPUT:
+    if run.table.live or not sys.stderr.isatty() or STANDARD_OUTPUT in run.options.outputs.values():
         yield lambda _: None
         return
     from rich.progress import BarColumn, Progress, TaskProgressColumn, TimeRemainingColumn
@@ -100,4 +101,4 @@ def _progress_bar(run: Run) -> Iterator[Callable[[float | None], None]]:
     columns = "Learning", BarColumn(), TaskProgressColumn(), "{task.description}", TimeRemainingColumn()
     with Progress(*columns, console=Console(stderr=True), transient=True, redirect_stdout=False) as bar:
         task = bar.add_task("", total=1)
-        yield lambda share: bar.update(task, completed=share, description=f"{run.position:,} rows")
+        yield lambda share: bar.update(task, completed=share, description=f"{run.place.position:,} rows")

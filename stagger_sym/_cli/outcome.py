@@ -28,24 +28,29 @@ def what_was_read(run: Run) -> str:
     parts = [
         f"{len(names):,} {kind} ({listing(names, most=LISTED_COLUMNS)})" for kind, names in groups.items() if names
     ]
-    unlabelled = f" ({run.unlabelled:,} with no label, predicted only)" * bool(run.unlabelled)
-    skipped = f" after skipping {run.skip:,}" * bool(run.skip)
-    rows = counted(run.position - run.skip, "row")
-    return f"Read {rows}{unlabelled} of {run.table.name}{skipped}. Columns: {'; '.join(parts) or 'only the label'}."
+    place = run.place
+    unlabelled = f" ({place.unlabelled:,} with no label, predicted only)" * bool(place.unlabelled)
+    skipped = f" after skipping {place.skip:,}" * bool(place.skip)
+    late = f", and learned {place.late:,} of those, whose labels have come" * bool(place.late)
+    rows = counted(place.position - place.skip, "row")
+    columns = "; ".join(parts) or "only the label"
+    return f"Read {rows}{unlabelled} of {run.table.name}{skipped}{late}. Columns: {columns}."
+
+
+def what_is_new(ids: dict[str, list[int]]) -> str:
+    found = counted(sum(map(len, ids.values())), "new lasting change")
+    return f"Found {found}" + (f", for {listing(ids, most=LISTED_COLUMNS)}" if NO_KEY not in ids else "")
 
 
 def how_to_go_on(run: Run, *, at_bad_row: bool) -> str | None:
     """After a run that ended early, if it saved anything."""
-    done = run.saved_position
-    if done is None:
+    if run.saved is None:
         return None
-    rows = counted(sum(model.rows for model in each_model(run.models)), "row")
-    held = (
-        f"{run.options.save} holds {rows}" if done == run.position else f"{run.options.save} is an earlier checkpoint"
-    )
+    done, rows = run.saved.rows, counted(sum(model.rows for model in each_model(run.models)), "row")
+    held = f"{run.options.save} holds {rows}" if run.is_saved else f"{run.options.save} is an earlier checkpoint"
     flags = f"--resume {shlex.quote(str(run.options.save))} --skip {done}"
     advice = f"{held}. To go on without learning a row twice, run the same command with {flags}"
-    if at_bad_row and done == run.position:
+    if at_bad_row and run.is_saved:
         advice += f" once the row is mended, or with --skip {done + 1} to leave it out"
     if run.table.live:
         advice += f". Leave out --skip if you send only the rows after the first {done:,}"

@@ -1,12 +1,10 @@
-"""What a job checks: its outputs, its input against what the models know, and signs that its score will mislead."""
+"""What a job checks: its input against what the models know, and signs that its score will mislead."""
 
 from __future__ import annotations
 
 import copy
-import os
 import warnings
-from collections.abc import Collection, Iterator, Mapping
-from pathlib import Path
+from collections.abc import Collection, Iterator
 
 import numpy as np
 
@@ -14,7 +12,7 @@ from stagger_sym._data.arrays import Bools, Floats
 from stagger_sym._data.labels import Labels
 from stagger_sym._data.schema import Schema
 from stagger_sym._data.window import WINDOW_ROWS
-from stagger_sym._errors import StaggerError, StaggerWarning
+from stagger_sym._errors import StaggerWarning
 from stagger_sym._files.columns import Column
 from stagger_sym._files.names import listing
 from stagger_sym._files.table import Reading
@@ -29,27 +27,6 @@ FEWEST_ROWS = 15
 SORTED_SWITCHES = 6
 # A nominal column gives the label away only if its values repeat about this often; ids would fit any label.
 ROWS_PER_VALUE = 10
-
-
-def check_outputs(outputs: Mapping[str, Path | None], *inputs: Path) -> None:
-    """Refuse, before any work is done, an output that cannot be written or would destroy an input.
-
-    `outputs` maps each flag to its path. A dash, standard output, is left to the flags that take one.
-    """
-    taken = {path.resolve(): str(path) for path in inputs}
-    for flag, path in outputs.items():
-        if path is None or str(path) == "-":
-            continue
-        place = path.resolve()
-        if place in taken:
-            raise StaggerError(f"{flag} {path} would overwrite {taken[place]}")
-        if place.is_dir():
-            raise StaggerError(f"{flag} {path} is a folder; name a file")
-        if not place.parent.is_dir():
-            raise StaggerError(f"{flag} {path} cannot be written: there is no folder {path.parent}")
-        if not os.access(place if place.exists() else place.parent, os.W_OK):
-            raise StaggerError(f"{flag} {path} cannot be written: permission denied")
-        taken[place] = f"the file of {flag}"
 
 
 def schemas_of(models: Model | KeyedModels) -> list[Schema]:
@@ -92,7 +69,8 @@ def signs_of_a_misleading_score(trainer: Trainer, reading: Reading) -> Iterator[
         yield f"{labels.positive!r} is learned against all other labels: {listing(others, most=8)}"
     if early := [own.first_out_of_order for own in trainer.counts.values() if own.first_out_of_order is not None]:
         column, row = reading.roles["time"], min(early)
-        yield f"rows are out of order by {column!r}, first at row {row:,} (from 0); they are learned as they come"
+        advice = "they are learned as they come, unless you add --sort"
+        yield f"rows are out of order by {column!r}, first at row {row:,} (from 0); {advice}"
     if not trainer.counts:
         return
     key = max(sorted(trainer.counts), key=lambda key: trainer.model(key).rows)

@@ -1,4 +1,4 @@
-"""Ctrl-C and SIGTERM stop a run between rows, never in the middle of one."""
+"""Ctrl-C, SIGTERM and SIGHUP stop a run between rows, never in the middle of one."""
 
 from __future__ import annotations
 
@@ -7,9 +7,6 @@ import signal
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import TypeVar
-
-Item = TypeVar("Item")
 
 # A stop that takes longer than this is explained, lest the user press Ctrl-C again and lose the latest rows.
 PATIENCE_SECONDS = 1.0
@@ -24,6 +21,12 @@ class Stopped(KeyboardInterrupt):
         self.signal = signal.Signals(number)
 
 
+def _stopping_signals() -> list[signal.Signals]:
+    """Windows has no SIGHUP, and under nohup it must stay ignored."""
+    has_hangup = hasattr(signal, "SIGHUP") and signal.getsignal(signal.SIGHUP) != signal.SIG_IGN
+    return [signal.SIGINT, signal.SIGTERM, *([signal.SIGHUP] if has_hangup else [])]
+
+
 class StopSignals:
     def __init__(self) -> None:
         self._signal: int | None = None
@@ -32,7 +35,7 @@ class StopSignals:
 
     @contextmanager
     def listening(self) -> Iterator[None]:
-        numbers = (signal.SIGINT, signal.SIGTERM) if threading.current_thread() is threading.main_thread() else ()
+        numbers = _stopping_signals() if threading.current_thread() is threading.main_thread() else []
         earlier = {number: signal.signal(number, self._handle) for number in numbers}
         try:
             yield
@@ -54,14 +57,6 @@ class StopSignals:
             yield
         finally:
             self._waiting = False
-
-    def awaited(self, items: Iterator[Item]) -> Iterator[Item]:
-        while True:
-            with self.waiting():
-                item = next(items, None)
-            if item is None:
-                return
-            yield item
 
     def _handle(self, number: int, _frame: object) -> None:
         if self._signal == number == signal.SIGINT:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import datetime
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
@@ -39,6 +39,7 @@ class Step(NamedTuple):
     about: pl.DataFrame
     probabilities: Floats
     progress: float | None
+    events: Sequence[tuple[str, Event]] = ()  # with their keys; only where a run has a use for them
 
 
 @dataclass

@@ -26,6 +26,10 @@ class Bookmark:
     rows: int
     finished: bool
     opening: list[int]
+    unlabelled: list[int] = field(default_factory=list)  # where each stretch of rows with no label starts and stops
+    stages: list[int] = field(default_factory=list)  # if it stopped amid sorted rows, those between which it sorted
+    first_row: int = 0  # the number that the file of predictions gives the input's first row
+    untold: dict[str, list[int]] = field(default_factory=dict)  # by key: changes that no exit status has told of yet
 
 
 @dataclass(frozen=True)
@@ -49,6 +53,10 @@ class Source:
     ignored: list[str] = field(default_factory=list)
     nominal: list[str] = field(default_factory=list)
     bookmark: Bookmark | None = None
+    used: list[str] = field(default_factory=list)  # if there are any, no other column is an attribute
+    target_is_condition: bool = False  # and so no column's name
+    calendar: bool = False
+    sort: bool = False
     notation: Notation | None = None
     zone: str | None = None  # that of the first time, in which all are told
     last_dated: int = 0  # the last row that came with a time

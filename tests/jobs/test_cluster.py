@@ -10,7 +10,8 @@ from distributed import WorkerPlugin
 
 from stagger_sym import StaggerError, StaggerWarning, learn_by_key
 from stagger_sym._jobs import cluster, training
-from stagger_sym._jobs.learn import Options, Run
+from stagger_sym._jobs.learn import Run
+from stagger_sym._jobs.options import Options
 from tests.jobs.sales import shops
 
 
@@ -94,7 +95,7 @@ def test_a_bad_row_in_a_part_stops_after_the_rows_before_it(client, folder):
     run = Run(Options(folder, "sold", by="shop", time="day", scheduler=client.scheduler.address))
     with pytest.raises(StaggerError, match=r"part-2\.csv, line 302"), closing(run.steps()) as steps:
         list(steps)
-    assert sum(model.rows for model in run.models.values()) == run.position == 900
+    assert sum(model.rows for model in run.models.values()) == run.place.position == 900
 
 
 def test_workers_and_a_scheduler_are_not_both_taken():

@@ -4,8 +4,9 @@ import polars as pl
 import pytest
 
 from stagger_sym import StaggerError, load
-from stagger_sym._jobs import learn, training
-from stagger_sym._jobs.learn import Options, Run
+from stagger_sym._jobs import checkpoints, training
+from stagger_sym._jobs.learn import Run
+from stagger_sym._jobs.options import Options
 from stagger_sym._learners import times
 from stagger_sym._models.keyed import source_of
 from tests.jobs.sales import sales
@@ -24,10 +25,10 @@ def job(tmp_path, monkeypatch):
 def test_a_long_run_checkpoints_and_a_crash_costs_only_the_rows_since(job, monkeypatch):
     list(Run(job()).steps())
     unbroken = pl.read_csv(job().predictions)
-    monkeypatch.setattr(learn, "CHECKPOINT_SECONDS", 0)
-    monkeypatch.setattr(learn, "CHECKPOINT_SHARE", float("inf"))
-    checkpoints = [job().save.read_bytes() for _ in Run(job()).steps()]
-    job().save.write_bytes(checkpoints[2])
+    monkeypatch.setattr(checkpoints, "CHECKPOINT_SECONDS", 0)
+    monkeypatch.setattr(checkpoints, "CHECKPOINT_SHARE", float("inf"))
+    saved = [job().save.read_bytes() for _ in Run(job()).steps()]
+    job().save.write_bytes(saved[2])
     assert load(job().save).rows == 300
     with pytest.warns(UserWarning, match="going on after the 300 rows"):
         list(Run(job(resume=job().save)).steps())
@@ -45,7 +46,7 @@ def test_a_signal_waits_for_the_step_in_hand(job):
 
 
 def test_a_misspelt_label_leaves_an_earlier_model_alone(job, monkeypatch):
-    monkeypatch.setattr(learn, "CHECKPOINT_SECONDS", 0)
+    monkeypatch.setattr(checkpoints, "CHECKPOINT_SECONDS", 0)
     job().save.write_text("earlier")
     with pytest.raises(StaggerError, match="never has the positive label"):
         list(Run(job(positive="yse")).steps())

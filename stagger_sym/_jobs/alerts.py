@@ -1,0 +1,96 @@
+"""Telling other programs of changes: a log of events, and which lasting changes are new."""
+
+from __future__ import annotations
+
+import json
+import os
+import sys
+from collections.abc import Hashable, Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, TextIO
+
+from stagger_sym._errors import StaggerError
+from stagger_sym._jobs.outputs import STANDARD_OUTPUT, flush_to_disk
+from stagger_sym._jobs.training import NO_KEY, Trainer
+from stagger_sym._models.keyed import KeyedModels, source_of
+from stagger_sym._models.model import Model
+from stagger_sym._results.history import Event
+from stagger_sym._views.changes import change_json
+
+# These keys tell one line from another. The number alone would not, as a new model starts again from 0.
+_IDENTITY = "key", "number", "event", "row", "id", "kind", "onset", "where"
+_LINE_START = b'{"event":'
+
+
+class EventLog:
+    """It only grows. A run that was killed leaves lines that are ahead of the saved model, and the run that goes on
+    comes to the same events again, so a line that the file holds already is not written."""
+
+    def __init__(self, file: TextIO, written: set[Hashable]) -> None:
+        self._file, self._written = file, written
+
+    def write(self, trainer: Trainer, events: Iterable[tuple[str, Event]]) -> None:
+        for key, event in events:
+            line = {
+                "event": event.kind,
+                "number": event.number,
+                "row": event.row,
+                **({} if key == NO_KEY else {"key": key}),
+                **change_json(event.change, source_of(trainer.model(key))),
+            }
+            if _identity(line) not in self._written:
+                self._file.write(json.dumps(line) + "\n")
+                self._file.flush()
+
+    def flush_to_disk(self) -> None:
+        if self._file is not sys.stdout:
+            flush_to_disk(self._file)
+
+
+@contextmanager
+def logging_events(path: Path) -> Iterator[EventLog]:
+    if path == STANDARD_OUTPUT:
+        yield EventLog(sys.stdout, set())
+        return
+    written = set(_mended_lines(path)) if path.is_file() else set()
+    with path.open("a", encoding="utf-8", newline="") as file:
+        yield EventLog(file, written)
+
+
+def _mended_lines(path: Path) -> Iterator[Hashable]:
+    """The identity of each event in the file. A last line that a crash cut short is taken off, to be written anew."""
+    with path.open("r+b") as file:
+        for place, line in enumerate(file, 1):
+            is_whole = line.endswith(b"\n")
+            try:
+                if line.strip():
+                    yield _identity(json.loads(line))
+            except (ValueError, LookupError, TypeError, RecursionError):
+                if is_whole or not _LINE_START.startswith(line[: len(_LINE_START)]):
+                    raise StaggerError(f"--events adds to {path}, but its line {place:,} is not an event") from None
+                file.truncate(file.seek(-len(line), os.SEEK_END))
+                return
+            if not is_whole:
+                file.write(b"\n")
+
+
+def _identity(line: dict[str, Any]) -> Hashable:
+    return json.dumps([{"key": NO_KEY, **line}[name] for name in _IDENTITY])
+
+
+class NewChanges:
+    """The drifts and recurrences that stand now, and did not when the last whole run ended."""
+
+    def __init__(self, models: Model | KeyedModels, untold: Mapping[str, list[int]]) -> None:
+        """`untold` has the ids of those that were found by a run that was cut short."""
+        self._models = models
+        self._known = {key: ids.difference(untold.get(key, ())) for key, ids in self._lasting().items()}
+
+    def ids(self) -> dict[str, list[int]]:
+        new = {key: sorted(ids.difference(self._known.get(key, ()))) for key, ids in self._lasting().items()}
+        return {key: ids for key, ids in new.items() if ids}
+
+    def _lasting(self) -> dict[str, set[int]]:
+        models = self._models if isinstance(self._models, KeyedModels) else {NO_KEY: self._models}
+        return {key: {one.id for one in model.changes if one.kind != "noise"} for key, model in models.items()}

@@ -1,0 +1,98 @@
+"""The options of `learn`, and the models that they start from."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from stagger_sym._errors import StaggerError
+from stagger_sym._files.columns import tidy_label
+from stagger_sym._files.names import match
+from stagger_sym._jobs.checks import (
+    known_labels,
+    schemas_of,
+)
+from stagger_sym._jobs.outputs import check_outputs
+from stagger_sym._jobs.place import Skip
+from stagger_sym._jobs.reading import Input
+from stagger_sym._jobs.training import record_of
+from stagger_sym._models.default import Stagger
+from stagger_sym._models.keyed import KeyedModels, each_model, load_either, source_of
+from stagger_sym._models.model import Model
+from stagger_sym._models.paper import PaperStagger
+
+
+@dataclass(frozen=True)
+class Options(Input):
+    paper: bool = False
+    memory: int | None = None
+    resume: Path | None = None
+    skip: Skip = None
+    save: Path | None = None
+    no_rows: bool = False
+    report: Path | None = None
+    predictions: Path | None = None
+    events: Path | None = None
+    fail_on_change: bool = False
+    workers: int | None = None
+    scheduler: str | None = None
+
+    @property
+    def is_distributed(self) -> bool:
+        return self.workers is not None or self.scheduler is not None
+
+    @property
+    def outputs(self) -> dict[str, Path | None]:
+        return {
+            "--save": self.save,
+            "--report": self.report,
+            "--predictions": self.predictions,
+            "--events": self.events,
+        }
+
+
+def starting_models(options: Options) -> Model | KeyedModels:
+    check_outputs(options.outputs, options.file)
+    if options.resume:
+        check_outputs({**options.outputs, "--save": None}, options.resume)
+        models = load_either(options.resume)
+        _check_resumed(options, models)
+    else:
+        positive = None if options.positive is None else tidy_label(options.positive)
+        model = PaperStagger(positive) if options.paper else Stagger(positive, memory=options.memory)
+        models = model if options.by is None else KeyedModels(model)
+    if options.is_distributed and not isinstance(models, KeyedModels):
+        raise StaggerError("--workers and --scheduler need --by: one stream is learned in order, by one process")
+    if options.report and isinstance(models, KeyedModels):
+        raise StaggerError("--report is for one model; with --by, --save them and use inspect --key KEY --report PAGE")
+    return models
+
+
+def _check_resumed(options: Options, models: Model | KeyedModels) -> None:
+    model, target = each_model(models)[0], source_of(models).target
+    by = models._by if isinstance(models, KeyedModels) else None
+    if options.paper and not isinstance(model, PaperStagger):
+        raise StaggerError(f"{options.resume} holds the default learner, so it cannot go on with --paper")
+    if options.memory is not None and options.memory != record_of(model).settings.get("memory"):
+        raise StaggerError(f"{options.resume} keeps the memory that it began with, so leave out --memory")
+    if options.by is not None and not isinstance(models, KeyedModels):
+        raise StaggerError(f"{options.resume} holds a single model, so it cannot go on with --by")
+    for flag, given, saved in ("--target", options.target, target), ("--by", options.by, by):
+        if given is not None and saved is not None and not match(given, [saved]):
+            raise StaggerError(f"{options.resume} was learned with {flag} {saved!r}, not {given!r}")
+    labels = known_labels(schemas_of(models))
+    if options.positive is not None:
+        if not labels.is_positive(tidy_label(options.positive)):
+            raise StaggerError(
+                f"the positive label of {options.resume} is {labels.positive!r}, not {options.positive!r}"
+            )
+        _name_positive(models, tidy_label(options.positive))
+
+
+def _name_positive(models: Model | KeyedModels, positive: str) -> None:
+    """A run that a third label stopped can go on as one label against the rest."""
+    members = each_model(models)
+    for schema in (schema for model in members for schema in schemas_of(model)):
+        schema.labels.named = positive if schema.labels.named is None else schema.labels.named
+    if isinstance(models, KeyedModels):
+        models._template = members[0].__getstate__()

@@ -1,0 +1,69 @@
+"""The options that say how a file is read, which every command that learns from one shares."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from stagger_sym._errors import StaggerError
+from stagger_sym._files.columns import Column
+from stagger_sym._files.table import Request, Spelling, Table
+from stagger_sym._jobs.checks import known_columns, known_labels, schemas_of, warn_of_absent_columns
+from stagger_sym._models.keyed import KeyedModels, source_of
+from stagger_sym._models.model import Model
+
+
+@dataclass(frozen=True)
+class Input:
+    file: Path
+    target: str | None = None
+    positive: str | None = None
+    label: str | None = None
+    time: str | None = None
+    by: str | None = None
+    use: tuple[str, ...] = ()
+    ignore: tuple[str, ...] = ()
+    nominal: tuple[str, ...] = ()
+    sort: bool = False
+    calendar: bool = False
+    spelling: Spelling = field(default_factory=Spelling)
+
+
+def open_table(given: Input, models: Model | KeyedModels) -> Table:
+    """Resumed models lend their columns' roles. The models are told the roles as the file spells them."""
+    source, schemas = source_of(models), schemas_of(models)
+    target = source.target if given.target is None else given.target
+    if target is None:
+        raise StaggerError("name the column of labels with --target")
+    declared = {name: Column("nominal") for name in source.nominal}
+    ignored = {name: Column("ignored") for name in source.ignored}
+    calendar = given.calendar or source.calendar
+    request = Request(
+        target=target,
+        time=given.time or (source.time_column if calendar or given.sort else None),
+        by=given.by or (models._by if isinstance(models, KeyedModels) else None),
+        use=given.use,
+        ignore=given.ignore,
+        nominal=given.nominal,
+        calendar=calendar,
+        spelling=given.spelling,
+        labels=known_labels(schemas),
+        known={**declared, **known_columns(schemas), **ignored},
+        notation=source.notation,
+        usual_time=source.time_column,
+        usual_use=() if given.use else tuple(source.used),
+    )
+    if request.time is None and (given.sort or calendar):
+        raise StaggerError(f"{'--sort' if given.sort else '--calendar'} needs a column of times; name it with --time")
+    table = Table(given.file, request)
+    reading = table.reading
+    read = [name for name, column in reading.columns.items() if column.kind != "ignored"]
+    warn_of_absent_columns(models, read, table.name)
+    source.target, source.time_column = reading.roles["label"], reading.roles.get("time", source.time_column)
+    source.ignored = sorted({*source.ignored, *reading.ignored})
+    source.nominal = sorted({*source.nominal, *reading.nominal})
+    source.used = sorted(set(reading.used)) or source.used
+    source.calendar, source.sort = calendar, given.sort or source.sort
+    if isinstance(models, KeyedModels):
+        models._by = reading.roles["key"]
+    return table
