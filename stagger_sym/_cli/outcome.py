@@ -22,7 +22,7 @@ def what_was_read(run: Run) -> str:
     attributes = (attribute for schema in schemas_of(run.models) for attribute in schema.attributes)
     used = {attribute.name: attribute for attribute in attributes if attribute.is_nominal or attribute.is_measurement}
     for name, column in reading.columns.items():
-        if name not in reading.roles.values():
+        if name not in (*reading.roles.values(), *reading.label_columns):
             is_used = name in used and column.kind != "ignored"
             groups[("nominal" if used[name].is_nominal else "numeric") if is_used else "set aside"].append(name)
     parts = [

@@ -19,7 +19,7 @@ from stagger_sym._errors import StaggerError
 from stagger_sym._files.batch import Batch
 from stagger_sym._files.cells import BadCell, BadRow, Cells, check_lengths, named_columns, refuse_first
 from stagger_sym._files.columns import Column, Target, read_quickly
-from stagger_sym._files.derived import calendar, calendar_kinds
+from stagger_sym._files.derived import LabelCondition, calendar, calendar_kinds, columns_of
 from stagger_sym._files.folders import warn_of_partition_order
 from stagger_sym._files.formats import STANDARD_INPUT, is_live, name_of, read_cells
 from stagger_sym._files.names import find_column, is_unnamed, match, respellings
@@ -60,11 +60,13 @@ class Request:
     use: tuple[str, ...] = ()  # if any are named, no other column is an attribute
     usual_use: tuple[str, ...] = ()  # the same, but the input may lack them
     calendar: bool = False
+    label: str | None = None  # a condition, in place of `target`
+    sort: bool = False  # the caller puts the rows in time order
 
     @property
     def expected(self) -> list[str]:
         """Names by which the header is recognized."""
-        return [name for name in (self.target, self.by, *self.known) if name is not None]
+        return [name for name in (self.target, *columns_of(self.label), self.by, *self.known) if name is not None]
 
 
 class Table:
@@ -78,7 +80,7 @@ class Table:
         self.reading = Reading(request, self.sample, self.name)
         if "time" in self.reading.roles and path != STANDARD_INPUT and not self.live:
             self._look_ahead_for_date_order(self.reading.roles["time"])
-        if path.is_dir() and request.target:
+        if path.is_dir() and (request.target or request.label) and not request.sort:
             warn_of_partition_order(path, self.reading.roles.get("key"), self.reading.roles.get("time"))
 
     @property
@@ -157,6 +159,8 @@ class Reading:
         self.roles = {
             role: find_column(name, sample.columns, origin) for role, name in named.items() if name is not None
         }
+        self.label = None if request.label is None else LabelCondition(request.label, sample.columns, origin)
+        self.label_columns = list(self.label.columns.values()) if self.label else []
         self.calendar = calendar_kinds(self.roles["time"]) if request.calendar and "time" in self.roles else {}
         self.ignored = [find_column(name, [*sample.columns, *self.calendar], origin) for name in request.ignore]
         self.used = [find_column(name, [*sample.columns, *self.calendar], origin) for name in request.use]
@@ -192,6 +196,8 @@ class Reading:
     def catch_up(self, later: Reading) -> None:
         """Take over what a copy of this reading has settled."""
         self.columns, self.times, self.target = later.columns, later.times, self.target.followed_by(later.target)
+        if self.label and later.label:
+            self.label.unseen &= later.label.unseen
 
     def batches(self, cells: Cells, first_row: int, wanted: Selection = EVERY_ROW) -> Iterator[Batch]:
         """The wanted rows up to the first bad one, and then the error for it."""
@@ -210,7 +216,7 @@ class Reading:
 
     def _batch(self, cells: Cells, rows: Ints) -> Batch:
         frame = self._respelled(cells.frame)
-        for name in self.roles.values():
+        for name in (*self.roles.values(), *self.label_columns):
             find_column(name, frame.columns, cells.origin.name)
         about = {"row": pl.Series(rows)}
         check_lengths(frame)
@@ -224,6 +230,9 @@ class Reading:
             except BadCell as bad:
                 raise BadCell(bad.position, bad.problem, name) from None
         typed = {name: read for name in columns if (read := attributes[name]) is not None}
+        if self.label:
+            about["label"], about["positive"] = self.target.read(self.label.read(frame, typed))
+            typed = {name: read for name, read in typed.items() if name not in self.label_columns}
         if self.calendar:
             parts = calendar(self.roles["time"], about["time"])
             typed |= {name: part for name, part in parts.items() if self.columns[name].kind != "ignored"}
@@ -250,6 +259,8 @@ class Reading:
         return self.columns[name]
 
     def _given(self, name: str) -> Column:
+        if self.label and name in self.label_columns:
+            return Column("numeric" if name in self.label.numeric else "nominal" if name in self.nominal else None)
         if name in self.roles.values() or not self._is_wanted(name):
             return Column("ignored")
         if name in self.request.known:
@@ -292,6 +303,8 @@ class Reading:
         for name, flag in named:
             if uses.setdefault(name, flag) != flag:
                 raise StaggerError(f"column {name!r} of {origin} cannot be both {uses[name]} and {flag}")
+        for name in set(self.label_columns).intersection(self.used):
+            raise StaggerError(f"column {name!r} of {origin} makes the label, so it cannot go with --use")
         for name in self.ignored:
             if uses.get(name) in ("--target", "--use"):
                 raise StaggerError(f"column {name!r} of {origin} cannot be both {uses[name]} and --ignore")

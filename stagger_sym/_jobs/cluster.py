@@ -8,6 +8,8 @@ from __future__ import annotations
 
 import copy
 import logging
+import re
+import traceback
 import warnings
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
@@ -45,7 +47,7 @@ def connected(workers: int | None, scheduler: str | None) -> Iterator[Client]:
     if workers is not None and workers < 1:
         raise StaggerError._of(Argument("workers"), " must be at least 1")
     try:
-        from distributed import Client, KilledWorker, LocalCluster
+        from distributed import Client, LocalCluster
     except ImportError:
         raise missing_extra("learning on several workers", "dask") from None
     with ExitStack() as stack:
@@ -68,10 +70,27 @@ def connected(workers: int | None, scheduler: str | None) -> Iterator[Client]:
             raise StaggerError(f"cannot reach a Dask scheduler at {scheduler}: {error}") from None
         if not client.nthreads():
             warnings.warn("the scheduler has no workers yet; waiting for one", StaggerWarning, stacklevel=2)
-        try:
-            yield client
-        except KilledWorker:
-            raise StaggerError("workers died again and again on the same keys; they may lack memory") from None
+        yield client
+
+
+@contextmanager
+def _failures_in_one_line() -> Iterator[None]:
+    """Dask raises here whatever went wrong on a worker or on the scheduler."""
+    from distributed import KilledWorker
+
+    try:
+        yield
+    except StaggerError:
+        raise
+    except KilledWorker:
+        raise StaggerError("Dask's workers died again and again on the same keys; they may lack memory") from None
+    except Exception as error:
+        # The scheduler passes its own error on as text.
+        if lacked := re.search(r"No module named ('[^']+')", "".join(traceback.format_exception(error))):
+            advice = "install the same stagger-sym on the scheduler and on every worker"
+            raise StaggerError(f"the Dask cluster lacks the module {lacked[1]}; {advice}") from error
+        cause = ": ".join([type(error).__name__, *str(error).strip().splitlines()[:1]])
+        raise StaggerError(f"the Dask cluster failed with {cause}") from error
 
 
 @dataclass
@@ -128,8 +147,7 @@ class ClusterTrainer:
                 self._submit(_read_part, path, folder, table.reading, max(0, skip - table.rows_read)) for path in wave
             ]
             for task, outline in [(task, self._submit(_without_attributes, task)) for task in tasks]:
-                with self._signals.waiting():
-                    part = outline.result()
+                (part,) = self._results([outline])
                 _repeat(part.warnings)
                 table.reading.catch_up(part.reading)
                 done += 1
@@ -150,8 +168,7 @@ class ClusterTrainer:
         tasks = [
             self._submit(_learn_keys, self._trainer_of(keys), batch) for keys, batch in zip(groups, rows, strict=True)
         ]
-        with self._signals.waiting():
-            results = self._client.gather(tasks)
+        results = self._results(tasks)
         probabilities = np.empty(len(about))
         for keys, (saved, counts, predicted, caught) in zip(groups, results, strict=True):
             self._models._models |= saved
@@ -166,10 +183,16 @@ class ClusterTrainer:
         return Trainer(models, {key: self._counts[key] for key in keys if key in self._counts})
 
     def _threads(self) -> int:
-        return max(1, sum(self._client.nthreads().values()))
+        with _failures_in_one_line():
+            return max(1, sum(self._client.nthreads().values()))
+
+    def _results(self, tasks: list[Any]) -> list[Any]:
+        with _failures_in_one_line(), self._signals.waiting():
+            return list(self._client.gather(tasks))
 
     def _submit(self, task: Any, *arguments: Any) -> Any:
-        with warnings.catch_warnings(action="ignore", category=UserWarning):  # Dask's advice on large arguments
+        # The warning is Dask's advice on large arguments.
+        with _failures_in_one_line(), warnings.catch_warnings(action="ignore", category=UserWarning):
             return self._client.submit(task, *arguments, pure=False)
 
 

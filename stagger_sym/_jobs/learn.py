@@ -146,7 +146,8 @@ class Run:
 
     def _check_labels(self) -> None:
         target, name, rows = self.table.reading.target, self.table.name, self.table.rows_read
-        column = self.table.reading.roles["label"]
+        label = self.table.reading.label
+        column = source_of(self.models).target
         if rows < self.place.skip:
             raise StaggerError(f"{name} has only {rows:,} rows, so {self.place.skip:,} cannot be skipped")
         if self._positive_looks_misspelt():
@@ -154,4 +155,7 @@ class Run:
             hint = suggestion(wanted, target.seen, "its labels are")
             raise StaggerError(f"column {column!r} of {name} never has the positive label {wanted!r}; {hint}")
         if target.labels.positive_seen is None and target.labels.negative_seen is None:
-            raise StaggerError(f"column {column!r} of {name} holds no labels, so there is nothing to learn")
+            lack = (
+                f"no row of {name} has what --label needs" if label else f"column {column!r} of {name} holds no labels"
+            )
+            raise StaggerError(f"{lack}, so there is nothing to learn")

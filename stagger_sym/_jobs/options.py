@@ -16,6 +16,7 @@ from stagger_sym._jobs.outputs import check_outputs
 from stagger_sym._jobs.place import Skip
 from stagger_sym._jobs.reading import Input
 from stagger_sym._jobs.training import record_of
+from stagger_sym._logic.parsing import as_written
 from stagger_sym._models.default import Stagger
 from stagger_sym._models.keyed import KeyedModels, each_model, load_either, source_of
 from stagger_sym._models.model import Model
@@ -69,7 +70,7 @@ def starting_models(options: Options) -> Model | KeyedModels:
 
 
 def _check_resumed(options: Options, models: Model | KeyedModels) -> None:
-    model, target = each_model(models)[0], source_of(models).target
+    model, source = each_model(models)[0], source_of(models)
     by = models._by if isinstance(models, KeyedModels) else None
     if options.paper and not isinstance(model, PaperStagger):
         raise StaggerError(f"{options.resume} holds the default learner, so it cannot go on with --paper")
@@ -77,9 +78,11 @@ def _check_resumed(options: Options, models: Model | KeyedModels) -> None:
         raise StaggerError(f"{options.resume} keeps the memory that it began with, so leave out --memory")
     if options.by is not None and not isinstance(models, KeyedModels):
         raise StaggerError(f"{options.resume} holds a single model, so it cannot go on with --by")
-    for flag, given, saved in ("--target", options.target, target), ("--by", options.by, by):
-        if given is not None and saved is not None and not match(given, [saved]):
-            raise StaggerError(f"{options.resume} was learned with {flag} {saved!r}, not {given!r}")
+    if options.by is not None and by is not None and not match(options.by, [by]):
+        raise StaggerError(f"{options.resume} was learned with --by {by!r}, not {options.by!r}")
+    if source.target is not None and not _is_same_label(options, source.target, source.target_is_condition):
+        flag, given = "--label" if source.target_is_condition else "--target", options.label or options.target
+        raise StaggerError(f"{options.resume} was learned with {flag} {source.target!r}, not {given!r}")
     labels = known_labels(schemas_of(models))
     if options.positive is not None:
         if not labels.is_positive(tidy_label(options.positive)):
@@ -87,6 +90,12 @@ def _check_resumed(options: Options, models: Model | KeyedModels) -> None:
                 f"the positive label of {options.resume} is {labels.positive!r}, not {options.positive!r}"
             )
         _name_positive(models, tidy_label(options.positive))
+
+
+def _is_same_label(options: Options, saved: str, is_condition: bool) -> bool:
+    if options.label is not None:
+        return is_condition and as_written(options.label) == as_written(saved)
+    return options.target is None or (not is_condition and match(options.target, [saved]) is not None)
 
 
 def _name_positive(models: Model | KeyedModels, positive: str) -> None:

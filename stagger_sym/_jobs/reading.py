@@ -32,20 +32,24 @@ class Input:
 def open_table(given: Input, models: Model | KeyedModels) -> Table:
     """Resumed models lend their columns' roles. The models are told the roles as the file spells them."""
     source, schemas = source_of(models), schemas_of(models)
-    target = source.target if given.target is None else given.target
-    if target is None:
-        raise StaggerError("name the column of labels with --target")
+    target, label = given.target, given.label
+    if target is None and label is None:
+        target, label = (None, source.target) if source.target_is_condition else (source.target, None)
+    if target is None and label is None:
+        raise StaggerError("name the column of labels with --target, or make the label with --label")
     declared = {name: Column("nominal") for name in source.nominal}
     ignored = {name: Column("ignored") for name in source.ignored}
     calendar = given.calendar or source.calendar
     request = Request(
         target=target,
+        label=label,
         time=given.time or (source.time_column if calendar or given.sort else None),
         by=given.by or (models._by if isinstance(models, KeyedModels) else None),
         use=given.use,
         ignore=given.ignore,
         nominal=given.nominal,
         calendar=calendar,
+        sort=given.sort or source.sort,
         spelling=given.spelling,
         labels=known_labels(schemas),
         known={**declared, **known_columns(schemas), **ignored},
@@ -58,12 +62,13 @@ def open_table(given: Input, models: Model | KeyedModels) -> Table:
     table = Table(given.file, request)
     reading = table.reading
     read = [name for name, column in reading.columns.items() if column.kind != "ignored"]
-    warn_of_absent_columns(models, read, table.name)
-    source.target, source.time_column = reading.roles["label"], reading.roles.get("time", source.time_column)
+    warn_of_absent_columns(models, set(read).difference(reading.label_columns), table.name)
+    source.target, source.target_is_condition = label or reading.roles["label"], label is not None
+    source.time_column = reading.roles.get("time", source.time_column)
     source.ignored = sorted({*source.ignored, *reading.ignored})
     source.nominal = sorted({*source.nominal, *reading.nominal})
     source.used = sorted(set(reading.used)) or source.used
-    source.calendar, source.sort = calendar, given.sort or source.sort
+    source.calendar, source.sort = calendar, request.sort
     if isinstance(models, KeyedModels):
         models._by = reading.roles["key"]
     return table

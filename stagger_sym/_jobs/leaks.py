@@ -1,0 +1,88 @@
+"""Finding a column that gives the label away, as one does that is only filled in after the event."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+import numpy as np
+
+from stagger_sym._data.arrays import Floats, Ints
+from stagger_sym._results.record import KeptRows, Record
+
+# This many kept rows are looked at, from the model's whole life: a rule on one column may well hold for an era.
+SAMPLE_ROWS = 4096
+BINS = 64
+# Nothing is judged on fewer rows of the rarer label than this.
+FEWEST_ROWS = 15
+# A nominal column counts only if its values repeat about this often; ids would fit any label.
+ROWS_PER_VALUE = 10
+
+# These are shares of the label's entropy that a column explains. A flag that is right 96 times in 100 explains 0.75.
+ALL, NEARLY_ALL, MUCH, SOME = 0.95, 0.75, 0.4, 0.05
+
+
+class _Told(NamedTuple):
+    share: float
+    by_one_condition: float  # the share that is left when its values are put in two groups
+    levels: int
+
+
+def leaking_columns(record: Record) -> list[str]:
+    """A short rule on one column may simply be true, so it is not enough that the column tells much. It must be
+
+    - the label under another name;
+    - the label or nearly so, though other columns bear on it too; or
+    - a gauge of the label: it tells much by degrees, more than any condition on it does.
+    """
+    rows = record.kept.at(slice(None, None, len(record.kept) // SAMPLE_ROWS + 1))
+    if not has_both_labels(int(rows.labels.sum()), len(rows)):
+        return []
+    told = {
+        attribute.name: _told(_bins(values, is_nominal=attribute.is_nominal), rows)
+        for values, attribute in zip(rows.values.T, record.schema.attributes, strict=True)
+        if attribute.is_nominal or attribute.is_measurement
+    }
+    has_causes = any(SOME <= own.share < NEARLY_ALL for own in told.values())
+    best = max((own.share for own in told.values()), default=0)
+    is_sharp = record.learner == "default" and not record.concept.is_risk
+
+    def leaks(own: _Told) -> bool:
+        is_flag = own.levels == 2
+        if own.by_one_condition >= (NEARLY_ALL if is_flag else ALL):
+            return has_causes or (is_flag and own.share >= ALL)
+        return not is_sharp and own.share >= max(MUCH, best - SOME, own.by_one_condition + SOME)
+
+    return [name for name, own in told.items() if leaks(own)]
+
+
+def has_both_labels(positives: int, rows: int) -> bool:
+    return min(positives, rows - positives) >= FEWEST_ROWS
+
+
+def _bins(values: Floats, *, is_nominal: bool) -> Ints:
+    """Numbered from 0 with no gaps. Missing values have a bin of their own."""
+    if not is_nominal:
+        ordered = np.sort(values[~np.isnan(values)])
+        cuts = ordered[:: max(len(ordered) // BINS, ROWS_PER_VALUE)]
+        values = np.where(np.isnan(values), np.nan, np.searchsorted(cuts, values))
+    return np.unique(values, return_inverse=True)[1]
+
+
+def _told(bins: Ints, rows: KeptRows) -> _Told:
+    weights = rows.weights / rows.weights.mean()
+    positives, totals = (np.bincount(bins, part).astype(float) for part in (weights * rows.labels, weights))
+    if len(totals) > len(bins) / ROWS_PER_VALUE + 2:
+        return _Told(0, 0, len(totals))
+    order = np.argsort(positives / totals)
+    low, lower = positives[order].cumsum(), totals[order].cumsum()
+    whole = _entropy(low, lower)[-1]
+    split = (_entropy(low, lower) + _entropy(low[-1] - low, lower[-1] - lower)).min()
+    # Each bin fits about half a nat of chance.
+    binned = _entropy(positives, totals).sum() + len(totals) / 2
+    return _Told(1 - min(binned, split) / whole, 1 - split / whole, len(totals))
+
+
+def _entropy(positives: Floats, totals: Floats) -> Floats:
+    rates = (positives / np.maximum(totals, 1e-9)).clip(1e-9, 1 - 1e-9)
+    nats: Floats = -positives * np.log(rates) - (totals - positives) * np.log1p(-rates)
+    return nats
