@@ -12,6 +12,8 @@ from stagger_sym._jobs.training import NO_KEY, Trainer
 from stagger_sym._models.keyed import KeyedModels, each_model, source_of
 from stagger_sym._views.changes import change_json
 from stagger_sym._views.formatting import counted
+from stagger_sym._views.model_text import rule_json
+from stagger_sym._views.segments import segment_json
 
 LISTED_COLUMNS = 5
 
@@ -74,7 +76,8 @@ def as_json(trainer: Trainer) -> dict[str, Any]:
 def _of_key(trainer: Trainer, key: str) -> dict[str, Any]:
     model = trainer.model(key)
     changes = [change_json(change, source_of(model)) for change in model.changes]
-    return {**_figures(trainer, [key]), "rule": str(model.concept), "changes": changes}
+    found = {"rule_rates": rule_json(model.concept), "segments": list(map(segment_json, model.segments))}
+    return {**_figures(trainer, [key]), "rule": str(model.concept), **found, "changes": changes}
 
 
 def _figures(trainer: Trainer, keys: list[str]) -> dict[str, Any]:

@@ -14,13 +14,14 @@ from stagger_sym._logic.wording import printable
 from stagger_sym._results.concept import Concept
 from stagger_sym._results.record import Record
 from stagger_sym._results.timeline import Stretch
-from stagger_sym._views.formatting import clipped, counted
+from stagger_sym._views.formatting import clipped, counted, rounded_percent
 from stagger_sym._views.model_text import ModelText
 from stagger_sym._views.terminal import accuracy, change_line, section
 
 # The view lists this many of each, to fit a screen, and counts the rest.
 LISTED_RULES = 10
 LISTED_KEYS = 8
+LISTED_RISKS = 3
 LISTED_CHANGED_KEYS = 15
 
 
@@ -48,7 +49,7 @@ def overview(records: Mapping[str, Record], by: str | None, score: Stretch) -> R
     changed = {key: record for key, record in records.items() if record.changes}
     keys = f"{counted(len(records), 'key')} of {printable(by or 'the key column')}"
     return Group(
-        section(f"Rules for when {largest.outcome}, over {keys}", *_rule_lines(rules)),
+        section(f"Rules for when {largest.outcome}, over {keys}", *_rule_lines(rules, records)),
         section(f"Changes: in {len(changed):,} of {counted(len(records), 'key')}", *_change_lines(changed)),
         accuracy(score),
     )
@@ -67,11 +68,19 @@ def _key(key: str) -> str:
     return clipped(printable(key), 40)
 
 
-def _rule_lines(rules: list[tuple[Concept, list[str]]]) -> Iterator[Text]:
+def _risk(record: Record) -> str:
+    model, concept = ModelText(record), record.concept
+    there, elsewhere = map(rounded_percent, (concept.precision, concept.rate_elsewhere))
+    return f"{model.rate_name} is {there} there, and {elsewhere} elsewhere, in {model.counted_on(concept)}"
+
+
+def _rule_lines(rules: list[tuple[Concept, list[str]]], records: Mapping[str, Record]) -> Iterator[Text]:
     for concept, keys in rules[:LISTED_RULES]:
         more = f" and {len(keys) - LISTED_KEYS:,} more" * (len(keys) > LISTED_KEYS)
-        yield Text(str(concept), "bold green" if concept.found else "")
+        risks = [key for key in keys if records[key].concept.is_risk]
+        yield Text(f"{'likelier where ' * bool(risks)}{concept}", "bold green" if concept.found else "")
         yield Text(f"  {counted(len(keys), 'key')}: {', '.join(map(_key, keys[:LISTED_KEYS]))}{more}")
+        yield from (Text(f"  {_key(key)}: {_risk(records[key])}", "dim") for key in risks[:LISTED_RISKS])
     if rest := rules[LISTED_RULES:]:
         yield Text(
             f"and {counted(len(rest), 'other rule')}, for {counted(sum(len(keys) for _, keys in rest), 'key')}", "dim"

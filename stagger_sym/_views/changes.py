@@ -19,9 +19,10 @@ from stagger_sym._results.concept import Concept
 from stagger_sym._results.difference import Bound, Difference, Scope, difference
 from stagger_sym._results.history import Event
 from stagger_sym._results.source import Source
+from stagger_sym._views.dates import row_range
 from stagger_sym._views.formatting import MIN_ROWS_FOR_PERCENT, clipped, counted, listed, odds, percent
 from stagger_sym._views.model_text import ModelText, era_at
-from stagger_sym._views.rates import RateText
+from stagger_sym._views.rates import Comparison, RateText, comparisons_of, periods_of
 
 # An example's long fractions are rounded to this many digits.
 CELL_DIGITS = 7
@@ -132,7 +133,12 @@ class ChangeText:
         first, last = change.onset_range
         began = f"Began between rows {first:,} and {last:,}" if first < last else f"Began at row {first:,}"
         again = "" if change.recurs_from is None else f" Much the same rule first held from {when(change.recurs_from)}."
-        return f"{began}, and was noticed at {when(change.detected)}.{again}"
+        ended = ""
+        if self.is_noise and change.until is None:
+            stop = self.model.end_of(change)
+            is_last = stop == self.model.record.rows
+            ended = f" No end to it was found before {'the last row' if is_last else f'the change at {when(stop)}'}."
+        return f"{began}, and was noticed at {when(change.detected)}.{again}{ended}"
 
     @property
     def refined(self) -> str:
@@ -165,10 +171,12 @@ class ChangeText:
         change, scope = self.change, self.difference.scope
         if self.is_noise:
             return ""
-        rows = change.after.counts.total
         regrouped = "The same conditions are combined in another way." * (scope == "other" and not self.edits)
-        share = percent(change.disagreements, rows)
-        judged = f"Of {counted(rows, 'row')} since, {change.disagreements:,} ({share}) are now judged differently."
+        rows, differing = change.after.counts.total, change.disagreements
+        judged = f"Of {counted(rows, 'row')} since, {differing:,} ({percent(differing, rows)}) are judged differently."
+        if period := change.period_after:
+            share = "about " * (not period.exact) + percent(period.counts.matched, period.counts.total)
+            judged = f"Of {row_range(period.start, period.stop)}, {share} are judged differently."
         both_found = change.before.found and change.after.found
         return f"{regrouped}{_SCOPES[scope] * both_found} {judged}".lstrip()
 
@@ -176,6 +184,14 @@ class ChangeText:
     def evidence(self) -> str:
         facts = self._noise_facts() if self.is_noise else self._drift_facts()
         return f"{facts} The odds that this was more than chance are {odds(self.change.evidence)}."
+
+    @property
+    def periods(self) -> list[Period]:
+        return periods_of(self.change)
+
+    @property
+    def comparisons(self) -> list[Comparison]:
+        return [] if self.is_noise else comparisons_of(self.change, "where the two rules differ")
 
     def examples(self) -> ExampleTable:
         change, examples = self.change, self.change.examples
@@ -362,7 +378,7 @@ def _kind(change: Change) -> str:
 
 
 def _share(part: int, rows: int) -> str:
-    return f"{percent(part, rows)} of rows" if rows >= MIN_ROWS_FOR_PERCENT else f"{part} of {counted(rows, 'row')}"
+    return f"{percent(part, rows) if rows >= MIN_ROWS_FOR_PERCENT else part} of {counted(rows, 'row')}"
 
 
 def _cell(value: Value | None) -> str:

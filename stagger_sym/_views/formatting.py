@@ -35,6 +35,22 @@ def percent(part: float, whole: float = 1) -> str:
     return ">99.9%" if 0.999 < share < 1 else f"{share:.1%}".replace(".0%", "%")
 
 
+def decimals(share: float) -> int:
+    """Enough for a percentage to have two digits, and to read as 100% only when it is."""
+    if not 0 < share < 1:
+        return 0
+    return max(0, -1 - math.floor(math.log10(share)), -2 - math.floor(math.log10(1 - share)))
+
+
+def rounded_percent(share: float) -> str:
+    """For a rate, whose further digits would be chance.
+
+    >>> rounded_percent(0.4137), rounded_percent(0.00423), rounded_percent(0.9992)
+    ('41%', '0.42%', '99.92%')
+    """
+    return f"{share:.{decimals(share)}%}"
+
+
 def weight(number: float) -> str:
     """
     >>> weight(1234.5), weight(12.345), weight(0.012345), weight(0.0000123)
@@ -69,25 +85,30 @@ def clipped(text: str, length: int) -> str:
     return text if len(text) <= length else text[: length - 1] + "…"
 
 
-def wrapped(text: str, width: int, max_lines: int) -> list[str]:
+def wrapped(text: str, width: int, max_lines: int | None = None) -> list[str]:
     """A rule in short lines, broken where a reader would pause.
 
     >>> wrapped("color is red and shape is squarish", 28, 3)
     ['color is red', 'and shape is squarish']
     >>> wrapped("stalk-surface-below-ring is scaly or odor is foul", 24, 2)
-    ['stalk-surface-below-ring', 'is scaly or odor is foul']
+    ['stalk-surface-below-ring', 'is scaly …']
     """
     lines = _broken(text, width, _BREAKS)
-    return lines if len(lines) <= max_lines else [*lines[: max_lines - 1], f"{lines[max_lines - 1]} …"]
+    if max_lines is None or len(lines) <= max_lines:
+        return lines
+    return [*lines[: max_lines - 1], f"{lines[max_lines - 1]} …"]
 
 
 def _broken(text: str, width: int, breaks: tuple[str, ...]) -> list[str]:
     if not breaks:
         return textwrap.wrap(text, width)
     lines: list[str] = []
+    # Nothing joins the end of a part that had to be broken, or it would read as belonging to that part.
+    is_open = False
     for part in re.split(breaks[0], text):
-        if lines and len(lines[-1]) + len(part) < width:
+        if is_open and len(lines[-1]) + len(part) < width:
             lines[-1] += f" {part}"
         else:
             lines += _broken(part, width, breaks[1:])
+            is_open = 0 < len(part) <= width
     return lines

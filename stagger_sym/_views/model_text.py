@@ -7,10 +7,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache, cached_property
 from itertools import accumulate, groupby, pairwise
-from typing import NamedTuple
+from typing import Any
 
 from sympy.logic.boolalg import Boolean
 
+from stagger_sym._data.window import WINDOW_ROWS
 from stagger_sym._logic.canonical import Seen, equivalent, shortened
 from stagger_sym._logic.forms import Form, Term, to_expr, to_form
 from stagger_sym._logic.wording import in_words, printable, value_in_words
@@ -18,16 +19,13 @@ from stagger_sym._results.change import Change
 from stagger_sym._results.concept import Concept
 from stagger_sym._results.record import Record
 from stagger_sym._results.timeline import Stretch
-from stagger_sym._search.lineage import Error, Node
 from stagger_sym._views.dates import Dates
-from stagger_sym._views.formatting import STATUS_WORDS, counted, percent
+from stagger_sym._views.formatting import counted, percent, rounded_percent
 
 # In the order of a Stretch's counts.
 PREDICTORS = ("this model", "always the majority label", "repeat the last label")
 # Below this share of positives, accuracy says little about a rule, so its lift is given too.
 RARE_SHARE = 0.2
-# A derivation gives this many of the latest moves, and counts the rest.
-MAX_MOVES = 30
 # With such a positive label, the target's name alone says what happened: "late", for "late is yes".
 AFFIRMATIVE = ("yes", "y", "true", "t", "1")
 
@@ -42,22 +40,15 @@ class Era:
     start: int
     stop: int
     concept: Concept  # as it stood at the end of the era, refinements included
-    identity: int  # the number of the first era with this concept
+    identity: int  # the number of the first era whose rule means the same
 
     @property
     def rows(self) -> int:
         return self.stop - self.start
 
 
-class MoveText(NamedTuple):
-    operator: str
-    sponsors: list[str]
-    result: str
-    status: str
-
-
 class ModelText:
-    """Labels, dates, the rule and its past. Changes are worded in `changes.py` and `rates.py`."""
+    """Labels, dates, the rule and its past. Changes, segments and the search are worded in files of their own."""
 
     def __init__(self, record: Record) -> None:
         self.record = record
@@ -80,17 +71,16 @@ class ModelText:
         first = record.changes[0].onset if record.journal.changes_dropped else 0
         bounds = [*accumulate((change.onset for change in ends), max, initial=first), record.rows]
         concepts = [*(change.before for change in ends), record.concept]
-        # Where it was a rate that came back, the rule may be another.
-        origins = [None, *(change.recurs_from if change.moved is None else None for change in ends)]
         eras: list[Era] = []
         identities: dict[Boolean, int] = {}
-        for (start, stop), concept, origin in zip(pairwise(bounds), concepts, origins, strict=True):
-            earlier = None if origin is None else era_at(eras, origin)
-            # A recurrence may since have been refined, so it need not mean just what its first era did.
-            inherited = earlier.identity if earlier and earlier.concept.found and concept.found else len(eras)
-            identity = identities.setdefault(shortened(concept.expr, self.seen), inherited)
-            eras.append(Era(start, stop, concept, identity))
+        for (start, stop), concept in zip(pairwise(bounds), concepts, strict=True):
+            eras.append(Era(start, stop, concept, identities.setdefault(shortened(concept.expr, self.seen), len(eras))))
         return eras
+
+    @cached_property
+    def first_kept(self) -> int:
+        """The kept rows stand for all rows from about this one on."""
+        return self.record.rows - round(float(self.record.kept.weights.sum()))
 
     def label(self, positive: bool) -> str:
         labels = self.record.schema.labels
@@ -112,16 +102,27 @@ class ModelText:
     def headline(self) -> str:
         if not self.record.concept.found:
             return f"No rule found for when {self.outcome}"
-        return f"{self.outcome} {clause(self.record.concept)}"
+        return self.statement(self.record.concept)
 
-    def outline(self) -> tuple[str, list[str]]:
-        """The headline as a lead-in and the rule's alternatives, one to a line."""
-        if not self.record.concept.found:
-            return self.headline, []
-        terms, negated = to_form(self.record.concept.expr)
+    def statement(self, concept: Concept, verb: str = "is") -> str:
+        """A rule that decides the label, as that. A risk, as the two rates."""
+        lead_in, ending = self._around(concept, verb)
+        return f"{lead_in} {condition_of(concept)}" + f", {ending}" * bool(ending)
+
+    def outline(self) -> tuple[str, list[str], str]:
+        """The headline as a lead-in, the rule's alternatives, one to a line, and an ending."""
+        concept = self.record.concept
+        if not concept.found:
+            return self.headline, [], ""
+        terms = to_form(concept.expr).terms
         groups = groupby(terms, key=lambda term: term[0].atom.attribute if _names_a_value(term) else term)
-        alternatives = [in_words(to_expr(Form(tuple(group)))) for _, group in groups]
-        return f"{self.outcome} {'unless' if negated else 'when'}", alternatives
+        lead_in, ending = self._around(concept, "is")
+        return lead_in, [in_words(to_expr(Form(tuple(group)))) for _, group in groups], ending
+
+    def is_whole(self, rows: range) -> bool:
+        """Whether figures for these rows are surely counts of them all. Older rows may have been thinned."""
+        is_recent = rows.start >= self.record.rows - WINDOW_ROWS
+        return is_recent or len(self.record.kept.between(rows.start, rows.stop)) == len(rows)
 
     def date(self, row: int) -> str | None:
         time = self.record.source.time_of(row)
@@ -136,6 +137,11 @@ class ModelText:
         bounds = (change.onset_range for change in self.lasting if change.onset == row)
         return self.dates.onset(row, next(bounds, (row, row)))
 
+    def end_of(self, noise: Change) -> int:
+        """The row at which it passed, or else at which the rule or its errors next changed."""
+        later = (other.onset for other in self.record.changes if other.moved is None and other.onset > noise.onset)
+        return noise.until or next(later, self.record.rows)
+
     def quality(self) -> list[str]:
         """How often the rule is right."""
         concept, counts = self.record.concept, self.record.concept.counts
@@ -145,15 +151,28 @@ class ModelText:
         if not concept.found:
             return [
                 "No condition on the attributes tells the labels apart well enough to call it a rule.",
-                f"Of {counted(counts.total, 'recent row')}, {base_rate} were {self.label(True)}.",
+                f"Of {self._rows_of(concept)}, {base_rate} were {self.label(True)}.",
+            ]
+        positive, rows = self.label(True), self.counted_on(concept)
+        if concept.is_risk:
+            # A rule with a NOT around the whole is told by the rows that its conditions name.
+            is_negated = to_form(concept.expr).negated
+            named = (counts.total - counts.matched, counts.infirming_positive)
+            share, positives = named if is_negated else (counts.matched, counts.confirming_positive)
+            is_exact = concept.counted is None or self.is_whole(concept.counted)
+            return [
+                f"Those rates are {'counted on' if is_exact else 'estimated from a sample of'} {rows}.",
+                f"The condition holds for {percent(share, counts.total)} of those rows, "
+                f"and for {percent(positives, counts.positives)} of the ones that are {positive}. "
+                "It marks a risk, and does not decide the label.",
             ]
         usual = max(counts.positives, counts.negatives)
         sentences = [
-            f"Looking back, the rule is right on {percent(concept.accuracy)} of {counted(counts.total, 'recent row')}; "
+            f"The rule is right on {percent(concept.accuracy)} of {rows}; "
             f"always saying {self.label(counts.positives > counts.negatives)} would be right on "
             f"{percent(usual, counts.total)}.",
-            f"When it says {self.label(True)}, it is right {percent(concept.precision)} of the time (precision), "
-            f"and it finds {percent(concept.recall)} of the rows that are {self.label(True)} (recall).",
+            f"When it says {positive}, it is right {percent(concept.precision)} of the time (precision), "
+            f"and it finds {percent(concept.recall)} of the rows that are {positive} (recall).",
         ]
         if 0 < counts.positives < RARE_SHARE * counts.total:
             sentences.append(
@@ -173,7 +192,7 @@ class ModelText:
         latest = self.lasting[-1]
         if latest.moved is not None:
             # The rule before a rate moved may differ by chance, so it is not set beside this one.
-            return [f"That is a summary of recent rows. The last lasting change dates from {self.began(era.start)}."]
+            return [f"The last lasting change dates from {self.began(era.start)}."]
         # A change's `after` may follow the rule as it is refined, so the rule's own age counts too.
         is_newer = record.concept_node is not None and record.concept_node.born > latest.detected
         is_refined = concept.found and (is_newer or not equivalent(latest.after.expr, concept.expr, self.seen))
@@ -183,8 +202,12 @@ class ModelText:
         first = self.eras[era.identity]
         if first is not era and first is not earlier[-1] and concept.found:
             sentences.append(f"It had held before, first from {self.when(first.start)}.")
+        elif latest.recurs_from is not None and concept.found:
+            sentences.append(f"Much the same rule had held before, first from {self.when(latest.recurs_from)}.")
         replaced = earlier[-1].concept
-        former = f"It replaced the rule that {self.outcome} {clause(replaced)}."
+        former = f"It replaced the rule that {self.statement(replaced)}."
+        if replaced.is_risk:
+            former = f"Just before that, {self.statement(replaced, 'was')}."
         sentences.append(former if replaced.found else "Before that there was no rule.")
         if (replacements := sum(change.moved is None for change in self.lasting)) > 1:
             at_least = "at least " * bool(record.journal.changes_dropped)
@@ -192,29 +215,24 @@ class ModelText:
             sentences.append(f"In all, the rule has changed {at_least}{times}.")
         return sentences
 
-    def derivation(self) -> list[tuple[str, list[MoveText]]]:
-        """How the rule was built, from the sponsorship DAG: oldest first, each error with the moves that it led to."""
-        lineage, concept = self.record.lineage, self.record.concept_node
-        if concept is None:
-            return [("There is no rule yet.", [])]
-        nodes = [node for node in reversed(lineage.ancestry(concept)) if lineage.operator(node)]
-        if not nodes:
-            return [("The rule is a simple characterization, so it needed no sponsors.", [])]
+    def _around(self, concept: Concept, verb: str) -> tuple[str, str]:
+        """The words before and after a rule's conditions."""
+        is_negated = to_form(concept.expr).negated
+        if not concept.is_risk:
+            return f"{self.outcome} {'unless' if is_negated else 'when'}", ""
+        rates = concept.precision, concept.rate_elsewhere
+        there, elsewhere = map(rounded_percent, rates[::-1] if is_negated else rates)
+        return f"{self.rate_name} {verb} {there} where", f"and {elsewhere} elsewhere"
 
-        def move(node: Node) -> MoveText:
-            facts, sponsors = lineage.graph.nodes[node], [in_words(each.expr) for each in lineage.sponsors(node)]
-            return MoveText(facts["operator"], sponsors, in_words(node.expr), STATUS_WORDS[facts["status"]])
+    def _rows_of(self, concept: Concept) -> str:
+        rows, total = concept.counted, concept.counts.total
+        if not rows:
+            return counted(total, "recent row")
+        is_part = self.is_whole(rows) and total < len(rows)
+        return f"{total:,} of " * is_part + self.dates.with_rows(rows.start, rows.stop)
 
-        earlier, latest = nodes[:-MAX_MOVES], nodes[-MAX_MOVES:]
-        steps: list[tuple[str, list[MoveText]]] = []
-        if earlier:
-            steps.append((f"After {counted(len(earlier), 'earlier move')}:", []))
-        for (row, error), made in groupby(latest, key=lambda node: (node.born, lineage.graph.nodes[node]["error"])):
-            steps.append((f"At {self.when(row)}, {self.error(error)} led to:", list(map(move, made))))
-        return steps
-
-    def error(self, error: Error) -> str:
-        return f"an error of {error} (wrongly expected {self.label(error == 'commission')})"
+    def counted_on(self, concept: Concept) -> str:
+        return f"{self._rows_of(concept)}, {'which it was not fitted on' if concept.held_out else 'looking back'}"
 
     def _seen(self, name: str) -> Seen | None:
         # Rules of long ago name values that recent rows no longer show.
@@ -235,11 +253,23 @@ def accuracies(score: Stretch) -> list[tuple[str, str]]:
     return [(name, percent(right, rows)) for name, right in zip(PREDICTORS, correct, strict=True)]
 
 
-def clause(concept: Concept) -> str:
-    """The rule as it follows its outcome: "when ..." or, with a NOT around the whole, "unless ..."."""
-    terms, negated = to_form(concept.expr)
-    return f"{'unless' if negated else 'when'} {in_words(to_expr(Form(terms)))}"
+def condition_of(concept: Concept) -> str:
+    """The rule without any NOT around the whole."""
+    return in_words(to_expr(Form(to_form(concept.expr).terms)))
+
+
+def rule_json(concept: Concept) -> dict[str, Any]:
+    """The label's rate where the rule holds and elsewhere, and the rows that those were counted on."""
+    rows = concept.counted
+    return {
+        "is_risk": concept.is_risk,
+        "rate": concept.precision if concept.counts.matched else None,
+        "rate_elsewhere": concept.rate_elsewhere if concept.counts.matched < concept.counts.total else None,
+        "start": rows.start if rows else None,
+        "stop": rows.stop if rows else None,
+        "held_out": concept.held_out,
+    }
 
 
 def _names_a_value(term: Term) -> bool:
-    return len(term) == 1 and term[0].atom.relation == "=" and not term[0].negated
+    return len(term) == 1 and term[0].atom.relation in ("=", "in") and not term[0].negated

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -11,7 +10,7 @@ from sympy import true
 from stagger_sym._logic.wording import in_words
 from stagger_sym._results.change import Change, Period
 from stagger_sym._views.dates import row_range
-from stagger_sym._views.formatting import MIN_ROWS_FOR_PERCENT, counted, odds
+from stagger_sym._views.formatting import MIN_ROWS_FOR_PERCENT, counted, decimals, odds
 from stagger_sym._views.model_text import ModelText
 
 # Two rates that still read alike with this many more digits are told as one.
@@ -75,7 +74,7 @@ class Comparison(NamedTuple):
     @property
     def _figures(self) -> tuple[str, str]:
         def written(extra: int) -> tuple[str, str]:
-            first, second = (f"{rate.share:.{_decimals(rate.share) + extra}%}" for rate in (self.before, self.after))
+            first, second = (f"{rate.share:.{decimals(rate.share) + extra}%}" for rate in (self.before, self.after))
             return first, second
 
         # Further digits of an estimate would be chance.
@@ -133,20 +132,11 @@ class RateText:
 
     @property
     def periods(self) -> list[Period]:
-        """Both, or none."""
-        before, after = self.change.period_before, self.change.period_after
-        return [before, after] if before and after else []
+        return periods_of(self.change)
 
     @property
     def comparisons(self) -> list[Comparison]:
-        """The rows that changed, then the others. Each needs rows in both periods, and the others need the first."""
-        found = []
-        for name, rate_in in (self.rows, _matched), ("elsewhere", _unmatched):
-            rates = list(map(rate_in, self.periods))
-            if not rates or not all(rate.rows for rate in rates):
-                break
-            found.append(Comparison(name, *rates))
-        return found
+        return comparisons_of(self.change, self.rows)
 
     @property
     def compared(self) -> str:
@@ -188,7 +178,7 @@ class RateText:
         effect, before, after = self.change.effect, self.change.rate_before, self.change.rate_after
         if effect is None or before is None or after is None or abs(after - before - effect) < abs(effect) / 2:
             return ""
-        way, points = "rose" if effect > 0 else "fell", f"{100 * abs(effect):.{_decimals(abs(effect) * 10)}f}"
+        way, points = "rose" if effect > 0 else "fell", f"{100 * abs(effect):.{decimals(abs(effect) * 10)}f}"
         return f" The other columns moved too: for like rows it {way} by an estimated {points} points."
 
     def _movements(self, place: str) -> str:
@@ -206,16 +196,26 @@ class RateText:
         return f"{verb} {during}{place}, against {before} before{rest}; {end}."
 
 
+def periods_of(change: Change) -> list[Period]:
+    """Both, or none."""
+    before, after = change.period_before, change.period_after
+    return [before, after] if before and after else []
+
+
+def comparisons_of(change: Change, rows: str) -> list[Comparison]:
+    """The `rows` that changed, then the others. Each needs rows in both periods, and the others need the first."""
+    found = []
+    for name, rate_in in (rows, _matched), ("elsewhere", _unmatched):
+        rates = list(map(rate_in, periods_of(change)))
+        if not rates or not all(rate.rows for rate in rates):
+            break
+        found.append(Comparison(name, *rates))
+    return found
+
+
 def _matched(period: Period) -> Rate:
     return Rate(period.counts.confirming_positive, period.counts.matched, period.exact)
 
 
 def _unmatched(period: Period) -> Rate:
     return Rate(period.counts.infirming_positive, period.counts.total - period.counts.matched, period.exact)
-
-
-def _decimals(share: float) -> int:
-    """Enough for a percentage to have two digits, and to read as 100% only when it is."""
-    if not 0 < share < 1:
-        return 0
-    return max(0, -1 - math.floor(math.log10(share)), -2 - math.floor(math.log10(1 - share)))

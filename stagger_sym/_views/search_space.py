@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import html
+import math
 import os
-from collections.abc import Iterator, Sequence
+import textwrap
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import pairwise, permutations
-from typing import NamedTuple
 
 import graphviz
 import networkx as nx
@@ -22,17 +23,19 @@ from stagger_sym._results.history import Snapshot
 from stagger_sym._results.record import Record
 from stagger_sym._search.lineage import Operator, Status
 from stagger_sym._views.dot import inline_svgs, picture_format, render
-from stagger_sym._views.formatting import STATUS_WORDS, WEIGHTS_NOTE, clipped, counted, weight, wrapped
+from stagger_sym._views.formatting import STATUS_WORDS, WEIGHTS_NOTE, clipped, counted, wrapped
 from stagger_sym._views.model_text import ModelText
+from stagger_sym._views.search_text import SearchText
 
 INK = "#14212b"
 FAINT = "#55606a"
+RETRACTED_INK = "#9a3d00"
 # Each differs in outline as well as in colour, to be told apart in grey print and by colour-blind readers.
 LOOKS: dict[Status, dict[str, str]] = {
     "established": {"style": "filled,solid", "fillcolor": "#d5e8f6", "color": "#0072b2", "fontcolor": INK},
     "trial": {"style": "filled,dashed", "fillcolor": "#ffffff", "color": "#0072b2", "fontcolor": INK},
     "pruned": {"style": "filled,solid", "fillcolor": "#eceef0", "color": "#eceef0", "fontcolor": FAINT},
-    "retracted": {"style": "filled,dotted", "fillcolor": "#fde9df", "color": "#c24e00", "fontcolor": "#9a3d00"},
+    "retracted": {"style": "filled,dotted", "fillcolor": "#fde9df", "color": "#c24e00", "fontcolor": RETRACTED_INK},
 }
 RULE_LOOK = {"style": "filled,solid", "fillcolor": "#ffe07a", "color": INK, "fontcolor": INK, "penwidth": "3"}
 # What each look is called, and what it means.
@@ -48,9 +51,13 @@ OPERATOR_COLOURS: dict[Operator, str] = {"AND": "#0072b2", "OR": "#007a58", "NOT
 
 # With more columns, the text is too small once the picture is fitted to a screen.
 MAX_COLUMNS = 6
-# Characters in a line, and lines before the text is cut. An ellipse's tooltip holds the rest.
-LABEL_SIZE = 30, 9
-CAPTION_SIZE = 90, 10
+# Characters in a line, at least. A longer label gets longer lines, up to this many times its height in lines.
+LABEL_WIDTH, LABEL_SHAPE = 32, 7
+# Any label but the rule's is cut after this many lines. Its tooltip holds the rest.
+LABEL_LINES = 9
+CAPTION_WIDTH, NOTE_WIDTH = 90, 130
+# The caption gives the reasons for this many retractions, the latest ones.
+MAX_REASONS = 3
 MAX_TOOLTIP = 600
 
 
@@ -70,65 +77,55 @@ class SearchSpace:
 
 def search_space(record: Record, snapshot: Snapshot | None = None) -> SearchSpace:
     """As it stands, or as an earlier snapshot of the record has it."""
-    snapshot = snapshot or record.snapshot
-    graph = _in_columns(snapshot)
-    graph.attr(label=_caption(ModelText(record), snapshot), labelloc="t", fontsize="12")
+    search, snapshot = SearchText(ModelText(record)), snapshot or record.snapshot
+    ids = {item.expr: f"n{number}" for number, item in enumerate(snapshot.characterizations)}
+    graph = picture(search, snapshot, ids, MAX_COLUMNS)
+    graph.attr(label=_caption(search, snapshot), labelloc="t", fontsize="12")
     return SearchSpace(graph.source)
 
 
-class Sponsorship(NamedTuple):
-    sponsor: Boolean
-    sponsored: Boolean
-    operator: Operator
-
-    @property
-    def look(self) -> dict[str, str]:
-        colour = OPERATOR_COLOURS[self.operator]
-        return {"label": f"\xa0{self.operator}\xa0\xa0", "color": colour, "fontcolor": colour, "tooltip": self.operator}
-
-
-def sponsorships(snapshot: Snapshot) -> Iterator[Sponsorship]:
-    shown = {item.expr for item in snapshot.characterizations}
+def picture(search: SearchText, snapshot: Snapshot, ids: Mapping[Boolean, str], max_columns: int) -> graphviz.Digraph:
+    """The nodes go by these made-up ids: in users' text, a colon would name a port."""
+    font = {"fontname": "Helvetica"}
+    graph = graphviz.Digraph(
+        "search space",
+        graph_attr=font | {"rankdir": "LR", "nodesep": "0.18", "ranksep": "0.25", "pad": "0.15"},
+        node_attr=font | {"shape": "ellipse", "fontsize": "12", "margin": "0.01,0.02", "penwidth": "1.6"},
+        edge_attr=font | {"fontsize": "10", "arrowsize": "0.7", "dir": "both"},
+    )
+    level = levels([item.expr for item in snapshot.characterizations], max_columns)
+    columns = _headings(level)
+    for column, heading in columns.items():
+        with graph.subgraph(graph_attr={"rank": "same"}) as rank:
+            look = HEADING_LOOK if heading else {"shape": "point", "width": "0.02", "color": FAINT}
+            rank.node(f"level{column}", heading, group="axis", **look)
+            for item in snapshot.characterizations:
+                if level[item.expr] == column:
+                    rank.node(ids[item.expr], id=ids[item.expr], **_ellipse(search, item, snapshot))
+    for left, right in pairwise(columns):
+        graph.edge(f"level{left}", f"level{right}", color="#c5ccd2", dir="none", weight="100")
     for item in snapshot.characterizations:
         for sponsor in item.sponsors:
-            if item.operator and sponsor.expr in shown and sponsor.expr != item.expr:
-                yield Sponsorship(sponsor.expr, item.expr, item.operator)
+            if item.operator and sponsor.expr in level and sponsor.expr != item.expr:
+                ends = [(ids[sponsor.expr], "dot"), (ids[item.expr], "normal")]
+                # Graphviz lays every edge from left to right, so one that specializes is given backwards.
+                (tail, tail_mark), (head, head_mark) = ends[::-1] if level[item.expr] < level[sponsor.expr] else ends
+                look = _arrow(item.operator, is_retracted=item.status == "retracted")
+                # Within a column, the usual gap has no room for an arrow.
+                look["minlen"] = "3" if level[item.expr] == level[sponsor.expr] else "1"
+                graph.edge(tail, head, id=f"{tail}-{head}", arrowtail=tail_mark, arrowhead=head_mark, **look)
+    return graph
 
 
-def new_graph(**layout: str) -> graphviz.Digraph:
-    """Give its nodes made-up ids: in users' text, a colon would name a port."""
-    font = {"fontname": "Helvetica"}
-    return graphviz.Digraph(
-        "search space",
-        graph_attr=font | {"outputorder": "edgesfirst"} | layout,
-        node_attr=font | {"shape": "ellipse", "fontsize": "12", "margin": "0.01,0.02", "penwidth": "1.6"},
-        edge_attr=font | {"fontsize": "10", "arrowsize": "0.7"},
-    )
-
-
-def ellipse(item: Characterization, lines: list[str], snapshot: Snapshot) -> dict[str, str]:
-    label = graphviz.nohtml("\\n".join(map(_as_text, [*lines, weights_in_words(item)])))
-    # A tooltip's backslashes are read twice.
-    tooltip = graphviz.escape(_as_text(clipped(str(item), MAX_TOOLTIP)))
-    look = RULE_LOOK if item.node == snapshot.concept else LOOKS[item.status]
-    return {"label": label, "tooltip": tooltip, **look}
-
-
-def weights_in_words(item: Characterization) -> str:
-    return f"LS {weight(item.ls)} · LN {weight(item.ln)}"
-
-
-def levels(pictures: Sequence[Sequence[Boolean]], max_columns: int) -> dict[Boolean, int]:
+def levels(exprs: Sequence[Boolean], max_columns: int) -> dict[Boolean, int]:
     """The column of each expression, along the paper's dimension of generality.
 
     Simple characterizations are at 0, compounds that narrow one are below, and the other compounds are above.
-    In each picture, a compound that implies another is at a lower level, or the same if the columns run out.
+    A compound that implies another is at a lower level, or the same if the columns run out.
     """
-    exprs = dict.fromkeys(expr for picture in pictures for expr in picture)
     order: nx.DiGraph[Boolean] = nx.DiGraph()
     order.add_nodes_from(expr for expr in exprs if to_form(expr).size > 1)
-    pairs = dict.fromkeys(pair for picture in pictures for pair in permutations(filter(order.has_node, picture), 2))
-    implications = [pair for pair in pairs if implies(*pair)]
+    implications = [pair for pair in permutations(order, 2) if implies(*pair)]
     order.add_edges_from(pair for pair in implications if not implies(*pair[::-1]))
     narrowing = list(filter(_narrows_a_literal, order))
     specific = {expr for layer in nx.bfs_layers(order.reverse(), narrowing) for expr in layer}
@@ -145,44 +142,44 @@ def levels(pictures: Sequence[Sequence[Boolean]], max_columns: int) -> dict[Bool
     return level
 
 
-def headings(level: dict[Boolean, int]) -> dict[int, str]:
+def _headings(level: dict[Boolean, int]) -> dict[int, str]:
     """Every column from left to right, with its heading."""
     columns = range(min([-1, *level.values()]), max([1, *level.values()]) + 1)
     return dict.fromkeys(columns, "") | {columns[0]: "← most specific", 0: "simple", columns[-1]: "most general →"}
 
 
-def _in_columns(snapshot: Snapshot) -> graphviz.Digraph:
-    graph = new_graph(rankdir="LR", nodesep="0.16", ranksep="0.25", pad="0.2")
-    ids = {item.expr: f"n{number}" for number, item in enumerate(snapshot.characterizations)}
-    level = levels([list(ids)], MAX_COLUMNS)
-    columns = headings(level)
-    for column, heading in columns.items():
-        with graph.subgraph(graph_attr={"rank": "same"}) as rank:
-            look = HEADING_LOOK if heading else {"shape": "point", "width": "0.02", "color": FAINT}
-            rank.node(f"level{column}", heading, group="axis", **look)
-            for item in snapshot.characterizations:
-                if level[item.expr] == column:
-                    rank.node(
-                        ids[item.expr], **ellipse(item, wrapped(in_words(item.expr, brief=True), *LABEL_SIZE), snapshot)
-                    )
-    for left, right in pairwise(columns):
-        graph.edge(f"level{left}", f"level{right}", color="#c5ccd2", arrowhead="none", weight="100")
-    for arrow in sponsorships(snapshot):
-        # Graphviz lays every edge from left to right, so one that specializes is given backwards.
-        if level[arrow.sponsored] < level[arrow.sponsor]:
-            graph.edge(ids[arrow.sponsored], ids[arrow.sponsor], dir="back", **arrow.look)
-        else:
-            graph.edge(ids[arrow.sponsor], ids[arrow.sponsored], **arrow.look)
-    return graph
+def _ellipse(search: SearchText, item: Characterization, snapshot: Snapshot) -> dict[str, str]:
+    is_rule = item.node == snapshot.concept
+    words = in_words(item.expr, brief=not is_rule)
+    width = max(LABEL_WIDTH, math.isqrt(LABEL_SHAPE * len(words)))
+    lines = wrapped(words, width) if is_rule else wrapped(words, min(width, 2 * LABEL_WIDTH), LABEL_LINES)
+    if move := search.retraction(item, snapshot.row):
+        lines.append(f"(retracted at row {move.row:,})")
+    label = graphviz.nohtml("\\n".join(map(_as_text, [*lines, search.weights_in_words(item)])))
+    # A tooltip's backslashes are read twice.
+    tooltip = graphviz.escape(_as_text(clipped(str(item), MAX_TOOLTIP)))
+    return {"label": label, "tooltip": tooltip, **(RULE_LOOK if is_rule else LOOKS[item.status])}
 
 
-def _caption(model: ModelText, snapshot: Snapshot) -> str:
-    shown = counted(len(snapshot.characterizations), "characterization")
+def _arrow(operator: Operator, *, is_retracted: bool) -> dict[str, str]:
+    colour, style = (LOOKS["retracted"]["color"], "dashed") if is_retracted else (OPERATOR_COLOURS[operator], "solid")
+    label = f"\xa0{operator}\xa0\xa0"
+    return {"label": label, "color": colour, "fontcolor": colour, "style": style, "tooltip": operator}
+
+
+def _caption(search: SearchText, snapshot: Snapshot) -> str:
+    model, shown = search.model, counted(len(snapshot.characterizations), "characterization")
+    is_now = snapshot.row == model.record.rows
     then = f"The rule then: {in_words(snapshot.concept.expr)}" if snapshot.concept else "There was no rule then"
-    title = model.headline if snapshot.row == model.record.rows else then
+    retractions = filter(None, (search.retraction(item, snapshot.row) for item in snapshot.characterizations))
     notes = [
+        *([f"In {model.counted_on(model.record.concept)}."] if is_now and model.record.concept.is_risk else []),
         f"After {counted(snapshot.row, 'row')}: {shown} (conditions) of those that the learner has weighed.",
         f"An arrow runs from a sponsor to what was built from it. {WEIGHTS_NOTE}",
+    ]
+    reasons = [
+        f"“{clipped(in_words(move.expr, brief=True), CAPTION_WIDTH)}” was retracted {search.why_retracted(move)}"
+        for move in sorted(retractions, key=lambda move: move.row)[-MAX_REASONS:]
     ]
     key = "".join(
         f'<td border="1" bgcolor="{look["fillcolor"]}" color="{look["color"]}" style="{look["style"].split(",")[1]}">'
@@ -190,8 +187,9 @@ def _caption(model: ModelText, snapshot: Snapshot) -> str:
         for name, meaning, look in LEGEND
     )
     lines = [
-        f'<font point-size="17"><b>{_markup(wrapped(title, *CAPTION_SIZE))}</b></font>',
-        *(f'<font color="{FAINT}">{note}</font>' for note in notes),
+        f'<font point-size="17"><b>{_markup(wrapped(model.headline if is_now else then, CAPTION_WIDTH))}</b></font>',
+        *(f'<font color="{FAINT}">{_markup([note])}</font>' for note in notes),
+        *(f'<font color="{RETRACTED_INK}">{_markup(textwrap.wrap(reason, NOTE_WIDTH))}</font>' for reason in reasons),
         f'<table border="0" cellspacing="6" cellpadding="4"><tr>{key}</tr></table>',
     ]
     return f'<<table border="0">{"".join(f"<tr><td>{line}</td></tr>" for line in lines)}</table>>'

@@ -23,6 +23,8 @@ from stagger_sym._views.changes import ChangeList, ChangeText, correction, text_
 from stagger_sym._views.formatting import STATUS_WORDS, WEIGHTS_NOTE, counted, percent, weight
 from stagger_sym._views.model_text import ModelText, accuracies
 from stagger_sym._views.rates import RateText
+from stagger_sym._views.search_text import SearchText
+from stagger_sym._views.segments import segment_texts, segments_note
 
 # Each view lists this many rows of a table, to fit a screen, and counts the rest.
 SUMMARY_CHARACTERIZATIONS = 5
@@ -39,9 +41,10 @@ _KIND_STYLES = {"drift": "bold red", "recurrence": "bold blue", "noise": "bold y
 def summary(record: Record, score: Stretch | None = None) -> RenderableType:
     """What `learn` found. `score` is that of one run; without it, the model's whole life is scored."""
     model = ModelText(record)
-    strongest = _characterizations(record.frontier[:SUMMARY_CHARACTERIZATIONS])
+    strongest = _characterizations(model, record.frontier[:SUMMARY_CHARACTERIZATIONS])
     return Group(
         _rule(model),
+        *_segments(model),
         section("Strongest characterizations", strongest),
         _changes(model, in_detail=False),
         accuracy(score or record.timeline.total),
@@ -53,8 +56,9 @@ def inspection(record: Record) -> RenderableType:
     shown = frontier[:INSPECTED_CHARACTERIZATIONS]
     return Group(
         _rule(model),
+        *_segments(model),
         _changes(model, in_detail=True),
-        section(f"Frontier: the strongest {len(shown):,} of {len(frontier):,}", _characterizations(shown)),
+        section(f"Frontier: the strongest {len(shown):,} of {len(frontier):,}", _characterizations(model, shown)),
         section("Story of the rule", *_derivation(model)),
         accuracy(record.timeline.total),
     )
@@ -106,12 +110,12 @@ def section(title: str, *parts: RenderableType) -> RenderableType:
     return Group(Text(title, "bold"), Padding(Group(*parts), (0, 0, 1, 2), expand=False))
 
 
-def _table(numbers: list[str], note: str, rows: Iterable[Iterable[str]]) -> Table:
+def _table(numbers: list[str], note: str, rows: Iterable[Iterable[str]], last: str = "characterization") -> Table:
     """The characterization comes last, so that a long one does not push the numbers out of sight."""
     table = Table(
         *(Column(name, justify="right", no_wrap=True) for name in numbers),
         Column(note, no_wrap=True),
-        Column("characterization", overflow="fold"),
+        Column(last, overflow="fold"),
         box=None,
         header_style="dim",
         pad_edge=False,
@@ -126,8 +130,17 @@ def _rule(model: ModelText) -> RenderableType:
     return section("Rule", Text(model.headline, "bold green"), *map(Text, sentences))
 
 
-def _characterizations(items: Iterable[Characterization]) -> RenderableType:
-    rows = ((weight(item.ls), weight(item.ln), STATUS_WORDS[item.status], str(item)) for item in items)
+def _segments(model: ModelText) -> list[RenderableType]:
+    if not model.record.rows:
+        return []
+    rows = [(each.share, each.rate, each.elsewhere, each.interval, str(each.segment)) for each in segment_texts(model)]
+    table = [_table(["rows", "rate", "elsewhere"], "95% interval", rows, "where")] if rows else []
+    return [section(f"Segments: how often {model.outcome}", *table, Text(segments_note(model), "dim"))]
+
+
+def _characterizations(model: ModelText, items: Iterable[Characterization]) -> RenderableType:
+    search = SearchText(model)
+    rows = ((*search.weight_cells(item), STATUS_WORDS[item.status], str(item)) for item in items)
     return Group(_table(["LS", "LN"], "status", rows), Text(WEIGHTS_NOTE, "dim"))
 
 
@@ -185,7 +198,7 @@ def _labelled(facts: list[tuple[str, str]]) -> list[RenderableType]:
 
 
 def _derivation(model: ModelText) -> Iterator[RenderableType]:
-    for cause, moves in model.derivation():
+    for cause, moves in SearchText(model).derivation():
         yield Text(cause)
         for operator, (first, *others), result, status in moves:
             sponsors = [(f"{operator} of", first), *(("", sponsor) for sponsor in others)]

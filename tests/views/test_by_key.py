@@ -24,3 +24,10 @@ def test_a_key_shows_its_latest_change_of_rule_before_any_noise():
         "b: drift at row 200: color is green  →  color is red  (and 1 other change)",
         "a: random noise at row 300: the rule stays: color is red",
     ]
+
+
+def test_a_key_whose_label_is_a_risk_gets_its_rates():
+    record = replace(with_changes([])._learner.record(), concept=Concept(RED, Counts(41, 34, 59, 166), range(300, 600)))
+    text = printed(overview({"a": record}, "shop", record.timeline.total))
+    assert "likelier where color is red" in text
+    assert "a: the share of True is 41% there, and 17% elsewhere, in rows 300 to 599" in text

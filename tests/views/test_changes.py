@@ -3,6 +3,7 @@ from dataclasses import replace
 from stagger_sym._evidence import Counts
 from stagger_sym._results.source import Source
 from stagger_sym._views.changes import ChangeList, change_json, correction
+from stagger_sym._views.model_text import ModelText
 from tests.views.samples import BLUE, GREEN, RED, above, change, move, text_with
 
 
@@ -16,8 +17,8 @@ def test_a_change_is_told_by_meaning_with_its_evidence():
     [text] = ChangeList(text_with(change("drift", 200, GREEN & above(3), RED & above(5)))).all
     assert text.edits == {"moved": ["price > 3 → 5"], "added": ["color is red"], "dropped": ["color is green"]}
     assert text.dating == "Began between rows 198 and 203, and was noticed at row 209."
-    assert text.effect == "Of 100 rows since, 35 (35%) are now judged differently."
-    assert "wrong on 5% of rows before this and on 40% of rows after; the new rule, on 10%" in text.evidence
+    assert text.effect == "Of 100 rows since, 35 (35%) are judged differently."
+    assert "wrong on 5% of 100 rows before this and on 40% of 100 rows after; the new rule, on 10%" in text.evidence
     assert "about 20 to 1" in text.evidence
 
 
@@ -35,8 +36,8 @@ def test_missing_values_go_unmentioned_where_there_were_none():
 def test_noise_is_told_by_its_two_error_rates():
     [text] = ChangeList(text_with(change("noise", 200, RED, RED, noise="random"))).all
     assert text.title == "random noise at row 200"
-    assert "said True, it was wrong on 0% of rows before this and on 40% of rows after" in text.evidence
-    assert "said False, it was wrong on 9.1% of rows before this and on 40% of rows after" in text.evidence
+    assert "said True, it was wrong on 0% of 45 rows before this and on 40% of 50 rows after" in text.evidence
+    assert "said False, it was wrong on 9.1% of 55 rows before this and on 40% of 50 rows after" in text.evidence
 
 
 def test_hundreds_of_changes_fold_into_a_few_sentences():
@@ -99,6 +100,18 @@ def test_the_json_of_a_move_has_its_rows_and_rates():
 def test_noise_that_ended_says_when():
     [text] = ChangeList(text_with(replace(change("noise", 200, RED, RED, noise="random"), until=260))).all
     assert text.title == "random noise at row 200, until row 260"
+
+
+def test_noise_with_no_known_end_runs_to_the_next_change():
+    model = text_with(change("noise", 200, RED, RED, noise="random"), change("drift", 300, RED, GREEN))
+    noise, _ = ChangeList(model).all
+    assert model.end_of(noise.change) == 300
+    assert noise.dating.endswith("No end to it was found before the change at row 300.")
+
+
+def test_a_changes_figures_stop_where_its_era_does(drifting):
+    for era, each in zip(ModelText(drifting._learner.record()).eras[1:], drifting.changes, strict=True):
+        assert 0 < each.after.counts.total == each.old_rule_since.total <= era.rows
 
 
 def test_a_correction_says_only_what_differs():

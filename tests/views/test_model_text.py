@@ -21,11 +21,25 @@ def test_a_rule_proposed_after_its_drift_was_noticed_is_a_refinement():
 
 
 def test_the_rule_is_set_beside_a_constant_guess_and_a_rare_label_gets_its_lift():
-    model = text_with(concept=Concept(RED, Counts(6, 4, 14, 76)))
+    model = text_with(concept=Concept(RED, Counts(9, 6, 1, 84), range(500, 600)))
     accuracy, precision, lift = model.quality()
-    assert accuracy.endswith("right on 82% of 100 recent rows; always saying False would be right on 90%.")
-    assert "right 30% of the time (precision), and it finds 60%" in precision
-    assert "3.0 times as likely" in lift
+    assert accuracy.endswith("93% of rows 500 to 599, looking back; always saying False would be right on 85%.")
+    assert "right 90% of the time (precision), and it finds 60%" in precision
+    assert "6.0 times as likely" in lift
+
+
+def test_a_risk_is_told_as_two_rates_with_the_rows_that_they_are_of():
+    model = text_with(concept=Concept(RED, Counts(41, 34, 59, 166), range(300, 600), held_out=True))
+    assert model.headline == "the share of True is 41% where color is red, and 17% elsewhere"
+    rows, reach = model.quality()
+    assert rows == "Those rates are counted on rows 300 to 599, which it was not fitted on."
+    assert reach.startswith("The condition holds for 33.3% of those rows, and for 54.7% of the ones that are True.")
+
+
+def test_a_risk_with_a_not_around_it_is_told_by_the_rows_that_it_names():
+    model = text_with(concept=Concept(~(GREEN | (RED & above(3))), Counts(41, 34, 59, 166)))
+    assert model.headline.endswith("is 17% where color is green or (color is red and price > 3), and 41% elsewhere")
+    assert model.quality()[1].startswith("The condition holds for 66.7% of those rows, and for 45.3%")
 
 
 def test_noise_does_not_end_a_rule():
@@ -51,4 +65,4 @@ def test_dates_are_used_and_an_inexact_one_says_so(time, words):
 
 def test_a_rule_for_the_negatives_reads_as_unless():
     model = text_with(concept=Concept(~(GREEN | BLUE | (RED & above(3))), Counts()))
-    assert model.outline() == ("the label is True unless", ["color is blue or green", "color is red and price > 3"])
+    assert model.outline() == ("the label is True unless", ["color is blue or green", "color is red and price > 3"], "")

@@ -4,11 +4,14 @@ from xml.etree import ElementTree
 import polars as pl
 import pytest
 
-from stagger_sym import PaperStagger
+from stagger_sym import Characterization, PaperStagger
+from stagger_sym._evidence import Counts
 from stagger_sym._logic.atoms import Atom
 from stagger_sym._logic.canonical import canonical, implies
-from stagger_sym._views.search_space import LOOKS, RULE_LOOK, levels
-from tests.views.samples import NAME, TARGET, VALUE, learned
+from stagger_sym._logic.wording import in_words
+from stagger_sym._results.history import Snapshot
+from stagger_sym._views.search_space import LOOKS, RULE_LOOK, levels, search_space
+from tests.views.samples import NAME, TARGET, VALUE, learned, text_with
 
 A, B, C, D, E = (Atom(name, "=", "x") for name in "abcde")
 XLINK_TITLE = "{http://www.w3.org/1999/xlink}title"
@@ -31,7 +34,7 @@ def test_the_picture_shows_status_weights_and_sponsorship(drifting):
     for item in snapshot.characterizations:
         look = RULE_LOOK if item.node == snapshot.concept else LOOKS[item.status]
         assert shown[str(item)].find("{*}ellipse").get("fill") == look["fillcolor"]
-        assert " · LN " in "".join(shown[str(item)].itertext())
+        assert " · " in "".join(shown[str(item)].itertext())
     marks = {text.text.strip() for text in svg.iterfind(".//{*}g[@class='edge']//{*}text")}
     assert {"AND", "OR"} <= marks <= {"AND", "OR", "NOT"}
 
@@ -55,7 +58,7 @@ def test_what_implies_another_is_never_to_its_right(max_columns):
         A | B | C | D | E,
         (A | B) & (C | D),
     ]
-    level = levels([list(map(canonical, exprs))], max_columns)
+    level = levels(list(map(canonical, exprs)), max_columns)
     assert len(set(level.values())) <= max_columns
     assert level[A] == level[~B] == 0
     for specific, general in permutations(level, 2):
@@ -83,3 +86,25 @@ def test_mushroom_fits_a_screen(data_folder):
     svg = drawn(model)
     assert 10 < len(ellipses(svg)) < len(model.lineage) / 5
     assert max(map(float, svg.get("viewBox").split())) < 2000
+
+
+def test_a_retraction_is_drawn_with_its_row_and_its_reason(drifting):
+    retracted = {
+        item.node for item in drifting._learner.record().snapshot.characterizations if item.status == "retracted"
+    }
+    move = [move for move in drifting.history.moves if move.kind == "retract" and move.node in retracted][-1]
+    svg = drawn(drifting)
+    assert f"retracted at row {move.row:,}" in "".join(ellipses(svg)[in_words(move.expr)].itertext())
+    caption = " ".join(text.text for text in svg.iterfind("./{*}g/{*}text"))
+    assert f"was retracted at row {move.row:,}" in caption
+    assert (move.reason or "") in caption
+
+
+def test_the_rule_is_written_whole_and_other_long_sets_are_counted():
+    places = Atom("color", "in", [f"shade{number}" for number in range(60)])
+    rule, other = (Characterization(expr, 0, "established", Counts(1, 1, 1, 1)) for expr in (places & A, places))
+    record = text_with(snapshot=Snapshot(600, rule.node, (rule, other))).record
+    shown = ellipses(ElementTree.fromstring(search_space(record)._repr_svg_())).values()
+    labels = sorted((" ".join(text.text for text in link.iterfind("{*}text")) for link in shown), key=len)
+    assert labels[0].startswith("color is one of 60 values")
+    assert labels[1].startswith(str(rule))

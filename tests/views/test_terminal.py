@@ -2,6 +2,8 @@ import re
 
 from sympy import true
 
+from stagger_sym._logic.atoms import Atom
+from stagger_sym._results.concept import Segment
 from stagger_sym._results.explanation import Explanation, Factor
 from stagger_sym._views import terminal
 from stagger_sym._views.formatting import percent
@@ -49,6 +51,14 @@ def test_users_text_stays_text(awkward):
         assert all(words in text for words in (NAME, VALUE, OTHER_NAME, TARGET, LABEL))
         assert "\x1b" not in text
     assert NAME in printed(terminal.change_line(record, awkward.changes[0]))
+
+
+def test_segments_are_listed_with_their_rows():
+    segment = Segment(Atom("color", "in", ["blue", "red"]), 0.25, 0.413, (0.36, 0.47), 0.0172)
+    text = printed(terminal.summary(text_with(segments=(segment,)).record))
+    assert re.search(r"25% +41% +1.7% +36% to 47% +color is blue or red", text)
+    assert "Counted on rows 0 to 599." in text
+    assert "No group was found" in printed(terminal.summary(text_with(segments=()).record))
 
 
 def test_a_model_that_has_learned_nothing_says_so(learner_class):

@@ -1,4 +1,4 @@
-"""A record that keeps no rows gives the same views, less the example rows."""
+"""A record that keeps no rows gives the same views, less the example rows and what is counted on rows."""
 
 import re
 
@@ -19,9 +19,12 @@ def test_the_text_and_the_picture_are_the_same(drifting):
     assert views(record.without_rows()) == views(record)
 
 
-def test_the_report_loses_only_its_examples(drifting):
+def test_the_report_loses_only_what_it_takes_from_rows(drifting):
+    def page(record):
+        return re.sub(r'<table id="bands".*?</table>', "", report_page(record), flags=re.DOTALL)
+
     record = drifting._learner.record()
-    examples = r'<div class="scroll"><table class="examples">.*?</table></div>\n'
-    expected, tables = re.subn(examples, "", report_page(record), flags=re.DOTALL)
+    examples = r'<div [^>]*><table class="examples">.*?</table></div>\n'
+    expected, tables = re.subn(examples, "", page(record), flags=re.DOTALL)
     assert tables == len(record.changes) > 0
-    assert report_page(record.without_rows()).splitlines() == expected.splitlines()
+    assert page(record.without_rows()).splitlines() == expected.splitlines()

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from sympy import And, Not, Or
@@ -175,6 +175,11 @@ class PaperLearner(Description):
         # A stopgap taken up after a drift fails without its errors having risen. That is still the same drift.
         if changes and (onset.row <= changes[-1].detected or onset.evidence < CLEAR_RISE):
             return
+        if changes and self.window.start <= (last := changes[-1]).onset:
+            # Its figures end where its era does.
+            rows = self.kept_rows().between(last.onset, onset.row)
+            figures = compare_rules(self.schema, rows, last.before.expr, last.after.expr, is_noise=False)
+            self.journal.revise(last, replace(last, **figures), self.row)
         expr = shortened(retracted.node.expr, self.seen_values, sets=False)
         before = Concept(expr, self.counts_between(expr, retracted.since, onset.row))
         self.journal.report(self._drift(before, onset, self.row), self.row)
@@ -216,6 +221,5 @@ class PaperLearner(Description):
 def _worsened(errors: Bools, onset: int) -> str:
     """Why the move that set off backtracking is retracted."""
     before, since = (f"{np.count_nonzero(part):,} of {len(part):,}" for part in np.split(errors, [onset]))
-    return f"its rarer kind of error grew, and it was wrong on {since} rows" + f", against {before} before" * (
-        onset > 0
-    )
+    earlier = f", against {before} before" if onset else ""
+    return f"its rarer kind of error grew, and it was wrong on {since} rows{earlier}"

@@ -1,7 +1,8 @@
-"""The report's HTML, filled in from the templates."""
+"""The report as one HTML page that works offline."""
 
 from __future__ import annotations
 
+from functools import partial
 from itertools import accumulate
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
@@ -9,56 +10,91 @@ from plotly.offline import get_plotlyjs
 
 from stagger_sym._results.concept import Concept
 from stagger_sym._results.record import Record
-from stagger_sym._views.changes import ChangeList
-from stagger_sym._views.formatting import STATUS_WORDS, clipped, counted, percent, weight
-from stagger_sym._views.model_text import ModelText, accuracies, clause
+from stagger_sym._views.changes import ChangeList, ChangeText
+from stagger_sym._views.dates import row_range
+from stagger_sym._views.formatting import STATUS_WORDS, clipped, counted, percent, rounded_percent
+from stagger_sym._views.model_text import ModelText, accuracies
+from stagger_sym._views.rates import RateText
 from stagger_sym._views.report import charts
+from stagger_sym._views.report.bands import bands_of, rates_in
 from stagger_sym._views.report.replay import Replay
 from stagger_sym._views.search_space import LEGEND
+from stagger_sym._views.search_text import SearchText
+from stagger_sym._views.segments import segment_texts, segments_note
 
-# These keep the page under 10 MB however long the stream: Plotly itself takes half of that.
+# These keep the page under 10 MB, and quick to open, however long the stream: Plotly itself takes half of that.
 MAX_TABLE_ROWS = 200
-DETAIL_BYTES = 2_000_000
+DETAIL_BYTES = 1_500_000
+MAX_SLICE_CHARTS = 12
+MAX_TOOLTIP = 200
 
 
 def report_page(record: Record) -> str:
     model = ModelText(record)
-    changes, replay = ChangeList(model), Replay(model)
-    # Where only rates moved, the eras' rules may differ by chance, and bands would show that as the change.
-    has_bands = not changes.of_rates or any(change.moved is None for change in model.lasting)
-    rules = charts.rules_of(model.eras) if has_bands else {}
-    figures = {"timeline-chart": charts.timeline_chart(model, rules, changes)}
-    if changes.of_rates:
-        figures["rate-chart"] = charts.rate_chart(model, changes)
-    moving = enumerate(changes.moving_thresholds())
-    thresholds = {f"threshold-chart-{number}": charts.threshold_chart(model, bound) for number, bound in moving}
+    changes, search = ChangeList(model), SearchText(model)
+    replay, figures = Replay(search), _charts(model, changes) if record.rows else {}
+    lasting = [text for text in changes.all if not text.is_noise]
+    numbers = {text.change.id: number for number, text in enumerate(lasting, start=1)}
+    marks = [
+        {"id": text.change.id, "number": number, "row": text.change.onset, "kind": text.kind, "words": _tooltip(text)}
+        for number, text in enumerate(lasting, start=1)
+    ]
     page = _templates().get_template("page.html")
     return page.render(
         record=record,
         model=model,
-        accuracies=accuracies(record.timeline.total),
-        rolling_rows=charts.rolling_rows(record.timeline),
-        rules=[rule for rule in rules.values() if rule.colour in charts.COLOURS],
-        rule_count=sum(rule.concept.found for rule in rules.values()),
         changes=changes,
-        anchors=charts.anchors(changes),
-        numbers=charts.numbers(changes),
-        point_rows=charts.point_rows(record.timeline),
+        numbers=numbers,
         max_detailed=_detailed(changes),
-        threshold_charts=list(thresholds),
+        charts=figures,
+        point_rows=charts.point_rows(record.timeline),
+        rolling_rows=charts.rolling_rows(record.timeline),
+        accuracies=accuracies(record.timeline.total),
+        bands=bands_of(model.eras),
+        rates_in=partial(rates_in, model),
+        segments=segment_texts(model),
+        segments_note=segments_note(model) if record.rows else "",
+        search=search,
+        replay=replay,
         pictures=replay.pictures(),
         legend=LEGEND,
-        table=[(item, Concept(item.expr, item.counts)) for item in record.frontier[:MAX_TABLE_ROWS]],
-        frontier_size=len(record.frontier),
-        data={"figures": figures | thresholds, **replay.data()},
+        max_table_rows=MAX_TABLE_ROWS,
+        table=[(item, Concept(item.expr, search.counts(item))) for item in record.frontier[:MAX_TABLE_ROWS]],
+        data={
+            "charts": {name: chart._asdict() for name, chart in figures.items()},
+            "marks": marks,
+            "dates": _dates(model),
+            **replay.data(),
+        },
         plotly=get_plotlyjs(),
     )
+
+
+def _charts(model: ModelText, changes: ChangeList) -> dict[str, charts.Chart]:
+    """By their ids in the page."""
+    found = {"rate-chart": charts.rate_chart(model), "accuracy-chart": charts.accuracy_chart(model.record.timeline)}
+    for number, bound in enumerate(changes.moving_thresholds()):
+        found[f"threshold-chart-{number}"] = charts.threshold_chart(model, bound)
+    for change in [text.change for text in changes.of_rates if not text.is_noise][-MAX_SLICE_CHARTS:]:
+        if chart := charts.slice_chart(model, change):
+            found[f"slice-chart-{change.id}"] = chart
+    return found
+
+
+def _dates(model: ModelText) -> list[tuple[int, str]]:
+    """For the ticks. Empty unless the rows have dates in order."""
+    rows = sorted(model.record.source.times) if model.dates else []
+    return [(row, date) for row in rows if (date := model.date(row))]
+
+
+def _tooltip(text: ChangeText | RateText) -> str:
+    return clipped(text.sentence if isinstance(text, RateText) else f"{text.title}: {text.brief}", MAX_TOOLTIP)
 
 
 def _detailed(changes: ChangeList) -> int:
     """How many of the earlier changes there is room to give in full, the latest first. The others get a line each."""
     # Measured: a change's sentences and markup, and then its conditions as rules, edits and example rows.
-    sizes = (2000 + 6 * len(text.outcome) for text in reversed(changes.earlier))
+    sizes = (3000 + 6 * len(text.outcome) for text in reversed(changes.earlier))
     return sum(total <= DETAIL_BYTES for total in accumulate(sizes))
 
 
@@ -71,11 +107,12 @@ def _templates() -> Environment:
         lstrip_blocks=True,
     )
     environment.filters.update(
-        clause=clause,
         clipped=clipped,
         counted=counted,
         percent=percent,
-        weight=weight,
+        rounded_percent=rounded_percent,
+        row_range=row_range,
+        tooltip=_tooltip,
         number="{:,}".format,
         status=STATUS_WORDS.get,
     )

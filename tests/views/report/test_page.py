@@ -1,30 +1,53 @@
 """The report, driven in headless Chromium."""
 
+import re
 import shutil
+from itertools import pairwise
 
+import numpy as np
+import polars as pl
 import pytest
 from playwright.sync_api import expect, sync_playwright
 from sympy import true
 
+from stagger_sym import PaperStagger
 from stagger_sym._evidence import Counts
 from stagger_sym._logic.atoms import Atom
+from stagger_sym._logic.wording import in_words
 from stagger_sym._results.history import MAX_CHANGES
-from tests.views.samples import GREEN, LABEL, NAME, RED, TARGET, VALUE, above, change, move, with_changes
+from stagger_sym._views.search_text import NO_WEIGHT
+from tests.views.samples import (
+    GREEN,
+    LABEL,
+    NAME,
+    RED,
+    TARGET,
+    VALUE,
+    above,
+    change,
+    daily,
+    learned,
+    move,
+    with_changes,
+)
 
-# Where each ellipse is on the screen and how it is filled, at every step of the slider.
-EVERY_STEP = """() => {
-  const slider = document.getElementById("slider");
-  return Array.from({length: Number(slider.max) + 1}, (_, step) => {
+# At every fourth step: how many arrows there are, and those that pass through an ellipse.
+ARROWS = """() => {
+  const slider = document.getElementById("slider"), astray = [];
+  let arrows = 0;
+  for (let step = Number(slider.max); step >= 0; step -= 4) {
     slider.value = step;
     slider.dispatchEvent(new Event("input"));
-    const frame = document.getElementById("picture").getBoundingClientRect();
-    return [...document.querySelectorAll("#picture ellipse")].map((ellipse) => {
-      const box = ellipse.getBoundingClientRect(), id = ellipse.closest(".node").id;
-      const look = ellipse.getAttribute("fill");
-      return {id, look, x: box.x + box.width / 2 - frame.x, y: box.y + box.height / 2 - frame.y};
-    });
-  });
+    const ellipses = [...document.querySelectorAll("#picture [role=button] ellipse")];
+    for (const path of document.querySelectorAll("#picture .edge[id^=n] path")) {
+      const points = Array.from({length: 19}, (_, at) => path.getPointAtLength(path.getTotalLength() * (at + 1) / 20));
+      arrows += 1;
+      if (ellipses.some((ellipse) => points.some((point) => ellipse.isPointInFill(point)))) astray.push(step);
+    }
+  }
+  return [arrows, astray];
 }"""
+MARKS = "#changes .marks > *"
 
 
 @pytest.fixture(scope="module")
@@ -39,14 +62,15 @@ def browser():
 @pytest.fixture
 def open_report(browser, tmp_path):
     """Fails the test if the page reports an error or asks for any other file."""
-    page, problems = browser.new_page(viewport={"width": 1366, "height": 768}, offline=True), []
+    page, problems = browser.new_page(offline=True, reduced_motion="reduce"), []
     page.set_default_timeout(120_000)  # only to end a hang: on a busy machine, Plotly is slow to load
     path = tmp_path / "report.html"
     page.on("pageerror", problems.append)
     page.on("console", lambda message: problems.append(message.text))
     page.on("request", lambda request: request.url == path.as_uri() or problems.append(request.url))
 
-    def opened(model):
+    def opened(model, width=1366):
+        page.set_viewport_size({"width": width, "height": 768})
         model.save_report(path)
         page.goto(path.as_uri())
         return page
@@ -56,139 +80,161 @@ def open_report(browser, tmp_path):
     assert not problems
 
 
-def traces(page):
-    return {trace.get("name"): trace for trace in page.evaluate("document.getElementById('timeline-chart').data")}
+def curves(page, chart):
+    return {curve["name"]: curve for curve in page.evaluate("id => document.getElementById(id).data", chart)}
+
+
+def sections(page):
+    return page.locator("section").evaluate_all("sections => sections.map(section => section.id)")
+
+
+def edges(page, selector):
+    """The left and right of each, in pixels."""
+    boxes = "all => all.map(each => each.getBoundingClientRect()).map(box => [box.left, box.right])"
+    return page.locator(selector).evaluate_all(boxes)
 
 
 def column(page, number):
     return page.locator(f"#characterizations td:nth-child({number})").all_inner_texts()
 
 
-def check_words_and_timeline(page, model):
-    expect(page.locator("h1")).to_have_text(f"the label is True when {model.concept}")
+def check_words_and_charts(page, model):
+    assert sections(page)[:3] == ["rule", "changes", "segments"]
+    expect(page.locator("#headline")).to_have_text(f"the label is True when {model.concept}")
     expect(page.locator("#rule")).to_contain_text(f"It has held since row {model.changes[-1].onset}")
-    drawn = traces(page)
-    assert {"this model", "always the majority label", "repeat the last label"} <= set(drawn)
-    assert drawn["drift"]["x"] == [change.onset for change in model.changes]
-    assert drawn["this model"]["y"][-1] == 1 > min(drawn["this model"]["y"])
-    expect(page.locator("#timeline-chart .bars .point")).to_have_count(3)
-    examples = page.locator("#change-0 .examples")
-    expect(examples.locator("thead th")).to_have_text(["row", *(str(each.row) for each in model.changes[0].examples)])
-    expect(examples.locator("tfoot tr").last.locator("td")).to_have_text(
-        [str(each.positive) for each in model.changes[0].examples]
-    )
+    accuracy = curves(page, "accuracy-chart")["this model"]["y"]
+    assert accuracy[-1] == 1 > min(accuracy)
+    [(left, right)] = edges(page, "#rate-chart .nsewdrag")
+    marked = [1200 * (sum(ends) / 2 - left) / (right - left) for ends in edges(page, MARKS)]
+    assert marked == pytest.approx([change.onset for change in model.changes], abs=2)
+    expect(page.locator("#changes .bands b")).to_have_text(["rule 1", "rule 2", "rule 3"])
+    first = model.changes[0]
+    expect(page.locator("#change-1 .examples thead th")).to_have_text(["row", *(str(x.row) for x in first.examples)])
+    expect(page.locator("#frontier .note").first).to_contain_text("as they stand after row 1,199")
+
+
+def check_the_search_at_a_change(page, model):
+    change = model.changes[0]
+    page.locator("#change-1 a[data-step]").press("Enter")
+    expect(page.locator("#step-title")).to_be_in_viewport()
+    row = min(snapshot.row for snapshot in model.history.snapshots if snapshot.row > change.detected)
+    expect(page.locator("#step-title")).to_have_text(f"After {row} rows")
+    move = next(move for move in model.history.moves if move.kind == "retract" and move.expr == change.before.expr)
+    expect(page.locator("#retractions")).to_contain_text(f"{change.before} was retracted at row {move.row}")
+    expect(page.locator("#retractions")).to_contain_text(move.reason or "")
+    stride = model.history.snapshots[0].row
+    elections = [move for move in model.history.moves if move.nominees and row - stride <= move.row < row]
+    assert bool(elections) == isinstance(model, PaperStagger)
+    winners = [in_words(each.node.expr) for move in elections for each in move.nominees if each.node in move.sponsors]
+    expect(page.locator("#elections .won")).to_have_text([re.compile(f"^{re.escape(words)} ") for words in winners])
 
 
 def check_node_details(page):
-    page.locator("#picture .node", has_text="or size is small").first.click()
+    page.locator("#slider").press("End")
+    page.locator("#picture .node", has_text="or size is small").first.press("Space")
     expect(page.locator("#node-words")).to_have_text("shape is circular or size is small")
-    expect(page.locator("#node-status")).to_contain_text("retracted")
+    expect(page.locator("#node-status")).to_contain_text("retracted at row")
     assert sorted(page.locator("#node-sponsors li").all_inner_texts()) == ["shape is circular", "size is small"]
     ls, ln = page.evaluate("document.getElementById('node-chart').data.map(trace => trace.y.filter(Boolean))")
     counts = Counts(*(int(page.inner_text(f"#count-{cell}").replace(",", "")) for cell in range(4)))
+    expect(page.locator("#node-rows")).to_have_text(f"Counted on rows {1200 - counts.total} to 1,199")
     assert (ls[-1], ln[-1]) == pytest.approx((counts.ls, counts.ln), rel=0.001)
-    low, high = page.evaluate("document.getElementById('node-chart').layout.yaxis.range")
-    assert 10**low < min(ls + ln) < max(ls + ln) < 10**high
-    assert max(ls) > 20
-    assert min(ln) < 0.2
     page.locator("#node-sponsors button", has_text="circular").click()
     expect(page.locator("#node-words")).to_have_text("shape is circular")
 
 
 def check_slider(page):
-    steps, first_seen = page.evaluate(EVERY_STEP), {}
-    for node in (node for step in steps for node in step):
-        first = first_seen.setdefault(node["id"], node)
-        assert (node["x"], node["y"]) == pytest.approx((first["x"], first["y"]), abs=1)
-    assert any(node["look"] != first_seen[node["id"]]["look"] for node in steps[-1])
-    assert {node["id"] for node in steps[0]} != {node["id"] for node in steps[-1]}
     page.click("#play")
     expect(page.locator("#step-title")).not_to_have_text("After 1,200 rows")
     page.click("#play")
     expect(page.locator("#play")).to_have_text("Play")
+    arrows, astray = page.evaluate(ARROWS)
+    assert arrows > 10
+    assert not astray
 
 
 def check_sorting(page):
     for order in True, False:
         page.locator("#characterizations th", has_text="LS").click()
-        weights = [float(text.replace(",", "")) for text in column(page, 3)]
+        weights = [float(text.replace(",", "")) for text in column(page, 3) if text != NO_WEIGHT]
         assert weights == sorted(weights, reverse=order) != sorted(weights, reverse=not order)
     page.get_by_role("button", name="characterization", exact=True).click()
     assert column(page, 1) == sorted(column(page, 1))
 
 
-def check_print(page):
-    """Printing narrows the chart, and leaves it as it was."""
-    size = "['width', 'height'].map(side => document.querySelector('#timeline-chart .main-svg').getAttribute(side))"
-    before = page.evaluate(size)
-    assert page.pdf().startswith(b"%PDF")
-    assert page.evaluate(size) == before
-
-
 def test_a_reader_goes_through_the_page(open_report, drifting):
     page = open_report(drifting)
-    check_words_and_timeline(page, drifting)
+    check_words_and_charts(page, drifting)
+    check_the_search_at_a_change(page, drifting)
     check_node_details(page)
     check_slider(page)
     check_sorting(page)
-    check_print(page)
 
 
 def test_users_text_stays_text(open_report, awkward):
     page = open_report(awkward)
-    expect(page.locator("h1")).to_contain_text(f"{TARGET} is {LABEL} when {NAME} is {VALUE}")
+    expect(page.locator("#headline")).to_contain_text(f"{TARGET} is {LABEL} when {NAME} is {VALUE}")
     expect(page.locator("#node-words")).to_have_text(str(awkward.concept))
-    page.locator("#timeline-chart .bars .point").last.hover(force=True)
-    expect(page.locator("#timeline-chart .hovertext")).to_contain_text(f"{NAME} is {VALUE}")
-    page.evaluate(EVERY_STEP)
+    assert f"{NAME} is {VALUE}" in page.locator("#changes .bands span").last.get_attribute("title")
+    page.evaluate(ARROWS)
     expect(page.locator("img, u")).to_have_count(0)
 
 
-def test_kinds_of_change_are_marked_differently_and_dated(open_report):
-    model = with_changes(
-        [
-            change("drift", 100, RED, GREEN),
-            change("noise", 200, GREEN, GREEN, noise="systematic"),
-            change("recurrence", 400, GREEN, RED, recurs_from=0),
-        ]
+def test_a_risk_with_long_names_fits_a_phone_and_leads_with_the_rate(open_report):
+    name, random = "a_very_long_column_name_" * 4, np.random.default_rng(0)
+    frame = pl.DataFrame({name: random.choice(["x" * 70, "y"], 500)})
+    late = random.random(500) < np.where(frame[name] == "y", 0.1, 0.6)
+    page = open_report(learned(PaperStagger(), frame, late), width=390)
+    assert sections(page)[:3] == ["changes", "segments", "rule"]
+    expect(page.locator("#headline")).to_have_text(
+        re.compile(r"True is \d+% where .*, and [\d.]+% elsewhere", re.DOTALL), use_inner_text=True
     )
-    model._learner.journal.source.times.update({0: "2024-01-01", 400: "2024-03-05", 599: "2024-04-30"})
-    page = open_report(model)
-    drawn = traces(page)
-    assert len({drawn[kind]["marker"]["symbol"] for kind in ("drift", "noise", "recurrence")}) == 3
-    first, second, third = drawn[None]["marker"]["color"]
-    assert first == third != second
-    expect(page.locator("#rule")).to_contain_text("It has held since 2024-03-05")
-    expect(page.locator("#timeline-chart .xtick").last).to_contain_text("2024-04-30")
+    rates = {f"{late[side].mean():.0%}" for side in (frame[name] == "y", frame[name] != "y")}
+    shown = page.locator("#segments tbody tr").first.locator("b").all_inner_texts()
+    assert {f"{float(text[:-1]):.0f}%" for text in shown} == rates
+    assert page.evaluate("document.documentElement.scrollWidth") == 390
+    page.emulate_media(color_scheme="dark")
+    expect(page.locator("body")).not_to_have_css("background-color", "rgb(255, 255, 255)")
+    expect(page.locator("#picture")).to_have_css("filter", re.compile("invert"))
 
 
-def test_moves_of_a_rate_are_drawn_on_the_rate(open_report):
+def test_moves_of_a_rate_are_drawn_dated_and_printed(open_report):
     episodes = [move("noise", 300 + 40 * n, true, until=320 + 40 * n, evidence=9 - n) for n in range(5)]
-    model = with_changes([move(), move(moved=Atom(NAME, "=", VALUE)), *episodes])
+    model = with_changes([move(moved=RED), move(moved=Atom(NAME, "=", VALUE)), *episodes])
+    model._learner.journal.source.times.update(daily())
     page = open_report(model)
-    drawn = {trace["name"]: trace for trace in page.evaluate("document.getElementById('rate-chart').data")}
-    assert (drawn["lasting change"]["x"], drawn["lasting change"]["text"]) == ([200], ["1, 2"])
-    assert (drawn["episode"]["x"], drawn["episode"]["width"]) == ([300, 340, 380, 420, 460], [20] * 5)
-    average = drawn["its average between lasting changes"]["y"]
+    expect(page.locator(MARKS)).to_have_text(["1\N{EN DASH}2"])
+    expect(page.locator("#rate-chart .xtick").first).to_have_text("2013-03-01")
+    [(left, right)] = edges(page, "#rate-chart .nsewdrag")
+    spans = [600 * (end - left) / (right - left) for ends in edges(page, "#changes .spans a") for end in ends]
+    assert spans == pytest.approx(range(300, 500, 20), abs=1)
+    average = curves(page, "rate-chart")["its average between lasting changes"]["y"]
     assert 200 * average[0] + 400 * average[-1] == pytest.approx(model.history.timeline.total.positives, abs=0.01)
-    expect(page.locator("#change-0 .rates td b")).to_have_text(["15%", "23%", "15%", "17%"])
-    expect(page.locator("#change-1 .rates tbody th").first).to_have_text(f"where {NAME} is {VALUE}")
-    expect(page.locator("#timeline-chart .bars .point, #rules, img")).to_have_count(0)
-    expect(page.locator("#change-6 .rates")).to_be_hidden()
-    page.locator("#rate-chart .bars .point").last.click(force=True)
-    expect(page.locator("#change-6 .rates")).to_be_visible()
+    assert [set(curve["y"]) for curve in curves(page, "slice-chart-1").values()] == [{1}, {0}]
+    expect(page.locator("#change-1 .rates td b")).to_have_text(["15%", "23%", "15%", "17%"])
+    expect(page.locator("#change-2 .rates tbody th").first).to_have_text(f"where {NAME} is {VALUE}")
+    folded = page.locator("#change-7 .rates")
+    assert not folded.evaluate("table => table.checkVisibility()")
+    page.emulate_media(media="print")
+    assert folded.evaluate("table => table.checkVisibility()")
+    page.emulate_media(media="screen")
+    page.locator("#changes .spans a").last.click()
+    expect(folded).to_be_in_viewport()
 
 
-def test_a_full_change_log_is_folded_and_the_page_stays_small(open_report, tmp_path):
+def test_a_full_change_log_stays_small_and_legible(open_report, tmp_path):
     rules = [(RED & above(number % 9)) | GREEN for number in range(MAX_CHANGES + 6)]
     changes = [change("drift", number + 2, rules[number], rules[number + 1]) for number in range(MAX_CHANGES + 5)]
     page = open_report(with_changes(changes, rows=1100))
     assert (tmp_path / "report.html").stat().st_size < 10_000_000
     expect(page.locator("#changes h2")).to_contain_text("1,000 drifts, after 5 no longer held")
     expect(page.locator("#changes .summary")).to_contain_text("keeps moving")
-    expect(page.locator("#changes .change:visible")).to_have_count(3)
-    page.locator("#timeline-chart .scatter .point").nth(900).click(force=True)
-    expect(page.locator("#changes .change:visible")).to_have_count(4)
+    assert all(one[1] < other[0] for one, other in pairwise(edges(page, MARKS)))
+    page.locator(MARKS).last.press("Enter")
+    page.locator("#changes [data-zoom=in]").first.click(click_count=3)
+    mark = page.locator("#changes .marks a").first
+    mark.press("Enter")
+    expect(page.locator(f"{mark.get_attribute('href')} .change")).to_be_in_viewport()
 
 
 def test_a_model_that_has_learned_nothing_has_a_page(open_report, learner_class):

@@ -1,0 +1,100 @@
+"""The search in words: a characterization's weights, how the rule was built, and what was retracted."""
+
+from __future__ import annotations
+
+from functools import cached_property
+from itertools import groupby
+from typing import NamedTuple
+
+from stagger_sym._evidence import Counts
+from stagger_sym._logic.wording import in_words
+from stagger_sym._results.concept import Characterization
+from stagger_sym._search.lineage import Error, Move, Node
+from stagger_sym._views.dates import row_range
+from stagger_sym._views.formatting import STATUS_WORDS, counted, weight
+from stagger_sym._views.model_text import ModelText
+
+# A derivation gives this many of the latest moves, and counts the rest.
+MAX_MOVES = 30
+NO_WEIGHT = "\N{EN DASH}"
+
+
+class MoveText(NamedTuple):
+    operator: str
+    sponsors: list[str]
+    result: str
+    status: str
+
+
+class SearchText:
+    def __init__(self, model: ModelText) -> None:
+        self.model, self.lineage = model, model.record.lineage
+        # The paper's learner starts each count of its frontier above zero.
+        self.initial_count = int(model.record.settings.get("initial_count") or 0)
+
+    def counts(self, item: Characterization) -> Counts:
+        """Of rows, and nothing else."""
+        return Counts(*(count - self.initial_count * item.is_live for count in item.counts))
+
+    def rows(self, item: Characterization, stop: int) -> str:
+        """Those that it had been counted on after `stop` rows."""
+        total = self.counts(item).total
+        return row_range(stop - total, stop) if total else "no rows"
+
+    def weights(self, item: Characterization) -> tuple[float | None, float | None]:
+        """LS and LN. A side that no row fell on has no weight."""
+        counts = self.counts(item)
+        return item.ls if counts.matched else None, item.ln if counts.matched < counts.total else None
+
+    def weight_cells(self, item: Characterization) -> list[str]:
+        return [NO_WEIGHT if each is None else weight(each) for each in self.weights(item)]
+
+    def weights_in_words(self, item: Characterization) -> str:
+        ls, ln = self.weights(item)
+        if not self.counts(item).total:
+            return "no rows yet"
+        return f"{f'LS {weight(ls)}' if ls else 'no match'} · {f'LN {weight(ln)}' if ln else 'no miss'}"
+
+    def derivation(self) -> list[tuple[str, list[MoveText]]]:
+        """How the rule was built, from the sponsorship DAG: oldest first, each row with the moves made there."""
+        lineage, concept = self.lineage, self.model.record.concept_node
+        if concept is None:
+            return [("There is no rule yet.", [])]
+        nodes = [node for node in reversed(lineage.ancestry(concept)) if lineage.operator(node)]
+        if not nodes:
+            return [("The rule is a simple characterization, so it needed no sponsors.", [])]
+
+        def move(node: Node) -> MoveText:
+            facts, sponsors = lineage.graph.nodes[node], [in_words(each.expr) for each in lineage.sponsors(node)]
+            return MoveText(facts["operator"], sponsors, in_words(node.expr), STATUS_WORDS[facts["status"]])
+
+        earlier, latest = nodes[:-MAX_MOVES], nodes[-MAX_MOVES:]
+        steps: list[tuple[str, list[MoveText]]] = []
+        if earlier:
+            steps.append((f"After {counted(len(earlier), 'earlier move')}:", []))
+        for (row, error), made in groupby(latest, key=lambda node: (node.born, lineage.graph.nodes[node]["error"])):
+            steps.append((f"{self.cause(row, error)} led to:", list(map(move, made))))
+        return steps
+
+    def cause(self, row: int, error: Error | None) -> str:
+        """What set off the moves at a row."""
+        wrong = f"an error of {error} (wrongly expected {self.model.label(error == 'commission')})"
+        return f"At {self.model.when(row)}, {wrong if error else 'a search'}"
+
+    def retraction(self, item: Characterization, stop: int) -> Move | None:
+        """The move that had left it retracted after `stop` rows, if that is still held."""
+        moves = self._retractions.get(item.node, []) if item.status == "retracted" else []
+        return next((move for move in reversed(moves) if move.row < stop), None)
+
+    def why_retracted(self, move: Move) -> str:
+        """What follows "retracted"."""
+        judged = "" if move.since is None else f", judged on {row_range(move.since, move.row + 1)}"
+        return f"at {self.model.when(move.row)}{judged}{f': {move.reason}' if move.reason else ''}."
+
+    @cached_property
+    def _retractions(self) -> dict[Node, list[Move]]:
+        found: dict[Node, list[Move]] = {}
+        for move in self.lineage.moves:
+            if move.kind == "retract":
+                found.setdefault(move.node, []).append(move)
+        return found
