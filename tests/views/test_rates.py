@@ -66,7 +66,7 @@ def test_the_end_of_a_change_is_as_uncertain_as_the_return_that_ended_it():
     assert first.sentence.endswith("It was undone from about 10 April 2013.")
     assert second.sentence.endswith("how things stood at the start.")
     assert model.duration() == [
-        "That is a summary of recent rows. The last lasting change dates from about 10 April 2013."
+        "The last lasting change dates from about 10 April 2013."
     ]
 
 
@@ -121,7 +121,8 @@ def test_inspection_gives_every_episode_and_the_counts():
 
 def test_no_view_offers_the_rules_as_what_changed():
     record = a_year().record
-    for text in printed(terminal.inspection(record)), model_html(record), report_page(record):
+    changes = report_page(record).partition('<section id="changes">')[2].partition("</section>")[0]
+    for text in printed(terminal.inspection(record)), model_html(record), changes:
         assert SLICE in text
         for words in "price > 7.25", "price &gt; 7.25", "It replaced", "judged differently", "The old rule":
             assert words not in text

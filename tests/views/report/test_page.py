@@ -200,7 +200,7 @@ def test_a_risk_with_long_names_fits_a_phone_and_leads_with_the_rate(open_report
 
 def test_moves_of_a_rate_are_drawn_dated_and_printed(open_report):
     episodes = [move("noise", 300 + 40 * n, true, until=320 + 40 * n, evidence=9 - n) for n in range(5)]
-    model = with_changes([move(moved=RED), move(moved=Atom(NAME, "=", VALUE)), *episodes])
+    model = with_changes([move(moved=RED), move(moved=Atom("color", "=", VALUE)), *episodes])
     model._learner.journal.source.times.update(daily())
     page = open_report(model)
     expect(page.locator(MARKS)).to_have_text(["1\N{EN DASH}2"])
@@ -212,7 +212,7 @@ def test_moves_of_a_rate_are_drawn_dated_and_printed(open_report):
     assert 200 * average[0] + 400 * average[-1] == pytest.approx(model.history.timeline.total.positives, abs=0.01)
     assert [set(curve["y"]) for curve in curves(page, "slice-chart-1").values()] == [{1}, {0}]
     expect(page.locator("#change-1 .rates td b")).to_have_text(["15%", "23%", "15%", "17%"])
-    expect(page.locator("#change-2 .rates tbody th").first).to_have_text(f"where {NAME} is {VALUE}")
+    expect(page.locator("#change-2 .rates tbody th").first).to_have_text(f"where color is {VALUE}")
     folded = page.locator("#change-7 .rates")
     assert not folded.evaluate("table => table.checkVisibility()")
     page.emulate_media(media="print")
