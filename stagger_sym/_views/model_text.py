@@ -19,7 +19,7 @@ from stagger_sym._results.change import Change
 from stagger_sym._results.concept import Concept
 from stagger_sym._results.record import Record
 from stagger_sym._results.timeline import Stretch
-from stagger_sym._views.dates import Dates
+from stagger_sym._views.dates import Dates, row_range
 from stagger_sym._views.formatting import counted, percent, rounded_percent
 
 # In the order of a Stretch's counts.
@@ -132,6 +132,10 @@ class ModelText:
         date = self.date(row)
         return f"{'about ' * (row not in self.record.source.times)}{date} (row {row:,})" if date else f"row {row:,}"
 
+    def rows(self, start: int, stop: int) -> str:
+        span = self.dates.span(start, stop)
+        return row_range(start, stop) + f" ({span})" * bool(span)
+
     def began(self, row: int) -> str:
         """The date of a row, as precisely as the change that began there knows it."""
         bounds = (change.onset_range for change in self.lasting if change.onset == row)
@@ -229,7 +233,7 @@ class ModelText:
         if not rows:
             return counted(total, "recent row")
         is_part = self.is_whole(rows) and total < len(rows)
-        return f"{total:,} of " * is_part + self.dates.with_rows(rows.start, rows.stop)
+        return f"{total:,} of " * is_part + self.rows(rows.start, rows.stop)
 
     def counted_on(self, concept: Concept) -> str:
         return f"{self._rows_of(concept)}, {'which it was not fitted on' if concept.held_out else 'looking back'}"

@@ -35,7 +35,7 @@ def segments_note(model: ModelText) -> str:
     era = model.eras[-1]
     # A learner may keep only the latest rows of a long era.
     start = max(era.start, model.first_kept) if len(model.record.kept) else era.start
-    rows = model.dates.with_rows(start, era.stop) + ", since the last lasting change" * (0 < start == era.start)
+    rows = model.rows(start, era.stop) + ", since the last lasting change" * (0 < start == era.start)
     if not model.record.segments:
         return f"No group was found whose rate stands out in {rows}."
     source = "Counted on" if model.is_whole(range(start, era.stop)) else "Estimated from a sample of"

@@ -65,9 +65,7 @@ def test_the_end_of_a_change_is_as_uncertain_as_the_return_that_ended_it():
     first, second = ChangeList(model).shown
     assert first.sentence.endswith("It was undone from about 10 April 2013.")
     assert second.sentence.endswith("how things stood at the start.")
-    assert model.duration() == [
-        "The last lasting change dates from about 10 April 2013."
-    ]
+    assert model.duration() == ["The last lasting change dates from about 10 April 2013."]
 
 
 def test_without_a_target_or_times_it_names_the_label_and_the_rows():

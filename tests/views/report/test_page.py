@@ -204,7 +204,7 @@ def test_moves_of_a_rate_are_drawn_dated_and_printed(open_report):
     model._learner.journal.source.times.update(daily())
     page = open_report(model)
     expect(page.locator(MARKS)).to_have_text(["1\N{EN DASH}2"])
-    expect(page.locator("#rate-chart .xtick").first).to_have_text("2013-03-01")
+    expect(page.locator("#rate-chart .xtick text").first).to_have_text("2013-03-01")
     [(left, right)] = edges(page, "#rate-chart .nsewdrag")
     spans = [600 * (end - left) / (right - left) for ends in edges(page, "#changes .spans a") for end in ends]
     assert spans == pytest.approx(range(300, 500, 20), abs=1)

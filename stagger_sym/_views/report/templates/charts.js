@@ -1,7 +1,7 @@
 // In pixels. The style sheet gives what lies over a chart the same margins.
 const MARGIN = { l: 48, r: 24, t: 4, b: 28 };
 const PRINTED_WIDTH = 660;
-const TICK_PITCH = 110;
+const TICK_GAP = 24;
 const DIGIT_WIDTH = 8;
 // With more changes in view than this, lines at their onsets would hide the curves.
 const MAX_ONSET_LINES = 30;
@@ -61,7 +61,7 @@ class Figure {
     this.frame.style.setProperty("--from", from);
     this.frame.style.setProperty("--to", to);
     if (this.frame.querySelector(".marks")) this.drawMarks((to - from) / pixels);
-    const ticks = ticksBetween(from, to, Math.max(2, Math.floor(pixels / TICK_PITCH)));
+    const ticks = ticksBetween(from, to, pixels);
     Plotly.relayout(this.chart, {
       width,
       "xaxis.range": [from, to],
@@ -100,14 +100,15 @@ class Figure {
   }
 }
 
-// At most so many, each a row and its label: where a year, month or day begins, or else at round numbers of rows.
-function ticksBetween(from, to, most) {
+// Each is a row and its label: where a year, month or day begins, or else at round numbers of rows.
+function ticksBetween(from, to, pixels) {
+  const room = (letters) => Math.max(2, Math.floor(pixels / (letters * DIGIT_WIDTH + TICK_GAP)));
   for (const length of DATE_LENGTHS) {
     const cut = data.dates.map(([row, date]) => [row, date.slice(0, length)]);
     const firsts = cut.filter(([row, date], at) => from <= row && row <= to && date !== cut[at - 1]?.[1]);
-    if (firsts.length >= Math.min(most + 1, 4)) return firsts.filter((_, at) => at % Math.ceil(firsts.length / most) === 0);
+    if (firsts.length > 3) return firsts.filter((_, at) => at % Math.ceil(firsts.length / room(length)) === 0);
   }
-  const least = Math.max(1, (to - from) / most);
+  const least = Math.max(1, (to - from) / Math.min(10, room(to.toFixed().length + 1)));
   const stride = [1, 2, 5, 10].map((digit) => digit * 10 ** Math.floor(Math.log10(least))).find((each) => each >= least);
   const ticks = [];
   for (let row = Math.ceil(from / stride) * stride; row <= to; row += stride) {
