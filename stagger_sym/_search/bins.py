@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from stagger_sym._compiler import inlined, kernel
 from stagger_sym._data.arrays import Bools, Floats, Ints
 from stagger_sym._data.cuts import follow_cuts
-from stagger_sym._search.conditions import ABOVE, AT_MOST, CONDITION, EQUALS, MISSING, Conditions
+from stagger_sym._search.conditions import ABOVE, AT_MOST, CONDITION, EQUALS, LISTED, MISSING, Conditions
 from stagger_sym._search.table import NOMINAL, NUMERIC
 
 # An attribute's first bin is for missing. A nominal one's second is for the values too rare to have their own.
@@ -22,17 +22,27 @@ MISSING_BIN, RARE_BIN, MAX_BINS = 0, 1, 256
 INTERVALS = 32
 # Cuts are placed on an even sample of this many rows.
 SAMPLE_ROWS = 4096
+# A label with less than this share of the rows is given this share while bins are chosen, so that they part its rows.
+RARE_SHARE, RAISED_SHARE = 0.05, 0.25
+# A set holds at most this many values. An attribute with fewer than this many needs none, as NOT does as well.
+MAX_SET, FEWEST_FOR_SETS = 24, 4
 
 Codes = NDArray[np.uint8]  # by attribute, then by row
 
 
 class Test(NamedTuple):
-    """A condition on bins: the attribute's bin is from `low` to `high`, or if negated is not."""
+    """A condition on bins: the attribute's bin is from `low` to `high` or one of `others`; or if negated, is not."""
 
     column: int
     low: int
     high: int
     negated: int
+    others: tuple[int, ...] = ()
+
+    @classmethod
+    def among(cls, column: int, codes: list[int], negated: int) -> Test:
+        first, *others = sorted(codes)
+        return cls(column, first, first, negated, tuple(others))
 
 
 @dataclass
@@ -44,8 +54,9 @@ class Bins:
     edges: np.ndarray = field(default_factory=lambda: np.zeros(0))  # an interval's upper cut, or a value's code
 
     @classmethod
-    def fitted(cls, values: Floats, kinds: Ints, previous: Bins) -> Bins:
+    def fitted(cls, values: Floats, kinds: Ints, previous: Bins, positive: Bools | None = None) -> Bins:
         """Cuts of the previous bins stay if they still fit."""
+        values = values if positive is None else _with_rare_label_repeated(values, positive)
         sample, edges = values[:: -(-len(values) // SAMPLE_ROWS)], []
         for column, kind in enumerate(kinds.tolist()):
             if kind == NOMINAL:
@@ -85,7 +96,11 @@ class Bins:
 
     def conditions(self, tests: tuple[Test, ...]) -> Conditions:
         """The same conjunction, on values."""
-        conditions = np.array([(*self._on_values(test), test.negated, False) for test in tests], CONDITION)
+        entries: list[tuple[int, int, float, int, bool]] = []
+        for test in tests:
+            entries += [(test.column, LISTED, self.of(test.column)[code], False, False) for code in test.others]
+            entries.append((*self._on_values(test), test.negated, False))
+        conditions = np.array(entries, CONDITION)
         conditions["ends_term"][-1] = True
         return conditions
 
@@ -112,7 +127,17 @@ def passing(codes: Codes, test: Test, rows: Ints) -> Ints:
 
 
 def _passes(codes: Codes, test: Test) -> Bools:
-    return np.not_equal((codes >= test.low) & (codes <= test.high), bool(test.negated))
+    holds = (codes >= test.low) & (codes <= test.high)
+    for code in test.others:
+        holds |= codes == code
+    return np.not_equal(holds, bool(test.negated))
+
+
+def _with_rare_label_repeated(values: Floats, positive: Bools) -> Floats:
+    rare = np.flatnonzero(positive != (2 * np.count_nonzero(positive) > len(positive)))
+    if not 0 < len(rare) < RARE_SHARE * len(values):
+        return values
+    return np.concatenate([values, values[rare.repeat(int(RAISED_SHARE * len(values) / len(rare)))]])
 
 
 def _frequent_codes(codes: Floats) -> Floats:

@@ -1,5 +1,7 @@
 """Literals as flat arrays. A run of conditions up to `ends_term` is a conjunction; the runs are ORed.
 
+A set of values takes an entry for each. All but the last are LISTED; that one is EQUALS, and has the set's flags.
+
 Rows are matched a word at a time: one integer holds a bit for each of up to 64 rows, the first row's lowest.
 """
 
@@ -12,7 +14,7 @@ import numpy as np
 from stagger_sym._compiler import Record, inlined, kernel, popcount, record_type, variable
 from stagger_sym._data.arrays import Bools, Floats, Ints
 
-EQUALS, AT_MOST, ABOVE, MISSING = range(4)
+EQUALS, AT_MOST, ABOVE, MISSING, LISTED = range(5)
 WORD = 64
 
 CONDITION = record_type(
@@ -44,10 +46,15 @@ def word_holding(condition: Record, values: Floats) -> int:
 @inlined
 def word_matching(conditions: Conditions, start: int, stop: int, columns: Floats, rows: int) -> int:
     """The first rows of `columns` that any term in this range of the conditions holds for."""
-    matched, term = 0, -1
+    matched, term, listed = 0, -1, 0
     for at in range(start, stop):
         condition = conditions[at]
-        term &= word_holding(condition, columns[condition.column, :rows])
+        if condition.relation == LISTED:
+            for row in range(rows):
+                listed |= bit(columns[condition.column, row] == condition.value, row)
+            continue
+        word = word_holding(condition, columns[condition.column, :rows])
+        term, listed = term & (word & ~listed if condition.negated else word | listed), 0
         if condition.ends_term:
             matched, term = matched | term, -1
     return matched

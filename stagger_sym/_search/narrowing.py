@@ -11,15 +11,20 @@ from typing import NamedTuple, TypeVar
 
 import numpy as np
 
-from stagger_sym._compiler import inlined, kernel, light
+from stagger_sym._compiler import inlined, kernel, light, variable
 from stagger_sym._data.arrays import Bools, Floats, Ints
-from stagger_sym._search.bins import MAX_BINS, MISSING_BIN, RARE_BIN, Bins, Codes, Test
+from stagger_sym._search.bins import FEWEST_FOR_SETS, MAX_BINS, MAX_SET, MISSING_BIN, RARE_BIN, Bins, Codes, Test
 
 RESIDUAL, VARIANCE = range(2)
 # Added to a sum of variances. It is a prior on the log of a factor, and keeps a handful of rows from scoring high.
 PRIOR_VARIANCE = 2.0
+# A set stops growing after this many values that did not better it.
+PATIENCE = 4
+# The kernel gives a test as these fields. If it is a set, its values follow.
+LOW, HIGH, NEGATED, SET_SIZE = range(4)
 
 _Sums = TypeVar("_Sums", float, Floats)
+_Scratch = tuple[Floats, Ints, Floats, Floats]
 
 
 class Residuals(NamedTuple):
@@ -41,21 +46,31 @@ class Narrowed(NamedTuple):
     test: Test
 
 
-def narrowings(bins: Bins, codes: Codes, residuals: Residuals, rows: Ints, most: int) -> list[Narrowed]:
-    """Among these rows, the best test of each attribute, the best first."""
-    gains, tests = _best_tests(codes, bins.firsts, bins.nominal, *residuals, rows)
-    best = np.argsort(-gains, kind="stable")[:most]
-    return [
-        Narrowed(gain, Test(*test))
-        for gain, test in zip(gains[best].tolist(), tests[best].tolist(), strict=True)
-        if gain > 0
-    ]
+def narrowings(
+    bins: Bins, codes: Codes, residuals: Residuals, rows: Ints, most: int, price: float = 1.0
+) -> list[Narrowed]:
+    """Among these rows, the best test of each attribute, the best first.
+
+    They are compared by their gain, less `price` times the cost of the further values of a set.
+    """
+    scores, tests = _best_tests(codes, bins.firsts, bins.nominal, *residuals, rows, price)
+    found = []
+    for column in np.argsort(-scores, kind="stable")[: min(most, np.count_nonzero(scores))].tolist():
+        low, high, negated, size, *listed = tests[column].tolist()
+        test = Test.among(column, listed[:size], negated) if size else Test(column, low, high, negated)
+        found.append(Narrowed(float(scores[column]) + price * len(test.others) * _cost_of_bin(bins, column), test))
+    return found
 
 
 def cost_of(bins: Bins, tests: tuple[Test, ...]) -> float:
-    """In nats: naming each test's attribute, its bin and the side."""
-    firsts = bins.firsts
-    return sum(math.log(2 * len(bins.nominal) * int(firsts[column + 1] - firsts[column] - 1)) for column, *_ in tests)
+    """In nats: naming each test's attribute, the side, and its bin or each of its values."""
+    return sum(
+        math.log(2 * len(bins.nominal)) + (1 + len(test.others)) * _cost_of_bin(bins, test.column) for test in tests
+    )
+
+
+def _cost_of_bin(bins: Bins, column: int) -> float:
+    return math.log(bins.firsts[column + 1] - bins.firsts[column] - 1)
 
 
 def gain(residual: _Sums, variance: _Sums) -> _Sums:
@@ -81,9 +96,11 @@ def _best_tests(
     totals: Floats,
     has_shocks: bool,
     rows: Ints,
+    price: float,
 ) -> tuple[Floats, Ints]:
-    gains, tests = np.zeros(len(nominal)), np.zeros((len(nominal), 4), np.int64)
+    gains, tests = np.zeros(len(nominal)), np.zeros((len(nominal), SET_SIZE + 1 + MAX_SET), np.int64)
     sums, chosen = np.empty((MAX_BINS + 1, len(totals), 2)), np.empty((len(totals), 2))
+    scratch = np.empty(MAX_BINS), np.empty(MAX_SET, np.int64), np.zeros((3, len(totals), 2)), chosen
     picked, when = np.empty((len(rows), 2)), np.empty(len(rows), np.uint8)
     for at in range(len(rows)):
         picked[at, RESIDUAL], picked[at, VARIANCE], when[at] = values[rows[at]], variances[rows[at]], stretch[rows[at]]
@@ -92,7 +109,11 @@ def _best_tests(
         if bins:
             _sum_by_bin(codes[column], rows, picked, when, sums[: bins + 1])
             gains[column] = _best_test(sums[: bins + 1], nominal[column], totals, has_shocks, chosen, tests[column])
-            tests[column, 0] = column
+            charge = price * math.log(bins - 1)
+            if nominal[column] and bins > RARE_BIN + FEWEST_FOR_SETS and gains[column] > charge:
+                gains[column] = _best_set(
+                    sums[: bins + 1], totals, has_shocks, charge, gains[column], scratch, tests[column]
+                )
     return gains, tests
 
 
@@ -125,14 +146,75 @@ def _best_test(sums: Floats, nominal: bool, totals: Floats, has_shocks: bool, ch
                 continue
             for negated in range(negations):
                 _choose(sums, low, high, negated, chosen)
-                score = (
-                    _gain(chosen[0, RESIDUAL], chosen[0, VARIANCE])
-                    if len(totals) == 1
-                    else _moved(chosen, totals, best if has_shocks else math.inf)
-                )
+                score = _score(chosen, totals, best if has_shocks else math.inf)
                 if score > best:
-                    best, test[1], test[2], test[3] = score, low, high, negated
+                    best, test[LOW], test[HIGH], test[NEGATED] = score, low, high, negated
     return best
+
+
+@light
+def _best_set(
+    sums: Floats, totals: Floats, has_shocks: bool, charge: float, best: float, scratch: _Scratch, test: Ints
+) -> float:
+    """Take values in the order of how far they lean, one way and then the other. `test` holds the best single one."""
+    leans, taken, within, chosen = scratch  # `within` is laid out as `sums`, with the set and the rest as its two bins
+    last = len(sums) - 2
+    _choose(sums, test[LOW], test[HIGH], variable(0), chosen)
+    _, split = _best_split(chosen, totals)
+    for side in range(2):
+        for code in range(last + 1):
+            leans[code] = (2 * side - 1) * _lean(sums, code, split) if code > RARE_BIN else 0.0
+        best_size = 1
+        for size in range(1, MAX_SET + 1):
+            code = taken[size - 1] = _take_greatest(leans, last)
+            if not code or size > best_size + PATIENCE:
+                break
+            for stretch in range(len(chosen)):
+                for part in range(2):
+                    earlier = within[1, stretch, part] if size > 1 else 0.0
+                    within[1, stretch, part] = earlier + sums[code + 1, stretch, part] - sums[code, stretch, part]
+                    within[2, stretch, part] = sums[last + 1, stretch, part]
+            for negated in range(2 if size > 1 else 0):
+                _choose(within, variable(0), variable(0), negated, chosen)
+                score = _score(chosen, totals, best if has_shocks else math.inf) - (size - 1) * charge
+                if score > best:
+                    best, best_size, test[NEGATED], test[SET_SIZE] = score, size, negated, size
+                    for at in range(size):
+                        test[SET_SIZE + 1 + at] = taken[at]
+    return best
+
+
+@inlined
+def _take_greatest(leans: Floats, last: int) -> int:
+    """Its code, or 0 when none is left above zero."""
+    greatest = 0
+    for code in range(last + 1):
+        greatest = code if leans[code] > leans[greatest] else greatest
+    leans[greatest] = 0.0
+    return greatest
+
+
+@light
+def _lean(sums: Floats, code: int, split: int) -> float:
+    """The log factor of one value's rows up to the split, less that of its later rows."""
+    residual, variance, later_residual, later_variance = 0.0, PRIOR_VARIANCE, 0.0, PRIOR_VARIANCE
+    for stretch in range(sums.shape[1]):
+        own_residual = sums[code + 1, stretch, RESIDUAL] - sums[code, stretch, RESIDUAL]
+        own_variance = sums[code + 1, stretch, VARIANCE] - sums[code, stretch, VARIANCE]
+        if stretch <= split:
+            residual, variance = residual + own_residual, variance + own_variance
+        else:
+            later_residual, later_variance = later_residual + own_residual, later_variance + own_variance
+    return residual / variance - later_residual / later_variance
+
+
+@inlined
+def _score(chosen: Floats, totals: Floats, to_beat: float) -> float:
+    """Over time, the gain is divided by the excess variance if it passes `to_beat`."""
+    if len(totals) == 1:
+        return float(_gain(chosen[0, RESIDUAL], chosen[0, VARIANCE]))
+    best, split = _best_split(chosen, totals)
+    return best / _excess(chosen, split) if best > to_beat else best
 
 
 @inlined
@@ -152,8 +234,8 @@ def _choose(sums: Floats, low: int, high: int, negated: int, chosen: Floats) -> 
 
 
 @inlined
-def _moved(chosen: Floats, totals: Floats, to_beat: float) -> float:
-    """The gain of the best split into before and after, over the excess variance if it passes `to_beat`."""
+def _best_split(chosen: Floats, totals: Floats) -> tuple[float, int]:
+    """The gain of the best split into before and after, and the last stretch before it."""
     residual, variance = 0.0, 0.0
     for stretch in range(len(chosen)):
         # Each stretch's residuals sum to zero, so a large slice has less room to differ from the rest.
@@ -166,7 +248,7 @@ def _moved(chosen: Floats, totals: Floats, to_beat: float) -> float:
         score = _gain(before, variance_before * (variance - variance_before) / (variance + 1e-9))
         if score > best:
             best, split = score, stretch
-    return best / _excess(chosen, split) if best > to_beat else best
+    return best, split
 
 
 @inlined

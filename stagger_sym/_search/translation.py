@@ -3,8 +3,7 @@
 from __future__ import annotations
 
 import math
-import typing
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from itertools import accumulate
 
 import numpy as np
@@ -14,11 +13,11 @@ from stagger_sym._data.arrays import Ints
 from stagger_sym._data.schema import Schema
 from stagger_sym._logic.atoms import Atom, Literal, Relation
 from stagger_sym._logic.canonical import canonical
-from stagger_sym._logic.forms import Form, sorted_form, to_expr, to_form
-from stagger_sym._search.conditions import CONDITION, Conditions
+from stagger_sym._logic.forms import Form, Term, sorted_form, to_expr, to_form
+from stagger_sym._search.conditions import CONDITION, LISTED, Conditions
 
 # In the order of the kernels' codes.
-_RELATIONS: tuple[Relation, ...] = typing.get_args(Relation)
+_RELATIONS: tuple[Relation, ...] = ("=", "<=", ">", "missing")
 _MAX_REMEMBERED = 1024
 
 
@@ -40,12 +39,23 @@ class Translator:
         return np.frombuffer(bytearray().join(packed), CONDITION), edges
 
     def form(self, conditions: Conditions, negated: bool) -> Form:
-        terms: list[list[Literal]] = [[]]
+        return sorted_form(self.terms(conditions), negated)
+
+    def terms(self, conditions: Conditions) -> Iterator[Term]:
+        """Their literals stay in the order given."""
+        term, listed = list[Literal](), list[float]()
         for column, relation, value, is_negated, ends_term in conditions.tolist():
-            terms[-1].append(Literal(self.atom(column, relation, value), is_negated))
+            listed.append(value)
+            if relation != LISTED:
+                attribute = self.schema.attributes[column]
+                if len(listed) > 1:
+                    atom = Atom(attribute.name, "in", map(attribute.decode, listed))
+                else:
+                    atom = self.atom(column, relation, value)
+                term, listed = [*term, Literal(atom, is_negated)], []
             if ends_term:
-                terms.append([])
-        return sorted_form(terms[:-1], negated)
+                yield tuple(term)
+                term = []
 
     def conjunction(self, conditions: Conditions) -> Boolean:
         """Canonical, which it is as it stands if no attribute is named twice."""
@@ -62,19 +72,24 @@ class Translator:
             if len(self._remembered) >= _MAX_REMEMBERED:
                 self._remembered.clear()
             conditions = [
-                (*self._test(literal.atom), literal.negated, literal is term[-1])
-                for term in to_form(expr).spelled_out().terms
+                entry
+                for term in to_form(expr).terms
                 for literal in term
+                for entry in self._entries(literal, literal is term[-1])
             ]
             packed = np.array(conditions, CONDITION).tobytes()
             if not any(math.isnan(value) for _, _, value, _, _ in conditions):  # a released value may come back
                 self._remembered[expr] = packed
         return packed
 
-    def _test(self, atom: Atom) -> tuple[int, int, float]:
-        column = self.schema.index[atom.attribute]
-        value = self.schema.attributes[column].code_of(atom.value) if atom.relation == "=" else atom.value or 0.0
-        return column, _RELATIONS.index(atom.relation), value
+    def _entries(self, literal: Literal, ends_term: bool) -> list[tuple[int, int, float, bool, bool]]:
+        atom, column = literal.atom, self.schema.index[literal.atom.attribute]
+        *listed, last = [self.schema.attributes[column].code_of(value) for value in atom.values] or [atom.value or 0.0]
+        relation = _RELATIONS.index("=" if listed else atom.relation)
+        return [
+            *((column, LISTED, code, False, False) for code in listed),
+            (column, relation, last, literal.negated, ends_term),
+        ]
 
 
 def is_negated(expr: Boolean) -> bool:

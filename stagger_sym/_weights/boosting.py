@@ -39,7 +39,7 @@ class Booster:
         for stem in self._stems(attempts, np.random.default_rng(seed)):
             tests: tuple[Test, ...] = (stem,)
             rows, best = np.flatnonzero(holding(codes, (stem,))), -math.inf
-            while len(tests) < MAX_LENGTH and (found := narrowings(bins, codes, residuals, rows, 1)):
+            while len(tests) < MAX_LENGTH and (found := narrowings(bins, codes, residuals, rows, 1, COST_SHARE)):
                 gain, test = found[0]
                 score = gain - COST_SHARE * cost_of(bins, (*tests, test))
                 if score <= best:

@@ -161,7 +161,7 @@ class Settled:
         self, values: Floats, positive: Bools, offsets: Floats, kinds: Ints, translator: Translator, seed: int
     ) -> None:
         """Go on from the present factors. `offsets` are added to the rows' log odds while fitting."""
-        self._rebin(Bins.fitted(values, kinds, self.bins))
+        self._rebin(Bins.fitted(values, kinds, self.bins, positive))
         bins, bits = self.bins, match_bits(*translator.flatten_apart(self.conjunctions), values)
         booster = Booster(bins, bins.encode(values), positive, self._sum(values, bits, self.weights) + offsets)
         for _ in range(SWEEPS):

@@ -1,12 +1,16 @@
 """Bins and the AND move, against the same worked out plainly."""
 
 import math
+from itertools import combinations
 
 import numpy as np
 import pytest
 
 from stagger_sym._search.bins import MAX_BINS, MISSING_BIN, RARE_BIN, Bins, holding, passing
-from stagger_sym._search.narrowing import Residuals, gain, narrowings
+from stagger_sym._search.bins import Test as BinTest
+from stagger_sym._search.conditions import match_rows
+from stagger_sym._search.growing import Grower, length_of
+from stagger_sym._search.narrowing import Residuals, cost_of, gain, narrowings
 from stagger_sym._search.table import NOMINAL, NUMERIC, SET_ASIDE
 from tests.kernels import plain
 
@@ -79,11 +83,11 @@ def test_the_best_test_of_each_attribute_is_that_of_a_full_search(values, bins, 
         return gain(residuals.values[inside].sum(), residuals.variances[inside].sum()) * (len(inside) < len(rows))
 
     best = {column: max(map(score, every_test(bins, column)), default=0) for column in range(len(KINDS))}
-    found = narrowings(bins, codes, residuals, rows, most=len(KINDS))
+    found = narrowings(bins, codes, residuals, rows, most=len(KINDS), price=1e6)
     assert [one.test.column for one in found] == sorted(filter(best.get, best), key=best.get, reverse=True)
     for one in found:
         assert (one.gain, score(one.test)) == pytest.approx((best[one.test.column],) * 2)
-    assert narrowings(bins, codes, residuals, rows, most=2) == found[:2]
+    assert narrowings(bins, codes, residuals, rows, most=2, price=1e6) == found[:2]
     assert narrowings(bins, codes, residuals, rows[:0], most=2) == []
 
 
@@ -98,3 +102,49 @@ def test_over_time_a_slice_scores_for_moving_and_not_for_being_off(values, bins)
     moved, always = best(0.6 * inside * (stretch >= 3)), best(0.6 * inside)
     assert holding(bins.encode(values), (moved.test,)).tolist() in (inside.tolist(), (~inside).tolist())
     assert moved.gain > 10 * always.gain
+
+
+@pytest.mark.parametrize("negated", [False, True])
+def test_a_set_on_bins_holds_where_its_conditions_on_values_do(values, bins, negated):
+    tests = BinTest.among(0, [5, 2, 3], negated), bins.ending_at(2, 3)
+    expected = (np.isin(values[:, 0], [0, 1, 3]) != negated) & (values[:, 2] <= 2)
+    assert holding(bins.encode(values), tests).tolist() == expected.tolist()
+    assert match_rows(bins.conditions(tests), False, values, 0, ROWS).tolist() == expected.tolist()
+
+
+@pytest.mark.parametrize("stretches", [1, 6])
+def test_a_set_takes_the_values_that_pay_for_themselves(random, stretches):
+    values = random.integers(200, size=(12_000, 1)).astype(float)
+    bins, stretch = Bins.fitted(values, np.array([NOMINAL]), Bins()), np.arange(12_000) * stretches // 12_000
+    inside, variances = values[:, 0] % 25 == 3, np.full(12_000, 0.1)
+    extra = 0.9 * inside * (stretch >= stretches // 2) + random.normal(0, 0.2, 12_000)
+    extra -= (np.bincount(stretch, extra) / np.bincount(stretch))[stretch]
+    residuals = Residuals(extra, variances, stretch, np.bincount(stretch, variances))
+    (found,) = narrowings(bins, bins.encode(values), residuals, np.arange(12_000), most=1)
+    assert holding(bins.encode(values), (found.test._replace(negated=False),)).tolist() == inside.tolist()
+    assert cost_of(bins, (found.test,)) == pytest.approx(math.log(2) + 8 * math.log(201))
+
+
+def test_growing_takes_the_test_that_a_full_search_does(values, random):
+    bins = Bins.fitted(values[:, :4], KINDS[:4], Bins())
+    codes, rows = bins.encode(values), np.flatnonzero(random.random(ROWS) < 0.6)
+    grower = Grower(bins, codes, random.random(ROWS) * (1 + (values[:, 0] % 2 == 1)), np.ones(ROWS))
+
+    def score(hits, weight, length, cost):
+        return hits - 0.7 * weight - 0.1 * length - 0.01 * cost
+
+    sets = [BinTest.among(0, pair, negated) for pair in combinations(range(2, 6), 2) for negated in (False, True)]
+    tests = [*sets, *(test for column in range(3) for test in every_test(bins, column))]
+    splits = [test for test in tests if 0 < len(passing(codes, test, rows)) < len(rows)]
+    found = grower.narrowed(rows, (), score, most=4)
+    assert len(found) == 3
+    for one in found:
+        own = (grower.scored(rows, (test,), score).score for test in splits if test.column == one.tests[0].column)
+        assert one.score == pytest.approx(max(own)) == grower.scored(rows, one.tests, score).score
+    assert length_of(found[0].tests) == pytest.approx(1.15)
+
+
+def test_the_rows_of_a_rare_label_get_bins_of_their_own(random):
+    amounts = random.uniform(0, 1000, (20_000, 1))
+    cuts = Bins.fitted(amounts, np.array([NUMERIC]), Bins(), amounts[:, 0] > 995).of(0)
+    assert abs(cuts - 995).min() < 1

@@ -1,0 +1,155 @@
+"""Growing a conjunction on binned rows, for any score of its rows' weight and of the positives among them.
+
+Unlike `narrowing`, which runs at every scan, this is asked seldom, so its scores are plain NumPy.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from stagger_sym._compiler import kernel
+from stagger_sym._data.arrays import Floats, Ints
+from stagger_sym._search.bins import FEWEST_FOR_SETS, MAX_SET, MISSING_BIN, RARE_BIN, Bins, Codes, Test, passing
+from stagger_sym._search.narrowing import cost_of
+
+# To a reader, each further value of a set is this share of a condition, and so is a NOT.
+VALUE_LENGTH, NOT_LENGTH = 0.15, 0.05
+# Of a wide table, only this many attributes are searched: those with the best single tests.
+MAX_ATTRIBUTES = 32
+# Values are ordered as if each had this many positives fewer, or more, so that one with a few rows does not lead.
+DOUBTED_HITS = 1.0
+
+Tests = tuple[Test, ...]
+# From a conjunction's positives, rows, length, and cost in nats; or from arrays of these, for many at once.
+Score = Callable[[Any, Any, Any, Any], Any]
+
+
+class Grown(NamedTuple):
+    """The tests are in the order in which they were added."""
+
+    score: float
+    tests: Tests
+
+
+def length_of(tests: Tests) -> float:
+    return sum(1 + VALUE_LENGTH * len(test.others) + NOT_LENGTH * test.negated for test in tests)
+
+
+class Grower:
+    """Each row has a weight, and `hits` are the part of it that is positive."""
+
+    def __init__(self, bins: Bins, codes: Codes, hits: Floats, weights: Floats) -> None:
+        self.bins, self.codes, self.hits, self.weights = bins, codes, hits, weights
+        self._list_tests(np.flatnonzero(np.diff(bins.firsts)))
+
+    def focus(self, rows: Ints, score: Score) -> None:
+        """Leave out all but the most telling attributes."""
+        if len(self._columns) > MAX_ATTRIBUTES:
+            self._list_tests(np.sort([one.tests[0].column for one in self.narrowed(rows, (), score, MAX_ATTRIBUTES)]))
+
+    def inside(self, rows: Ints, tests: Tests) -> Ints:
+        for test in tests:
+            rows = passing(self.codes, test, rows)
+        return rows
+
+    def scored(self, rows: Ints, tests: Tests, score: Score) -> Grown:
+        inside = self.inside(rows, tests)
+        sums = self.hits[inside].sum(), self.weights[inside].sum()
+        return Grown(float(score(*sums, length_of(tests), cost_of(self.bins, tests))), tests)
+
+    def grown(self, rows: Ints, score: Score, longest: int, stems: int) -> list[Grown]:
+        """From each of the best single tests, the conjunction that AND moves lead to. The best is first."""
+        found = []
+        for best in self.narrowed(rows, (), score, stems):
+            while len(best.tests) < longest and (step := self._step(rows, best.tests, score)).score > best.score:
+                best = step
+            found.append(best)
+        return sorted(found, key=lambda one: -one.score)
+
+    def polished(self, rows: Ints, tests: Tests, score: Score, longest: int) -> Grown:
+        """Each test is dropped or chosen again, given the others, where that pays; then more are added."""
+        best = self.scored(rows, tests, score)
+        for test in tests:
+            rest = tuple(other for other in best.tests if other != test)
+            for other in self._step(rows, rest, score), *([self.scored(rows, rest, score)] if rest else []):
+                best = other if other.score > best.score and set(other.tests) != set(best.tests) else best
+        while len(best.tests) < longest and (step := self._step(rows, best.tests, score)).score > best.score:
+            best = step
+        return best
+
+    def narrowed(self, rows: Ints, stem: Tests, score: Score, most: int) -> list[Grown]:
+        """The stem with one more test: the best of each attribute, the best first."""
+        inside = self.inside(rows, stem)
+        if not len(self._columns) or not len(inside):
+            return []
+        by_bin = _sums_by_bin(self.codes, self.bins.firsts, self._columns, inside, self.hits, self.weights)
+        total = by_bin[:, self.bins.firsts[self._columns[0]] : self.bins.firsts[self._columns[0] + 1]].sum(axis=1)
+        values, leaning = self._values, by_bin[:, self._values]
+        with np.errstate(divide="ignore"):
+            keys = [(DOUBTED_HITS - side * leaning[0]) / leaning[1] for side in (1, -1)]
+        # A test is a run of bins: in their own order, or for a set, in that of their rates, rising or falling.
+        line = np.concatenate([self._bins, *(values[np.lexsort((key, self._column_of[values]))] for key in keys)])
+        running = np.zeros((2, len(line) + 1))
+        np.cumsum(by_bin.take(line, axis=1), axis=1, out=running[:, 1:])
+        within = running.take(self._stops, axis=1) - running.take(self._starts, axis=1)
+        hits, weights = np.where(self._negated, total[:, np.newaxis] - within, within)
+        is_split = (weights > 1e-6 * total[1]) & (weights < (1 - 1e-6) * total[1])
+        lengths, costs = self._lengths + length_of(stem), self._costs + cost_of(self.bins, stem)
+        with np.errstate(divide="ignore", invalid="ignore"):
+            scores = np.where(is_split, score(hits, weights, lengths, costs), -math.inf)
+        found: list[Grown] = []
+        while len(found) < most and scores[at := int(scores.argmax())] > -math.inf:
+            column, negated = int(self._tested[at]), int(self._negated[at])
+            run = (line[self._starts[at] : self._stops[at]] - self.bins.firsts[column]).tolist()
+            is_set = self.bins.nominal[column]
+            test = Test.among(column, run, negated) if is_set else Test(column, run[0], run[-1], negated)
+            found.append(Grown(float(scores[at]), (*stem, test)))
+            scores[self._tested == column] = -math.inf
+        return found
+
+    def _step(self, rows: Ints, stem: Tests, score: Score) -> Grown:
+        return next(iter(self.narrowed(rows, stem, score, 1)), Grown(-math.inf, stem))
+
+    def _list_tests(self, columns: Ints) -> None:
+        """Every test of these attributes, as a run in the line of bins that `narrowed` lays out."""
+        firsts, nominal, counts = self.bins.firsts, self.bins.nominal, np.diff(self.bins.firsts)
+        self._columns, self._column_of = columns.astype(np.int64), np.arange(len(counts)).repeat(counts)
+        self._bins = np.flatnonzero(np.isin(self._column_of, columns))
+        column = self._column_of[self._bins]
+        code, place = self._bins - firsts[column], np.arange(len(column))
+        single = (code == MISSING_BIN) | (nominal[column] & (code != RARE_BIN))
+        cut = ~nominal[column] & (code != MISSING_BIN) & (code < counts[column] - 1)
+        listed = nominal[column] & (code > RARE_BIN) & (counts[column] > RARE_BIN + FEWEST_FOR_SETS)
+        self._values = self._bins[listed]
+        size = code[listed] - RARE_BIN
+        is_set = (size > 1) & (size <= MAX_SET)
+        set_stops = len(place) + np.flatnonzero(is_set) + 1
+        runs = [
+            (column[single], place[single], place[single] + 1),
+            (column[cut], (place - code + 1)[cut], place[cut] + 1),
+            (column[cut], place[cut] + 1, (place - code + counts[column])[cut]),
+            *((column[listed][is_set], stops - size[is_set], stops) for stops in (set_stops, set_stops + len(size))),
+        ]
+        self._tested, self._starts, self._stops = np.tile(np.hstack(runs), 2)
+        self._negated = np.arange(len(self._tested)) >= len(self._tested) // 2
+        others = (self._stops - self._starts - 1) * nominal[self._tested]
+        self._lengths = 1 + VALUE_LENGTH * others + NOT_LENGTH * self._negated
+        self._costs = math.log(2 * max(len(counts), 1)) + (1 + others) * np.log(counts[self._tested] - 1)
+
+
+@kernel
+def _sums_by_bin(codes: Codes, firsts: Ints, columns: Ints, rows: Ints, hits: Floats, weights: Floats) -> Floats:
+    sums = np.zeros((2, firsts[-1]))
+    for at in range(len(rows)):
+        row = np.uint64(rows[at])
+        hit, weight = hits[row], weights[row]
+        for place in range(len(columns)):
+            column = np.uint64(columns[place])
+            cell = np.uint64(firsts[column] + codes[column, row])
+            sums[0, cell] += hit
+            sums[1, cell] += weight
+    return sums
