@@ -124,10 +124,24 @@ def export(
     model: ModelFile,
     to: Annotated[Literal["sql", "python"], Option(help="A predicate for a WHERE clause, or a function.")],
     key: Key = None,
+    dialect: Annotated[
+        str | None, Option(metavar="NAME", help="The database, such as sqlite, duckdb, postgres or mysql.")
+    ] = None,
 ) -> None:
     """Print the rule as SQL or as Python."""
+    from stagger_sym._errors import StaggerError
+    from stagger_sym._logic.wording import CONTROL
+
+    if dialect is not None and to != "sql":
+        raise typer.BadParameter("it needs --to sql", param_hint="--dialect")
     concept = _one_model(model, key).concept
-    print((concept.to_sql() if to == "sql" else concept.to_python()).rstrip("\n"))
+    text = concept.to_sql(dialect) if to == "sql" else concept.to_python()
+    if control := CONTROL.search(text):
+        raise StaggerError(
+            f"a column's name holds the control character {control[0]!r}, which SQL cannot escape; "
+            "rename the column, or call to_sql() in Python"
+        )
+    print(text.rstrip("\n"))
 
 
 def _one_model(path: Path, key: str | None) -> "Model":

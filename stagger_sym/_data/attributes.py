@@ -15,7 +15,7 @@ import numpy as np
 
 from stagger_sym._data.arrays import UNKNOWN
 from stagger_sym._errors import Argument, StaggerError
-from stagger_sym._logic.atoms import Value
+from stagger_sym._logic.atoms import Value, spellings
 
 # "categorical" is nominal by declaration, so it takes numbers as codes. "ignored" holds ids or dates.
 Kind = typing.Literal["numeric", "nominal", "categorical", "ignored"]
@@ -89,6 +89,8 @@ class Attribute:
         if self.kind == "ignored":
             return math.nan
         value = _as_category(value)
+        if value not in self.codes:
+            value = self._known_spelling(value)
         if admit and value not in self.codes and not self.is_full:
             self._admit(value)
         return self.codes.get(value, UNKNOWN)
@@ -114,6 +116,12 @@ class Attribute:
         for code in codes:
             del self.codes[typing.cast(Value, self.values[code])]
             self.values[code] = None
+
+    def _known_spelling(self, value: Value) -> Value:
+        """A code may come as text from a file and as a number from a frame."""
+        if isinstance(value, str):
+            return next((other for other in spellings(value) if other in self.codes and str(other) == value), value)
+        return next((known for known in self.values if isinstance(known, str) and value in spellings(known)), value)
 
     def _admit(self, value: Value) -> None:
         if len(self.codes) == len(self.values):

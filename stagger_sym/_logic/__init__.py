@@ -1,1 +1,1 @@
-"""Characterizations as SymPy expressions: atoms, the canonical form, wording and export."""
+"""Characterizations as SymPy expressions: atoms, the canonical form, conditions in, wording and exports out."""

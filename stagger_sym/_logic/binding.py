@@ -33,7 +33,7 @@ def bound(rule: Any, columns: Mapping[str, Column]) -> Boolean:
 
 def check_column(name: str, names: Collection[str]) -> None:
     if name not in names:
-        raise StaggerError(f"there is no column {name!r}{_nearest(name, names)}")
+        raise StaggerError(f"there is no column {name!r}{nearest(name, names)}")
 
 
 def _bound(atom: Atom, columns: Mapping[str, Column]) -> Atom:
@@ -56,11 +56,12 @@ def _as_in_column(value: Value, name: str, column: Column) -> list[Value]:
     # The comparison is made both ways, as only text tells which number or truth value it stands for.
     found = [known for known in column.values if known in spellings(value) or value in spellings(known)]
     if not found:
-        raise StaggerError(f"column {name!r} has no value {value!r}{_nearest(value, column.values)}")
+        raise StaggerError(f"column {name!r} has no value {value!r}{nearest(value, column.values)}")
     return found
 
 
-def _nearest(wanted: Value, known: Iterable[Value]) -> str:
+def nearest(wanted: Value, known: Iterable[Value]) -> str:
+    """The end of a message, which names the likeliest of those that are known."""
     by_text = {str(value).casefold(): value for value in sorted(known, key=str)}
-    nearest = difflib.get_close_matches(str(wanted).casefold(), by_text, n=1, cutoff=0)
-    return f"; the nearest is {by_text[nearest[0]]!r}" if nearest else ""
+    close = difflib.get_close_matches(str(wanted).casefold(), by_text, n=1, cutoff=0)
+    return f"; the nearest is {by_text[close[0]]!r}" if close else ""

@@ -10,6 +10,8 @@ from sympy.logic.boolalg import Boolean
 from stagger_sym._logic.atoms import Literal, Value
 from stagger_sym._logic.forms import Term, to_form
 
+# Characters that can steer a terminal, or turn the text around them. Tabs and line breaks do neither.
+CONTROL = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]|\r(?!\n)")
 # Text that would read as part of the rule's own grammar.
 _NEEDS_QUOTES = re.compile(r'^$|^\s|\s$|[,()"]|(^|\s)(and|or|not|nor|neither|is)(\s|$)|^missing$')
 # A set with more values than this is listed in brackets, lest "or" come too late to explain the commas.

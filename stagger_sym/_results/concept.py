@@ -10,8 +10,8 @@ from sympy.logic.boolalg import Boolean
 
 from stagger_sym._data.matching import matches
 from stagger_sym._evidence import Counts
-from stagger_sym._logic import export
 from stagger_sym._logic.forms import to_form
+from stagger_sym._logic.python import to_python
 from stagger_sym._logic.relations import to_sympy
 from stagger_sym._logic.wording import in_words
 from stagger_sym._search.lineage import Node, Operator, Status
@@ -78,13 +78,18 @@ class Concept:
         """Relations over one plain symbol for each column, for `subs`, `lambdify` and the like."""
         return to_sympy(self.expr)
 
-    def to_sql(self) -> str:
-        """A predicate for a WHERE clause. NULL is missing, and the predicate itself is never NULL."""
-        return export.to_sql(self.expr)
+    def to_sql(self, dialect: str | None = None) -> str:
+        """A predicate for a WHERE clause, in standard SQL or a dialect such as "postgres" or "mysql".
+
+        NULL and NaN are missing, and the predicate itself is never NULL.
+        """
+        from stagger_sym._logic.sql import to_sql  # sqlglot is slow to import
+
+        return to_sql(self.expr, dialect)
 
     def to_python(self) -> str:
         """The source of a function `matches(row)` that imports nothing."""
-        return export.to_python(self.expr)
+        return to_python(self.expr)
 
     def __str__(self) -> str:
         return in_words(self.expr) if self.found else "no rule found"

@@ -139,6 +139,23 @@ def test_export(cli, saved):
         assert [bool(value) for (value,) in found] == expected
 
 
+def test_export_in_a_dialect(cli, saved):
+    assert "`color`" in cli("export m.json --to sql --dialect MySQL").out
+    assert "the nearest is 'mysql'" in cli("export m.json --to sql --dialect mysq").err
+    assert cli("export m.json --to python --dialect mysql").status == 2
+
+
+def test_export_prints_no_control_character(cli):
+    sales().with_columns(pl.col("color") + "\x1b[2J").write_csv("values.csv")
+    sales().rename({"color": "color\x1b[2J"}).write_csv("names.csv")
+    for name in "values", "names":
+        cli(f"learn {name}.csv --target sold --save {name}.json")
+        for to in "python", "sql", "sql --dialect postgres", "sql --dialect snowflake":
+            status, out, err = cli(f"export {name}.json --to {to}")
+            assert "\x1b" not in out + err
+            assert "[2J" in out if name == "values" or to == "python" else status == 1 and "control character" in err
+
+
 def test_users_text_stays_text(cli):
     name, label = "^[red]c\x1b[2J.*$", "=1+1"
     sales().rename({"color": name}).with_columns(pl.col("sold").replace("yes", label)).write_csv("odd.csv")

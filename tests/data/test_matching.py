@@ -6,7 +6,7 @@ import pyarrow as pa
 import pytest
 from sympy import true
 
-from stagger_sym import Change, Concept, StaggerError, condition
+from stagger_sym import Change, Concept, PaperStagger, Stagger, StaggerError, condition
 from stagger_sym._data.matching import bound_to_frame, match_frame
 from stagger_sym._evidence import Counts
 from stagger_sym._logic.atoms import Atom
@@ -45,6 +45,16 @@ def test_frames_and_rows_agree(frame, text, matched, missing):
     found, concept = match_frame(text, frame), Concept(condition(text), Counts())
     assert [mask.nonzero()[0].tolist() for mask in found] == [matched, missing]
     assert concept.matches(frame).tolist() == list(map(concept.matches, ROWS)) == found.matched.tolist()
+
+
+@pytest.mark.parametrize("learner", [Stagger, PaperStagger])
+@pytest.mark.parametrize(("learned", "given"), [(str, int), (int, str)])
+def test_a_model_knows_a_code_as_text_and_as_a_number(learner, learned, given):
+    model, codes = learner(nominal=["color"]), [1, 2, 3] * 40
+    model.test_then_train(pl.DataFrame({"color": list(map(learned, codes))}), [code == 2 for code in codes])
+    rows = [{"color": given(code)} for code in (1, 2, 3)]
+    assert list(map(model.concept.matches, rows)) == list(map(model.predict_one, rows)) == [False, True, False]
+    assert (model.predict_proba_many(pl.DataFrame(rows)) > 0.5).tolist() == [False, True, False]
 
 
 def test_mistakes_are_named(frame):
