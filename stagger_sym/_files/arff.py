@@ -32,6 +32,7 @@ def read_arff(text: Text) -> Iterator[Cells]:
     def rows(data: Iterator[list[Any]]) -> Iterator[tuple[int, Row]]:
         try:
             for values in data:
+                text.count_rows(1)
                 yield lines.place, [None if value is None else str(value) for value in values]
         except (arff.ArffException, OverflowError) as error:
             raise refusal(error) from None

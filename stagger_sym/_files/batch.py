@@ -47,8 +47,12 @@ def _stacked(frames: list[pl.DataFrame]) -> pl.DataFrame:
             dtypes[name] = _holding_both(dtypes.get(name, dtype), dtype)
     if not dtypes:
         return pl.DataFrame(height=sum(map(len, frames)))
-    alike = [[column.cast(dtypes[column.name]) for column in frame] or [_gap(dtypes, len(frame))] for frame in frames]
+    alike = ([_as_type(cells, dtypes[cells.name]) for cells in part] or [_gap(dtypes, len(part))] for part in frames)
     return pl.concat(map(pl.DataFrame, alike), how="diagonal", rechunk=True)
+
+
+def _as_type(column: pl.Series, dtype: pl.DataType) -> pl.Series:
+    return column if column.dtype == dtype else column.cast(dtype)
 
 
 def _gap(dtypes: dict[str, pl.DataType], rows: int) -> pl.Series:

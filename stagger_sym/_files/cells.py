@@ -16,6 +16,8 @@ MAX_CELL_BYTES = 1_000_000
 MAX_NESTING = 32
 # A batch holds about this many cells, which bounds the memory that reading takes.
 BATCH_CELLS = 1_000_000
+# Each column of a batch has a fixed cost, so with ever fewer rows time would grow as the square of the width.
+FEWEST_BATCH_ROWS = 500
 
 Row = Sequence[str | None]
 
@@ -63,6 +65,8 @@ class Cells:
         return replace(self, frame=self.frame[rows], places=self.places[rows])
 
     def up_to_malformed(self) -> tuple[Cells, StaggerError | None]:
+        if not self.malformed:
+            return self, None
         at = np.flatnonzero(np.isin(self.places, list(self.malformed)))
         return (self[: at[0]], self.malformed[self.places[at[0]]]) if len(at) else (self, None)
 
@@ -78,13 +82,17 @@ def cells_of_rows(names: Sequence[str], rows: Mapping[int, Row | StaggerError], 
     return Cells(frame, np.array(list(rows), dtype=np.int64), origin, malformed=malformed)
 
 
+def batch_rows(columns: int) -> int:
+    return max(BATCH_CELLS // max(columns, 1), FEWEST_BATCH_ROWS)
+
+
 def in_batches(names: Sequence[str], rows: Iterable[tuple[int, Row | StaggerError]], origin: Origin) -> Iterator[Cells]:
     """Gather numbered rows. If reading breaks off, those before the break are handed over ahead of the error."""
     batch: dict[int, Row | StaggerError] = {}
     try:
         for place, row in rows:
             batch[place] = row
-            if len(batch) * len(names) >= BATCH_CELLS:
+            if len(batch) >= batch_rows(len(names)):
                 yield cells_of_rows(names, batch, origin)
                 batch = {}
     except StaggerError:

@@ -5,11 +5,11 @@ from __future__ import annotations
 import copy
 import re
 import warnings
-from collections.abc import Iterable, Mapping
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 
 import polars as pl
-from polars.selectors import by_name
 
 from stagger_sym._data.attributes import MAX_VALUES, Attribute, Kind
 from stagger_sym._data.labels import Labels
@@ -20,6 +20,7 @@ from stagger_sym._files.values import (
     CODE,
     DATE,
     DURATION,
+    EVIDENT_POINT,
     MISSING,
     NOT_AVAILABLE,
     PLAIN,
@@ -39,6 +40,7 @@ _MAY_BE_NUMBER_OR_DATE = re.compile(r"^\W*(?:\d|inf)|^[a-z]+ \d\d?,? \d{4}")
 _AMOUNT = r"^[^\w\s]{0,2}[0-9][0-9.,' ]*(?: ?[^\d\s]{1,5})?$"
 
 KEPT_SPELLINGS = 30
+JOINED_COLUMNS = 200
 
 _WHOLE_WITH_POINT = r"^(-?[0-9]+)[.,]0+$"
 _YES_OR_NO = re.compile(r"(?i)-?[0-9.]+|yes|no|true|false")
@@ -55,11 +57,8 @@ def infer_kind(sample: pl.Series) -> Kind | None:
         return "numeric"
     if dtype != pl.String:
         return None if dtype == pl.Null else "nominal"
-    # The quick answers for most columns, which matter when there are thousands.
-    distinct = set(sample.drop_nulls().to_list())
-    if distinct and all(map(PLAIN.fullmatch, distinct)):
-        return "numeric"
-    if (words := _words(distinct)) and not any(map(_MAY_BE_NUMBER_OR_DATE.search, words)):
+    # The quick answer for most text, which matters when there are thousands of columns.
+    if (words := _words(set(sample.drop_nulls().to_list()))) and not any(map(_MAY_BE_NUMBER_OR_DATE.search, words)):
         return "nominal"
     present = available_text(sample).drop_nulls()
     if present.is_empty():
@@ -102,7 +101,7 @@ class Column:
     kind: Kind | None = None  # None until it shows a value
     is_boolean: bool = False  # nominal, with true and false for its values
     numbers: NumberFormat = field(default_factory=NumberFormat)
-    _categories: pl.Enum = field(default_factory=lambda: pl.Enum([]), compare=False)
+    categories: pl.Enum = field(default_factory=lambda: pl.Enum([]), compare=False)
 
     @classmethod
     def like(cls, attribute: Attribute) -> Column:
@@ -122,14 +121,6 @@ class Column:
         """Take the type that these cells show."""
         self.kind = infer_kind(sample)
         self.is_boolean = self.kind == "nominal" and _holds_booleans(sample)
-
-    def quick_reading(self, cells: pl.Expr) -> pl.Expr | None:
-        """Reads text that is just like what came before, and gives null for any other."""
-        if self.kind == "numeric" and self.numbers.in_percent is False:
-            return self.numbers.plain(cells)
-        if self.is_text and len(self._categories.categories):
-            return cells.cast(self._categories, strict=False)
-        return None
 
     def read(self, cells: pl.Series, separator: str | None) -> pl.Series | None:
         """None for a column that is set aside or has shown no value."""
@@ -155,23 +146,58 @@ class Column:
         text = as_text(cells)
         if text.head(2 * MAX_VALUES).n_unique() > MAX_VALUES:
             return text
-        values = pl.concat([self._categories.categories, text.drop_nulls().unique().rename("category")]).unique()
+        values = pl.concat([self.categories.categories, text.drop_nulls().unique().rename("category")]).unique().sort()
         if len(values) > MAX_VALUES:
             return text
-        self._categories = pl.Enum(values)
-        return text.cast(self._categories)
+        self.categories = pl.Enum(values)
+        return text.cast(self.categories)
+
+
+def settle_plain_numbers(sample: Mapping[str, pl.Series], columns: Mapping[str, Column]) -> dict[str, str | None]:
+    """Type the columns of numbers as a program writes them, and give the decimal mark that each shows."""
+    candidates = [
+        cells.alias(name)
+        for name, cells in sample.items()
+        if columns[name].kind in (None, "numeric") and cells.dtype == pl.String and cells.null_count() < len(cells)
+    ]
+    marks: dict[str, str | None] = {}
+    for names, cells in _end_to_end(candidates):
+        plain = cells.str.contains(PLAIN).fill_null(True).to_numpy().reshape(len(names), -1)
+        pointed = cells.str.contains(EVIDENT_POINT).fill_null(False).to_numpy().reshape(len(names), -1)
+        marks |= {name: "." if pointed[at].any() else None for at, name in enumerate(names) if plain[at].all()}
+    for column in (columns[name] for name in marks):
+        column.kind = "numeric"
+        column.numbers.in_percent = None if column.numbers.learned_unit else False
+    return marks
 
 
 def read_quickly(frame: pl.DataFrame, columns: Mapping[str, Column]) -> dict[str, pl.Series]:
-    """The columns that hold nothing new or unusual. One query reads them all, since each costs a thread's wake-up."""
-    names = [name for name, dtype in frame.schema.items() if dtype == pl.String]
-    readings = {name: columns[name].quick_reading(by_name(name).as_expr()) for name in names}
-    read = frame.select(reading.alias(name) for name, reading in readings.items() if reading is not None)
-    gaps = {cells.name: cells.null_count() for cells in read if cells.null_count() > frame[cells.name].null_count()}
-    if gaps:
-        marked = frame.select(by_name(*gaps).as_expr().is_in(MISSING).fill_null(True).sum()).row(0, named=True)
-        read = read.drop(by_name([name for name in gaps if gaps[name] != marked[name]]))
-    return read.to_dict()
+    """The columns of text that hold nothing new or unusual."""
+    alike: dict[str | pl.Enum | None, list[pl.Series]] = defaultdict(list)  # by decimal mark, or by categories
+    for cells in frame:
+        column = columns[cells.name]
+        if cells.dtype == pl.String and column.kind == "numeric" and column.numbers.in_percent is False:
+            alike[column.numbers.mark].append(cells)
+        elif cells.dtype == pl.String and column.is_text:
+            alike[column.categories].append(cells)
+    typed, rows = dict[str, pl.Series](), len(frame)
+    for way, group in alike.items():
+        gaps = MISSING if isinstance(way, pl.Enum) else [*MISSING, "NA"]
+        for names, cells in _end_to_end(group):
+            read = cells.cast(way, strict=False) if isinstance(way, pl.Enum) else NumberFormat(way).plain(cells)
+            read, unusual = read.rechunk(), set[int]()
+            if read.null_count() > cells.null_count():
+                unread = (read.is_null() & cells.is_not_null()).arg_true()
+                unusual = {*(unread.filter(~cells.gather(unread).is_in(gaps)) // rows).unique()}
+            typed |= {name: read.slice(at * rows, rows) for at, name in enumerate(names) if at not in unusual}
+    return typed
+
+
+def _end_to_end(columns: list[pl.Series]) -> Iterator[tuple[list[str], pl.Series]]:
+    """Many columns as one, with their names, since each operation costs 0.1 ms however short the column is."""
+    for start in range(0, len(columns), JOINED_COLUMNS):
+        group = columns[start : start + JOINED_COLUMNS]
+        yield [cells.name for cells in group], pl.concat([cells.alias("") for cells in group])
 
 
 def _booleans(cells: pl.Series) -> pl.Series:

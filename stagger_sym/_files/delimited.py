@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import csv
 import itertools
+import math
 import re
 import warnings
 from collections import Counter
@@ -23,6 +24,8 @@ SEPARATORS = ",;\t|"
 LIVE_HEADER_LINES = 8
 # A cell's lines look like rows if this share has the header's width. Prose may, with so few separators and no tabs.
 ROWLIKE_SHARE, CHANCE_SEPARATORS = 0.9, 20
+# For each so many columns a block is longer, so that it holds no fewer rows.
+COLUMNS_PER_BLOCK = 1000
 # Judging the separator needs only the start of very long lines.
 _GLIMPSE = 200_000
 
@@ -31,8 +34,10 @@ def read_delimited(text: Text, expected: Collection[str]) -> Iterator[Cells]:
     csv.field_size_limit(max(csv.field_size_limit(), MAX_CELL_BYTES))
     parser = _Parser(text, expected)
     yield replace(cells_of_rows(parser.names, {}, text.origin), separator=parser.separator)
+    text.block_bytes *= math.ceil(len(parser.names) / COLUMNS_PER_BLOCK)
     for block in iter(text.block, ""):
         for cells in parser.parse(block):
+            text.count_rows(len(cells))
             yield replace(cells, separator=parser.separator)
 
 

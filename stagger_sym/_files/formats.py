@@ -10,6 +10,7 @@ import itertools
 import os
 import stat
 import warnings
+import zipfile
 from collections.abc import Collection, Generator, Iterator
 from contextlib import nullcontext
 from dataclasses import replace
@@ -23,10 +24,10 @@ import polars as pl
 from stagger_sym._errors import StaggerError, StaggerWarning
 from stagger_sym._files.arff import read_arff
 from stagger_sym._files.cells import (
-    BATCH_CELLS,
     MAX_NESTING,
     Cells,
     Origin,
+    batch_rows,
     check_width,
     in_batches,
     missing_extra,
@@ -35,7 +36,7 @@ from stagger_sym._files.delimited import read_delimited
 from stagger_sym._files.folders import partition_of, tables_in
 from stagger_sym._files.json_lines import read_json_lines
 from stagger_sym._files.names import HEADER_ROWS, column_names, find_header, holds_any, match
-from stagger_sym._files.packed import on_disk, unpacked
+from stagger_sym._files.packed import check_unpacked_size, on_disk, unpacked
 from stagger_sym._files.text import Text, check_encoding
 
 if TYPE_CHECKING:
@@ -120,7 +121,7 @@ def _read_parquet(path: Path, origin: Origin) -> Iterator[Cells]:
         scan = _unnested(pl.scan_parquet(path.resolve(), glob=False, hive_partitioning=False), origin)
         stored = scan.collect_schema().names()
         scan = scan.rename(dict(zip(stored, column_names(stored, origin), strict=True)))
-        total, step = scan.select(pl.len()).collect().item(), BATCH_CELLS // max(len(stored), 1)
+        total, step = scan.select(pl.len()).collect().item(), batch_rows(len(stored))
         for start in range(0, max(total, 1), step):
             frame = scan.slice(start, step).collect()
             places = start + 1 + np.arange(len(frame))
@@ -156,10 +157,13 @@ def _chosen_sheet(path: Path, origin: Origin, expected: Collection[str]) -> Cala
     except ImportError:
         raise missing_extra(f"reading {origin.name}", "formats") from None
     try:
+        if zipfile.is_zipfile(path):
+            with zipfile.ZipFile(path) as archive:
+                check_unpacked_size(sum(member.file_size for member in archive.infolist()), origin.name)
         with path.open("rb") as file, CalamineWorkbook.from_filelike(file) as book:
             visible = [about.name for about in book.sheets_metadata if about.visible == SheetVisibleEnum.Visible]
             sheets = [sheet for sheet in map(book.get_sheet_by_name, visible) if any(_filled_rows(sheet))]
-    except CalamineError as error:
+    except (CalamineError, zipfile.BadZipFile) as error:
         raise StaggerError(f"{origin.name} is damaged, or is not a workbook ({error})") from None
     if not sheets:
         raise StaggerError(f"{origin.name} is empty")

@@ -2,23 +2,29 @@
 
 from __future__ import annotations
 
+import itertools
 import json
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
+from contextlib import suppress
 from typing import Any
 
 import msgspec
 
 from stagger_sym._errors import StaggerError
-from stagger_sym._files.cells import BATCH_CELLS, MAX_NESTING, Cells, cells_of_rows, check_width
+from stagger_sym._files.cells import MAX_COLUMNS, MAX_NESTING, Cells, batch_rows, cells_of_rows
 from stagger_sym._files.names import folded, tidy
 from stagger_sym._files.text import Text, split_lines
+
+MAX_KEY_LENGTH = 2000
+# Once there are this many keys, those of the next blocks are counted before any more rows are handed over.
+MANY_KEYS, BLOCKS_AHEAD = 200, 10
 
 _TOO_DEEP = f"it is nested deeper than the limit of {MAX_NESTING} levels"
 _Flat = dict[str, str | None]  # a JSON object's values as text, by their paths
 
 
 def read_json_lines(text: Text) -> Iterator[Cells]:
-    parser, place = _JsonParser(text), 0
+    parser, place, has_looked_ahead = _JsonParser(text), 0, False
     for block in iter(text.block, ""):
         records: dict[int, _Flat | StaggerError] = {}
         for line in split_lines(block):
@@ -26,15 +32,37 @@ def read_json_lines(text: Text) -> Iterator[Cells]:
             try:
                 if line.strip() not in ("", "{}"):
                     records[place] = parser.record(line)
+                    text.count_rows(1)
             except ValueError as error:
                 records[place] = text.origin.error(place, str(error))
                 if not parser.names:  # not one object so far, so this is some other format
                     raise text.origin.error(place, str(error)) from None
-            check_width(len(parser.names), text.origin)
-            if len(records) * len(parser.names) >= BATCH_CELLS:
+            _check_keys(parser.names, text)
+            if len(parser.names) > MANY_KEYS and not has_looked_ahead:
+                has_looked_ahead = True
+                _check_keys_ahead(text, block)
+            if len(records) >= batch_rows(len(parser.names)):
                 yield parser.cells(records)
                 records = {}
         yield parser.cells(records)
+
+
+def _check_keys_ahead(text: Text, block: str) -> None:
+    """Rows of thousands of columns are slow to learn, so keys that never end are refused before they are."""
+    keys: set[str] = set()
+    for lines in map(split_lines, itertools.chain([block], itertools.islice(text.blocks_ahead(), BLOCKS_AHEAD))):
+        for line in filter(str.strip, lines):
+            with suppress(ValueError):  # it is told when its turn comes
+                keys.update(_flat_object(line))
+            _check_keys(keys, text)
+
+
+def _check_keys(keys: Collection[str], text: Text) -> None:
+    if len(keys) > MAX_COLUMNS:
+        raise StaggerError(
+            f"{text.origin.name} has keys for {len(keys):,} columns; the limit is {MAX_COLUMNS:,}. "
+            "Ids and dates belong in values, not in keys"
+        )
 
 
 class _JsonParser:
@@ -44,8 +72,7 @@ class _JsonParser:
         self._first_spellings: dict[str, str] = {}
 
     def record(self, line: str) -> _Flat:
-        flat: _Flat = {}
-        _flatten_json(_json_object(line), "", flat, 1)
+        flat = _flat_object(line)
         if not flat.keys() <= self.names.keys():
             self._take_in(flat)
         record = {self.names[key]: value for key, value in flat.items()}
@@ -69,6 +96,12 @@ class _JsonParser:
                 name = self._first_spellings.setdefault(folded(key), tidy(key))
                 self.names[key] = key if name in taken else name
                 taken.add(self.names[key])
+
+
+def _flat_object(line: str) -> _Flat:
+    flat: _Flat = {}
+    _flatten_json(_json_object(line), "", flat, 1)
+    return flat
 
 
 def _json_object(line: str) -> dict[str, Any]:
@@ -95,6 +128,10 @@ def _flatten_json(value: dict[str, Any], path: str, flat: _Flat, depth: int) -> 
     if depth > MAX_NESTING:
         raise StaggerError(_TOO_DEEP)
     for key, item in value.items():
+        if len(flat) > MAX_COLUMNS:
+            return  # enough to be refused
+        if len(path) + len(key) > MAX_KEY_LENGTH:
+            raise StaggerError(f"a key, with those above it, is over the limit of {MAX_KEY_LENGTH:,} characters")
         if isinstance(item, dict):
             _flatten_json(item, f"{path}{key}.", flat, depth + 1)
         elif path + key in flat:

@@ -8,6 +8,8 @@ import unicodedata
 from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
 
+import polars as pl
+
 from stagger_sym._errors import StaggerError
 from stagger_sym._files.cells import Origin, check_width, quoted
 
@@ -39,11 +41,12 @@ def match(name: str, names: Collection[str]) -> str | None:
     return alike[0] if len(alike) == 1 else None
 
 
-def respellings(names: Collection[str], usual: Collection[str]) -> dict[str, str]:
-    """The usual spelling of each name that differs from it in case, spacing or stored accents."""
-    present, known = set(names), set(usual)
+def respelled(frame: pl.DataFrame, usual: Collection[str]) -> pl.DataFrame:
+    """With the usual spelling of each name that differs from it in case, spacing or stored accents."""
+    present, known = set(frame.columns), set(usual)
     absent = {folded(name): name for name in usual if name not in present}
-    return {name: absent.pop(folded(name)) for name in names if name not in known and folded(name) in absent}
+    renamed = {name: absent.pop(folded(name)) for name in frame.columns if name not in known and folded(name) in absent}
+    return frame.rename(renamed) if renamed else frame
 
 
 def find_column(name: str, names: Collection[str], origin: str) -> str:
@@ -67,7 +70,7 @@ def listing(names: Iterable[str], joint: str = ", ", most: int = LISTED_NAMES) -
 
 def holds_any(rows: Iterable[Sequence[str]], expected: Collection[str]) -> bool:
     """Whether a cell of these rows is one of the expected names."""
-    return not {folded(cell) for row in rows for cell in row}.isdisjoint(map(folded, expected))
+    return not {*map(folded, expected)}.isdisjoint(folded(cell) for row in rows for cell in row)
 
 
 def find_header(rows: Sequence[Sequence[str]], expected: Collection[str]) -> int:
@@ -76,7 +79,7 @@ def find_header(rows: Sequence[Sequence[str]], expected: Collection[str]) -> int
     >>> find_header([["Sales", ""], ["shop", "sold"], ["north", "yes"]], expected=["sold"])
     1
     """
-    filled = [sum(1 for cell in row if cell.strip()) for row in rows]
+    filled = [len([*filter(str.strip, row)]) for row in rows]
     widest, above = max(filled), 0
     for position, row in enumerate(rows):
         if filled[position] > max(above, widest // 2) and holds_any([row], expected):

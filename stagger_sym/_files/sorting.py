@@ -11,7 +11,7 @@ import polars as pl
 
 from stagger_sym._errors import StaggerError
 from stagger_sym._files.batch import Batch
-from stagger_sym._files.cells import BATCH_CELLS
+from stagger_sym._files.cells import batch_rows
 
 
 def in_time_order(batches: Iterable[Batch], ends: Sequence[int] = ()) -> Generator[Batch]:
@@ -51,7 +51,7 @@ def _stored(batches: Iterable[Batch], folder: Path) -> tuple[list[Path], dict[st
 
 
 def _batches_of(rows: pl.LazyFrame, aliases: dict[str, str]) -> Generator[Batch]:
-    total, step = rows.select(pl.len()).collect().item(), BATCH_CELLS // len(rows.collect_schema())
+    total, step = rows.select(pl.len()).collect().item(), batch_rows(len(rows.collect_schema()))
     for start in range(0, total, step):
         frame = rows.slice(start, step).collect()
         attributes = pl.DataFrame({name: frame[alias] for name, alias in aliases.items()} or None, height=len(frame))

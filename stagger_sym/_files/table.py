@@ -18,11 +18,11 @@ from stagger_sym._data.labels import Labels
 from stagger_sym._errors import StaggerError
 from stagger_sym._files.batch import Batch
 from stagger_sym._files.cells import BadCell, BadRow, Cells, check_lengths, named_columns, refuse_first
-from stagger_sym._files.columns import Column, Target, read_quickly
+from stagger_sym._files.columns import Column, Target, read_quickly, settle_plain_numbers
 from stagger_sym._files.derived import LabelCondition, calendar, calendar_kinds, columns_of
 from stagger_sym._files.folders import warn_of_partition_order
 from stagger_sym._files.formats import STANDARD_INPUT, is_live, name_of, read_cells
-from stagger_sym._files.names import find_column, is_unnamed, match, respellings
+from stagger_sym._files.names import find_column, is_unnamed, match, respelled
 from stagger_sym._files.selection import EVERY_ROW, Selection
 from stagger_sym._files.values import DateOrder, NumberFormat, TimeFormat, as_text, evident_mark
 from stagger_sym._results.source import Notation
@@ -141,7 +141,7 @@ class Table:
             raise StaggerError(f"{self.name} has no rows" + " under its header" * bool(self._held))
         frames, names = [], dict[str, None]()
         for cells in self._held:
-            frames.append(cells.frame.head(rows).rename(respellings(cells.frame.columns, names)))
+            frames.append(respelled(cells.frame.head(rows), names))
             names |= dict.fromkeys(frames[-1].columns)
         try:
             return pl.concat(frames, how="diagonal_relaxed").head(rows)
@@ -237,7 +237,9 @@ class Reading:
             parts = calendar(self.roles["time"], about["time"])
             typed |= {name: part for name, part in parts.items() if self.columns[name].kind != "ignored"}
         return Batch(
-            pl.DataFrame(typed or None, height=len(cells)), pl.DataFrame(dict(sorted(about.items()))), cells.progress
+            pl.DataFrame([read.alias(name) for name, read in typed.items()] or None, height=len(cells)),
+            pl.DataFrame(dict(sorted(about.items()))),
+            cells.progress,
         )
 
     def _read_role(self, name: str, column: pl.Series) -> dict[str, pl.Series]:
@@ -278,15 +280,15 @@ class Reading:
 
     def _respelled(self, frame: pl.DataFrame) -> pl.DataFrame:
         """A column that the model or an earlier part spelled in another case takes that spelling."""
-        return frame.rename(respellings(frame.columns, [*self.request.known, *self.columns, *self.roles.values()]))
+        return respelled(frame, [*self.request.known, *self.columns, *self.roles.values()])
 
     def _settle(self, sample: Mapping[str, pl.Series]) -> None:
-        marks = {}
+        marks = settle_plain_numbers(sample, {name: self._column(name) for name in sample})
         for name, cells in sample.items():
-            column = self._column(name)
+            column = self.columns[name]
             if column.kind is None:
                 column.settle(cells)
-            if column.kind == "numeric" and cells.dtype == pl.String:
+            if column.kind == "numeric" and cells.dtype == pl.String and name not in marks:
                 marks[name] = evident_mark(cells.filter(cells.str.contains_any([".", ","])).str.strip_chars())
         # A column that does not show its decimal mark has that of the others, if they agree on a new one.
         shown = {mark for name, mark in marks.items() if mark not in (None, self.columns[name].numbers.learned_mark)}

@@ -18,19 +18,35 @@ BLOCK_BYTES = 4_000_000
 # The first block is small, because it is read the slow way: each of its values is new.
 FIRST_BLOCK_BYTES = 100_000
 MAX_LINE_LENGTH = 16_000_000
+# Lines that bring no row: more than a whole sheet of empty rows, and more again for each row, as cells may hold lines.
+MAX_IDLE_LINES, LINES_PER_ROW = 2_000_000, 1000
+MAX_IDLE_LENGTH = 64_000_000  # characters from one row to the next
 
 
 class Text:
     def __init__(self, stream: IO[bytes], origin: Origin, encoding: str | None, *, live: bool) -> None:
         self.origin, self.live = origin, live
         self._stream, self._encoding = stream, encoding or "utf-8"
+        self.block_bytes = BLOCK_BYTES
         self._blocks = self._read_blocks()
+        self._idle_lines = self._idle_length = 0
         self._held: list[str] = []  # lines to come before the next block, last first
 
     def block(self) -> str:
         """One or more lines, each with its end; empty when there are no more."""
         held, self._held = self._held, []
-        return "".join(reversed(held)) or next(self._blocks, "")
+        return "".join(reversed(held)) or self._counted(next(self._blocks, ""))
+
+    def count_rows(self, rows: int) -> None:
+        """Readers tell of the rows that they find, since text that yields none is refused in the end."""
+        if rows:
+            self._idle_lines, self._idle_length = self._idle_lines - rows * LINES_PER_ROW, 0
+
+    def blocks_ahead(self) -> Iterator[str]:
+        """A look at the blocks that can be had without waiting. They are held until their turn."""
+        self._blocks, ahead = itertools.tee(self._blocks)
+        while (not self.live or self._has_more_at_once()) and (block := next(ahead, "")):
+            yield block
 
     def line(self) -> str:
         if not self._held:
@@ -53,6 +69,14 @@ class Text:
         self.put_back(seen)
         return "".join(seen).strip()
 
+    def _counted(self, block: str) -> str:
+        self._idle_lines += max(block.count("\n"), block.count("\r") if "\r" in block else 0)
+        if self._idle_lines > MAX_IDLE_LINES or self._idle_length > MAX_IDLE_LENGTH:
+            limit = f"{MAX_IDLE_LINES:,} lines or {MAX_IDLE_LENGTH:,} characters"
+            raise StaggerError(f"{self.origin.name} has more blank text between its rows than the limit of {limit}")
+        self._idle_length += len(block)
+        return block
+
     def _read_blocks(self) -> Iterator[str]:
         rest = ""
         for text in self._decoded():
@@ -69,7 +93,7 @@ class Text:
 
     def _decoded(self) -> Iterator[str]:
         try:
-            sizes = itertools.chain([FIRST_BLOCK_BYTES], itertools.repeat(BLOCK_BYTES))
+            sizes = itertools.chain([FIRST_BLOCK_BYTES], iter(lambda: self.block_bytes, 0))
             texts = codecs.iterdecode(itertools.takewhile(bool, map(self._read, sizes)), self._encoding)
             yield next(texts, "").removeprefix("\ufeff")
             yield from texts

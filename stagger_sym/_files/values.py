@@ -6,7 +6,6 @@ usual spellings, Unix times, or plain numbers.
 
 from __future__ import annotations
 
-import re
 import typing
 import warnings
 from dataclasses import dataclass, field
@@ -21,7 +20,9 @@ MISSING = ["", "?", "\\N"]
 NOT_AVAILABLE = ("na", "n/a", "nan", "null", "#n/a", "<na>", "nat", ".")
 # Digits with a leading zero are a code, and so are more digits than any count or time has.
 CODE = r"^(?:0[0-9]+|[0-9]{20,})$"
-PLAIN = re.compile(r"-?(?:0|[1-9][0-9]{0,18})(?:\.[0-9]+)?")
+PLAIN = r"^-?(?:0|[1-9][0-9]{0,18})(?:\.[0-9]+)?$"
+# A plain number whose point cannot set off thousands.
+EVIDENT_POINT = r"^-?(?:(?:0|[0-9]{4,})\.|[0-9]+\.(?:[0-9][0-9]?$|[0-9]{4}))"
 
 # As a spreadsheet, Python and pandas write one: 26:30:00, "1 day, 2:30:00", "1 days 02:30:00".
 DURATION = r"^(?:(-?[0-9]+) days?,? \+?)?(-?)([0-9]+):([0-5][0-9]):([0-5][0-9](?:\.[0-9]+)?)$"
@@ -146,7 +147,7 @@ class NumberFormat:
             is_narrow = cells.dtype.is_float() and cells.dtype != pl.Float64
             return (cells.cast(pl.Float32).cast(pl.String) if is_narrow else cells).cast(pl.Float64)
         cells = available_text(cells)
-        read = cells.to_frame().select(self.plain(pl.first())).to_series()
+        read = self.plain(cells)
         if read.null_count() == cells.null_count() and not self.in_percent:
             self.in_percent = False if read.count() else self.in_percent
             return read
@@ -164,11 +165,12 @@ class NumberFormat:
         separators = "[. '\u2019]" if mark == "," else "[, '\u2019]"
         return plain.str.replace_all(separators, "").str.replace(",", ".", literal=True).cast(pl.Float64)
 
-    def plain(self, cells: pl.Expr) -> pl.Expr:
+    def plain(self, cells: pl.Series) -> pl.Series:
         """Reads cells that are as a program writes them, and gives null for any other."""
         pointed = cells.str.replace(",", ".", literal=True) if self.mark == "," else cells
+        numbers = pointed.cast(pl.Float64, strict=False)
         is_unusual = cells.str.contains(CODE if self.mark == "." else rf"{CODE}|\.")
-        return pl.when(~is_unusual).then(pointed.cast(pl.Float64, strict=False))
+        return numbers.set(is_unusual.fill_null(False), None) if is_unusual.any() else numbers
 
     def _checked_units(self, cells: pl.Series) -> tuple[str | None, bool | None]:
         """An amount may go without its currency, but 0.5 beside 50% could mean either."""

@@ -159,3 +159,8 @@ def test_a_learned_mark_holds_where_a_file_shows_none(column):
 def test_another_unit_than_the_learned_one_is_remarked_on(column, unit, cell):
     with pytest.warns(StaggerWarning, match="is written otherwise here"):
         assert column([cell], notation=Notation(units={"x": unit})) == [0.5]
+
+
+def test_columns_that_are_read_together_keep_their_own_cells(read, small_blocks):
+    columns = read("a,b,c,d,y\n" + "1,2,p,p,yes\n" * 1100 + "NA,$3,?,q,no\n4,5,p,p,no\n")
+    assert [columns[name][-3:] for name in "abcd"] == [[1, None, 4], [2, 3, 5], ["p", None, "p"], ["p", "q", "p"]]
