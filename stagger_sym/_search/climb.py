@@ -1,4 +1,8 @@
-"""Hill climbing on whole rules: specialize or generalize a term, drop one, or OR in another."""
+"""The forward search: AND a literal to a term, or OR a term to the rule, for as long as that scores better.
+
+A term keeps its literals in the order in which they were added, so a rule spells out the moves that made it.
+The first `fixed[slot]` literals of a term are established, and only backtracking can take them out.
+"""
 
 from __future__ import annotations
 
@@ -10,7 +14,7 @@ import numpy as np
 from stagger_sym._compiler import kernel, light, step, variable
 from stagger_sym._data.arrays import Bools, Floats, Ints
 from stagger_sym._search.conditions import ABOVE, AT_MOST, CONDITION, Conditions
-from stagger_sym._search.score import table_evidence
+from stagger_sym._search.score import score, table_evidence
 from stagger_sym._search.table import Table, build_table, index_of, pack
 from stagger_sym._search.terms import (
     MAX_TERM_LENGTH,
@@ -31,7 +35,7 @@ from stagger_sym._search.thresholds import sharpened
 MAX_TERMS = 20
 MAX_ROUNDS = 30
 # Room in the table for sharpened thresholds.
-SHARPENED = 96
+SHARPENED = 224
 # A move must gain this many nats, so that rounding errors make no moves.
 LEAST_GAIN = 1e-6
 BEAM = 6
@@ -44,45 +48,89 @@ class Found(NamedTuple):
     conditions: Conditions
     score: float
     cost: float
-    seed_score: float
-    seed_cost: float
+
+
+class Stock(NamedTuple):
+    """What is tried before a term is grown from nothing."""
+
+    terms: Ints  # as they are
+    stems: Ints  # with more literals
 
 
 @kernel
-def search(
-    ring: Floats,
-    start: int,
-    target: Bools,
-    kinds: Ints,
-    seed: Conditions,
-    stock: Conditions,
-    familiar: Conditions,
-    max_size: int,
-    bold: bool,
-) -> Found:
-    """The best disjunction that can be reached from `seed`, for the `target` rows among those from `start` on.
+def lay_out(
+    ring: Floats, start: int, stop: int, kinds: Ints, known: Conditions, familiar: Conditions
+) -> tuple[Table, Ints]:
+    """The table for searches on these rows, and the `known` terms as indices into it.
 
-    The terms in `stock` are tried before any is grown. The literals in `familiar` cost less, as a rule that has
-    changed in part is described by saying which of the old literals it keeps.
+    The literals in `familiar` cost less, as a rule that has changed in part is described by saying which of the old
+    literals it keeps.
     """
-    table = build_table(ring, start, start + len(target), kinds, len(seed) + len(stock) + len(familiar) + SHARPENED)
+    table = build_table(ring, start, stop, kinds, len(known) + len(familiar) + SHARPENED)
     for at in range(len(familiar)):
         literal = index_of(table, familiar[at])
         table.costs[literal] = min(table.costs[literal], math.log(len(familiar)) + 0.7)
+    terms, slot, at = blank_terms(len(known)), 0, 0
+    for index in range(len(known)):
+        if at < MAX_TERM_LENGTH:
+            terms[slot, at] = index_of(table, known[index])
+        slot, at = (slot + 1, 0) if known[index].ends_term else (slot, at + 1)
+    return table, terms[:slot]
+
+
+@kernel
+def goal_of(target: Bools, max_size: int) -> Goal:
     bits, everything = pack(target), pack(np.ones(len(target), dtype=np.bool_))
-    goal = Goal(bits, everything, count(everything, bits)[0], len(target), max_size)
-    terms, stock_terms = _to_terms(table, seed, MAX_TERMS), _to_terms(table, stock, len(stock))
-    blank = blank_terms(1)[0]
-    first = rest_of(table, goal, terms, len(terms))
-    seed_score, literals = score_with(table, goal, first, blank), max(table.used[0], 1)
+    return Goal(bits, everything, count(everything, bits)[0], len(target), max_size)
+
+
+@kernel
+def climb(table: Table, goal: Goal, terms: Ints, fixed: Ints, stock: Stock, bold: bool) -> None:
+    """Make `terms` the best disjunction that can be reached from them."""
+    literals = max(table.used[0], 1)
     if bold:
         _scale_costs(table, BOLD_COST)
-        _climb(table, goal, terms, stock_terms, min(max(BEAM, BOLD_PAIRS // literals), literals))
+        _climb(table, goal, terms, fixed, stock, min(max(BEAM, BOLD_PAIRS // literals), literals))
         _scale_costs(table, 1 / BOLD_COST)
-    _climb(table, goal, terms, stock_terms, min(BEAM, literals))
-    last = rest_of(table, goal, terms, len(terms))
-    conditions = _to_conditions(table, terms, last.size)
-    return Found(conditions, score_with(table, goal, last, blank), last.cost, seed_score, first.cost)
+    _climb(table, goal, terms, fixed, stock, min(BEAM, literals))
+
+
+@kernel
+def read_out(table: Table, goal: Goal, terms: Ints) -> Found:
+    whole = rest_of(table, goal, terms, len(terms))
+    conditions, filled = np.zeros(whole.size, CONDITION), 0
+    for slot in range(len(terms)):
+        for at in range(length(terms[slot])):
+            conditions[filled] = table.conditions[terms[slot, at]]
+            conditions[filled].ends_term = at == length(terms[slot]) - 1
+            filled += 1
+    return Found(
+        conditions, score(whole.hits, whole.matched, goal.targets, goal.rows, whole.cost, whole.size), whole.cost
+    )
+
+
+@kernel
+def scores_in_place(table: Table, goal: Goal, terms: Ints, slot: int, options: Ints, sharpen: bool) -> Floats:
+    """The rule's score with each of the options in this slot. The last may first have its thresholds sharpened."""
+    rest, scores = rest_of(table, goal, terms, slot), np.empty(len(options))
+    if sharpen:
+        _sharpen(table, goal, rest, options[-1], variable(0))
+    for at in range(len(options)):
+        scores[at] = score_with(table, goal, rest, options[at])
+    return scores
+
+
+@kernel
+def promises(table: Table, goal: Goal, terms: Ints, options: Ints) -> Floats:
+    """How much each option says about the rows that the rule leaves: nothing, if it points away from the targets."""
+    rest, found = rest_of(table, goal, terms, len(terms)), np.full(len(options), -math.inf)
+    targets, rows = goal.targets - rest.hits, goal.rows - rest.matched
+    for at in range(len(options)):
+        narrow(table, options[at], rest.uncovered, table.scratch_rows)
+        hits, matched = count(table.scratch_rows, goal.target)
+        if hits * rows > matched * targets:
+            found[at] = table_evidence(hits, matched, targets, rows)
+    return found
 
 
 @light
@@ -93,16 +141,17 @@ def _scale_costs(table: Table, factor: float) -> None:
 
 
 @step
-def _climb(table: Table, goal: Goal, terms: Ints, stock: Ints, width: int) -> None:
-    _revise_all(table, goal, terms, np.bool_(False))
+def _climb(table: Table, goal: Goal, terms: Ints, fixed: Ints, stock: Stock, width: int) -> None:
+    _revise_all(table, goal, terms, fixed, np.bool_(False))
     for _ in range(MAX_ROUNDS):
-        if not _add_term(table, goal, terms, stock, width) and not _revise_all(table, goal, terms, np.bool_(True)):
+        added = _add_term(table, goal, terms, stock, width)
+        if not added and not _revise_all(table, goal, terms, fixed, np.bool_(True)):
             break
-        _revise_all(table, goal, terms, np.bool_(False))
+        _revise_all(table, goal, terms, fixed, np.bool_(False))
 
 
 @step
-def _add_term(table: Table, goal: Goal, terms: Ints, stock: Ints, width: int) -> bool:
+def _add_term(table: Table, goal: Goal, terms: Ints, stock: Stock, width: int) -> bool:
     slot = 0
     while slot < len(terms) and terms[slot, 0] != NONE:
         slot += 1
@@ -110,11 +159,14 @@ def _add_term(table: Table, goal: Goal, terms: Ints, stock: Ints, width: int) ->
         return False
     rest, blank = rest_of(table, goal, terms, slot), blank_terms(1)[0]
     best_score = score_with(table, goal, rest, blank) + LEAST_GAIN
-    for at in range(len(stock)):
-        with_stock = score_with(table, goal, rest, stock[at])
+    for at in range(len(stock.terms)):
+        with_stock = score_with(table, goal, rest, stock.terms[at])
         if with_stock > best_score:
             best_score = with_stock
-            copy_term(stock[at], terms[slot])
+            copy_term(stock.terms[at], terms[slot])
+    for at in range(len(stock.stems)):
+        best_score = grow(table, goal, rest, stock.stems[at], variable(1), terms[slot], best_score + LEAST_GAIN)
+    best_score += LEAST_GAIN
     grow(table, goal, rest, blank, min(width, BEAM), terms[slot], best_score)
     if terms[slot, 0] == NONE and width > BEAM:
         grow(table, goal, rest, blank, width, terms[slot], best_score)
@@ -122,26 +174,26 @@ def _add_term(table: Table, goal: Goal, terms: Ints, stock: Ints, width: int) ->
 
 
 @step
-def _revise_all(table: Table, goal: Goal, terms: Ints, regrow: np.bool_) -> bool:
+def _revise_all(table: Table, goal: Goal, terms: Ints, fixed: Ints, regrow: np.bool_) -> bool:
     improved = False
     for slot in range(len(terms)):
-        if terms[slot, 0] != NONE:
+        if terms[slot, 0] != NONE and not (regrow and fixed[slot]):
             rest = rest_of(table, goal, terms, slot)
             before = score_with(table, goal, rest, terms[slot])
             if regrow:
                 grow(table, goal, rest, blank_terms(1)[0], variable(BEAM // 2), terms[slot], before + LEAST_GAIN)
             else:
-                _revise(table, goal, rest, terms[slot], before)
-            _sharpen(table, goal, rest, terms[slot])
+                _revise(table, goal, rest, terms[slot], fixed[slot], before)
+            _sharpen(table, goal, rest, terms[slot], fixed[slot])
             improved |= score_with(table, goal, rest, terms[slot]) > before + LEAST_GAIN
     return improved
 
 
 @step
-def _revise(table: Table, goal: Goal, rest: Rest, term: Ints, best_score: float) -> None:
-    """Drop the term, or drop, replace or add a literal: whichever scores best."""
+def _revise(table: Table, goal: Goal, rest: Rest, term: Ints, fixed: int, best_score: float) -> None:
+    """Add a literal, or take back or replace what is not fixed: whichever scores best."""
     original, stem = term.copy(), term.copy()
-    for dropped in range(length(original) + 1):
+    for dropped in range(fixed, length(original) + 1):
         _without(original, dropped, stem)
         shorter = score_with(table, goal, rest, stem)
         if shorter > best_score:
@@ -149,13 +201,13 @@ def _revise(table: Table, goal: Goal, rest: Rest, term: Ints, best_score: float)
             copy_term(stem, term)
         best_score = grow(table, goal, rest, stem, variable(1), term, best_score + LEAST_GAIN)
     blank = blank_terms(1)[0]
-    if score_with(table, goal, rest, blank) > best_score:
+    if not fixed and score_with(table, goal, rest, blank) > best_score:
         copy_term(blank, term)
 
 
 @step
-def _sharpen(table: Table, goal: Goal, rest: Rest, term: Ints) -> None:
-    for at in range(length(term)):
+def _sharpen(table: Table, goal: Goal, rest: Rest, term: Ints, fixed: int) -> None:
+    for at in range(fixed, length(term)):
         if table.conditions[term[at]].relation not in (AT_MOST, ABOVE):
             continue
         stem, decided = term.copy(), rest.uncovered.copy()
@@ -174,36 +226,19 @@ def _without(term: Ints, dropped: int, into: Ints) -> None:
         into[at] = term[source] if source < MAX_TERM_LENGTH else NONE
 
 
-@step
-def _to_terms(table: Table, conditions: Conditions, room: int) -> Ints:
-    terms, slot, at = blank_terms(room), 0, 0
-    for index in range(len(conditions)):
-        if slot < room and at < MAX_TERM_LENGTH:
-            terms[slot, at] = index_of(table, conditions[index])
-        slot, at = (slot + 1, 0) if conditions[index].ends_term else (slot, at + 1)
-    return terms
-
-
-@step
-def _to_conditions(table: Table, terms: Ints, size: int) -> Conditions:
-    conditions, filled = np.zeros(size, CONDITION), 0
-    for slot in range(len(terms)):
-        for at in range(length(terms[slot])):
-            conditions[filled] = table.conditions[terms[slot, at]]
-            conditions[filled].ends_term = at == length(terms[slot]) - 1
-            filled += 1
-    return conditions
+def strongest_literals(ring: Floats, start: int, positive: Bools, kinds: Ints) -> tuple[Conditions, Floats]:
+    """Every literal on offer, with the evidence of its Table 1."""
+    nothing = np.zeros(0, CONDITION)
+    table, _ = lay_out(ring, start, start + len(positive), kinds, nothing, nothing)
+    return table.conditions[: table.used[0]], _strengths(table, goal_of(positive, 1))
 
 
 @kernel
-def strongest_literals(ring: Floats, start: int, positive: Bools, kinds: Ints) -> tuple[Conditions, Floats]:
-    """Every literal on offer, with the evidence of its Table 1."""
-    table = build_table(ring, start, start + len(positive), kinds, variable(0))
-    target, everything = pack(positive), pack(np.ones(len(positive), dtype=np.bool_))
-    strengths, term, rows = np.empty(table.used[0]), blank_terms(1)[0], everything.copy()
+def _strengths(table: Table, goal: Goal) -> Floats:
+    strengths, term = np.empty(table.used[0]), blank_terms(1)[0]
     for literal in range(len(strengths)):
         term[0] = literal
-        narrow(table, term, everything, rows)
-        hits, matched = count(rows, target)
-        strengths[literal] = table_evidence(hits, matched, count(everything, target)[0], len(positive))
-    return table.conditions[: len(strengths)], strengths
+        narrow(table, term, goal.everything, table.scratch_rows)
+        hits, matched = count(table.scratch_rows, goal.target)
+        strengths[literal] = table_evidence(hits, matched, goal.targets, goal.rows)
+    return strengths

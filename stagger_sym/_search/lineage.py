@@ -93,6 +93,15 @@ class Lineage:
         """The node and all that it descends from, newest first."""
         return sorted({node, *nx.ancestors(self.graph, node)}, key=self._order, reverse=True)
 
+    def is_rule(self, node: Node) -> bool:
+        """Whether it is made of terms: an OR, or a NOT around more than an atom."""
+        operator = self.operator(node)
+        return operator == "OR" or (operator == "NOT" and any(map(self.operator, self.graph.pred[node])))
+
+    def terms(self, node: Node) -> list[Node]:
+        """The literals and conjunctions that a rule ORs together, oldest first."""
+        return [term for part in self.sponsors(node) for term in self.terms(part)] if self.is_rule(node) else [node]
+
     def add_simple(self, expr: Boolean, row: int) -> Node:
         """Add a characterization from the middle of the search space: established, with no sponsor."""
         node = Node(expr, row)
@@ -135,21 +144,36 @@ class Lineage:
         Returns the sponsors that stand, oldest first. Those that were off the frontier compete again: a compound
         is back on trial, and a simple characterization, which is never retracted, is established.
         """
+        failed, standing = self.walk_back(
+            failing, lambda node: bool(self.operator(node)) and (node == failing or fails(node))
+        )
+        for node in failed:
+            self.retract(node, row, *why(node))
+        return standing
+
+    def walk_back(self, start: Node, fails: Callable[[Node], bool]) -> tuple[list[Node], list[Node]]:
+        """Judge a node, and the sponsors of each that fails, newest first. This changes nothing.
+
+        Returns those that failed, newest first, and those that stand, oldest first.
+        """
+        failed: list[Node] = []
         standing: list[Node] = []
-        exposed = {failing}
-        for node in self.ancestry(failing):
-            if node not in exposed:
-                continue
-            if self.operator(node) is None or (node != failing and not fails(node)):
+        exposed = {self._order(start): start}
+        while exposed:
+            node = exposed.pop(max(exposed))
+            if fails(node):
+                failed.append(node)
+                exposed.update((self._order(sponsor), sponsor) for sponsor in self.graph.pred[node])
+            else:
                 standing.append(node)
-                continue
-            sponsors = self.sponsors(node)
-            exposed.update(sponsors)
-            self._move(Move(row, "retract", node, self.operator(node), None, tuple(sponsors), *why(node)), "retracted")
-            for sponsor in sponsors:
-                if not self.is_live(sponsor):
-                    self.graph.nodes[sponsor]["status"] = "trial" if self.operator(sponsor) else "established"
-        return standing[::-1]
+        return failed, standing[::-1]
+
+    def retract(self, node: Node, row: int, reason: str | None, since: int | None) -> None:
+        sponsors = self.sponsors(node)
+        self._move(Move(row, "retract", node, self.operator(node), None, tuple(sponsors), reason, since), "retracted")
+        for sponsor in sponsors:
+            if not self.is_live(sponsor):
+                self.graph.nodes[sponsor]["status"] = "trial" if self.operator(sponsor) else "established"
 
     def trim(self, keep: Iterable[Node] = (), *, live: bool = True) -> None:
         """Enforce the cap on nodes. Those in `keep` stay with their ancestors, and with `live`, so do all live ones."""

@@ -8,6 +8,7 @@ from stagger_sym import Stagger
 from stagger_sym._changes import accounts
 from stagger_sym._learners.stream import encode_row
 from stagger_sym._search import climb, conditions, table
+from stagger_sym._search.terms import blank_terms
 from tests.kernels import plain
 
 KINDS = np.array([table.NOMINAL] * 3 + [table.NUMERIC] * 2)
@@ -61,13 +62,26 @@ def test_a_search_scores_what_it_finds_and_beats_the_true_rule(seed, bold):
     truth = [(0, conditions.EQUALS, 1, False, False), (3, conditions.ABOVE, 0, False, True)]
     truth = np.array([*truth, (1, conditions.EQUALS, 2, False, True)], conditions.CONDITION)
     target = plain.matches(truth, ring) ^ (random.random(500) < 0.05)
-    found, told = (
-        climb.search(ring, 0, target, KINDS, start, NOTHING, NOTHING, 40, bold) for start in (NOTHING, truth)
-    )
-    matched = plain.matches(found.conditions, ring)
-    assert found.score == pytest.approx(plain.rule_score(matched, target, found.cost, len(found.conditions)))
-    assert told.seed_score == pytest.approx(plain.rule_score(plain.matches(truth, ring), target, told.seed_cost, 3))
-    assert found.score >= told.seed_score - 1e-9
+    table, true_terms = climb.lay_out(ring, 0, 500, KINDS, truth, NOTHING)
+    goal, terms = climb.goal_of(target, 40), blank_terms(climb.MAX_TERMS)
+    climb.climb(table, goal, terms, np.zeros(len(terms), np.int64), climb.Stock(terms[:0], terms[:0]), bold)
+    found, told = (climb.read_out(table, goal, one) for one in (terms, true_terms))
+    for rule in found, told:
+        matched = plain.matches(rule.conditions, ring)
+        assert rule.score == pytest.approx(plain.rule_score(matched, target, rule.cost, len(rule.conditions)))
+    assert found.score >= told.score - 1e-9
+
+
+def test_the_forward_search_only_narrows_an_established_term():
+    ring = random_rows(np.random.default_rng(0), 500)
+    wrong = [(0, conditions.EQUALS, 1, False, False), (3, conditions.ABOVE, 0, False, True)]
+    table, (term,) = climb.lay_out(ring, 0, 500, KINDS, np.array(wrong, conditions.CONDITION), NOTHING)
+    goal = climb.goal_of(ring[:, 3] > 0.5, 40)
+    for established in 0, 2:
+        terms, fixed = blank_terms(climb.MAX_TERMS), np.zeros(climb.MAX_TERMS, np.int64)
+        terms[0], fixed[0] = term, established
+        climb.climb(table, goal, terms, fixed, climb.Stock(terms[:0], terms[:0]), False)
+        assert (terms[0, :2] == term[:2]).all() == bool(established)
 
 
 def fit(matched, positive):

@@ -2,17 +2,30 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import islice
+from typing import NamedTuple
 
+from sympy import Or
 from sympy.logic.boolalg import Boolean
 
 from stagger_sym._logic.atoms import Atom, Literal
-from stagger_sym._logic.forms import Form, Term, to_expr, to_form
+from stagger_sym._logic.canonical import canonical
+from stagger_sym._logic.forms import Form, Term, sorted_form, to_expr, to_form
 from stagger_sym._results.record import Record
+from stagger_sym._search.backtracking import Retraction
 from stagger_sym._search.lineage import Error, Lineage, Node, Operator
 from stagger_sym._weights.factors import MAX_FRONTIER_TERMS
+
+
+class Derivation(NamedTuple):
+    """How a search reached a rule."""
+
+    expr: Boolean  # canonical
+    terms: Sequence[Term]  # what it ORed together, each with its literals in the order in which they were ANDed
+    negated: bool = False  # whether it put NOT around them
+    retractions: Mapping[Node, Retraction] = {}  # of the backtracking that came first
 
 
 @dataclass
@@ -22,6 +35,8 @@ class Frontier:
     terms: list[Node] = field(default_factory=list)  # conjunctions, the longest unused first
     simple: list[Node] = field(default_factory=list)  # the strongest single atoms
     weighted: list[Node] = field(default_factory=list)  # the conjunctions of the settled odds
+    summary: list[Node] = field(default_factory=list)  # the rule that sums up a risk, then its terms
+    challenger: list[Node] = field(default_factory=list)  # likewise for one on trial
 
     @classmethod
     def from_record(cls, record: Record) -> Frontier:
@@ -43,73 +58,45 @@ class Frontier:
         return [node.expr for node in self.terms]
 
     def held(self) -> set[Node]:
-        return {*([self.concept] if self.concept else []), *self.rivals, *self.terms, *self.simple, *self.weighted}
+        return set(self._all())
 
     def nodes(self) -> list[Node]:
         """One for each expression."""
         nodes: dict[Boolean, Node] = {}
-        for node in *([self.concept] if self.concept else []), *self.rivals, *self.terms, *self.simple, *self.weighted:
+        for node in self._all():
             nodes.setdefault(node.expr, node)
         return list(nodes.values())
 
+    def _all(self) -> list[Node]:
+        rules = [*self.summary, *([self.concept] if self.concept else []), *self.challenger, *self.rivals]
+        return [*rules, *self.terms, *self.simple, *self.weighted]
+
 
 class Mover:
-    """Makes the moves of one row."""
+    """Makes the moves of one row. `error` is the wrong prediction that prompted them, if one did."""
 
     def __init__(self, frontier: Frontier, lineage: Lineage, row: int, error: Error | None) -> None:
         self._frontier, self._lineage, self._row, self._error = frontier, lineage, row, error
 
-    def propose(self, expr: Boolean) -> Node:
-        """The node of a canonical rule. Unless it is on the frontier, it is put on trial with those of its terms."""
-        frontier, form = self._frontier, to_form(expr)
-        terms = [self._term(term) for term in form.terms]
-        known = next((node for node in (frontier.concept, *frontier.rivals) if node and node.expr == expr), None)
-        if known:
-            return known
-        body = terms[0] if len(terms) == 1 else self._disjunction(form, terms)
-        return self._propose(expr, "NOT", [body]) if form.negated else body
-
-    def set_rivals(self, exprs: list[Boolean]) -> None:
-        held = {node.expr: node for node in self._frontier.rivals}
-        rivals = [held.get(expr) or self.propose(expr) for expr in exprs]
+    def set_rivals(self, exprs: list[Boolean], derivation: Callable[[Boolean], Derivation]) -> None:
+        rivals = [self._known(expr) or self._derive_rule(derivation(expr)) for expr in exprs]
         dropped, self._frontier.rivals = self._frontier.rivals, rivals
         if rivals != dropped:
             self._settle(dropped)
 
-    def set_weighted(self, exprs: list[Boolean]) -> None:
-        """A conjunction is on trial until a later fit has left it a weight. No single error prompted it."""
+    def set_weighted(self, terms: list[Term]) -> None:
+        """A conjunction is on trial until a later fit has left it a weight."""
         frontier, lineage = self._frontier, self._lineage
         held = {node.expr: node for node in frontier.weighted}
-        exprs = [expr for expr in exprs if to_form(expr).size > 1 and not _is_whole_rule(Node(expr, 0))]
-        if exprs == list(held):
+        wanted = {_conjunction(term): term for term in terms if len(term) > 1}
+        if list(wanted) == list(held):
             return
-        for expr in exprs:
+        for expr in wanted:
             if expr in held and lineage.status(held[expr]) == "trial":
                 lineage.establish(held[expr], self._row)
-        unprompted = Mover(frontier, lineage, self._row, None)
-        frontier.weighted = [
-            held.get(expr) or unprompted._conjunction(to_form(expr).terms[0], [*held.values()]) for expr in exprs
-        ]
-        self._settle(list(held.values()))
-
-    def establish(self, node: Node | None, fails: Callable[[Node, list[Node]], bool]) -> None:
-        """Make this the concept. If it did not grow out of the one before, backtrack from that one.
-
-        `fails` judges a move against its sponsors.
-        """
-        frontier, lineage = self._frontier, self._lineage
-        former, frontier.concept = frontier.concept, node
-        ancestry = lineage.ancestry(node) if node else []
-        parts = {node, *self._terms_of(ancestry, node)}
-        for part in reversed(ancestry):
-            if lineage.status(part) == "trial" or (part in parts and not lineage.is_live(part)):
-                lineage.establish(part, self._row)
-        dropped, frontier.rivals = [*frontier.rivals, *ancestry], []
-        if former and former not in ancestry and lineage.operator(former):
-            dropped += self._backtrack(
-                former, lambda move: move not in ancestry and fails(move, lineage.sponsors(move))
-            )
-        self._settle(dropped)
+        stems = dict(held)
+        frontier.weighted = [held.get(expr) or self._grow(term, stems) for expr, term in wanted.items()]
+        self._settle([*held.values(), *stems.values()])
 
     def set_simple(self, atoms: Iterable[Atom]) -> None:
         former, graph = self._frontier.simple, self._lineage.graph
@@ -117,14 +104,106 @@ class Mover:
         needed = self._frontier.held()
         graph.remove_nodes_from([node for node in former if node not in needed and not graph.out_degree(node)])
 
-    def _backtrack(self, former: Node, fails: Callable[[Node], bool]) -> list[Node]:
-        """Conjunctions that stand are kept for later searches to start from. Returns all that stands."""
+    def try_summary(self, derivation: Derivation | None) -> None:
+        """Put a summary on trial, in place of the one that was."""
         frontier, lineage = self._frontier, self._lineage
+        dropped, frontier.challenger = frontier.challenger, []
+        if derivation and to_form(derivation.expr).size:
+            stems = {node.expr: node for node in (*frontier.summary, *dropped) if lineage.operator(node) == "AND"}
+            node = self._derive(derivation, stems, [])
+            frontier.challenger = list(dict.fromkeys([node, *lineage.terms(node)]))
+        self._settle(dropped)
 
-        def is_retracted(move: Node) -> bool:
-            return _is_whole_rule(move) or (lineage.operator(move) != "NOT" and fails(move))
+    def adopt_summary(self, reason: str, since: int | None = None) -> None:
+        """Retract the summary for this reason. The one on trial, if any, is established in its place."""
+        frontier, lineage = self._frontier, self._lineage
+        former, frontier.summary, frontier.challenger = frontier.summary, frontier.challenger, []
+        ancestry = lineage.ancestry(frontier.summary[0]) if frontier.summary else []
+        kept, standing = {*frontier.held(), *ancestry}, list[Node]()
+        if former:
+            failed, standing = lineage.walk_back(
+                former[0],
+                lambda node: (
+                    node not in kept and (lineage.is_rule(node) or (node in former and lineage.operator(node) == "AND"))
+                ),
+            )
+            for node in failed:
+                lineage.retract(node, self._row, reason, since)
+        self._establish(ancestry, frontier.summary)
+        self._settle([*ancestry, *standing])
 
-        standing = lineage.backtrack(former, self._row, is_retracted)
+    def establish(self, derivation: Derivation) -> None:
+        """Retract what backtracking found to fail, and then make this the concept."""
+        frontier, lineage = self._frontier, self._lineage
+        former, known = frontier.concept, self._known(derivation.expr)
+        standing = self._retract(former, derivation, known) if former else []
+        node = frontier.concept = known or (self._derive_rule(derivation) if to_form(derivation.expr).size else None)
+        ancestry = lineage.ancestry(node) if node else []
+        parts = [node, *lineage.terms(node)] if node else []
+        self._establish(ancestry, parts)
+        dropped, frontier.rivals = [*frontier.rivals, *ancestry, *standing], []
+        self._settle(dropped)
+
+    def _establish(self, ancestry: list[Node], parts: list[Node]) -> None:
+        lineage = self._lineage
+        for part in reversed(ancestry):
+            if lineage.status(part) == "trial" or (part in parts and not lineage.is_live(part)):
+                lineage.establish(part, self._row)
+
+    def _derive_rule(self, derivation: Derivation) -> Node:
+        """From the conjunctions and the parts of the concept that are held. Its terms join the frontier."""
+        frontier, lineage = self._frontier, self._lineage
+        node = self._derive(derivation, self._stems(), self._behind_concept("OR"))
+        used = [term for term in lineage.terms(node) if lineage.operator(term) == "AND"]
+        for term in used:
+            if not lineage.is_live(term):  # a stem of the concept
+                lineage.establish(term, self._row)
+        exprs = {term.expr for term in used}
+        replaced = [term for term in frontier.terms if term.expr in exprs]
+        frontier.terms = [*(term for term in frontier.terms if term.expr not in exprs), *used]
+        for term in replaced:
+            if term not in used:
+                lineage.prune(term, self._row)
+        return node
+
+    def _derive(self, derivation: Derivation, stems: dict[Boolean, Node], parts: list[Node]) -> Node:
+        """Propose the moves that led to a rule, from these conjunctions and disjunctions on."""
+        form, held = to_form(derivation.expr), set(stems.values())
+        terms = list(dict.fromkeys(self._grow(term, stems) for term in derivation.terms))
+        expr = derivation.expr
+        if derivation.negated:
+            expr = to_expr(Form(form.terms)) if form.negated else canonical(Or(*(node.expr for node in terms)))
+        body = next((node for node in terms if node.expr == expr), None) or self._disjunction(expr, terms, parts)
+        in_use = self._lineage.terms(body)
+        for node in stems.values():  # a stem leaves the frontier once it has been narrowed
+            if node not in held and node not in in_use:
+                self._lineage.prune(node, self._row)
+        return self._propose(derivation.expr, "NOT", [body]) if derivation.negated else body
+
+    def _retract(self, former: Node, derivation: Derivation, known: Node | None) -> list[Node]:
+        """Returns what stands. Its conjunctions are kept for later searches to go on from."""
+        frontier, lineage, retractions = self._frontier, self._lineage, derivation.retractions
+        stems = self._stems()
+        sources = lineage.terms(known) if known else [self._stem(term, stems)[0] for term in derivation.terms if term]
+        # What the search went back to after all has not failed.
+        kept = {one for source in ([known] if known else sources) for one in lineage.ancestry(source)}
+        terms = {node.expr for node in sources} if known else set(map(_conjunction, derivation.terms))
+
+        def fails(node: Node) -> bool:
+            if node in kept:
+                return False
+            if lineage.is_rule(node):
+                return lineage.operator(node) == "NOT" or any(one.expr not in terms for one in lineage.terms(node))
+            return node in retractions and lineage.operator(node) == "AND"
+
+        failed, standing = lineage.walk_back(former, fails)
+        for node in failed:
+            cause = next((retractions[one] for one in lineage.terms(node) if one in retractions), None)
+            if cause is None:
+                lineage.retract(node, self._row, "a rival did better", None)
+            else:
+                reason = "one of its terms failed" if lineage.is_rule(node) else cause.reason
+                lineage.retract(node, self._row, reason, cause.since)
         frontier.terms = [term for term in frontier.terms if lineage.is_live(term)]
         held = {term.expr for term in frontier.terms}
         frontier.terms += [node for node in standing if lineage.operator(node) == "AND" and node.expr not in held]
@@ -133,8 +212,8 @@ class Mover:
     def _settle(self, dropped: list[Node]) -> None:
         """Prune the compounds that have left the frontier, and hold it to its cap."""
         frontier, lineage = self._frontier, self._lineage
-        in_use = to_form(frontier.concept.expr).terms if frontier.concept else ()
-        spare = (node for node in frontier.terms if to_form(node.expr).terms[0] not in in_use)
+        in_use = lineage.terms(frontier.concept) if frontier.concept else []
+        spare = (node for node in frontier.terms if node not in in_use)
         evicted = list(islice(spare, max(0, len(frontier.terms) - MAX_FRONTIER_TERMS)))
         for node in evicted:
             frontier.terms.remove(node)
@@ -145,36 +224,44 @@ class Mover:
                 node = lineage.sponsors(node)[0] if lineage.operator(node) == "NOT" else node
         lineage.trim(kept, live=False)
 
-    def _terms_of(self, ancestry: list[Node], node: Node | None) -> list[Node]:
-        terms = to_form(node.expr).terms if node else ()
-        return [part for part in self._frontier.terms if to_form(part.expr).terms[0] in terms and part in ancestry]
+    def _known(self, expr: Boolean) -> Node | None:
+        frontier = self._frontier
+        return next((node for node in (frontier.concept, *frontier.rivals) if node and node.expr == expr), None)
 
-    def _disjunction(self, form: Form, terms: list[Node]) -> Node:
-        """Sponsored by the concept, if this widens it, and by the terms that the concept lacks."""
-        concept, expr = self._frontier.concept, to_expr(Form(form.terms))
-        if concept and not form.negated and self._lineage.operator(concept) == "OR":
-            held = to_form(concept.expr).terms
-            if set(held) < set(form.terms):
-                terms = [concept, *(node for node, term in zip(terms, form.terms, strict=True) if term not in held)]
-        return self._propose(expr, "OR", terms)
+    def _behind_concept(self, operator: Operator) -> list[Node]:
+        """The moves of this kind that led to the concept and have not been retracted, newest first."""
+        concept, lineage = self._frontier.concept, self._lineage
+        ancestry = lineage.ancestry(concept) if concept else []
+        return [node for node in ancestry if lineage.operator(node) == operator and lineage.status(node) != "retracted"]
 
-    def _term(self, term: Term) -> Node:
-        if len(term) == 1:
-            return self._literal(term[0])
-        terms = self._frontier.terms
-        node = self._conjunction(term, terms)
-        terms[:] = [*(other for other in terms if other != node), node]
+    def _stems(self) -> dict[Boolean, Node]:
+        return {node.expr: node for node in (*self._behind_concept("AND"), *self._frontier.terms)}
+
+    def _stem(self, term: Term, stems: Mapping[Boolean, Node]) -> tuple[Node, int]:
+        """The longest beginning of a term that is held, and how many literals it has."""
+        for size in range(len(term), 1, -1):
+            if node := stems.get(_conjunction(term[:size])):
+                return node, size
+        return self._literal(term[0]), 1
+
+    def _grow(self, term: Term, stems: dict[Boolean, Node]) -> Node:
+        """One AND move for each literal past the stem. The conjunctions on the way are added to `stems`."""
+        node, size = self._stem(term, stems)
+        for at in range(size, len(term)):
+            expr, literal = _conjunction(term[: at + 1]), self._literal(term[at])
+            if expr == literal.expr:
+                node = literal
+            elif expr != node.expr:
+                node = stems[expr] = self._propose(expr, "AND", [node, literal])
         return node
 
-    def _conjunction(self, term: Term, held: list[Node]) -> Node:
-        """Sponsored by the longest of the `held` conjunctions that it narrows, and by the literals that it adds."""
-        literals = set(term)
-        stems = [(stem, node) for node in held if literals.issuperset(stem := to_form(node.expr).terms[0])]
-        stem, node = max(stems, key=lambda pair: len(pair[0]), default=((), None))
-        if node and stem == term:
-            return node
-        sponsors = [self._literal(literal) for literal in term if literal not in stem]
-        return self._propose(to_expr(Form((term,))), "AND", [node, *sponsors] if node else sponsors)
+    def _disjunction(self, expr: Boolean, terms: list[Node], parts: list[Node]) -> Node:
+        """Sponsored by the first of the `parts` that it widens, and by the terms that this lacks."""
+        for part in parts:
+            if set(held := self._lineage.terms(part)) <= set(terms):
+                added = [node for node in terms if node not in held]
+                return part if part.expr == expr else self._propose(expr, "OR", [part, *added])
+        return self._propose(expr, "OR", terms)
 
     def _literal(self, literal: Literal) -> Node:
         atom = self._lineage.add_simple(literal.atom, 0)
@@ -187,5 +274,9 @@ class Mover:
         return self._lineage.propose(expr, self._row, operator, sponsors, self._error)
 
 
-def _is_whole_rule(node: Node) -> bool:
-    return len(to_form(node.expr).terms) > 1 or to_form(node.expr).negated
+def _conjunction(term: Term) -> Boolean:
+    """Canonical, which it is as it stands if no attribute is named twice."""
+    form = sorted_form([term])
+    if len(form.attributes) == form.size:
+        return to_expr(form)
+    return canonical(to_expr(form), sets=any(atom.relation == "in" for atom in form.atoms))

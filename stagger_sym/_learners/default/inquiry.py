@@ -22,8 +22,9 @@ from stagger_sym._changes.verdict import (
     Standing,
     judge_rule,
 )
-from stagger_sym._learners.default.recent import FEW_ROWS, Candidate, Noise, Recent, Searcher
+from stagger_sym._learners.default.recent import Candidate, Noise, Recent
 from stagger_sym._learners.default.rule import INFANCY, LEAST_TRUST, YOUTH, Rival, Rule
+from stagger_sym._learners.default.searcher import FEW_ROWS, Searcher
 
 # A question is looked at again when the rows that bear on it have grown by this share.
 PACE = 0.1
@@ -160,9 +161,7 @@ class Inquiry:
             return judge_rule(accounts, self._now - onset, noise.kind_evidence)
 
         if challenger is not None and judge() == "drift":
-            better, gain = self._best_throughout(
-                start, [self._searcher.search(start, one, [], turn) for turn, one in enumerate((rule.expr, challenger))]
-            )
+            better, gain = self._best_throughout(start, *self._searcher.search(start, challenger, [], 1))
             idle, idle_since = self._idleness(start)
             if idle > IDLE_ROWS and drift.onset < idle_since:
                 challenger = self._searcher.express(self._searcher.search(idle_since, challenger, [], 0)[0][0])
@@ -172,7 +171,7 @@ class Inquiry:
         elif seed.onset - self._since < YOUTH and self._now >= rule.next_search:
             # A young rule may only have met rows that it never described.
             rule.next_search = self._now + int((self._now - self._since) * PACE)
-            better, gain = self._best_throughout(self._since, [self._search_tenure()])
+            better, gain = self._best_throughout(self._since, *self._search_tenure())
             accounts = accounts._replace(refinement=gain)
         verdict = judge()
         if verdict in ("drift", "refinement"):
@@ -214,11 +213,9 @@ class Inquiry:
                     leader, rule.leader = expr, rule.rivals[0]
         return leader, best
 
-    def _best_throughout(
-        self, start: int, searches: list[tuple[list[Candidate], Candidate]]
-    ) -> tuple[Candidate, float]:
-        """The best rule that these searches found, and the evidence that it has held all along, not the concept."""
-        best, held = max((found[0] for found, _ in searches), key=lambda one: one.score), searches[0][1]
+    def _best_throughout(self, start: int, found: list[Candidate], held: Candidate) -> tuple[Candidate, float]:
+        """The best rule that a search found, and the evidence that it has held all along, not the concept."""
+        best = found[0]
         gain = self._recent.steady(best, start) - best.cost - self._recent.steady(self._rule.expr, start) + held.cost
         return best, gain if best.score > held.score else min(gain, 0.0)
 

@@ -16,9 +16,10 @@ from stagger_sym._data.arrays import UNLABELLED, Floats, LabelCodes
 from stagger_sym._learners.default.frontier import Frontier, Mover
 from stagger_sym._learners.default.inquiry import SUSPICION, Finding, Inquiry
 from stagger_sym._learners.default.memory import Memory
-from stagger_sym._learners.default.recent import Recent, Searcher
+from stagger_sym._learners.default.recent import Recent
 from stagger_sym._learners.default.rule import INFANCY, YOUTH, Rule, raise_trust
 from stagger_sym._learners.default.scanner import Scanner, errors_have_structure
+from stagger_sym._learners.default.searcher import Searcher
 from stagger_sym._learners.default.story import Story, new_change
 from stagger_sym._learners.learner import Learner
 from stagger_sym._logic.atoms import Atom
@@ -47,8 +48,6 @@ ROWS_PER_INQUIRY, ROWS_PER_SUMMARY, SAVED_INQUIRIES = 50, 300, 150
 SUMMARY_LITERALS = 10
 # A sharp rule's errors are checked for structure on at most this many rows, whenever a third of those are new.
 CHECKED_ROWS = 12_000
-# A move stands if it tells the label better than each of its sponsors by this many nats.
-MOVE_MARGIN = 1.0
 # Past this many earlier concepts, the one that held longest ago is dropped, and would be new if it came back.
 MAX_EARLIER = 8
 # Two rules are one concept if they disagree on fewer recent rows than this share of the rarer verdict.
@@ -79,7 +78,7 @@ class DefaultLearner(Learner):
                 log_odds = settled.log_odds(rows, self.translator)
             done, is_due = self.predictor.run(self.schema, self.window, rows, log_odds, labels, probabilities, done)
             if is_due:
-                self._inquire()
+                self._inquire(self._latest_error())
         return probabilities
 
     def predict_settled(self, rows: Floats) -> Floats:
@@ -245,7 +244,8 @@ class DefaultLearner(Learner):
         elif scanner.settled.is_fitted and now - scanner.needed_until > 2 * self.window.size:
             scanner.settled, scanner.found = Settled(), replace(scanner.found, shocks=0.0)
             self.rule.follows_sharp = True
-        self._mover().set_weighted(scanner.settled.conjunctions)
+        forms = map(to_form, scanner.settled.conjunctions)
+        self._mover().set_weighted([form.terms[0] for form in forms if len(form.terms) == 1 and not form.negated])
 
     def _check_errors(self) -> None:
         """A change in a small slice hardly moves a sharp rule's errors in all, so now and then they are scanned."""
@@ -256,13 +256,17 @@ class DefaultLearner(Learner):
             if errors_have_structure(kept, self.rule.expr, (), self.predictor.factors.kinds(), self.translator):
                 scanner.needed_until = now + size
 
-    def _inquire(self) -> None:
+    def _inquire(self, error: Error | None = None) -> None:
+        """`error` is the wrong prediction that prompted it, if one did."""
         rule, predictor, now = self.rule, self.predictor, self.window.rows
         recent, trust = Recent(self.window, self.translator), predictor.trust()
         longest = self.max_literals if self._may_be_sharp else min(self.max_literals, SUMMARY_LITERALS)
-        searcher = Searcher(recent, predictor.factors.kinds(), self.frontier.term_exprs, longest, self._seen_of_numbers)
+        kinds, mover = predictor.factors.kinds(), self._mover(error)
+        searcher = Searcher(recent, kinds, self.frontier, self.lineage, longest, self._seen_of_numbers)
         inquiry = Inquiry(rule, recent, searcher, trust, lambda: self._standing(recent))
         finding = inquiry.hold()
+        if finding.expr is not None:
+            mover.establish(searcher.derivation(finding.expr))
         if finding.verdict == "refinement":
             self._refine(finding, recent, trust)
         elif finding.verdict == "drift":
@@ -272,7 +276,7 @@ class DefaultLearner(Learner):
         is_settled = finding.verdict != "undecided"
         rule.suspected = None if is_settled else rule.suspected
         rule.prune_rivals(trust)
-        self._mover().set_rivals([rival.expr for rival in rule.rivals if to_form(rival.expr).size])
+        mover.set_rivals([rival.expr for rival in rule.rivals if to_form(rival.expr).size], searcher.derivation)
         counts = recent.counts(rule.expr, max(rule.steady_since, recent.start), rule.suspected)
         predictor.install(
             self.translator, rule.predictors(recent, counts, trust), len(rule.earlier), self.frontier.term_exprs
@@ -287,22 +291,11 @@ class DefaultLearner(Learner):
         level = -SUSPICION - math.log(hazard) if watchful else math.inf
         self.predictor.set_alarm(level, due, self.rule.next_allowed, hazard, reset)
 
-    def _establish(self, expr: Boolean, recent: Recent, start: int) -> None:
-        """Make this the concept, and backtrack from the old one on the rows from `start` on."""
-
-        def fails(move: Node, sponsors: list[Node]) -> bool:
-            own, *theirs = (recent.steady(node.expr, start) for node in (move, *sponsors))
-            return any(own < evidence + MOVE_MARGIN for evidence in theirs)
-
-        mover = self._mover()
-        mover.establish(mover.propose(expr) if to_form(expr).size else None, fails)
-        self.rule.expr, self.rule.rivals, self.rule.leader = expr, [], None
-
     def _refine(self, finding: Finding, recent: Recent, trust: dict[Boolean, float]) -> None:
         """The concept is the same, and now better described. The drift that began it is dated and named again."""
         rule = self.rule
         raise_trust(trust, finding.expr, finding.dated.evidence)
-        self._establish(finding.expr, recent, max(rule.since, recent.start))
+        rule.adopt(finding.expr)
         drift = self.journal.with_id(rule.drift_id)
         if drift is None or rule.since < recent.start or drift.onset != self._since:
             self.update_changes()
@@ -326,7 +319,7 @@ class DefaultLearner(Learner):
         rule.suspected = dated.onset
         # A young rule that gives way to none was most likely never true.
         is_news = self._is_news(recent, dated.onset) and (to_form(finding.expr).size > 0 or dated.onset - since > YOUTH)
-        self._establish(finding.expr, recent, dated.onset)
+        rule.adopt(finding.expr)
         # What was told from about the onset on was this drift, seen before its rule was found.
         mistaken = [
             one
@@ -388,10 +381,13 @@ class DefaultLearner(Learner):
     def _seen_of_numbers(self, name: str) -> Seen | None:
         return None if self.schema.attributes[self.schema.index[name]].is_nominal else self.seen_values(name)
 
-    def _mover(self) -> Mover:
-        row = self.window.rows - 1
-        error: Error = "omission" if self.window.positive[row % self.window.size] else "commission"
-        return Mover(self.frontier, self.lineage, row, error)
+    def _mover(self, error: Error | None = None) -> Mover:
+        return Mover(self.frontier, self.lineage, self.window.rows - 1, error)
+
+    def _latest_error(self) -> Error | None:
+        slot = (self.window.rows - 1) % self.window.size
+        positive = self.window.positive[slot]
+        return None if (self.window.probabilities[slot] > 0.5) == positive else "omission" if positive else "commission"
 
     def _refresh_simple(self) -> None:
         window, kinds = self.window, self.predictor.factors.kinds()

@@ -1,30 +1,24 @@
-"""The window as it stands at one decision, and the questions that are put to it: counts, accounts and searches."""
+"""The window as it stands at one decision, and the questions that are put to it: counts and accounts."""
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
-from sympy import false, true
 from sympy.logic.boolalg import Boolean
 
 from stagger_sym._changes import accounts
 from stagger_sym._changes.accounts import Dated
-from stagger_sym._data.arrays import Bools, Ints
+from stagger_sym._data.arrays import Bools
 from stagger_sym._data.window import Window
 from stagger_sym._evidence import Counts, from_totals, tally
-from stagger_sym._logic.canonical import SeenValues, canonical, shortened
-from stagger_sym._logic.cubes import TooComplexError
-from stagger_sym._logic.forms import Form, to_expr, to_form
 from stagger_sym._results.change import NoiseKind
-from stagger_sym._search.climb import MAX_TERMS, search
+from stagger_sym._search.backtracking import Retraction
 from stagger_sym._search.conditions import Conditions, count_matches, match_rows
-from stagger_sym._search.terms import MAX_TERM_LENGTH
+from stagger_sym._search.lineage import Node
 from stagger_sym._search.translation import Translator, is_negated
-
-# On this few rows searches are cheap and the best rule is often the wrong one, so none is left out.
-FEW_ROWS = 128
 
 
 class Noise(NamedTuple):
@@ -42,6 +36,7 @@ class Candidate(NamedTuple):
     negated: bool
     score: float
     cost: float
+    retractions: Mapping[Node, Retraction]  # of the backtracking that it went on from
 
 
 class Recent:
@@ -105,60 +100,5 @@ class Recent:
         return _placed(dated, self.steady(old, start), start), advantage
 
 
-class Searcher:
-    """Runs searches from several starting points, and turns what they find into canonical expressions."""
-
-    def __init__(self, recent: Recent, kinds: Ints, stock: list[Boolean], max_literals: int, seen: SeenValues) -> None:
-        self._recent, self._kinds, self._max_literals, self._seen = recent, kinds, max_literals, seen
-        self._stock = recent.translator.flatten(stock)
-
-    def search(
-        self, start: int, seed: Boolean, familiar: list[Boolean], turn: int
-    ) -> tuple[list[Candidate], Candidate]:
-        """Climb from the seed, and from nothing. Returns what was reached, the best first, and the seed as it is.
-
-        `turn` rotates the polarity and the boldness of the fresh start.
-        """
-        recent, flatten = self._recent, self._recent.translator.flatten
-        positive, known, nothing = recent.positive(start), flatten(familiar), flatten([])
-        majority = bool(2 * np.count_nonzero(positive) > len(positive))
-
-        def climb(conditions: Conditions, negated: bool, stock: Conditions, bold: bool) -> tuple[Candidate, Candidate]:
-            values, target = recent.window.values, positive != negated
-            found = search(values, start, target, self._kinds, conditions, stock, known, self._max_literals, bold)
-            reached = Candidate(
-                found.conditions, negated if len(found.conditions) else majority, found.score, found.cost
-            )
-            return reached, Candidate(conditions, negated, found.seed_score, found.seed_cost)
-
-        polarity = is_negated(seed)
-        seeded, seed_as_is = climb(flatten([seed]), polarity, self._stock, turn % 4 == 3)
-        polarities = (polarity, not polarity) if len(positive) < FEW_ROWS else (polarity != (turn % 2 == 1),)
-        stock = nothing if turn % 3 == 0 else self._stock
-        fresh = [climb(nothing, negated, stock, turn % 4 < 2)[0] for negated in polarities]
-        return sorted([seeded, *fresh], key=lambda candidate: -candidate.score), seed_as_is
-
-    def express(self, candidate: Candidate | Boolean) -> Boolean | None:
-        """The canonical expression, or None if it would break a cap."""
-        if not isinstance(candidate, Candidate):
-            return candidate
-        if not len(candidate.conditions):
-            return true if candidate.negated else false
-        try:
-            expr = canonical(to_expr(self._recent.translator.form(candidate.conditions, candidate.negated)), sets=False)
-            if _negates_a_threshold(to_form(expr)):
-                expr = shortened(expr, self._seen, sets=False)
-        except TooComplexError:
-            return None
-        form = to_form(expr)
-        fits = len(form.terms) <= MAX_TERMS and all(len(term) <= MAX_TERM_LENGTH for term in form.terms)
-        return expr if fits and form.size <= self._max_literals else None
-
-
 def _placed(dated: Dated, steady: float, start: int) -> Dated:
     return Dated(float(dated.evidence - steady), *(start + int(row) for row in dated[1:]))
-
-
-def _negates_a_threshold(form: Form) -> bool:
-    """Such a rule says "or missing", which is of no use for a number that has not been."""
-    return any(atom.is_threshold and (negated or form.negated) for term in form.terms for atom, negated in term)

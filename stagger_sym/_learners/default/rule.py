@@ -74,6 +74,9 @@ class Rule:
             drifts=record.journal.changes_dropped + lasting,
         )
 
+    def adopt(self, expr: Boolean) -> None:
+        self.expr, self.rivals, self.leader = expr, [], None
+
     def is_noise_open(self, oldest: int) -> bool:
         """While rows from before it are held, noise that was told may yet end, or turn out to be a drift."""
         return bool(self.noise_id) and self.steady_since > max(self.since, oldest) + INFANCY

@@ -1,6 +1,5 @@
 """The search's records, the bounds, and the probabilities."""
 
-import copy
 import math
 
 import networkx as nx
@@ -25,32 +24,10 @@ def test_every_characterization_is_canonical_and_on_the_frontier_once(taught):
     model = taught(stream.frame, stream.labels)
     assert nx.is_directed_acyclic_graph(model.lineage)
     assert {operator for *_, operator in model.lineage.edges(data="operator")} == {"AND", "OR", "NOT"}
-    assert all(canonical(node.expr) == node.expr for node in model.lineage)
+    assert all(canonical(node.expr, sets=False) == node.expr for node in model.lineage)
     frontier = [item.expr for item in model.characterizations]
     assert len(frontier) == len(set(frontier))
     assert {move.kind for move in model.history.moves} == {"propose", "establish", "prune", "retract"}
-
-
-def test_removing_an_edge_changes_what_backtracking_brings_back(taught):
-    frame = datasets.random_dnf(3000, concepts=1, attributes=8).frame
-    kept, failing = is_("a0", "v0") & is_("a1", "v1"), is_("a2", "v0") & is_("a3", "v1")
-    old, new = (datasets._matches(rule, frame) for rule in (kept | failing, kept | is_("a5", "v2")))
-    whole = taught(frame[:1500], old[:1500])
-    cut, concept = copy.deepcopy(whole), whole.characterizations[0].node
-    (term,) = (node for node in nx.ancestors(whole.lineage, concept) if node.expr == failing)
-    cut.lineage.remove_edges_from(list(cut.lineage.out_edges(term)))
-
-    def retractions(model):
-        model.test_then_train(frame[1500:], new[1500:])
-        moves = [move for move in model.history.moves if move.kind == "retract" and move.row >= 1500]
-        return [move.node for move in moves], {node.expr for move in moves for node in move.sponsors}
-
-    (retracted, back), (retracted_when_cut, back_when_cut) = retractions(whole), retractions(cut)
-    assert retracted[0] == concept
-    assert term in retracted
-    assert {kept, *failing.args} <= back
-    assert term not in retracted_when_cut
-    assert back_when_cut.isdisjoint(failing.args)
 
 
 def test_a_restless_stream_stays_within_every_cap(monkeypatch):

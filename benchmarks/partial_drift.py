@@ -1,0 +1,102 @@
+"""What backtracking is worth when a rule changes in part: python benchmarks/partial_drift.py [--seeds N]
+
+The rule is an OR of four terms of three conditions, on 20 attributes of two values, with 5% of the labels flipped.
+"""
+
+from __future__ import annotations
+
+import argparse
+from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext
+from statistics import mean, median
+from typing import NamedTuple
+from unittest import mock
+
+import numpy as np
+import polars as pl
+from sympy import And
+
+from stagger_sym import Stagger
+from stagger_sym._logic.atoms import Atom
+from stagger_sym._logic.canonical import equivalent
+from stagger_sym._search.backtracking import Backtracker
+
+ATTRIBUTES, TERMS, LITERALS, NOISE = 20, 4, 3, 0.05
+ONSET, AFTER, STEP = 3000, 1500, 10
+
+# A term maps columns to values. No two terms share a column, so a rule has one shortest form.
+Term = dict[int, int]
+CHANGES: dict[str, Callable[[Term, Term], Term]] = {
+    "a term is replaced": lambda _old, spare: spare,
+    "a condition is replaced": lambda old, spare: dict([*list(old.items())[1:], spare.popitem()]),
+    "a condition is dropped": lambda old, _spare: dict(list(old.items())[1:]),
+    "a condition is added": lambda old, spare: old | dict([spare.popitem()]),
+}
+
+
+def _retract_all(_self, draft, **_) -> bool:
+    draft.terms[draft.fixed > 0], draft.fixed[:] = -1, 0
+    draft.slots.clear()
+    return False
+
+
+SETTINGS: dict[str, Callable[[], AbstractContextManager]] = {
+    "on": nullcontext,
+    "off": lambda: mock.patch.object(Backtracker, "backtrack", return_value=False),
+    "everything is retracted": lambda: mock.patch.object(Backtracker, "backtrack", _retract_all),
+}
+
+
+class Outcome(NamedTuple):
+    rows_to_recover: float  # until the concept is the new rule, and stays so
+    survived: float  # the share of the unchanged terms that were in the concept all the while
+    accuracy: float
+
+
+def holds(terms: list[Term], rows: np.ndarray) -> np.ndarray:
+    return np.any([np.all([rows[:, column] == value for column, value in term.items()], axis=0) for term in terms], 0)
+
+
+def as_expr(term: Term) -> object:
+    return And(*(Atom(f"a{column}", "=", "ny"[value]) for column, value in term.items()))
+
+
+def run(change: str, seed: int) -> Outcome:
+    random = np.random.default_rng(seed)
+    columns = random.permutation(ATTRIBUTES)[: (TERMS + 1) * LITERALS].reshape(-1, LITERALS).tolist()
+    *unchanged, old, spare = [{column: int(random.integers(2)) for column in term} for term in columns]
+    before, after = [*unchanged, old], [*unchanged, CHANGES[change](old, spare)]
+    rows = random.integers(2, size=(ONSET + AFTER, ATTRIBUTES))
+    truth = np.append(holds(before, rows[:ONSET]), holds(after, rows[ONSET:]))
+    labels = truth ^ (random.random(len(truth)) < NOISE)
+    frame = pl.DataFrame(np.array(["n", "y"])[rows], [f"a{column}" for column in range(ATTRIBUTES)])
+    goal = as_expr(after[0]) | as_expr(after[1]) | as_expr(after[2]) | as_expr(after[3])
+    model, surviving, recovered, right = Stagger(), set(map(as_expr, unchanged)), 0, 0
+    model.test_then_train(frame[:ONSET], labels[:ONSET])
+    for start in range(ONSET, ONSET + AFTER, STEP):
+        part = slice(start, start + STEP)
+        right += np.count_nonzero((model.test_then_train(frame[part], labels[part]) > 0.5) == truth[part])
+        rule = model.concept.expr
+        surviving &= set(rule.args)
+        if not equivalent(rule, goal, lambda _: ["n", "y"]):
+            recovered = part.stop + STEP - ONSET
+    return Outcome(recovered if recovered <= AFTER else np.inf, len(surviving) / len(unchanged), right / AFTER)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--seeds", type=int, default=30)
+    parser.add_argument("--only", choices=SETTINGS, nargs="+", default=SETTINGS)
+    arguments = parser.parse_args()
+    print("| change | backtracking | median rows to recover | unchanged terms that survive | accuracy |")
+    print("|---|---|--:|--:|--:|")
+    for change in CHANGES:
+        for setting in arguments.only:
+            with SETTINGS[setting]():
+                rows, survived, accuracy = zip(*(run(change, seed) for seed in range(arguments.seeds)), strict=True)
+            recovery = f"{median(rows):.0f}" if median(rows) <= AFTER else f"over {AFTER:,}"
+            print(f"| {change} | {setting} | {recovery} | {mean(survived):.0%} | {mean(accuracy):.2%} |", flush=True)
+
+
+if __name__ == "__main__":
+    main()

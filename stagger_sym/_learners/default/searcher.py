@@ -1,0 +1,131 @@
+"""Searching the window for a better rule: backtrack from the concept, then climb from what stands."""
+
+from __future__ import annotations
+
+from functools import cached_property
+
+import numpy as np
+from sympy import false, true
+from sympy.logic.boolalg import Boolean
+
+from stagger_sym._data.arrays import Ints
+from stagger_sym._learners.default.frontier import Derivation, Frontier
+from stagger_sym._learners.default.recent import Candidate, Recent
+from stagger_sym._logic.canonical import SeenValues, canonical, shortened
+from stagger_sym._logic.cubes import TooComplexError
+from stagger_sym._logic.forms import Form, to_expr, to_form
+from stagger_sym._search.backtracking import Backtracker, Draft, Retraction
+from stagger_sym._search.climb import MAX_TERMS, Stock, climb, goal_of, lay_out, read_out
+from stagger_sym._search.lineage import Lineage, Node
+from stagger_sym._search.terms import MAX_TERM_LENGTH
+from stagger_sym._search.translation import is_negated
+
+# On this few rows searches are cheap and the best rule is often the wrong one, so none is left out.
+FEW_ROWS = 128
+
+
+class Searcher:
+    """For the searches of one decision. It remembers how each rule that it puts into SymPy was reached."""
+
+    def __init__(
+        self, recent: Recent, kinds: Ints, frontier: Frontier, lineage: Lineage, max_literals: int, seen: SeenValues
+    ) -> None:
+        self._recent, self._kinds, self._max_literals, self._seen = recent, kinds, max_literals, seen
+        self._lineage, self._concept, self._stock = lineage, frontier.concept, list(frontier.terms)
+        self._reached: dict[Boolean, Candidate] = {}
+        self._retractions: dict[Node, Retraction] = {}
+
+    def search(
+        self, start: int, leader: Boolean, familiar: list[Boolean], turn: int
+    ) -> tuple[list[Candidate], Candidate]:
+        """Returns the rules reached on the rows from `start` on, the best first, and the concept as it is.
+
+        Besides what stands of the concept, it climbs from `leader`, if that is a rival, and from nothing.
+        `turn` rotates the polarity and the boldness of the fresh start.
+        """
+        recent, concept, flatten = self._recent, self._concept, self._recent.translator.flatten
+        positive, nodes = recent.positive(start), list(dict.fromkeys([*self._parts, *self._stock]))
+        majority = bool(2 * np.count_nonzero(positive) > len(positive))
+        rivals = [leader] if concept is None or leader != concept.expr else []
+        conditions = flatten([*(node.expr for node in nodes), *rivals])
+        table, terms = lay_out(recent.window.values, start, recent.now, self._kinds, conditions, flatten(familiar))
+        known, goals = (
+            dict(zip(nodes, terms, strict=False)),
+            [goal_of(one, self._max_literals) for one in (positive, ~positive)],
+        )
+        backtracker = Backtracker(self._lineage, concept, known, table, goals, start)
+
+        def candidate(draft: Draft) -> Candidate:
+            conditions, score, cost = read_out(table, goals[draft.negated], draft.terms)
+            return Candidate(conditions, draft.negated if len(conditions) else majority, score, cost, draft.retractions)
+
+        def climbed(draft: Draft, stock: list[Node], bold: bool) -> Draft:
+            usable = (node for node in stock if node not in draft.retractions)
+            offered = Stock(*(_stacked([known[node] for node in some]) for some in (usable, draft.stems)))
+            climb(table, goals[draft.negated], draft.terms[:MAX_TERMS], draft.fixed, offered, bold)
+            return draft
+
+        standing = backtracker.whole()
+        held = candidate(standing.copy())
+        backtracker.backtrack(standing, thresholds=True)
+        self._retractions = standing.retractions
+        mended = climbed(standing.copy(), self._stock, turn % 4 == 3)
+        if backtracker.backtrack(mended):  # new terms can make old ones needless
+            backtracker.backtrack(climbed(mended, self._stock, False))
+        polarity = is_negated(leader)
+        polarities = (polarity, not polarity) if len(positive) < FEW_ROWS else (polarity != (turn % 2 == 1),)
+        others = [climbed(Draft(one), [] if turn % 3 == 0 else self._stock, turn % 4 < 2) for one in polarities]
+        if rivals and len(terms) > len(nodes):
+            others.insert(0, climbed(Draft.of(terms[len(nodes) :], polarity), self._stock, turn % 4 == 3))
+        found = [mended, *(backtracker.beside(standing, draft) for draft in others)]
+        # Rounded, so that of two ways to one rule, that from what stands comes first.
+        return sorted(map(candidate, found), key=lambda one: -round(one.score, 6)), held
+
+    def express(self, candidate: Candidate | Boolean) -> Boolean | None:
+        """The canonical expression, or None if it would break a cap."""
+        if not isinstance(candidate, Candidate):
+            return candidate
+        translator = self._recent.translator
+        expr = exact = true if candidate.negated else false
+        try:
+            if len(candidate.conditions):
+                expr = exact = canonical(to_expr(translator.form(candidate.conditions, candidate.negated)), sets=False)
+            if _negates_a_threshold(to_form(expr)):
+                expr = shortened(expr, self._seen, sets=False)
+        except TooComplexError:
+            return None
+        if not fits(to_form(expr), self._max_literals):
+            return None
+        is_rewritten = expr != exact or is_negated(expr) != candidate.negated
+        self._reached[expr] = candidate._replace(conditions=translator.flatten([expr])) if is_rewritten else candidate
+        return expr
+
+    def derivation(self, expr: Boolean) -> Derivation:
+        """Of a rule that a search has reached. Any other, such as one that held before, is taken as it is written."""
+        reached = self._reached.get(expr)
+        if reached is None:
+            return Derivation(expr, to_form(expr).terms, to_form(expr).negated, self._retractions)
+        return Derivation(
+            expr, list(self._recent.translator.terms(reached.conditions)), reached.negated, reached.retractions
+        )
+
+    @cached_property
+    def _parts(self) -> list[Node]:
+        """The terms of the concept and all that they grew from, oldest first."""
+        ancestry = self._lineage.ancestry(self._concept) if self._concept else []
+        return [node for node in reversed(ancestry) if not self._lineage.is_rule(node)]
+
+
+def fits(form: Form, max_literals: int) -> bool:
+    """Whether the search can hold this rule."""
+    longest = max(map(len, form.terms), default=0)
+    return len(form.terms) <= MAX_TERMS and longest <= MAX_TERM_LENGTH and form.size <= max_literals
+
+
+def _stacked(terms: list[Ints]) -> Ints:
+    return np.array(terms, np.int64).reshape(-1, MAX_TERM_LENGTH)
+
+
+def _negates_a_threshold(form: Form) -> bool:
+    """Such a rule says "or missing", which is of no use for a number that has not been."""
+    return any(atom.is_threshold and (negated or form.negated) for term in form.terms for atom, negated in term)
