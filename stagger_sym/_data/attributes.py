@@ -10,14 +10,17 @@ import typing
 from dataclasses import dataclass, field
 from decimal import Decimal
 from typing import Any
+from uuid import UUID
 
 import numpy as np
 
 from stagger_sym._data.arrays import UNKNOWN
+from stagger_sym._data.trend import Trend
 from stagger_sym._errors import Argument, StaggerError
-from stagger_sym._logic.atoms import Value, spellings
+from stagger_sym._logic.atoms import Value, as_value, is_missing, spellings
 
-# "categorical" is nominal by declaration, so it takes numbers as codes. "ignored" holds ids or dates.
+# "categorical" is nominal beyond doubt, by declaration or by its repeats, and takes numbers as codes too.
+# "ignored" holds ids or dates.
 Kind = typing.Literal["numeric", "nominal", "categorical", "ignored"]
 
 # A value past this many counts as unknown, until values that are no longer seen give up their codes.
@@ -29,15 +32,24 @@ def kind_of(name: str, value: Any) -> Kind:
     if isinstance(value, str):
         check_text(name, value)
         return "nominal"
-    if isinstance(value, bool | np.bool_):
+    if isinstance(value, bool | np.bool_ | UUID) or type(value).__name__ == "Interval":  # as pandas' cut makes
         return "nominal"
-    if isinstance(value, datetime.date | datetime.time | datetime.timedelta | np.datetime64 | np.timedelta64):
+    if isinstance(value, datetime.date | datetime.time | np.datetime64) or type(value).__name__ == "Period":
         return "ignored"
     if isinstance(value, int) and abs(value) > sys.float_info.max:
         raise StaggerError(f"attribute {name!r} holds a number that is too large")
-    if isinstance(value, numbers.Real | Decimal):
+    if isinstance(value, numbers.Real | Decimal | datetime.timedelta):
         return "numeric"
     raise StaggerError(f"attribute {name!r} holds a {type(value).__name__}; expected text, a number or a boolean")
+
+
+def is_category(value: Any) -> bool:
+    """For the cells of an attribute that is set aside, which may hold anything."""
+    try:
+        kind_of("", value)
+    except StaggerError:
+        return False
+    return not is_missing(value)
 
 
 def check_text(name: str, text: str) -> None:
@@ -50,12 +62,20 @@ def check_text(name: str, text: str) -> None:
 
 def check_kind(name: str, kind: Kind, value: Any) -> None:
     found = kind_of(name, value)
-    if kind not in (found, "ignored") and (kind != "categorical" or found == "ignored"):
+    if kind not in (found, "ignored", "categorical"):
         raise StaggerError._of(
             f"attribute {name!r} is {kind} but got {value!r}; to read all its values as categories, "
             "start a new model with ",
             Argument("nominal", name),
         )
+
+
+@dataclass
+class Probe:
+    """A stretch of rows in which the values of an attribute that seems to hold ids get codes, to see if they repeat."""
+
+    start: int
+    is_open: bool = True
 
 
 @dataclass
@@ -66,6 +86,8 @@ class Attribute:
     # A number that only rises or only falls tells the time, and would explain any drift away.
     is_clock: bool = False
     warned: bool = False
+    trend: Trend | None = None  # of a number
+    probe: Probe | None = None  # the present or next one, while it is set aside as ids
 
     def __post_init__(self) -> None:
         self.codes = {value: float(code) for code, value in enumerate(self.values) if value is not None}
@@ -79,16 +101,20 @@ class Attribute:
         return self.kind == "numeric" and not self.is_clock
 
     @property
+    def is_read(self) -> bool:
+        return self.kind != "ignored" or (self.probe is not None and self.probe.is_open)
+
+    @property
     def is_full(self) -> bool:
         return len(self.codes) >= MAX_VALUES
 
     def encode(self, value: Any, *, admit: bool) -> float:
         """Encode a value that is not missing and has passed `check_kind`."""
         if self.kind == "numeric":
-            return float(value)
-        if self.kind == "ignored":
+            return float(as_value(value))
+        if not self.is_read or (self.kind == "ignored" and not is_category(value)):
             return math.nan
-        value = _as_category(value)
+        value = _as_category(as_value(value))
         if value not in self.codes:
             value = self._known_spelling(value)
         if admit and value not in self.codes and not self.is_full:
@@ -101,7 +127,7 @@ class Attribute:
 
     def decode(self, code: float) -> Value | None:
         """None for a missing value. A value that was not taken in comes back as an ellipsis."""
-        if math.isnan(code) or self.kind == "ignored":
+        if math.isnan(code) or not self.is_read:
             return None
         if self.kind == "numeric":
             return code
@@ -111,6 +137,9 @@ class Attribute:
         while ellipsis in self.codes:  # it must equal no atom's value
             ellipsis += "…"
         return ellipsis
+
+    def take_back(self) -> None:
+        self.kind, self.probe = "categorical", None
 
     def release(self, codes: list[int]) -> None:
         for code in codes:

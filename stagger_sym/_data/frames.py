@@ -17,7 +17,7 @@ from narwhals.exceptions import DuplicateError
 from numpy.typing import NDArray
 
 from stagger_sym._data.arrays import UNKNOWN, UNLABELLED, Bools, Floats, Ints, LabelCodes
-from stagger_sym._data.attributes import Attribute, Kind, check_kind
+from stagger_sym._data.attributes import Attribute, Kind, check_kind, is_category, kind_of
 from stagger_sym._data.labels import Labels
 from stagger_sym._data.schema import Schema
 from stagger_sym._errors import StaggerError
@@ -89,8 +89,17 @@ def series_by_name(frame: nw.DataFrame[Any]) -> dict[str, Any]:
 def _to_numbers(series: Any) -> Numbers | None:
     if isinstance(series, pl.Series):
         # Polars would take a name like ^this$ for a pattern in every operation on its series.
-        return Numbers(series.alias("").cast(pl.Float64).to_numpy()) if series.dtype.is_numeric() else None
-    return Numbers(series.to_numpy(dtype=float, na_value=math.nan)) if series.dtype.kind in "iuf" else None
+        series = series.alias("")
+    elif series.dtype.kind not in "iuf":
+        return None
+    elif str(series.dtype).lower() in ("float32", "float[pyarrow]"):
+        series = pl.Series(series.to_numpy(dtype=np.float32, na_value=math.nan))
+    else:
+        return Numbers(series.to_numpy(dtype=float, na_value=math.nan))
+    if not series.dtype.is_numeric():
+        return None
+    # By way of its text, or a short float's 0.4 would exceed 0.4.
+    return Numbers((series.cast(pl.String) if series.dtype == pl.Float32 else series).cast(pl.Float64).to_numpy())
 
 
 def to_categories(title: str, cells: Any) -> Categories:
@@ -164,15 +173,16 @@ class FrameEncoder:
         self.kinds: dict[str, Kind] = {}
         self._code_tables: dict[str, Floats] = {}
         self._all_known: set[str] = set()
+        self._set_aside = {attribute.name for attribute in schema.attributes if attribute.kind == "ignored"}
         frame = as_frame(table)
-        series = series_by_name(frame)
+        self._series = series = series_by_name(frame)
         with ThreadPoolExecutor(THREADS) as threads:
             columns = (threads.map if len(frame) >= ROWS_FOR_THREADS else map)(self._column, series, series.values())
             for name, column in zip(series, columns, strict=True):
                 if column is not None:
                     self._check(name, column)
         schema.check_room(len(self.kinds.keys() - schema.index.keys()))
-        self.rows = len(frame)
+        self.rows, self.names = len(frame), series.keys()
 
     def arrivals(self, labelled: Bools) -> dict[int, dict[str, Kind]]:
         """The new attributes, by the first labelled row that has a value for them."""
@@ -187,8 +197,11 @@ class FrameEncoder:
         """Encode these rows, taking in the new values of those that `admit` marks."""
         rows = np.empty((len(self.schema.attributes), block.stop - block.start))
         for encoded, attribute in zip(rows, self.schema.attributes, strict=True):
+            if attribute.kind == "ignored" or attribute.name in self._set_aside:
+                encoded[:] = self._encode_cells(attribute, block, admit)
+                continue
             column = self.columns.get(attribute.name)
-            if column is None or attribute.kind == "ignored":
+            if column is None:
                 encoded[:] = math.nan
                 continue
             if isinstance(column, Numbers):
@@ -211,6 +224,18 @@ class FrameEncoder:
         self._code_tables.clear()
         self._all_known.clear()
 
+    def _encode_cells(self, attribute: Attribute, block: slice, admit: Bools | None) -> list[float] | float:
+        """Ids are read only now and then, so it would be a waste to number their whole column."""
+        series = self._series.get(attribute.name)
+        if series is None or not attribute.is_read:
+            return math.nan
+        self._code_tables.pop(attribute.name, None)
+        self._all_known.discard(attribute.name)
+        cells = getattr(series, "iloc", series)[block].to_list()
+        admitted = [False] * len(cells) if admit is None else admit.tolist()
+        pairs = zip(cells, admitted, strict=True)
+        return [attribute.encode(cell, admit=admits) if is_category(cell) else math.nan for cell, admits in pairs]
+
     def _column(self, name: str, series: Any) -> Numbers | Categories | None:
         schema = self.schema
         known = schema.attributes[schema.index[name]].kind if name in schema.index else None
@@ -229,7 +254,7 @@ class FrameEncoder:
             kind = self.schema.kind_for(name, float(column.values[first]))
         else:
             value = column.distinct[column.positions[first]]
-            kind = self.schema.kind_for(name, value, categorical=column.declared and not isinstance(value, str))
+            kind = self.schema.kind_for(name, value, categorical=column.declared and kind_of(name, value) == "numeric")
             for other in column.distinct:
                 check_kind(name, kind, other)
         self.columns[name], self.kinds[name] = column, kind

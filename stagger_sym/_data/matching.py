@@ -13,7 +13,7 @@ from stagger_sym._data.arrays import Bools
 from stagger_sym._data.frames import Categories, Numbers, _to_numbers, as_frame, series_by_name, to_categories
 from stagger_sym._data.schema import Schema
 from stagger_sym._errors import StaggerError
-from stagger_sym._logic.atoms import Atom
+from stagger_sym._logic.atoms import Atom, as_value
 from stagger_sym._logic.binding import Column, bound, check_column
 from stagger_sym._logic.forms import to_form
 from stagger_sym._logic.parsing import as_written
@@ -83,12 +83,13 @@ def _read(expr: Boolean, table: Any) -> _Columns:
 def _described(column: Numbers | Categories, values: bool) -> Column:
     if not column.present().any():
         return Column(None)
-    if isinstance(column, Numbers) or not any(isinstance(value, str | bool | np.bool_) for value in column.distinct):
+    if isinstance(column, Numbers) or not any(isinstance(_plain(value), str | bool) for value in column.distinct):
         return Column(True)
     return Column(False, [_plain(value) for value in column.distinct] if values else None)
 
 
 def _plain(value: Any) -> Any:
+    value = as_value(value)
     return value.item() if isinstance(value, np.generic) else value
 
 

@@ -1,20 +1,18 @@
-"""The attributes discovered so far: encoding single rows, and setting aside what cannot be learned from."""
+"""The attributes discovered so far: checking and encoding single rows."""
 
 from __future__ import annotations
 
 import math
 import warnings
-from collections.abc import Callable, Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
 from sympy.logic.boolalg import Boolean
 
 from stagger_sym._data.arrays import Bools, Floats
-from stagger_sym._data.attributes import MAX_VALUES, Attribute, Kind, check_kind, check_text, kind_of
+from stagger_sym._data.attributes import Attribute, Kind, check_kind, check_text, kind_of
 from stagger_sym._data.labels import Labels
-from stagger_sym._data.window import Window
 from stagger_sym._errors import StaggerError, StaggerWarning
 from stagger_sym._logic.atoms import Atom, Instance, Value, is_missing
 from stagger_sym._logic.forms import to_form
@@ -22,23 +20,26 @@ from stagger_sym._logic.forms import to_form
 MAX_ATTRIBUTES = 10_000
 _NUMBERS = float, int, np.float64, np.int64
 
-# Text is taken for ids when at least this many recent values hardly ever repeat.
-ROWS_TO_JUDGE = 128
-ID_SHARE = 0.99
-# A number is taken for a clock while a sample of recent rows has it move this often, nearly always one way.
-CLOCK_SAMPLE = 128
-CLOCK_MOVES = 7
-CLOCK_SHARE = 0.97
-
 
 @dataclass
 class Schema:
     labels: Labels = field(default_factory=Labels)
     declared_nominal: list[str] = field(default_factory=list)
     attributes: list[Attribute] = field(default_factory=list)
+    reviewed: int = 0  # the row count when the attributes were last judged
 
     def __post_init__(self) -> None:
         self.index = {attribute.name: column for column, attribute in enumerate(self.attributes)}
+        self.notices: dict[str, str] = {}  # by attribute: warnings that wait for the end of the call
+        self.absences: set[str] = set()  # the keys whose absence from a row has been looked into since the last review
+
+    def give_notices(self) -> None:
+        notices, self.notices = self.notices, {}
+        for notice in notices.values():
+            warnings.warn(notice, StaggerWarning, stacklevel=4)
+
+    def without_ids(self) -> Schema:
+        return replace(self, attributes=[replace(one, values=[]) if one.probe else one for one in self.attributes])
 
     def kind_for(self, name: str, value: Any, *, categorical: bool = False) -> Kind:
         """The attribute's type, or the one that it would get from this value. A conflict is an error."""
@@ -47,7 +48,7 @@ class Schema:
         else:
             check_text(name, name)
             kind = kind_of(name, value)
-            if kind != "ignored" and (categorical or name in self.declared_nominal):
+            if name in self.declared_nominal or categorical:
                 kind = "categorical"
         check_kind(name, kind, value)
         return kind
@@ -72,8 +73,8 @@ class Schema:
                 if attribute.kind == "numeric" and type(value) in _NUMBERS:
                     row[column] = float(value)
                 elif type(value) in (str, bool) or attribute.kind == "categorical":
-                    row[column] = math.nan if attribute.kind == "ignored" else attribute.codes[value]
-                elif value is not None and attribute.kind != "ignored":
+                    row[column] = attribute.codes[value] if attribute.is_read else math.nan
+                elif value is not None and attribute.is_read:
                     return None
         except (KeyError, TypeError, AttributeError, OverflowError):
             return None
@@ -118,53 +119,3 @@ class Schema:
 
 def _present(x: Instance) -> list[tuple[str, Any]]:
     return [(str(name), value) for name, value in x.items() if not is_missing(value)]
-
-
-def review_schema(schema: Schema, window: Window, atoms_in_use: Callable[[], Iterable[Atom]]) -> list[Atom]:
-    """Set aside ids and clocks, and free the codes of a full attribute. Returns the atoms that are gone."""
-    gone: list[Atom] = []
-    clocks = _clocks(schema, window)
-    for column, attribute in enumerate(schema.attributes):
-        attribute.is_clock = column in clocks
-        if attribute.is_clock and window.rows >= ROWS_TO_JUDGE:
-            _warn(attribute, "only rises or only falls, like an id or a time; it is set aside while it does")
-        elif attribute.is_nominal and len(attribute.codes) >= ID_SHARE * ROWS_TO_JUDGE:
-            gone += _review_values(attribute, window.column(column), atoms_in_use)
-        if attribute.kind == "ignored":
-            _warn(attribute, "holds ids or times, so it is set aside")
-    return gone
-
-
-def _clocks(schema: Schema, window: Window) -> set[int]:
-    numeric = [column for column, attribute in enumerate(schema.attributes) if attribute.kind == "numeric"]
-    if not numeric:
-        return set()
-    stride = max(1, (window.rows - window.start) // CLOCK_SAMPLE)
-    sample = window.values[np.arange(window.start, window.rows, stride) % len(window.values)][:, numeric]
-    rises, falls = (sample[1:] > sample[:-1]).sum(axis=0), (sample[1:] < sample[:-1]).sum(axis=0)
-    one_way = np.maximum(rises, falls) >= np.maximum(CLOCK_MOVES, CLOCK_SHARE * (rises + falls))
-    return {column for column, is_clock in zip(numeric, one_way, strict=True) if is_clock}
-
-
-def _review_values(attribute: Attribute, codes: Floats, atoms_in_use: Callable[[], Iterable[Atom]]) -> list[Atom]:
-    known = codes[codes >= 0]
-    recent = set(known.tolist())
-    holds_ids = len(known) >= ROWS_TO_JUDGE and len(recent) >= ID_SHARE * len(known)
-    if not holds_ids and not attribute.is_full:
-        return []
-    atoms = {int(code): Atom(attribute.name, "=", value) for value, code in attribute.codes.items()}
-    if holds_ids:
-        attribute.kind = "ignored"
-        codes[:] = math.nan
-    else:
-        _warn(attribute, f"has over {MAX_VALUES:,} values; those not seen lately make room for new ones")
-        in_use = {single for atom in atoms_in_use() for single in atom.singles}
-        atoms = {code: atom for code, atom in atoms.items() if code not in recent and atom not in in_use}
-    attribute.release(list(atoms))
-    return [atoms[code] for code in sorted(atoms)]
-
-
-def _warn(attribute: Attribute, problem: str) -> None:
-    if not attribute.warned:
-        attribute.warned = True
-        warnings.warn(f"attribute {attribute.name!r} {problem}", StaggerWarning, stacklevel=2)

@@ -107,7 +107,7 @@ class Column:
     def like(cls, attribute: Attribute) -> Column:
         """One that gives values of the type that the attribute has learned."""
         types = {type(value) for value in attribute.codes}
-        if not attribute.is_nominal:
+        if not (attribute.is_nominal or attribute.probe):  # ids are read, as they may yet repeat
             return cls(attribute.kind)
         if types == {bool}:
             return cls("nominal", is_boolean=True)

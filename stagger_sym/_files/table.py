@@ -265,7 +265,7 @@ class Reading:
             return Column("numeric" if name in self.label.numeric else "nominal" if name in self.nominal else None)
         if name in self.roles.values() or not self._is_wanted(name):
             return Column("ignored")
-        if name in self.request.known:
+        if name in self.request.known and not (name in self.nominal and self.request.known[name].kind == "ignored"):
             return self.request.known[name]
         if self.request.only_known or is_unnamed(name):
             return Column("ignored")

@@ -159,7 +159,7 @@ class ClusterTrainer:
     def _key_groups(self, about: pl.DataFrame) -> list[list[str]]:
         """The keys, dealt out from the one with most rows down."""
         keys = about["key"].value_counts().sort("count", "key", descending=True)["key"].to_list()
-        self._models._check_room(keys)
+        self._models._expect(keys)
         count = min(len(keys), TASKS_PER_THREAD * self._threads())
         return [keys[first::count] for first in range(count)]
 

@@ -18,6 +18,7 @@ from stagger_sym._jobs.checks import known_columns, known_labels, schemas_of, wa
 from stagger_sym._jobs.outputs import check_outputs
 from stagger_sym._jobs.predictions import writing_predictions
 from stagger_sym._jobs.training import split_by_key
+from stagger_sym._learners.stream import predict_frame
 from stagger_sym._models.keyed import KeyedModels, load_either, source_of
 from stagger_sym._models.model import Model, settled_explanation
 from stagger_sym._results.explanation import Explanation
@@ -52,7 +53,8 @@ def explain_row(model_file: Path, file: Path, row: int, spelling: Spelling) -> t
     if batch is None:
         raise StaggerError(f"{table.name} has no row {row:,}: its rows count from 0 to {table.rows_read - 1:,}")
     model = one_model(models, batch.about["key"][0] if isinstance(models, KeyedModels) else None, model_file)
-    return model, settled_explanation(model, {column.name: column[0] for column in batch.attributes})
+    cells = dict.fromkeys(model._learner.schema.index) | {column.name: column[0] for column in batch.attributes}
+    return model, settled_explanation(model, cells)
 
 
 def _open(models: Model | KeyedModels, file: Path, spelling: Spelling) -> Table:
@@ -78,11 +80,11 @@ def _open(models: Model | KeyedModels, file: Path, spelling: Spelling) -> Table:
 
 def _probabilities(models: Model | KeyedModels, batch: Batch) -> Floats:
     if not isinstance(models, KeyedModels):
-        return models.predict_proba_many(batch.attributes)
+        return predict_frame(models._learner, batch.attributes)
     probabilities = np.full(len(batch), np.nan)
     for key, positions, rows in split_by_key(batch):
         if key in models:
-            probabilities[positions] = models[key].predict_proba_many(rows.attributes)
+            probabilities[positions] = predict_frame(models[key]._learner, rows.attributes)
         else:
             warnings.warn("some keys have no model, so their rows get no prediction", StaggerWarning, stacklevel=2)
     return probabilities

@@ -9,7 +9,7 @@ from stagger_sym._errors import StaggerError
 from stagger_sym._files.columns import Column
 from stagger_sym._files.table import Request, Spelling, Table
 from stagger_sym._jobs.checks import known_columns, known_labels, schemas_of, warn_of_absent_columns
-from stagger_sym._models.keyed import KeyedModels, source_of
+from stagger_sym._models.keyed import KeyedModels, declare_nominal, source_of
 from stagger_sym._models.model import Model
 
 
@@ -67,6 +67,7 @@ def open_table(given: Input, models: Model | KeyedModels) -> Table:
     source.time_column = reading.roles.get("time", source.time_column)
     source.ignored = sorted({*source.ignored, *reading.ignored})
     source.nominal = sorted({*source.nominal, *reading.nominal})
+    declare_nominal(models, [name for name in source.nominal if name in read])
     source.used = sorted(set(reading.used)) or source.used
     source.calendar, source.sort = calendar, request.sort
     if isinstance(models, KeyedModels):

@@ -86,7 +86,7 @@ class Trainer:
         models = self.models
         if not isinstance(models, KeyedModels):
             return Step(batch.about, self._learn_key(NO_KEY, batch), batch.progress)
-        models._check_room(batch.about["key"].unique())
+        models._expect(batch.about["key"].unique())
         probabilities = np.empty(len(batch))
         for key, positions, rows in split_by_key(batch):
             if key not in models._models:

@@ -14,10 +14,11 @@ import polars as pl
 
 from stagger_sym._data.arrays import UNLABELLED, Floats
 from stagger_sym._data.frames import FrameEncoder, as_frame, encode_labels, series_by_name
-from stagger_sym._data.schema import review_schema
+from stagger_sym._data.review import review_schema
 from stagger_sym._data.times import Scale, as_time, read_time, read_times
 from stagger_sym._errors import StaggerError
 from stagger_sym._learners.learner import Learner
+from stagger_sym._learners.slips import warn_of_absent_keys, warn_of_another_index, warn_of_unmet_nominal
 from stagger_sym._learners.times import mark_rows
 from stagger_sym._logic.atoms import Instance
 
@@ -40,9 +41,11 @@ def next_pause(learner: Learner) -> int:
 def encode_row(learner: Learner, x: Instance) -> Floats:
     """A block of one row, encoded without changing the schema."""
     row = learner.schema.encode_familiar(x)
-    if row is None:
-        learner.schema.check(x)
-        row = learner.schema.encode(x, admit=False)
+    if row is None or len(x) < len(row):
+        if row is None:
+            learner.schema.check(x)
+            row = learner.schema.encode(x, admit=False)
+        warn_of_absent_keys(learner, x)
     return np.array([row], dtype=float)
 
 
@@ -60,6 +63,8 @@ def learn_row(learner: Learner, x: Instance, label: Any, time: Any = None) -> No
     row = schema.encode_familiar(x)
     new_attributes = schema.check(x) if row is None else {}
     positive = schema.labels.is_positive(label)
+    if schema.declared_nominal:
+        warn_of_unmet_nominal(schema, x.keys(), learner.window.rows)
     if row is None:
         schema.add(new_attributes)
         row = schema.encode(x, admit=True)
@@ -74,6 +79,8 @@ def learn_row(learner: Learner, x: Instance, label: Any, time: Any = None) -> No
     if scale:
         journal.source.time_column = column or journal.source.time_column
         mark_rows(journal, times, scale, learner.window.rows, first_event)
+    if schema.notices:
+        schema.give_notices()
 
 
 def predict_frame(learner: Learner, frame: Any) -> Floats:
@@ -93,6 +100,9 @@ def learn_frame(learner: Learner, frame: Any, labels: Any, time: Any = None) -> 
     seconds, scale = read_times(time, encoder.rows)
     scale, first_event = _agreed_scale(learner, scale), journal.events_logged
     codes, schema.labels = encode_labels(schema.labels, labels, encoder.rows)
+    warn_of_another_index(frame, labels)
+    if schema.declared_nominal and not window.rows:
+        warn_of_unmet_nominal(schema, encoder.names)
     labelled = codes != UNLABELLED
     learned_by = window.rows + np.cumsum(labelled)
     arrivals = encoder.arrivals(labelled)
@@ -117,6 +127,7 @@ def learn_frame(learner: Learner, frame: Any, labels: Any, time: Any = None) -> 
     if scale and labelled.any():
         journal.source.time_column = column or journal.source.time_column
         mark_rows(journal, seconds[labelled], scale, window.rows, first_event)
+    schema.give_notices()
     return probabilities
 
 

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import datetime
 import math
+import numbers
 import re
 import typing
 from collections.abc import Iterable, Mapping
@@ -28,6 +30,21 @@ def is_missing(value: Any) -> bool:
     differs = value != value
     # Neither an array nor pandas' NA answers a comparison with a boolean, so NA is known by name.
     return differs is True or differs is np.True_ or type(value).__name__ == "NAType"
+
+
+def as_value(cell: Any) -> Any:
+    """A cell as rules speak of it: a duration in minutes, and a UUID, an interval or a date as its text.
+
+    >>> as_value(datetime.timedelta(hours=1)), as_value(np.float32(0.4)), as_value(datetime.date(2024, 1, 31))
+    (60.0, 0.4, '2024-01-31')
+    """
+    if isinstance(cell, str | int | float):
+        return cell
+    if isinstance(cell, datetime.timedelta | np.timedelta64):
+        return float(np.timedelta64(cell) / np.timedelta64(1, "m"))
+    if isinstance(cell, np.float32):  # by way of its text, or its 0.4 would exceed 0.4
+        return float(str(cell))
+    return cell if isinstance(cell, numbers.Number | np.bool_) else str(cell)
 
 
 def number_in(text: str) -> int | float | None:
@@ -106,6 +123,7 @@ class Atom(Symbol):  # type: ignore[misc]
         value = instance.get(self.attribute)
         if is_missing(value):
             return self.relation == "missing"
+        value = as_value(value)
         if self.relation == "<=":
             return bool(value <= self.value)
         if self.relation == ">":

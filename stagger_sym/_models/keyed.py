@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterable, Iterator, Mapping
+import re
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import replace
+from datetime import datetime
 from pathlib import Path
 from typing import Any
 
@@ -21,6 +23,8 @@ from stagger_sym._results.source import Source
 from stagger_sym._views.by_key import shared_rules
 
 MAX_KEYS = 20_000
+
+_DATE = re.compile(r"\d{4}-\d\d-\d\d($|[ T]\d\d:)")
 
 
 class _Document(codec.Header):
@@ -44,6 +48,9 @@ class KeyedModels(Mapping[str, Model]):
         self._source = Source()
 
     def __getitem__(self, key: str) -> Model:
+        if key not in self._models and (moment := _moment(key)):
+            day = str(key)[:10]
+            key = next((held for held in self._models if held.startswith(day) and _moment(held) == moment), key)
         model = self._models[key]
         if isinstance(model, bytes):
             model = self._models[key] = from_bytes(model, f"the model of {key!r}")
@@ -109,9 +116,23 @@ class KeyedModels(Mapping[str, Model]):
     def _fresh(self) -> Model:
         return from_bytes(self._template, "the template")
 
-    def _check_room(self, keys: Iterable[str]) -> None:
+    def _expect(self, keys: Iterable[str]) -> None:
+        """Call before learning rows with these keys. A date that is spelled anew keeps its model."""
+        keys = set(keys)
+        if dates := {moment: key for key in sorted(keys - self._models.keys()) if (moment := _moment(key))}:
+            for held in sorted(self._models.keys() - keys):
+                if (moment := _moment(held)) in dates:
+                    self._models[dates.pop(moment)] = self._models.pop(held)
         if len(self._models.keys() | keys) > MAX_KEYS:
             raise StaggerError(f"column {self._by!r} has over {MAX_KEYS:,} keys, the limit; is it a column of ids?")
+
+
+def _moment(key: object) -> datetime | None:
+    """pandas, Polars, CSV and Parquet each write the same date in their own way."""
+    try:
+        return datetime.fromisoformat(str(key)) if _DATE.match(str(key)) else None
+    except ValueError:
+        return None
 
 
 def load_either(path: Path) -> Model | KeyedModels:
@@ -137,6 +158,17 @@ def load_either(path: Path) -> Model | KeyedModels:
 
 def each_model(models: Model | KeyedModels) -> list[Model]:
     return [models._fresh(), *models.values()] if isinstance(models, KeyedModels) else [models]
+
+
+def declare_nominal(models: Model | KeyedModels, names: Collection[str]) -> None:
+    """From now on these columns are never taken for ids, in any of the models or in that of a new key."""
+    if not names:
+        return
+    members = each_model(models)
+    for schema in (model._learner.schema for model in members):
+        schema.declared_nominal = sorted({*schema.declared_nominal, *names})
+    if isinstance(models, KeyedModels):
+        models._template = members[0].__getstate__()
 
 
 def source_of(models: Model | KeyedModels) -> Source:

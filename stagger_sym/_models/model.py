@@ -18,6 +18,7 @@ from stagger_sym._files import codec
 from stagger_sym._files.atomic import write_atomically
 from stagger_sym._learners import stream
 from stagger_sym._learners.learner import Learner
+from stagger_sym._learners.slips import warn_of_absent_columns
 from stagger_sym._logic.atoms import Instance, Value
 from stagger_sym._results.change import Change
 from stagger_sym._results.concept import Characterization, Concept, Segment
@@ -81,7 +82,9 @@ class Model:
 
         These are the settled odds, for rows whose labels are not coming: they do not lean on the latest labels.
         """
-        return stream.predict_frame(self._learner, frame)
+        probabilities = stream.predict_frame(self._learner, frame)
+        warn_of_absent_columns(self._learner, frame)
+        return probabilities
 
     def explain_one(self, x: Instance) -> Explanation:
         """The prior odds and the factors that multiply out to this row's prediction."""

@@ -222,11 +222,13 @@ class Record:
         return seen_for_logic(self.schema, name, self.seen[name])
 
     def without_rows(self) -> Record:
-        """With nothing that quotes a row: no kept rows, no examples, and no checksums of the input's rows."""
+        """With nothing that quotes a row: no kept rows, examples or ids, and no checksums of the input's rows."""
         journal = copy.copy(self.journal)
         journal.changes = [replace(change, examples=()) for change in journal.changes]
         journal.source = replace(journal.source, bookmark=None)
-        return replace(self, journal=journal, kept=replace(self.kept.last(0), times=None))
+        return replace(
+            self, schema=self.schema.without_ids(), journal=journal, kept=replace(self.kept.last(0), times=None)
+        )
 
 
 def paper_weights(prior_odds: float, frontier: Sequence[tuple[Boolean, Counts]]) -> Weights:

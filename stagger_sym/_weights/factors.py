@@ -195,7 +195,7 @@ def _weights_for(attribute: Attribute, slots: int) -> lanes.Weights:
 def holding_value(attribute: Attribute, code: float, cuts: Floats) -> Boolean | None:
     if math.isnan(code):
         return Atom(attribute.name, "missing")
-    if attribute.is_nominal:
+    if attribute.kind != "numeric":
         return Atom(attribute.name, "=", attribute.decode(code)) if code >= 0 else None
     below, above = cuts[cuts < code][-1:].tolist(), cuts[(cuts >= code) & np.isfinite(cuts)][:1].tolist()
     bounds = [Atom(attribute.name, ">", cut) for cut in below] + [Atom(attribute.name, "<=", cut) for cut in above]

@@ -86,14 +86,14 @@ class Settled:
             listed = [(code, one.log_factor) for code, one in enumerate(table.bins if table else ())]
             if table is None:
                 pairs = []
-            elif attribute.is_nominal:
+            elif attribute.kind != "numeric":
                 pairs = [(-math.inf, table.missing.log_factor), (-1.0, 0.0), *(pair for pair in listed if pair[1])]
             else:
                 cuts = [*table.cuts, math.inf]
                 pairs = [(-math.inf, table.missing.log_factor), *((cuts[code], weight) for code, weight in listed)]
             edges.append([edge for edge, _ in pairs])
             sums += [weight for _, weight in pairs]
-        bins = Bins.with_edges(edges, np.array([attribute.is_nominal for attribute in schema.attributes], bool))
+        bins = Bins.with_edges(edges, np.array([one.kind != "numeric" for one in schema.attributes], bool))
         items = weights.characterizations
         return cls(
             weights.prior.log_factor,

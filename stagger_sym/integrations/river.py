@@ -1,20 +1,41 @@
 """A river classifier. Needs the `river` extra."""
 
+# river's interface calls a frame X.
+# ruff: noqa: N803
+
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
+from functools import cached_property
 from typing import Any
 
+import numpy as np
 from river import base
 
 from stagger_sym import Change, Concept, Model, Stagger
+from stagger_sym._data.arrays import Floats
+from stagger_sym._data.frames import to_categories
+from stagger_sym._learners import stream
+from stagger_sym._learners.slips import warn_of_absent_columns
 from stagger_sym._logic.atoms import Value
 from stagger_sym._models.loading import new_model
 
 __all__ = ["StaggerClassifier"]
 
 
-class StaggerClassifier(base.Classifier):
+class _Offered(dict[Any, float]):
+    """The probabilities of the classes seen so far. A program may still ask for that of another."""
+
+    def __init__(self, seen: dict[Any, float], of_model: dict[Any, float]) -> None:
+        super().__init__(seen)
+        self._of_model = of_model
+
+    def __missing__(self, label: Any) -> float:
+        return self._of_model[label]
+
+
+class StaggerClassifier(base.MiniBatchClassifier):
     """A binary classifier that gives one readable rule and dates each change. Text needs no encoding.
 
     - `positive`: the positive label. True, 1, "yes" and "true" need no naming.
@@ -48,9 +69,35 @@ class StaggerClassifier(base.Classifier):
 
     def learn_one(self, x: dict[Any, Any], y: Any) -> None:
         self.model.learn_one(x, y)
+        self._counts[y] += 1
+
+    def learn_many(self, X: Any, y: Any) -> None:
+        """The same as learning the frame's rows one by one."""
+        self.model.test_then_train(X, y)
+        labels = to_categories("the labels", y)
+        counts = np.bincount(labels.positions, minlength=len(labels.distinct)).tolist()
+        self._counts.update({labels.distinct[at]: counts[at] for at in labels.in_order_of_appearance(slice(None))})
 
     def predict_proba_one(self, x: dict[Any, Any], **kwargs: Any) -> dict[Any, float]:
-        return self.model.predict_proba_one(x)
+        of_model = self.model.predict_proba_one(x)
+        return _Offered(self._by_class(*of_model.values()), of_model)
+
+    def predict_one(self, x: dict[Any, Any], **kwargs: Any) -> Any:
+        return self._likelier(stream.predict_row(self.model._learner, x))
+
+    def predict_proba_many(self, X: Any) -> Any:
+        """A pandas frame with a column for each class. Each row is what `predict_proba_one` gives."""
+        import pandas as pd  # river does not require it
+
+        chances = self._chances(X)
+        return pd.DataFrame(self._by_class(1 - chances, chances), index=getattr(X, "index", range(len(X))))
+
+    def predict_many(self, X: Any) -> Any:
+        """A pandas series of what `predict_one` gives."""
+        import pandas as pd
+
+        likelier = np.array([self._likelier(0.0), self._likelier(1.0)], dtype=object)
+        return pd.Series(likelier[(self._chances(X) > 0.5).astype(int)].tolist(), index=getattr(X, "index", None))
 
     @property
     def concept(self) -> Concept:
@@ -61,3 +108,40 @@ class StaggerClassifier(base.Classifier):
     def changes(self) -> list[Change]:
         """Drift, recurrence and noise, oldest first."""
         return self.model.changes
+
+    @cached_property
+    def _counts(self) -> Counter[Any]:
+        """Of the labels. Made on first use, since released pickles have none."""
+        return Counter()
+
+    def _chances(self, X: Any) -> Floats:
+        """The odds of the moment, since river expects a batch to agree with its rows."""
+        chances = self.model.test_then_train(X, [None] * len(X))
+        warn_of_absent_columns(self.model._learner, X)
+        return chances
+
+    def _by_class(self, negative: Any, positive: Any) -> dict[Any, Any]:
+        """From the chances of the two sides. Labels that stand together against the positive one share theirs."""
+        labels = self.model._learner.schema.labels
+        seen = [label for label in (labels.negative_seen, labels.positive_seen) if label is not None]
+        known = seen or [labels.named]
+        if labels.negatives_lumped:
+            others = {label: count for label, count in self._counts.items() if not labels.is_positive(label)}
+            others = others or {labels.negative_seen: 1}
+            rows = sum(others.values())
+            rest = negative if labels.positive_seen is not None else negative + positive
+            offered = {label: rest * count / rows for label, count in others.items()}
+            return offered if labels.positive_seen is None else offered | {labels.positive: positive}
+        # One truth value implies the other, and river expects both of a binary classifier.
+        if len(seen) == 2 or isinstance(known[0], bool):
+            return {labels.negative: negative, labels.positive: positive}
+        return dict.fromkeys(seen, negative + positive)
+
+    def _likelier(self, chance: float) -> Any:
+        """The likeliest class of the likelier side; None before any has been seen."""
+        offered = self._by_class(*((0.0, 1.0) if chance > 0.5 else (1.0, 0.0)))
+        return max(offered, key=offered.__getitem__, default=None)
+
+    def _unit_test_skips(self) -> set[str]:
+        """That check expects False and True before any row, when the labels could be anything."""
+        return set() if isinstance(self.positive, bool) else {"check_predict_proba_one_binary"}

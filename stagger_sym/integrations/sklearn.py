@@ -20,6 +20,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from stagger_sym import Change, Concept, Model, Stagger, StaggerError
 from stagger_sym._data.arrays import Floats
 from stagger_sym._data.labels import Labels, plain
+from stagger_sym._learners.slips import warn_of_another_index
 from stagger_sym._logic.atoms import Value
 from stagger_sym._models.loading import new_model
 
@@ -63,10 +64,12 @@ class StaggerClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     def fit(self, X: Any, y: Any) -> Self:
         """Forget all that was learned, then learn these rows in order."""
         self.__dict__.pop("model_", None)
+        warn_of_another_index(X, y, stacklevel=4)
         return self._learn(X, _labels(y), None)
 
     def partial_fit(self, X: Any, y: Any, classes: Any = None) -> Self:
         """Go on learning. The first call needs `classes`, unless its rows have both."""
+        warn_of_another_index(X, y, stacklevel=4)
         labels = _labels(y)
         if classes is None and not self.__sklearn_is_fitted__() and len(np.unique(labels)) == 1:
             raise StaggerError("these first rows have one class only: name both with classes=")

@@ -2,6 +2,7 @@
 
 import copy
 import datetime
+import uuid
 from decimal import Decimal
 
 import numpy as np
@@ -88,7 +89,7 @@ def test_declared_nominal_numbers_are_categories_that_survive_saving(series):
     "series",
     [
         pl.Series([datetime.date(2020, 1, day) for day in (1, 2, 3, 4)]),
-        pl.Series([datetime.timedelta(day) for day in (1, 2, 3, 4)]),
+        pd.Series(pd.period_range("2020-01", periods=4, freq="M")),
         pd.Series(pd.date_range("2020-01-01", periods=4, tz="UTC")),
         pd.Series(pd.date_range("2020-01-01", periods=4), dtype="category"),
     ],
@@ -98,6 +99,34 @@ def test_dates_are_set_aside_with_a_warning(series):
     with pytest.warns(StaggerWarning, match="'a' holds ids or times"):
         model.test_then_train(frame_of(series), LABELS)
     assert model.characterizations == []
+
+
+STEPS = np.arange(120) * 7 % 4
+UUIDS = [uuid.UUID(int=step) for step in STEPS.tolist()]
+BANDS = pd.cut(STEPS, [-1, 0, 2, 3])
+TENTHS = (STEPS + 1).astype(np.float32) / 10
+
+
+@pytest.mark.parametrize(
+    ("series", "rule"),
+    [
+        (pd.Series(BANDS), 'a is "(2, 3]"'),
+        (pd.Series(BANDS).astype("interval"), 'a is "(2, 3]"'),
+        (pd.Series(UUIDS), f"a is {uuid.UUID(int=3)}"),
+        (pl.Series(UUIDS, dtype=pl.Object), f"a is {uuid.UUID(int=3)}"),
+        (pd.Series(pd.to_timedelta(STEPS, "h")), "a > 150"),
+        (pl.Series(STEPS.astype("timedelta64[h]").tolist()), "a > 150"),
+        (pd.Series(TENTHS), "a > 0.35"),
+        (pl.Series(TENTHS), "a > 0.35"),
+    ],
+)
+def test_a_rule_on_cells_of_other_types_holds_for_those_cells(series, rule):
+    model, frame, labels = Stagger(), frame_of(series), STEPS == 3
+    model.test_then_train(frame, labels)
+    model, rows = copy.deepcopy(model), [{"a": cell} for cell in series.to_numpy()]
+    assert str(model.concept) == rule
+    assert model.concept.matches(frame).tolist() == list(map(model.concept.matches, rows)) == labels.tolist()
+    assert list(map(model.predict_one, rows)) == labels.tolist()
 
 
 @pytest.mark.parametrize(
@@ -126,7 +155,6 @@ def test_a_frame_with_no_rows_does_nothing(library):
         (pl.DataFrame({"new": [[1], [2], [], [3]]}), LABELS, "'new'.*list"),
         (pd.DataFrame({"new": [{}, {}, {}, {}]}), LABELS, "'new'.*dict"),
         (pl.DataFrame({"new": [b"a"] * 4}), LABELS, "'new'.*bytes"),
-        (pd.DataFrame({"new": pd.cut([1, 2, 3, 4], 2)}), LABELS, "'new'.*Interval"),
         (pd.DataFrame({"new": [1j] * 4}), LABELS, "'new'.*complex"),
         (pd.DataFrame([[1, 2]] * 4, columns=["x", "x"]), LABELS, "two columns named 'x'"),
         (np.zeros((4, 2)), LABELS, "expected a pandas or Polars DataFrame"),

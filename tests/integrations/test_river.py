@@ -1,6 +1,7 @@
 import pickle
 
 import numpy as np
+import pandas as pd
 import pytest
 from river import checks, compose, evaluate, metrics, multiclass
 
@@ -18,7 +19,7 @@ def test_it_predicts_and_reports_as_the_learner_does(learner):
     probabilities = []
     for x, y in stream:
         probabilities.append(classifier.predict_proba_one(x)[True])
-        assert classifier.predict_one(x) == classifier.model.predict_one(x)
+        assert classifier.predict_one(x) == (classifier.model.predict_one(x) if classifier.model.rows else None)
         classifier.learn_one(x, y)
     assert probabilities == model.test_then_train(stream.frame, stream.labels).tolist()
     assert model.changes
@@ -46,9 +47,8 @@ def test_progressive_validation_pays_for_late_labels(learner):
         ).get()
         for delay in (None, 50)
     )
-    assert prompt == pytest.approx(
-        np.mean((learner().test_then_train(stream.frame, stream.labels) > 0.5) == stream.labels)
-    )
+    correct = (learner().test_then_train(stream.frame, stream.labels) > 0.5) == stream.labels
+    assert prompt == pytest.approx(correct[1:].mean())  # nothing is predicted for the first row
     assert 0.7 < late < prompt
 
 
@@ -58,6 +58,46 @@ def test_one_against_the_rest_gives_a_rule_for_each_class(learner):
     assert evaluate.progressive_val_score(rows, model, metrics.Accuracy()).get() > 0.9
     assert all(one.concept.matches(x) == (y == label) for label, one in model.classifiers.items() for x, y in rows)
     assert len(model.classifiers) == 3
+
+
+@pytest.mark.parametrize(
+    ("positive", "labels"),
+    [
+        (None, ["yes", "yes", "no"]),
+        (None, ["no", "yes"]),
+        ("spam", ["spam", "ham"]),
+        ("spam", ["ham", "eggs", "spam", "eggs"]),
+    ],
+)
+def test_only_classes_that_were_seen_are_offered(positive, labels):
+    classifier, row = StaggerClassifier(positive), {"color": "red"}
+    assert (classifier.predict_proba_one(row), classifier.predict_one(row)) == ({}, None)
+    for count, label in enumerate(labels, 1):
+        classifier.learn_one(row, label)
+        offered = classifier.predict_proba_one(row)
+        assert (set(offered), sum(offered.values())) == (set(labels[:count]), pytest.approx(1))
+        assert classifier.predict_one(row) in offered
+        assert classifier.predict_proba_many(pd.DataFrame([row])).to_dict("records") == [offered]
+
+
+def test_truth_values_come_as_a_pair():
+    named, unnamed = StaggerClassifier(True), StaggerClassifier()
+    unnamed.learn_one({}, True)
+    assert list(named.predict_proba_one({})) == list(unnamed.predict_proba_one({})) == [False, True]
+
+
+def test_batches_give_what_their_rows_would():
+    stream, many, one = paper_concepts(60), StaggerClassifier("late"), StaggerClassifier("late")
+    frame = stream.frame.to_pandas().set_axis(range(500, 680))
+    labels = frame["shape"].where(~stream.labels, "late")
+    many.learn_many(frame, labels)
+    for row, label in zip(frame.to_dict("records"), labels, strict=True):
+        one.learn_one(row, label)
+    rows = frame.to_dict("index")
+    assert many.predict_many(frame).to_dict() == {at: one.predict_one(row) for at, row in rows.items()}
+    assert many.predict_proba_many(frame).to_dict("index") == {at: one.predict_proba_one(x) for at, x in rows.items()}
+    assert many.predict_many(stream.frame).tolist() == many.predict_many(frame).tolist()
+    assert many.model.rows == 180
 
 
 def test_a_clone_keeps_the_options():

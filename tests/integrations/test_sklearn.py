@@ -9,7 +9,7 @@ from sklearn.multiclass import OneVsRestClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.utils.estimator_checks import check_dataframe_column_names_consistency, check_estimator
 
-from stagger_sym import PaperStagger, Stagger, StaggerError
+from stagger_sym import PaperStagger, Stagger, StaggerError, StaggerWarning
 from stagger_sym.datasets import paper_concepts
 from stagger_sym.integrations.sklearn import EXPECTED_FAILED_CHECKS, StaggerClassifier
 
@@ -121,3 +121,10 @@ def test_a_third_class_later_is_refused_and_nothing_is_learned(labels, classes):
     with pytest.raises(StaggerError, match="'c' is not among the classes"):
         classifier.partial_fit([[1], [2]], labels, classes)
     assert classifier.model_.rows == 2
+
+
+def test_labels_with_another_index_give_a_warning():
+    frame = pd.DataFrame({"color": ["red", "blue"]})
+    with pytest.warns(StaggerWarning, match="index is not the frame's") as caught:
+        StaggerClassifier().fit(frame, pd.Series([True, False], index=[1, 0]))
+    assert caught[0].filename == __file__

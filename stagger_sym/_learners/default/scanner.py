@@ -14,12 +14,10 @@ from stagger_sym._changes.rows import Rows
 from stagger_sym._changes.scan import MAX_SLICES, new_slice, scan
 from stagger_sym._changes.verdict import MAX_NAMED, Shift, episodes_of, shifts_of
 from stagger_sym._data.arrays import Floats, Ints
-from stagger_sym._data.schema import CLOCK_SAMPLE, Schema
 from stagger_sym._learners.default.memory import DEFAULT_ROWS, thinning_of
 from stagger_sym._learners.default.story import Story
 from stagger_sym._results.record import KeptRows, Record
 from stagger_sym._search.bins import Bins, Codes
-from stagger_sym._search.table import NUMERIC
 from stagger_sym._search.translation import Translator
 from stagger_sym._weights.settled import Settled
 
@@ -85,7 +83,7 @@ class Scanner:
 
     def refit(self, kept: KeptRows, kinds: Ints, translator: Translator) -> None:
         """The factors of the changes found are held fixed, so that the rows on both sides teach the same odds."""
-        fitting, kinds = kept.between(self.fit_start), _with_cycles(kinds, kept, translator.schema)
+        fitting = kept.between(self.fit_start)
         _, offsets = thinning_of(fitting)
         if self.settled.is_fitted and not self.found.is_empty:
             rows = self._rows(kept, translator)
@@ -128,14 +126,6 @@ class Scanner:
             story.fold(self.told)
             self.usual_gap, self.told = (now - shifts[0].began.onset) // len(shifts), []
             self.advance(shifts[-1].began.onset, story)
-
-
-def _with_cycles(kinds: Ints, kept: KeptRows, schema: Schema) -> Ints:
-    """An hour of the day can look like a clock in the window. Over the memory it is seen to come round."""
-    moves = np.sign(np.diff(kept.values[:: max(len(kept) // CLOCK_SAMPLE, 1)].clip(-1e300, 1e300), axis=0))
-    rises, falls = (moves > 0).sum(axis=0), (moves < 0).sum(axis=0)
-    is_number = np.array([attribute.kind == "numeric" for attribute in schema.attributes], bool)
-    return np.where(is_number & (4 * np.minimum(rises, falls) > np.maximum(rises, falls)), NUMERIC, kinds)
 
 
 def errors_have_structure(

@@ -1,0 +1,124 @@
+"""Setting aside clocks and ids, taking back what proves to be neither, and freeing the codes of old values."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Iterable
+
+import numpy as np
+
+from stagger_sym._data.arrays import UNKNOWN, Floats
+from stagger_sym._data.attributes import MAX_VALUES, Attribute, Probe
+from stagger_sym._data.schema import Schema
+from stagger_sym._data.trend import MAX_SCORE, Trend
+from stagger_sym._data.window import Window
+from stagger_sym._logic.atoms import Atom
+
+# Nothing is said of an attribute on fewer rows than this.
+ROWS_TO_JUDGE = 128
+# Text is taken for ids when this share of its values differ, and taken back when this share of the latest are repeats.
+ID_SHARE, REPEAT_SHARE = 0.99, 0.9
+# Reading ids is slow, so the wait for the next probe doubles, up to this many rows.
+LONGEST_WAIT = 2**17
+# A number is read at every row at first, and in the end once in this many, which evens out rows a little out of order.
+LONGEST_STRIDE = 64
+
+
+def review_schema(schema: Schema, window: Window, atoms_in_use: Callable[[], Iterable[Atom]]) -> list[Atom]:
+    """Judge each attribute anew. Returns the atoms of the values that gave up their codes."""
+    gone: list[Atom] = []
+    readings = _readings(window, schema.reviewed)
+    for column, attribute in enumerate(schema.attributes):
+        if attribute.kind == "numeric":
+            _review_number(schema, attribute, readings[column], window.rows)
+        elif attribute.kind != "categorical" and attribute.name in schema.declared_nominal:  # named on resuming
+            attribute.take_back()
+            attribute.warned = False
+        elif attribute.probe:
+            gone += _review_ids(schema, attribute, attribute.probe, window, column)
+        elif attribute.kind == "ignored":
+            _warn(schema, attribute, "holds ids or times, so it is set aside")
+        elif attribute.kind == "nominal" and _holds_ids(attribute, window, column):
+            attribute.kind, attribute.probe = "ignored", Probe(window.start)
+            _warn(schema, attribute, "holds ids, it seems; it is set aside unless its values come again")
+        elif attribute.is_full:
+            _warn(schema, attribute, f"has over {MAX_VALUES:,} values; those not seen lately make room for new ones")
+            in_use = {single for atom in atoms_in_use() for single in atom.singles}
+            gone += _release(attribute, set(window.column(column).tolist()), in_use)
+    schema.reviewed, schema.absences = window.rows, set()
+    return gone
+
+
+def _readings(window: Window, since: int) -> list[list[float]]:
+    """By column, from this row on. Each is the median of three rows, so that a stray value counts for nothing."""
+    stride, first = min(max(window.rows // ROWS_TO_JUDGE, 1), LONGEST_STRIDE), max(since, window.start + 2)
+    rows = np.arange(first + -first % stride, window.rows, stride)
+    triples = window.values[(rows - np.arange(3)[:, np.newaxis]) % window.size]
+    readings: list[list[float]] = np.sort(triples, axis=0)[1].T.tolist()
+    return readings
+
+
+def _review_number(schema: Schema, attribute: Attribute, readings: list[float], rows: int) -> None:
+    if attribute.trend is None:
+        first = next(filter(math.isfinite, readings), None)
+        if first is None:
+            return
+        # A file of an earlier release may name a clock, and holds no trend.
+        attribute.trend = Trend(rows, first, first, first, score=MAX_SCORE * attribute.is_clock)
+    attribute.trend.follow(readings)
+    attribute.is_clock = attribute.trend.is_clock(rows)
+    if not attribute.is_clock:
+        _take_back_warning(schema, attribute, "has come back to earlier values")
+    elif rows >= ROWS_TO_JUDGE:
+        _warn(schema, attribute, "only rises or only falls, like an id or a time; it is set aside while it does")
+
+
+def _holds_ids(attribute: Attribute, window: Window, column: int) -> bool:
+    if len(attribute.codes) < ID_SHARE * ROWS_TO_JUDGE:
+        return False
+    codes = window.column(column)
+    known = codes[codes >= 0]
+    return len(known) >= ROWS_TO_JUDGE and len(np.unique(known)) >= ID_SHARE * len(known)
+
+
+def _review_ids(schema: Schema, attribute: Attribute, probe: Probe, window: Window, column: int) -> list[Atom]:
+    if not probe.is_open:
+        probe.is_open = window.rows >= probe.start
+        probe.start = max(probe.start, window.rows)
+    elif _values_repeat(window.slice_of(window.values[:, column], probe.start)):
+        attribute.take_back()
+        _take_back_warning(schema, attribute, "repeats its values")
+    elif attribute.is_full and window.rows - probe.start >= window.size:
+        attribute.probe = Probe(window.rows + min(window.rows, LONGEST_WAIT), is_open=False)
+        codes = window.values[:, column]
+        codes[codes >= 0] = UNKNOWN
+        return _release(attribute, set(), set())
+    return []
+
+
+def _values_repeat(codes: Floats) -> bool:
+    present = codes[~np.isnan(codes)]
+    is_repeat = present != UNKNOWN
+    is_repeat[np.unique(present, return_index=True)[1]] = False
+    return bool(np.count_nonzero(is_repeat[-ROWS_TO_JUDGE:]) >= REPEAT_SHARE * ROWS_TO_JUDGE)
+
+
+def _release(attribute: Attribute, recent: set[float], in_use: set[Atom]) -> list[Atom]:
+    stale = {code: Atom(attribute.name, "=", value) for value, code in attribute.codes.items() if code not in recent}
+    codes = sorted(code for code, atom in stale.items() if atom not in in_use)
+    attribute.release(list(map(int, codes)))
+    return [stale[code] for code in codes]
+
+
+def _warn(schema: Schema, attribute: Attribute, problem: str) -> None:
+    if not attribute.warned:
+        attribute.warned = True
+        schema.notices[attribute.name] = f"attribute {attribute.name!r} {problem}"
+
+
+def _take_back_warning(schema: Schema, attribute: Attribute, reason: str) -> None:
+    """One that has not been given yet is simply dropped."""
+    if attribute.warned:
+        attribute.warned = False
+        if schema.notices.pop(attribute.name, None) is None:
+            schema.notices[attribute.name] = f"attribute {attribute.name!r} {reason}, so it is no longer set aside"
