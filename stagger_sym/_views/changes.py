@@ -10,13 +10,13 @@ from typing import Any, NamedTuple
 
 from sympy import Xor
 
-from stagger_sym._logic.atoms import Value
+from stagger_sym._logic.atoms import Atom, Literal, Value
 from stagger_sym._logic.canonical import canonical, equivalent, shortened
 from stagger_sym._logic.forms import to_form
 from stagger_sym._logic.wording import in_words, printable, value_in_words
 from stagger_sym._results.change import Change, Period
 from stagger_sym._results.concept import Concept
-from stagger_sym._results.difference import Bound, Difference, Scope, difference
+from stagger_sym._results.difference import Bound, Difference, MovedThreshold, Scope, difference
 from stagger_sym._results.history import Event
 from stagger_sym._results.source import Source
 from stagger_sym._views.dates import row_range
@@ -151,11 +151,7 @@ class ChangeText:
     def edits(self) -> dict[str, list[str]]:
         """The thresholds that were "moved", and the conditions that were "added" and "dropped", where there are any."""
         found = self.difference
-        moves = [
-            f"{bound_in_words(bound)} {value_in_words(before)} → {value_in_words(after)}"
-            for bound, before, after in found.moved
-        ]
-        edits = {"moved": moves} | {
+        edits = {"moved": list(map(_move_in_words, found.moved))} | {
             verb: [in_words(shortened(condition, self.model.seen)) for condition in conditions]
             for verb, conditions in (("added", found.added), ("dropped", found.dropped))
         }
@@ -332,7 +328,8 @@ class ChangeList:
 
     def _threshold_range(self, bound: Bound) -> str:
         moves = [[moved for moved in text.difference.moved if moved.bound == bound] for text in self._summed_up]
-        cuts = [cut for in_change in moves for moved in in_change for cut in (moved.before, moved.after)]
+        ends = (cut for in_change in moves for moved in in_change for cut in (moved.before, moved.after))
+        cuts = [_comparison(bound, cut)[1] for cut in ends]
         return (
             f"The threshold in “{bound_in_words(bound)} …” keeps moving: in {sum(map(bool, moves)):,} of the "
             f"{len(moves):,} changes of rule, between {value_in_words(min(cuts))} and {value_in_words(max(cuts))}."
@@ -371,6 +368,17 @@ class ChangeList:
 
 def bound_in_words(bound: Bound) -> str:
     return f"{printable(bound.attribute)} {'<=' if bound.is_upper else '>'}"
+
+
+def _comparison(bound: Bound, cut: float) -> tuple[str, float]:
+    """As it reads in a rule, which may be with >= or <."""
+    return Literal(Atom(bound.attribute, "<=" if bound.is_upper else ">", cut), False).comparison
+
+
+def _move_in_words(moved: MovedThreshold) -> str:
+    (sign, before), (new_sign, after) = (_comparison(moved.bound, cut) for cut in (moved.before, moved.after))
+    became = f"{new_sign} " * (new_sign != sign) + value_in_words(after)
+    return f"{printable(moved.bound.attribute)} {sign} {value_in_words(before)} → {became}"
 
 
 def _kind(change: Change) -> str:

@@ -52,7 +52,7 @@ OPERATOR_COLOURS: dict[Operator, str] = {"AND": "#0072b2", "OR": "#007a58", "NOT
 # With more columns, the text is too small once the picture is fitted to a screen.
 MAX_COLUMNS = 6
 # Characters in a line, at least. A longer label gets longer lines, up to this many times its height in lines.
-LABEL_WIDTH, LABEL_SHAPE = 32, 7
+LABEL_WIDTH, LABEL_SHAPE = 38, 7
 # Any label but the rule's is cut after this many lines. Its tooltip holds the rest.
 LABEL_LINES = 9
 CAPTION_WIDTH, NOTE_WIDTH = 90, 130

@@ -1,5 +1,6 @@
 from dataclasses import replace
 
+from stagger_sym import condition
 from stagger_sym._evidence import Counts
 from stagger_sym._results.source import Source
 from stagger_sym._views.changes import ChangeList, change_json, correction
@@ -20,6 +21,11 @@ def test_a_change_is_told_by_meaning_with_its_evidence():
     assert text.effect == "Of 100 rows since, 35 (35%) are judged differently."
     assert "wrong on 5% of 100 rows before this and on 40% of 100 rows after; the new rule, on 10%" in text.evidence
     assert "about 20 to 1" in text.evidence
+
+
+def test_a_threshold_of_the_users_own_moves_as_they_wrote_it():
+    [text] = ChangeList(text_with(change("drift", 200, condition("price >= 3"), above(5)))).all
+    assert text.edits == {"moved": ["price >= 3 → > 5"]}
 
 
 def test_a_new_rule_with_no_fewer_errors_is_told_by_precision_and_recall():

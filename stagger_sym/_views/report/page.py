@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from functools import partial
+from functools import cache, partial
 from itertools import accumulate
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
@@ -98,6 +98,7 @@ def _detailed(changes: ChangeList) -> int:
     return sum(total <= DETAIL_BYTES for total in accumulate(sizes))
 
 
+@cache
 def _templates() -> Environment:
     environment = Environment(
         loader=PackageLoader("stagger_sym._views.report"),

@@ -1,0 +1,33 @@
+"""The report on the flights: python viz/report.py flights.csv.gz. Needs Playwright, and Chromium on the PATH."""
+
+import argparse
+import shutil
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+from playwright.sync_api import sync_playwright
+
+WIDTH = 1180
+
+
+def photograph(report: Path) -> None:
+    """From the top down to the rule."""
+    with sync_playwright() as playwright:
+        page = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page()
+        page.set_viewport_size({"width": WIDTH, "height": 900})
+        page.goto(report.as_uri())
+        rule = page.locator("#rule").bounding_box()
+        top = {"x": 0, "y": 0, "width": WIDTH, "height": rule["y"] + rule["height"] + 16}
+        page.screenshot(path=Path(__file__).with_name("report.png"), full_page=True, clip=top)
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("flights")
+    with tempfile.TemporaryDirectory() as folder:
+        report = Path(folder, "report.html")
+        flags = "--target", "late", "--time", "scheduled", "--report", report
+        subprocess.run([sys.executable, "-m", "stagger_sym", "learn", parser.parse_args().flights, *flags], check=True)
+        photograph(report)
