@@ -24,6 +24,7 @@ from tests.views.samples import (
     TARGET,
     VALUE,
     above,
+    awkward_stream,
     change,
     daily,
     learned,
@@ -171,7 +172,8 @@ def test_a_reader_goes_through_the_page(open_report, drifting):
     check_sorting(page)
 
 
-def test_users_text_stays_text(open_report, awkward):
+def test_users_text_stays_text(open_report):
+    awkward = awkward_stream(PaperStagger)  # its page has elections too
     page = open_report(awkward)
     expect(page.locator("#headline")).to_contain_text(f"{TARGET} is {LABEL} when {NAME} is {VALUE}")
     expect(page.locator("#node-words")).to_have_text(str(awkward.concept))
