@@ -97,7 +97,7 @@ def test_a_retraction_is_drawn_with_its_row_and_its_reason(drifting):
     assert f"retracted at row {move.row:,}" in "".join(ellipses(svg)[in_words(move.expr)].itertext())
     caption = " ".join(text.text for text in svg.iterfind("./{*}g/{*}text"))
     assert f"was retracted at row {move.row:,}" in caption
-    assert (move.reason or "") in caption
+    assert move.reason in caption
 
 
 def test_the_rule_is_written_whole_and_other_long_sets_are_counted():

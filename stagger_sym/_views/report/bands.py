@@ -7,7 +7,6 @@ from typing import NamedTuple
 
 from stagger_sym._results.concept import Concept
 from stagger_sym._views.model_text import Era, ModelText
-from stagger_sym._views.rates import Rate
 
 # Paul Tol's "light" scheme, which colour-blind readers can tell apart. The rules that held longest get them.
 COLOURS = ("#77aadd", "#eedd88", "#44bb99", "#ffaabb", "#99ddff", "#ee8866", "#bbcc33", "#aaaa00")
@@ -20,6 +19,12 @@ class Band(NamedTuple):
     name: str
     colour: str
     rule: Concept  # as its latest era words it
+
+
+class BandRate(NamedTuple):
+    share: float
+    kept: int  # the rows that it rests on
+    exact: bool  # False if those are a sample
 
 
 def bands_of(eras: list[Era]) -> list[Band]:
@@ -39,14 +44,13 @@ def bands_of(eras: list[Era]) -> list[Band]:
     return [Band(era, *looks.get(era.identity, ("no rule", NO_RULE_COLOUR)), rules[era.identity]) for era in held]
 
 
-def rates_in(model: ModelText, band: Band) -> list[Rate]:
+def rates_in(model: ModelText, band: Band) -> list[BandRate]:
     """Where the rule holds and elsewhere, on the band's rows and no others. Empty unless the kept rows cover them."""
     record, era = model.record, band.era
     rows = record.kept.between(era.start, era.stop)
     if not band.rule.found or not len(rows) or era.start < model.first_kept:
         return []
-    counts, is_whole = rows.tally(record.schema.matches(band.rule.expr, rows.values)), len(rows) == era.rows
-    return [
-        Rate(counts.confirming_positive, counts.matched, is_whole),
-        Rate(counts.infirming_positive, counts.total - counts.matched, is_whole),
-    ]
+    holds = record.schema.matches(band.rule.expr, rows.values)
+    rule = Concept(band.rule.expr, rows.tally(holds))
+    sides = (rule.precision, holds), (rule.rate_elsewhere, ~holds)
+    return [BandRate(share, int(side.sum()), len(rows) == era.rows) for share, side in sides]

@@ -26,4 +26,4 @@ def test_a_bands_rates_are_of_its_own_rows(drifting):
     for band in bands_of(model.eras):
         own = rows[band.era.start : band.era.stop]
         sides = [[y for x, y in own if band.rule.matches(x) == side] for side in (True, False)]
-        assert rates_in(model, band) == [(sum(labels), len(labels), True) for labels in sides]
+        assert rates_in(model, band) == [(sum(labels) / len(labels), len(labels), True) for labels in sides]

@@ -122,7 +122,7 @@ def check_the_search_at_a_change(page, model):
     expect(page.locator("#step-title")).to_have_text(f"After {row} rows")
     move = next(move for move in model.history.moves if move.kind == "retract" and move.expr == change.before.expr)
     expect(page.locator("#retractions")).to_contain_text(f"{change.before} was retracted at row {move.row}")
-    expect(page.locator("#retractions")).to_contain_text(move.reason or "")
+    expect(page.locator("#retractions")).to_contain_text(move.reason)
     stride = model.history.snapshots[0].row
     elections = [move for move in model.history.moves if move.nominees and row - stride <= move.row < row]
     assert bool(elections) == isinstance(model, PaperStagger)
