@@ -30,8 +30,8 @@ def read_json_lines(text: Text) -> Iterator[Cells]:
         for line in split_lines(block):
             place += 1
             try:
-                if line.strip() not in ("", "{}"):
-                    records[place] = parser.record(line)
+                if line.strip() and (record := parser.record(line)):
+                    records[place] = record
                     text.count_rows(1)
             except ValueError as error:
                 records[place] = text.origin.error(place, str(error))
