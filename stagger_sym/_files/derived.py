@@ -16,11 +16,11 @@ from stagger_sym._logic.atoms import Atom
 from stagger_sym._logic.parsing import as_written
 
 _WEEKDAYS = pl.Enum(["Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday"])
+# Only parts that soon come round again. The month or its day would stand in for time itself, and hide the changes.
 _CALENDAR: dict[str, tuple[Kind, pl.Expr]] = {
     "hour": ("numeric", pl.first().dt.hour().cast(pl.Float64)),
     "weekday": ("nominal", pl.first().dt.strftime("%A").cast(_WEEKDAYS)),
-    "day": ("numeric", pl.first().dt.day().cast(pl.Float64)),
-    "month": ("nominal", pl.first().dt.strftime("%B").cast(pl.Categorical)),
+    "weekend": ("nominal", pl.first().dt.weekday() > 5),
 }
 
 

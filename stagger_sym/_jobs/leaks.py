@@ -2,15 +2,17 @@
 
 from __future__ import annotations
 
+from itertools import pairwise, starmap
 from typing import NamedTuple
 
 import numpy as np
 
 from stagger_sym._data.arrays import Floats, Ints
+from stagger_sym._data.schema import Schema
 from stagger_sym._results.record import KeptRows, Record
 
 # This many kept rows are looked at, from the model's whole life: a rule on one column may well hold for an era.
-SAMPLE_ROWS = 4096
+SAMPLE_ROWS = 8192
 BINS = 64
 # Nothing is judged on fewer rows of the rarer label than this.
 FEWEST_ROWS = 15
@@ -18,7 +20,7 @@ FEWEST_ROWS = 15
 ROWS_PER_VALUE = 10
 
 # These are shares of the label's entropy that a column explains. A flag that is right 96 times in 100 explains 0.75.
-ALL, NEARLY_ALL, MUCH, SOME = 0.95, 0.75, 0.4, 0.05
+ALL, NEARLY_ALL, MUCH, SOME = 0.95, 0.75, 0.35, 0.05
 
 
 class _Told(NamedTuple):
@@ -32,38 +34,57 @@ def leaking_columns(record: Record) -> list[str]:
 
     - the label under another name;
     - the label or nearly so, though other columns bear on it too; or
-    - a gauge of the label: it tells much by degrees, more than any condition on it does.
+    - a gauge of the label: it tells much by degrees, more than any condition on it does, and more than the rule.
     """
-    rows = record.kept.at(slice(None, None, len(record.kept) // SAMPLE_ROWS + 1))
-    if not has_both_labels(int(rows.labels.sum()), len(rows)):
-        return []
-    told = {
-        attribute.name: _told(_bins(values, is_nominal=attribute.is_nominal), rows)
-        for values, attribute in zip(rows.values.T, record.schema.attributes, strict=True)
-        if attribute.is_nominal or attribute.is_measurement
-    }
+    told = _told_by_each(_sample(record.kept), record.schema)
     has_causes = any(SOME <= own.share < NEARLY_ALL for own in told.values())
-    best = max((own.share for own in told.values()), default=0)
-    is_sharp = record.learner == "default" and not record.concept.is_risk
 
-    def leaks(own: _Told) -> bool:
-        is_flag = own.levels == 2
-        if own.by_one_condition >= (NEARLY_ALL if is_flag else ALL):
-            return has_causes or (is_flag and own.share >= ALL)
-        return not is_sharp and own.share >= max(MUCH, best - SOME, own.by_one_condition + SOME)
+    def is_copy(own: _Told) -> bool:
+        if own.levels == 2:
+            return own.share >= (NEARLY_ALL if has_causes else ALL)
+        return has_causes and own.by_one_condition >= ALL
 
-    return [name for name, own in told.items() if leaks(own)]
+    gauges = _gauges(record)
+    return [name for name, own in told.items() if is_copy(own) or name in gauges]
+
+
+def _gauges(record: Record) -> set[str]:
+    """Judged in the longest era, since over several a sharp threshold that moved would look like one."""
+    lasting = [change for change in record.changes if change.kind != "noise"]
+    rules = [*(change.before for change in lasting), record.concept]
+    eras = starmap(record.kept.between, pairwise([0, *(change.onset for change in lasting), record.rows]))
+    era, rule = max(zip(eras, rules, strict=True), key=lambda pair: len(pair[0]))
+    rows = _sample(era)
+    if not (told := _told_by_each(rows, record.schema)):
+        return set()
+    by_rule = _told(_bins(record.schema.matches(rule.expr, rows.values).astype(float), is_nominal=True), rows)
+    least = max(MUCH, by_rule.share, *(own.share - SOME for own in told.values()))
+    return {name for name, own in told.items() if own.share >= max(least, own.by_one_condition + SOME)}
 
 
 def has_both_labels(positives: int, rows: int) -> bool:
     return min(positives, rows - positives) >= FEWEST_ROWS
 
 
+def _sample(kept: KeptRows) -> KeptRows:
+    return kept.at(slice(None, None, len(kept) // SAMPLE_ROWS + 1))
+
+
+def _told_by_each(rows: KeptRows, schema: Schema) -> dict[str, _Told]:
+    if not has_both_labels(int(rows.labels.sum()), len(rows)):
+        return {}
+    return {
+        attribute.name: _told(_bins(values, is_nominal=attribute.is_nominal), rows)
+        for values, attribute in zip(rows.values.T, schema.attributes, strict=True)
+        if attribute.is_nominal or attribute.is_measurement
+    }
+
+
 def _bins(values: Floats, *, is_nominal: bool) -> Ints:
     """Numbered from 0 with no gaps. Missing values have a bin of their own."""
-    if not is_nominal:
-        ordered = np.sort(values[~np.isnan(values)])
-        cuts = ordered[:: max(len(ordered) // BINS, ROWS_PER_VALUE)]
+    ordered = np.sort(values[~np.isnan(values)])
+    if not is_nominal and len(np.unique(ordered)) > BINS:
+        cuts = ordered[:: max(len(ordered) // BINS, 2 * ROWS_PER_VALUE)]
         values = np.where(np.isnan(values), np.nan, np.searchsorted(cuts, values))
     return np.unique(values, return_inverse=True)[1]
 
@@ -71,7 +92,7 @@ def _bins(values: Floats, *, is_nominal: bool) -> Ints:
 def _told(bins: Ints, rows: KeptRows) -> _Told:
     weights = rows.weights / rows.weights.mean()
     positives, totals = (np.bincount(bins, part).astype(float) for part in (weights * rows.labels, weights))
-    if len(totals) > len(bins) / ROWS_PER_VALUE + 2:
+    if len(totals) > len(bins) / ROWS_PER_VALUE:
         return _Told(0, 0, len(totals))
     order = np.argsort(positives / totals)
     low, lower = positives[order].cumsum(), totals[order].cumsum()

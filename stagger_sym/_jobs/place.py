@@ -14,7 +14,7 @@ from stagger_sym._errors import StaggerWarning
 from stagger_sym._files.batch import Batch
 from stagger_sym._files.selection import Selection
 from stagger_sym._files.sorting import in_time_order
-from stagger_sym._files.table import Table
+from stagger_sym._files.table import OPENING_ROWS, Table
 from stagger_sym._results.source import Bookmark
 
 Skip = int | Literal["auto"] | None
@@ -52,7 +52,8 @@ class Place:
     def batches(self) -> Generator[Batch]:
         """The rows that were waiting for a label and now have one, and then all after `skip`."""
         read = self._table.batches(self.waiting.with_all_from(self._passed))
-        with closing(read), closing(in_time_order(read, self._stages) if self.is_sorted else read) as ordered:
+        ordered = in_time_order(map(self._noted, read), self._stages) if self.is_sorted else read
+        with closing(read), closing(ordered):
             yield from self._unlearned(ordered)
 
     def advance(self, about: pl.DataFrame) -> pl.DataFrame:
@@ -71,6 +72,12 @@ class Place:
         is_within_a_sort = self.is_sorted and rows < table.rows_read
         stages = sorted(end for end in {*self._stages, table.rows_read} if end >= self._passed and is_within_a_sort)
         return Bookmark(table.path.name, rows, finished, table.opening[:rows], self.waiting.edges, stages)
+
+    def _noted(self, batch: Batch) -> Batch:
+        """A sorted input is known again by first rows that may not have had their turn, and may yet be filled in."""
+        rows = batch.about["row"].filter(batch.about["label"].is_null()).to_numpy()
+        self.waiting = self.waiting.toggled(rows[(rows < OPENING_ROWS) & ~self.waiting.holds(rows)])
+        return batch
 
     def _unlearned(self, batches: Iterator[Batch]) -> Iterator[Batch]:
         reached, waiting = self._passed, self.waiting

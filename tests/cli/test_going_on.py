@@ -78,7 +78,20 @@ def test_learning_a_file_twice_is_remarked_on(cli):
     assert "add --skip 600" in cli(f"{LEARN} --resume m.json").err
 
 
-@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+@pytest.mark.parametrize("flags", ["", "--by size"])
+def test_the_advice_loses_no_label_that_came_late(cli, flags):
+    sales()[:400].with_columns(sold=pl.when(pl.row_index() < 300).then("sold")).write_csv("sales.csv")
+    cli(f"{LEARN} {flags} --save m.json --predictions p.csv")
+    sales().write_csv("sales.csv")
+    advice = re.search(r"--skip \d+", cli(f"{LEARN} --resume m.json").err)[0]
+    result = cli(f"{LEARN} --resume m.json {advice} --save m.json --predictions p.csv --json")
+    assert "after skipping 400, and learned 100 of those" in result.err
+    assert (result.json["rows"], result.json["changes"]) == (300, cli(f"{LEARN} {flags} --json").json["changes"])
+    assert pl.read_csv("p.csv")["row"].to_list() == list(range(600))
+    assert cli(f"{LEARN} --resume m.json --skip auto --json").json["rows"] == 0
+
+
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGHUP])
 def test_a_live_pipe_is_answered_row_by_row_and_a_signal_saves(cli, start, number):
     cli(f"{LEARN} --predictions whole.csv")
     process = start("learn - --target sold --time day --predictions - --save m.json")

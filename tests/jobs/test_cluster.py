@@ -33,10 +33,10 @@ def folder(tmp_path, monkeypatch):
     return tmp_path / "parts"
 
 
-def outcome(path, **options):
+def outcome(path, target="sold", **options):
     """The saved models and the predictions, byte for byte."""
     save, predictions = path.parent / "m.json", path.parent / "p.csv"
-    list(Run(Options(path, "sold", by="shop", time="day", save=save, predictions=predictions, **options)).steps())
+    list(Run(Options(path, target, by="shop", time="day", save=save, predictions=predictions, **options)).steps())
     return save.read_bytes(), predictions.read_bytes()
 
 
@@ -96,6 +96,27 @@ def test_a_bad_row_in_a_part_stops_after_the_rows_before_it(client, folder):
     with pytest.raises(StaggerError, match=r"part-2\.csv, line 302"), closing(run.steps()) as steps:
         list(steps)
     assert sum(model.rows for model in run.models.values()) == run.place.position == 900
+
+
+def test_a_label_and_a_calendar_are_made_on_the_workers_too(client, folder):
+    made = {"target": None, "label": "sold is yes", "calendar": True}
+    assert outcome(folder, scheduler=client.scheduler.address, **made) == outcome(folder, **made)
+
+
+@pytest.mark.parametrize(
+    ("error", "words"),
+    [
+        (ModuleNotFoundError("No module named 'numba'"), "lacks the module 'numba'; install the same stagger-sym"),
+        (MemoryError("no room\nat all"), "failed with MemoryError: no room$"),
+    ],
+)
+def test_a_worker_that_fails_is_told_of_in_one_line(client, monkeypatch, error, words):
+    def fail(*_):
+        raise error
+
+    monkeypatch.setattr(cluster, "_learn_keys", fail)
+    with pytest.raises(StaggerError, match=words):
+        learn_by_key(shops(), "sold", "shop", scheduler=client.scheduler.address)
 
 
 def test_workers_and_a_scheduler_are_not_both_taken():

@@ -1,12 +1,17 @@
+import errno
+import os
 import signal
+import threading
+from unittest import mock
 
 import polars as pl
 import pytest
 
-from stagger_sym import StaggerError, load
+from stagger_sym import Stagger, StaggerError, load
 from stagger_sym._jobs import checkpoints, training
 from stagger_sym._jobs.learn import Run
 from stagger_sym._jobs.options import Options
+from stagger_sym._jobs.predictions import PredictionWriter
 from stagger_sym._learners import times
 from stagger_sym._models.keyed import source_of
 from tests.jobs.sales import sales
@@ -33,6 +38,58 @@ def test_a_long_run_checkpoints_and_a_crash_costs_only_the_rows_since(job, monke
     with pytest.warns(UserWarning, match="going on after the 300 rows"):
         list(Run(job(resume=job().save)).steps())
     assert pl.read_csv(job().predictions).equals(unbroken)
+
+
+def test_a_model_is_not_saved_ahead_of_predictions_that_could_not_be_written(job, monkeypatch):
+    monkeypatch.setattr(checkpoints, "CHECKPOINT_SECONDS", 0)
+    steps = Run(job()).steps()
+    next(steps)
+    full = OSError(errno.ENOSPC, "full")
+    with mock.patch.object(PredictionWriter, "write", side_effect=full), pytest.raises(OSError, match="full"):
+        next(steps)
+    list(Run(job(resume=job().save, skip="auto")).steps())
+    assert pl.read_csv(job().predictions)["row"].to_list() == list(range(600))
+
+
+def piped(path, rows, then=lambda: None):
+    """Send rows through a named pipe, which stays open until `then` returns."""
+    if not path.exists():
+        os.mkfifo(path)
+
+    def send():
+        with path.open("w") as pipe:
+            pipe.write(rows.write_csv())
+            pipe.flush()
+            then()
+
+    threading.Thread(target=send, daemon=True).start()
+    return path
+
+
+def test_a_quiet_pipe_is_saved_and_the_next_one_continues_its_predictions(job, tmp_path, monkeypatch):
+    saved, save = threading.Event(), Stagger.save
+    monkeypatch.setattr(checkpoints.Checkpoints, "save_if_due", lambda _: None)
+    monkeypatch.setattr(checkpoints, "CHECKPOINT_SECONDS", 0.05)
+    monkeypatch.setattr(Stagger, "save", lambda *given, **flags: (save(*given, **flags), saved.set()))
+    while_quiet = []
+    pipe = piped(
+        tmp_path / "pipe", sales()[:50], lambda: saved.wait(60) and while_quiet.append(job().save.read_bytes())
+    )
+    list(Run(job(file=pipe)).steps())
+    job().save.write_bytes(while_quiet[0])
+    assert load(job().save).rows == 50
+    list(Run(job(file=piped(pipe, sales()[50:80]), resume=job().save)).steps())
+    assert pl.read_csv(job().predictions)["row"].to_list() == list(range(80))
+
+
+def test_a_hangup_stays_ignored_under_nohup(job):
+    handler = signal.signal(signal.SIGHUP, signal.SIG_IGN)
+    try:
+        for _ in Run(job()).steps():
+            signal.raise_signal(signal.SIGHUP)
+    finally:
+        signal.signal(signal.SIGHUP, handler)
+    assert load(job().save).rows == 600
 
 
 def test_a_signal_waits_for_the_step_in_hand(job):

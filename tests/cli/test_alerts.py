@@ -1,0 +1,76 @@
+import json
+from pathlib import Path
+
+import polars as pl
+import pytest
+
+from stagger_sym import load
+from stagger_sym._jobs import checkpoints, training
+from stagger_sym._jobs.learn import Run
+from stagger_sym._jobs.options import Options
+from tests.cli.test_live_changes import noise_then_drift
+from tests.jobs.sales import SECOND_RULE, sales, shops
+
+FLAGS = "--target sold --time day --sort"
+NIGHTLY = "--save m.json --events e.jsonl --fail-on-change --skip auto"
+
+
+def events(name="e.jsonl"):
+    return [json.loads(line) for line in Path(name).read_text().splitlines()]
+
+
+def killed(file, *, saved_after, killed_after):
+    """Leave the files as a kill would: the model as of one step of 20 rows, and the outputs as of a later one."""
+    outputs = {"save": Path("m.json"), "events": Path("e.jsonl"), "predictions": Path("p.csv")}
+    options = Options(Path(file), resume=Path("m.json"), fail_on_change=True, **outputs)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(training, "FIRST_ROWS", 20)
+        patch.setattr(training, "MAX_GROWTH", 1)
+        patch.setattr(checkpoints, "CHECKPOINT_SECONDS", 0)
+        patch.setattr(checkpoints, "CHECKPOINT_SHARE", float("inf"))
+        saved, steps = [Path("m.json").read_bytes()], Run(options).steps()
+        saved += [Path("m.json").read_bytes() for _ in zip(range(killed_after), steps, strict=False)]
+        steps.close()
+    Path("m.json").write_bytes(saved[saved_after])
+
+
+@pytest.mark.parametrize("saved_after", [0, 1, 6])
+def test_a_nightly_job_that_is_killed_ends_as_one_run_does(cli, saved_after):
+    sales().reverse().write_csv("sales.csv")
+    whole = cli(f"learn sales.csv {FLAGS} --events whole.jsonl --predictions whole.csv --save whole.json --json").json
+    for number, piece in enumerate([sales()[:250], sales()[250:450], sales()[450:]]):
+        piece.reverse().write_csv(f"{number}.csv")
+    assert cli(f"learn 0.csv {FLAGS} {NIGHTLY}").status == 0
+    killed("1.csv", saved_after=saved_after, killed_after=7)
+    assert (events()[0]["event"], events()[0]["kind"]) == ("reported", "drift")
+    assert cli(f"learn 1.csv --resume m.json {NIGHTLY} --predictions p.csv").status == 3
+    assert pl.read_csv("p.csv").drop("row").equals(pl.read_csv("whole.csv").drop("row")[250:450])
+    assert [cli(f"learn {name} --resume m.json {NIGHTLY}").status for name in ("1.csv", "2.csv")] == [0, 0]
+    assert events() == events("whole.jsonl")
+    assert (load("m.json").rows, load("m.json").changes) == (600, load("whole.json").changes)
+    assert (events()[-1]["id"], events()[-1]["after"]) == (whole["changes"][0]["id"], SECOND_RULE)
+
+
+def test_noise_is_no_alert_until_it_turns_out_to_be_a_drift(cli):
+    noise_then_drift()[:1050].write_csv("first.csv")
+    noise_then_drift()[1050:].write_csv("second.csv")
+    assert cli(f"learn first.csv --target y {NIGHTLY}").status == 0
+    assert {line["kind"] for line in events()} == {"noise"}
+    assert cli(f"learn second.csv --resume m.json {NIGHTLY}").status == 3
+    assert [line["number"] for line in events()] == [event.number for event in load("m.json").history.events]
+
+
+def test_a_line_that_was_cut_short_is_written_again(cli):
+    cli(f"learn sales.csv {FLAGS} --events e.jsonl")
+    whole = Path("e.jsonl").read_text()
+    for lost in 1, 40:
+        Path("e.jsonl").write_text(whole[:-lost])
+        cli(f"learn sales.csv {FLAGS} --events e.jsonl")
+        assert Path("e.jsonl").read_text() == whole
+
+
+def test_events_can_be_printed_and_name_their_key(cli):
+    shops().write_csv("shops.csv")
+    result = cli(f"learn shops.csv {FLAGS} --by shop --events - --fail-on-change")
+    assert {json.loads(line)["key"] for line in result.out.splitlines()} == {"d"}
+    assert (result.status, result.err.splitlines()[-1]) == (3, "Found 1 new lasting change, for 'd'")
