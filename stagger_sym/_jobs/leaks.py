@@ -34,7 +34,7 @@ def leaking_columns(record: Record) -> list[str]:
 
     - the label under another name;
     - the label or nearly so, though other columns bear on it too; or
-    - a gauge of the label: it tells much by degrees, more than any condition on it does, and more than the rule.
+    - a gauge of the label: it tells much by degrees, more than any condition on it does, and about as much as the rule.
     """
     told = _told_by_each(_sample(record.kept), record.schema)
     has_causes = any(SOME <= own.share < NEARLY_ALL for own in told.values())
@@ -58,7 +58,7 @@ def _gauges(record: Record) -> set[str]:
     if not (told := _told_by_each(rows, record.schema)):
         return set()
     by_rule = _told(_bins(record.schema.matches(rule.expr, rows.values).astype(float), is_nominal=True), rows)
-    least = max(MUCH, by_rule.share, *(own.share - SOME for own in told.values()))
+    least = max(MUCH, *(own.share - SOME for own in (by_rule, *told.values())))
     return {name for name, own in told.items() if own.share >= max(least, own.by_one_condition + SOME)}
 
 

@@ -98,6 +98,8 @@ def _rows_to_skip(table: Table, last: Bookmark | None, skip: Skip) -> int:
     if isinstance(skip, int):
         return skip
     if last is None or not _is_same_input(table, last):
+        if last and skip == "auto" and last.name == table.path.name:
+            _warn(f"{table.name} does not begin as it did before, so all its rows are taken for new ones")
         return 0
     if skip == "auto":
         return last.rows

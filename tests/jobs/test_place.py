@@ -39,4 +39,5 @@ def test_another_file_under_the_same_name_is_read_from_its_start(tmp_path):
     log(np.random.default_rng(0))[0].write_csv(path)
     *_, bookmark = night(path, None, sort=False)
     log(np.random.default_rng(1))[0].write_csv(path)
-    assert night(path, bookmark, sort=False)[0] == list(range(90))
+    with pytest.warns(UserWarning, match="does not begin as it did"):
+        assert night(path, bookmark, sort=False)[0] == list(range(90))
