@@ -13,12 +13,14 @@ if TYPE_CHECKING:
     from stagger_sym._models.model import Model
     from stagger_sym._models.paper import PaperStagger
     from stagger_sym._results.change import Change
+    from stagger_sym._results.comparison import Comparison
     from stagger_sym._results.concept import Characterization, Concept
     from stagger_sym._results.explanation import Explanation
 
 __all__ = [
     "Change",
     "Characterization",
+    "Comparison",
     "Concept",
     "Explanation",
     "KeyedModels",
@@ -37,6 +39,7 @@ __all__ = [
 _HOMES = {
     "Change": "_results.change",
     "Characterization": "_results.concept",
+    "Comparison": "_results.comparison",
     "Concept": "_results.concept",
     "Explanation": "_results.explanation",
     "KeyedModels": "_models.keyed",

@@ -8,6 +8,7 @@ from typer import Option
 
 from stagger_sym._cli.flags import DateOrder, Decimal, Encoding, File, Key, ModelFile, Paper, Report
 from stagger_sym._cli.learn import learn
+from stagger_sym._cli.questions import check, compare
 
 if TYPE_CHECKING:
     from stagger_sym._models.model import Model
@@ -48,6 +49,8 @@ def demo(
 
 
 app.command()(learn)
+app.command()(check)
+app.command()(compare)
 
 
 @app.command()
@@ -108,7 +111,9 @@ def explain(
 @app.command()
 def draw(
     model: ModelFile,
-    output: Annotated[Path, Option("--output", "-o", metavar="FILE", help="Ends in .svg, .png, .pdf or .dot.")],
+    output: Annotated[
+        Path, Option("--output", "-o", metavar="FILE", help="Ends in .svg, .png, .pdf, .dot or .graphml.")
+    ],
     key: Key = None,
 ) -> None:
     """Draw the search space, in the manner of the paper's Figure 1."""

@@ -9,10 +9,10 @@ from collections.abc import Collection, Iterator
 
 from stagger_sym._data.labels import Labels
 from stagger_sym._data.schema import Schema
-from stagger_sym._errors import StaggerWarning
+from stagger_sym._errors import StaggerError, StaggerWarning
 from stagger_sym._files.columns import Column
-from stagger_sym._files.names import listing
-from stagger_sym._files.table import Reading
+from stagger_sym._files.names import listing, suggestion
+from stagger_sym._files.table import Reading, Table
 from stagger_sym._jobs.leaks import has_both_labels, leaking_columns
 from stagger_sym._jobs.training import Trainer, record_of
 from stagger_sym._logic.forms import to_form
@@ -53,6 +53,23 @@ def warn_of_absent_columns(models: Model | KeyedModels, columns: Collection[str]
     if absent := sorted(used.difference(columns)):
         message = f"{origin} lacks {listing(absent)}, which the rule uses; every row counts as missing it"
         warnings.warn(message, StaggerWarning, stacklevel=2)
+
+
+def positive_looks_misspelt(table: Table) -> bool:
+    labels = table.reading.target.labels
+    return labels.positive_seen is None and labels.negatives_lumped
+
+
+def check_labels(table: Table) -> None:
+    """Once it has all been read."""
+    target, name, column = table.reading.target, table.name, table.reading.roles.get("label")
+    if positive_looks_misspelt(table):
+        wanted = str(target.labels.positive)
+        hint = suggestion(wanted, target.seen, "its labels are")
+        raise StaggerError(f"column {column!r} of {name} never has the positive label {wanted!r}; {hint}")
+    if target.labels.positive_seen is None and target.labels.negative_seen is None:
+        lack = f"column {column!r} of {name} holds no labels" if column else f"no row of {name} has what --label needs"
+        raise StaggerError(f"{lack}, so there is nothing to learn")
 
 
 def signs_of_a_misleading_score(trainer: Trainer, reading: Reading) -> Iterator[str]:

@@ -9,10 +9,9 @@ from dataclasses import replace
 
 from stagger_sym._errors import StaggerError, StaggerWarning
 from stagger_sym._files.batch import Batch
-from stagger_sym._files.names import suggestion
 from stagger_sym._jobs.alerts import EventLog, NewChanges, logging_events
 from stagger_sym._jobs.checkpoints import Checkpoints
-from stagger_sym._jobs.checks import signs_of_a_misleading_score
+from stagger_sym._jobs.checks import check_labels, positive_looks_misspelt, signs_of_a_misleading_score
 from stagger_sym._jobs.cluster import ClusterTrainer, connected
 from stagger_sym._jobs.options import Options, starting_models
 from stagger_sym._jobs.outputs import STANDARD_OUTPUT
@@ -118,7 +117,7 @@ class Run:
 
     def _checkpoint(self) -> None:
         """Not before something is learned, lest a slip of the user's replace an earlier model."""
-        if self.place.learned and not (self.is_saved or self._outputs_lag or self._positive_looks_misspelt()):
+        if self.place.learned and not (self.is_saved or self._outputs_lag or positive_looks_misspelt(self.table)):
             self._save(finished=False)
 
     def _save(self, *, finished: bool) -> None:
@@ -140,22 +139,10 @@ class Run:
         takes_over = self.table.live and not last.finished and self.options.skip in (None, "auto")
         return last.first_row + last.rows if takes_over and holds_predictions(self.options.predictions) else 0
 
-    def _positive_looks_misspelt(self) -> bool:
-        labels = self.table.reading.target.labels
-        return labels.positive_seen is None and labels.negatives_lumped
-
     def _check_labels(self) -> None:
-        target, name, rows = self.table.reading.target, self.table.name, self.table.rows_read
-        label = self.table.reading.label
-        column = source_of(self.models).target
-        if rows < self.place.skip:
-            raise StaggerError(f"{name} has only {rows:,} rows, so {self.place.skip:,} cannot be skipped")
-        if self._positive_looks_misspelt():
-            wanted = str(target.labels.positive)
-            hint = suggestion(wanted, target.seen, "its labels are")
-            raise StaggerError(f"column {column!r} of {name} never has the positive label {wanted!r}; {hint}")
-        if target.labels.positive_seen is None and target.labels.negative_seen is None:
-            lack = (
-                f"no row of {name} has what --label needs" if label else f"column {column!r} of {name} holds no labels"
+        table = self.table
+        if table.rows_read < self.place.skip:
+            raise StaggerError(
+                f"{table.name} has only {table.rows_read:,} rows, so {self.place.skip:,} cannot be skipped"
             )
-            raise StaggerError(f"{lack}, so there is nothing to learn")
+        check_labels(table)

@@ -12,6 +12,8 @@ import networkx as nx
 
 from stagger_sym._data.arrays import Floats
 from stagger_sym._data.labels import Labels, plain
+from stagger_sym._data.matching import bound_to_schema
+from stagger_sym._data.periods import read_period
 from stagger_sym._data.schema import Schema
 from stagger_sym._errors import StaggerWarning
 from stagger_sym._files import codec
@@ -20,10 +22,13 @@ from stagger_sym._learners import stream
 from stagger_sym._learners.learner import Learner
 from stagger_sym._learners.slips import warn_of_absent_columns
 from stagger_sym._logic.atoms import Instance, Value
+from stagger_sym._results import past
 from stagger_sym._results.change import Change
+from stagger_sym._results.comparison import Comparison
 from stagger_sym._results.concept import Characterization, Concept, Segment
 from stagger_sym._results.explanation import Explanation
 from stagger_sym._results.history import History
+from stagger_sym._results.markup import Listing
 from stagger_sym._search.lineage import Node
 
 # Rendering is imported on first use, so that learning needs neither Graphviz nor Plotly.
@@ -104,13 +109,13 @@ class Model:
     @property
     def segments(self) -> list[Segment]:
         """The few groups of rows whose rate differs most from the rest, since the last lasting change."""
-        return list(self._learner.segments())
+        return Listing(self._learner.segments())
 
     @property
     def characterizations(self) -> list[Characterization]:
         """The search frontier, strongest first."""
         opened = self._learner.as_opened()
-        return list(opened.frontier) if opened else self._learner.characterizations()
+        return Listing(opened.frontier if opened else self._learner.characterizations())
 
     @property
     def lineage(self) -> nx.DiGraph[Node]:
@@ -122,7 +127,7 @@ class Model:
         """Drift, recurrence and noise, oldest first."""
         self._learner.update_changes()
         journal = self._learner.journal
-        return list(map(journal.source.dating(), journal.changes)) if journal.changes else []
+        return Listing(map(journal.source.dating(), journal.changes) if journal.changes else [])
 
     @property
     def history(self) -> History:
@@ -134,6 +139,33 @@ class Model:
         events = (replace(event, change=dated(event.change)) for event in history.events)
         return replace(history, changes=tuple(map(dated, history.changes)), events=tuple(events))
 
+    def concept_at(self, row_or_time: Any) -> Concept:
+        """The rule of the era that holds this row, as the model now tells the story.
+
+        A whole number is a row. A time, or a period such as "2013-03", stands for the last row learned by its end.
+        """
+        record = self._learner.record()
+        return past.concept_at(record, past.row_at(record, row_or_time))
+
+    def compare(self, first: Any, second: Any) -> Comparison:
+        """How two periods differ, by the kept rows. Each is such as "2013-07", "2013-01..2013-06" or `range(5000)`."""
+        from stagger_sym._learners.comparison import compare
+
+        record = self._learner.record()
+        one, other = (read_period(period, record.source.scale) for period in (first, second))
+        picked = past.kept_in(record, one), past.kept_in(record, other)
+        return compare(record.schema, record.kept, *picked, (one.name, other.name))
+
+    def weigh(self, rule: Any) -> Characterization:
+        """Your own rule, as text or SymPy, with its LS, LN and counts on the kept rows. The model is left as it was.
+
+        A thinned row counts for all that it stands for.
+        """
+        learner = self._learner
+        past.check_has_rows(kept := learner.kept_rows(), self.rows)
+        expr = bound_to_schema(rule, learner.schema)
+        return Characterization(expr, self.rows, "trial", kept.tally(learner.schema.matches(expr, kept.values)))
+
     def save(self, path: str | os.PathLike[str], *, rows: bool = True) -> None:
         """Write the model as JSON. If that fails, an earlier file at the path is untouched.
 
@@ -141,11 +173,15 @@ class Model:
         """
         write_atomically(path, codec.encode(self._learner, rows=rows))
 
-    def search_space(self) -> SearchSpace:
-        """A picture of the search as it stands. It displays itself in a notebook, and `.save(path)` writes it."""
+    def search_space(self, row: Any = None) -> SearchSpace:
+        """A picture of the search, which displays itself in a notebook. `.save(path)` writes it.
+
+        With a row or a time, it is of the last snapshot taken by then.
+        """
         from stagger_sym._views.search_space import search_space
 
-        return search_space(self._learner.record())
+        record = self._learner.record()
+        return search_space(record, None if row is None else past.snapshot_at(record, past.row_at(record, row)))
 
     def save_report(self, path: str | os.PathLike[str]) -> None:
         """Write one HTML page that works offline: the rule, its changes, and the search over time."""

@@ -15,6 +15,7 @@ from stagger_sym._evidence import Counts
 from stagger_sym._logic.atoms import Value
 from stagger_sym._logic.wording import in_words
 from stagger_sym._results.concept import Concept
+from stagger_sym._results.markup import Tabular, from_to
 
 ChangeKind = typing.Literal["drift", "recurrence", "noise"]
 NoiseKind = typing.Literal["systematic", "random"]
@@ -53,8 +54,8 @@ class Period:
         return self.counts.infirming_positive / others if others else None
 
 
-@dataclass(frozen=True)
-class Change:
+@dataclass(frozen=True, repr=False)
+class Change(Tabular):
     """Rows count from 0 over the model's whole life."""
 
     kind: ChangeKind
@@ -110,11 +111,30 @@ class Change:
         until = "" if self.until is None else f" until {_dated(self.until, self.until_time)}"
         if self.moved is not None:
             rows = "for everyone" if self.moved is true else f"where {in_words(self.moved)}"
-            rates = f"from {self.rate_before or 0:.1%} to {self.rate_after or 0:.1%}"
+            rates = f"from {from_to([self.rate_before, self.rate_after])}"
             return f"{self.kind} at {onset}{until}: the rate went {rates} {rows}"
         if self.kind == "noise":
             return f"{self.noise} noise from {onset}{until}; the rule stays: {self.after}"
         return f"{self.kind} at {onset}: from {self.before} to {self.after}"
+
+    def __repr__(self) -> str:
+        return f"<Change: {self}>"
+
+    def _cells(self) -> dict[str, str]:
+        rows = "" if self.moved is None else "everyone" if self.moved is true else in_words(self.moved)
+        periods = [period for period in (self.period_before, self.period_after) if period and rows]
+        about = "about " * (not all(period.exact for period in periods))
+        elsewhere = [period.rate_elsewhere for period in periods if self.moved is not true]
+        return {
+            "change": ", ".join(filter(None, [self.kind, self.noise, self.pace * (self.pace != "abrupt")])),
+            "from": _dated(self.onset, self.onset_time),
+            "until": "" if self.until is None else _dated(self.until, self.until_time),
+            "where": rows,
+            "rate": about + from_to([period.rate for period in periods]) if len(periods) == 2 else "",
+            "rate elsewhere": about + from_to(elsewhere) if len(elsewhere) == 2 else "",
+            "rule before": "" if rows else str(self.before),
+            "rule after": "" if rows else "the same" if self.kind == "noise" else str(self.after),
+        }
 
 
 def _dated(row: int, time: Time | None) -> str:

@@ -14,6 +14,7 @@ from stagger_sym._logic.forms import to_form
 from stagger_sym._logic.python import to_python
 from stagger_sym._logic.relations import to_sympy
 from stagger_sym._logic.wording import in_words
+from stagger_sym._results.markup import Tabular, from_to, percentage
 from stagger_sym._search.lineage import Node, Operator, Status
 
 # A rule that is wrong for more than this share of the rows on either of its sides describes a risk.
@@ -103,7 +104,7 @@ class Concept:
 
 
 @dataclass(frozen=True, repr=False)
-class Segment:
+class Segment(Tabular):
     """A group of rows whose rate of the positive label differs from that of the rest."""
 
     expr: Boolean
@@ -122,9 +123,18 @@ class Segment:
     def __repr__(self) -> str:
         return f"<Segment: {self}; {self.share:.1%} of rows, rate {self.rate:.1%} against {self.rate_elsewhere:.1%}>"
 
+    def _cells(self) -> dict[str, str]:
+        return {
+            "segment": str(self),
+            "share of rows": percentage(self.share),
+            "rate": percentage(self.rate),
+            "95% interval": from_to(self.interval),
+            "rate elsewhere": percentage(self.rate_elsewhere),
+        }
+
 
 @dataclass(frozen=True, repr=False)
-class Characterization:
+class Characterization(Tabular):
     """One node of the search space with its Table 1 counts. `operator` is None for a simple one."""
 
     expr: Boolean
@@ -157,3 +167,14 @@ class Characterization:
 
     def __repr__(self) -> str:
         return f"<Characterization: {self}; {self.status}, LS {self.ls:.3g}, LN {self.ln:.3g}>"
+
+    def _cells(self) -> dict[str, str]:
+        counts = self.counts
+        return {
+            "characterization": str(self),
+            "status": self.status,
+            "LS": f"{self.ls:.3g}",
+            "LN": f"{self.ln:.3g}",
+            "positives matched": f"{counts.confirming_positive:,} of {counts.positives:,}",
+            "negatives matched": f"{counts.infirming_negative:,} of {counts.negatives:,}",
+        }

@@ -11,7 +11,7 @@ from pathlib import Path
 
 from stagger_sym._errors import StaggerError
 
-FORMATS = ("svg", "png", "pdf", "dot")
+FORMATS = ("svg", "png", "pdf", "dot", "graphml")
 
 # Run in a process of its own, like `dot`, because its font library writes warnings straight to standard error.
 # Like `dot`, it takes several graphs; each ends in the only closing brace that starts a line.

@@ -24,6 +24,7 @@ from stagger_sym._results.record import Record
 from stagger_sym._search.lineage import Operator, Status
 from stagger_sym._views.dot import inline_svgs, picture_format, render
 from stagger_sym._views.formatting import STATUS_WORDS, WEIGHTS_NOTE, clipped, counted, wrapped
+from stagger_sym._views.graphml import graph_of, graphml
 from stagger_sym._views.model_text import ModelText
 from stagger_sym._views.search_text import SearchText
 
@@ -66,10 +67,12 @@ class SearchSpace:
     """A picture in the manner of the paper's Figure 1. `dot` is its Graphviz source."""
 
     dot: str = field(repr=False)
+    _graph: nx.DiGraph[int] = field(default_factory=nx.DiGraph, repr=False, compare=False)
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        """Write it as SVG, PNG, PDF or DOT, as the name's ending says."""
-        write_atomically(path, render(self.dot, picture_format(path)))
+        """Write it as SVG, PNG, PDF, DOT or GraphML, as the name's ending says."""
+        ending = picture_format(path)
+        write_atomically(path, graphml(self._graph) if ending == "graphml" else render(self.dot, ending))
 
     def _repr_svg_(self) -> str:
         return inline_svgs([self.dot])[0]
@@ -81,7 +84,7 @@ def search_space(record: Record, snapshot: Snapshot | None = None) -> SearchSpac
     ids = {item.expr: f"n{number}" for number, item in enumerate(snapshot.characterizations)}
     graph = picture(search, snapshot, ids, MAX_COLUMNS)
     graph.attr(label=_caption(search, snapshot), labelloc="t", fontsize="12")
-    return SearchSpace(graph.source)
+    return SearchSpace(graph.source, graph_of(record, snapshot))
 
 
 def picture(search: SearchText, snapshot: Snapshot, ids: Mapping[Boolean, str], max_columns: int) -> graphviz.Digraph:

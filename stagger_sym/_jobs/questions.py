@@ -1,0 +1,151 @@
+"""Questions that are answered by counting a file's rows: how a rule does over time, and how two periods differ."""
+
+from __future__ import annotations
+
+import datetime
+from collections.abc import Iterator
+from contextlib import closing
+from dataclasses import dataclass, replace
+from typing import Literal
+
+import numpy as np
+import polars as pl
+from sympy.logic.boolalg import Boolean
+
+from stagger_sym._data.matching import match_frame
+from stagger_sym._data.periods import extent_in_words, read_period
+from stagger_sym._data.times import Scale, read_times
+from stagger_sym._errors import StaggerError
+from stagger_sym._evidence import Counts, from_totals
+from stagger_sym._files.batch import Batch, joined
+from stagger_sym._files.columns import tidy_label
+from stagger_sym._files.derived import columns_of
+from stagger_sym._files.names import match
+from stagger_sym._files.table import Table
+from stagger_sym._jobs.checks import check_labels
+from stagger_sym._jobs.place import Place
+from stagger_sym._jobs.reading import Input, open_table
+from stagger_sym._learners.comparison import compare, encoded
+from stagger_sym._logic.binding import Column, bound
+from stagger_sym._logic.wording import printable, value_in_words
+from stagger_sym._models.default import Stagger
+from stagger_sym._results.comparison import Comparison
+
+Every = Literal["day", "week", "month"]
+
+_UNITS: dict[Every, str] = {"day": "1d", "week": "1w", "month": "1mo"}
+# Unless it is told which, a check takes the shortest unit that gives no more periods than this.
+MAX_PERIODS = 31
+
+
+class Rows:
+    """The labelled rows of an input, read as `learn` reads them."""
+
+    def __init__(self, given: Input) -> None:
+        self._given, self.unlabelled = given, 0
+        self.table: Table = open_table(given, Stagger(None if given.positive is None else tidy_label(given.positive)))
+
+    def __iter__(self) -> Iterator[Batch]:
+        with closing(Place(self.table, None, None, sort=self._given.sort).batches()) as batches:
+            for batch in batches:
+                self.unlabelled += batch.about["positive"].null_count()
+                yield batch[np.flatnonzero(batch.about["positive"].is_not_null())]
+        check_labels(self.table)
+
+    @property
+    def outcome(self) -> str:
+        """What a positive row is: "late is yes"."""
+        reading = self.table.reading
+        if reading.label:
+            return printable(reading.label.text)
+        return f"{printable(reading.roles['label'])} is {value_in_words(reading.target.labels.positive)}"
+
+
+@dataclass(frozen=True)
+class Check:
+    rule: Boolean
+    outcome: str
+    overall: Counts
+    every: Every | None
+    periods: dict[datetime.date, Counts]  # by first day; only those that have rows
+    lacking: int  # rows that lack a value which the rule needs
+    unlabelled: int
+
+
+def check_file(given: Input, rule: str, every: Every | None) -> Check:
+    """Only counts and the columns' values are held, so a file may be of any length."""
+    names = columns_of(rule)
+    for name in names:
+        for role, taken in ("the label", [given.target, *columns_of(given.label)]), ("the time", [given.time]):
+            if match(name, list(filter(None, taken))):
+                raise StaggerError(f"column {name!r} gives {role}, so the rule cannot use it")
+    rows, lacking, sums = Rows(replace(given, use=tuple(names))), 0, []
+    read = dict(zip(names, rows.table.reading.used, strict=True))
+    values: dict[str, set[str | bool]] = {name: set() for name in names}
+    for batch in rows:
+        # A column that has shown no value yet is not in the batch.
+        empty = pl.Series([None] * len(batch))
+        frame = pl.DataFrame({name: batch.attributes.get_column(own, default=empty) for name, own in read.items()})
+        matched, missing = match_frame(rule, frame if names else batch.about)
+        lacking += int(missing.sum())
+        sums.append(_by_day(batch.about.with_columns(matched=matched), every))
+        for cells in (cells for cells in frame if not cells.dtype.is_numeric()):
+            values[cells.name].update(cells.drop_nulls().unique())
+    expr = bound(rule, {name: _column(rows.table, own, values[name]) for name, own in read.items()})
+    days = pl.concat(sums)
+    dated = days.drop_nulls("day")
+    if every is None and len(dated):
+        fitting = (unit for unit in _UNITS if dated["day"].dt.truncate(_UNITS[unit]).n_unique() <= MAX_PERIODS)
+        every = next(fitting, "month")
+    periods = dated.group_by(pl.col("day").dt.truncate(_UNITS[every or "day"])).sum().sort("day")
+    counted = {start: from_totals(*totals) for start, *totals in periods.iter_rows()}
+    return Check(
+        expr, rows.outcome, from_totals(*days.drop("day").sum().row(0)), every, counted, lacking, rows.unlabelled
+    )
+
+
+def _by_day(about: pl.DataFrame, every: Every | None) -> pl.DataFrame:
+    """The arguments of `from_totals` for each day. Rows that have no date are under null."""
+    has_dates = "time" in about.columns and about["time"].dtype.is_temporal()
+    if every and not has_dates:
+        raise StaggerError("--every needs dates, and these times are plain numbers")
+    day = pl.col("time").dt.date() if has_dates else pl.repeat(None, pl.len(), dtype=pl.Date)
+    matched, positive = pl.col("matched"), pl.col("positive")
+    totals = (matched & positive).sum().alias("both"), matched.sum(), positive.sum(), pl.len()
+    return about.group_by(day=day).agg(total.cast(pl.Int64) for total in totals)
+
+
+def _column(table: Table, name: str, values: set[str | bool]) -> Column:
+    kind = table.reading.columns[name].kind
+    if kind == "ignored":
+        raise StaggerError(f"column {name!r} of {table.name} holds times; to read it as text, add --nominal {name}")
+    return Column(None) if kind is None else Column(kind == "numeric", values)
+
+
+def compare_file(given: Input, first: str, second: str) -> tuple[Comparison, Rows]:
+    """Every row of the two periods is held, and no other. Rows are numbered as `learn` numbers them."""
+    rows, count, ends = Rows(given), 0, [np.nan]
+    parts: list[Batch] = []
+    for batch in rows:
+        times = batch.about.get_column("time", default=None)
+        if not parts:
+            scale = None if times is None else Scale(is_number=not times.dtype.is_temporal())
+            spans = read_period(first, scale), read_period(second, scale)
+        seconds, numbers = read_times(times, len(batch)).seconds, np.arange(count, count + len(batch))
+        count, ends = count + len(batch), [end.reduce(np.append(ends, seconds)) for end in (np.fmin, np.fmax)]
+        one, other = (span.holds(numbers, seconds) for span in spans)
+        about = batch.about.select("positive").with_columns(first=one, second=other, seconds=seconds)
+        parts.append(replace(batch, about=about)[np.flatnonzero(one | other)])
+    whole = joined(parts)
+    for span, name in zip(spans, ("first", "second"), strict=True):
+        if not whole.about[name].any():
+            is_dated = scale and not span.is_rows and np.isfinite(ends).all()
+            extent = f", {extent_in_words(np.array(ends), scale)}" if scale and is_dated else ""
+            raise StaggerError(
+                f"the period {span.name} holds no rows; {rows.table.name} has {count:,} with a label{extent}"
+            )
+    # Shocks are read from neighbouring rows, so these must be in order even if the file is not.
+    whole = whole[np.argsort(whole.about["seconds"].to_numpy(), kind="stable")]
+    schema, kept = encoded(whole.attributes, whole.about["positive"].to_numpy())
+    picked = whole.about["first"].to_numpy(), whole.about["second"].to_numpy()
+    return compare(schema, kept, *picked, (spans[0].name, spans[1].name)), rows

@@ -1,0 +1,187 @@
+"""Comparing the rows of two periods.
+
+The periods are laid end to end. One set of odds is fitted to both, with a factor for the second period and for
+each slice that moved. What those factors do to the rate is from the relation, and the rest is from the inputs.
+"""
+
+from __future__ import annotations
+
+import math
+from dataclasses import replace
+from functools import cache
+from typing import Any
+
+import numpy as np
+from sympy import true
+from sympy.logic.boolalg import Boolean
+
+from stagger_sym._changes import evidence, findings
+from stagger_sym._changes.accounts import Dated
+from stagger_sym._changes.contrast import groupings, moved_slice, shocks_in
+from stagger_sym._changes.findings import Findings
+from stagger_sym._changes.rows import Rows
+from stagger_sym._data.arrays import Bools, Floats, Ints
+from stagger_sym._data.frames import FrameEncoder
+from stagger_sym._data.schema import CLOCK_MOVES, CLOCK_SAMPLE, CLOCK_SHARE, Schema
+from stagger_sym._learners.default.memory import thinning_of
+from stagger_sym._results.comparison import Comparison, Slice
+from stagger_sym._results.record import KeptRows
+from stagger_sym._search.bins import Bins
+from stagger_sym._search.narrowing import Residuals, cost_of, narrowings
+from stagger_sym._search.table import NOMINAL, NUMERIC, SET_ASIDE
+from stagger_sym._search.translation import Translator
+from stagger_sym._weights.settled import Settled
+
+MAX_SLICES, MAX_INPUTS = 5, 3
+# The odds and the periods' factors are fitted by turns, this often.
+ROUNDS = 6
+# An attribute is set aside if the periods' distributions of it overlap by less than this: it tells the time.
+LEAST_OVERLAP = 0.1
+# An input is named if it alone would give this share of all that came from the inputs.
+NAMED_SHARE = 0.25
+Z_95 = 1.96
+
+
+def compare(schema: Schema, kept: KeptRows, first: Bools, second: Bools, names: tuple[str, str]) -> Comparison:
+    """`first` and `second` pick the periods from the kept rows. Neither may be empty."""
+    pair = _Pair(schema, kept, first, second)
+    found = pair.moved_slices()
+    everyone = pair.counted(true)
+    before, after = (counts.positives / counts.total for counts in everyone.counts)
+    from_inputs, margin = pair.from_inputs(found), Z_95 * pair.standard_error(found)
+    return Comparison(
+        periods=names,
+        rows=(everyone.counts[0].total, everyone.counts[1].total),
+        rates=(before, after),
+        from_inputs=from_inputs,
+        from_relation=after - before - from_inputs,
+        margin=margin,
+        slices=tuple(pair.counted(one.where) for one in found.slices if pair.has_moved(one.where)),
+        inputs=pair.moved_inputs(from_inputs) if abs(from_inputs) > margin / 2 else (),
+        set_aside=pair.set_aside,
+        exact=bool(pair.kept.weights.max() == 1),
+    )
+
+
+def encoded(frame: Any, positive: Bools) -> tuple[Schema, KeptRows]:
+    """Rows that no model has learned, in the form that `compare` takes."""
+    schema, rows = Schema(), len(positive)
+    encoder = FrameEncoder(schema, frame)
+    schema.add(encoder.kinds)
+    values = encoder.encode(slice(0, rows), admit=np.ones(rows, bool))
+    return schema, KeptRows.consecutive(rows, values, positive, np.zeros(rows))
+
+
+class _Pair:
+    """Its rows are numbered from 0, and those from `onset` on are the second period's."""
+
+    def __init__(self, schema: Schema, kept: KeptRows, first: Bools, second: Bools) -> None:
+        places = np.concatenate([np.flatnonzero(first), np.flatnonzero(second)])
+        self.kept, self.onset, self.translator = kept.at(places), int(first.sum()), Translator(schema)
+        self.sides = slice(self.onset), slice(self.onset, None)
+        self.everyone = findings.Slice(true, (Dated(0.0, self.onset, self.onset, self.onset),))
+        values, kinds = self.kept.values, _kinds(schema, self.kept.values)
+        apart = self._overlaps(Bins.fitted(values, kinds, Bins())) < LEAST_OVERLAP
+        self.set_aside = tuple(sorted(one.name for one, aside in zip(schema.attributes, apart, strict=True) if aside))
+        kinds[apart] = SET_ASIDE
+        bins, (thinning, offsets) = Bins.fitted(values, kinds, Bins()), thinning_of(kept)
+        share = (self.kept.weights @ self.kept.labels + 1) / (self.kept.weights.sum() + 2)
+        self.kinds, self.settled = kinds, Settled(prior=math.log(share / (1 - share)))
+        self.rows = Rows(
+            numbers=np.arange(len(places)),
+            positive=self.kept.labels == 1,
+            weights=self.kept.weights,
+            log_odds=np.full(len(places), self.settled.prior),
+            offsets=offsets[places],
+            thinning=thinning[places],
+            bins=bins,
+            codes=bins.encode(values),
+            matches=cache(lambda expr: schema.matches(expr, values)),
+            express=lambda tests: self.translator.conjunction(bins.conditions(tests)),
+        )
+        self._fit(Findings(self.everyone), ROUNDS)
+
+    def moved_slices(self) -> Findings:
+        found = Findings(self.everyone)
+        while len(found.slices) < MAX_SLICES and (one := moved_slice(self.rows, found)):
+            found = replace(found, slices=(*found.slices, one))
+            self._fit(found, 1)
+        return found
+
+    def has_moved(self, where: Boolean) -> bool:
+        """A slice may differ from the rest only because the rest moved. Its plain rate must bear the move out."""
+        rates, residuals, variances = self.rows.levels(where, [0, self.onset, self.rows.stop])
+        effect, plain = residuals[1] - residuals[0], rates[1] - rates[0]
+        return bool(abs(effect) > evidence.UNUSUAL * math.sqrt(variances.sum()) and effect * plain > 0)
+
+    def counted(self, where: Boolean) -> Slice:
+        first, second = (self.kept.at(side).tally(self.rows.matches(where)[side]) for side in self.sides)
+        return Slice(where, (first, second))
+
+    def from_inputs(self, found: Findings) -> float:
+        """The move of the rate if all rows had had the first period's factors, averaged with that for the second's."""
+        rows, fitted = self.rows, groupings(self.rows, found)
+        centred, log_odds = rows.log_odds - rows.log_odds.mean(), np.tile(rows.log_odds, (2, 1))
+        for groups, factors in zip(fitted, rows.fit_factors(fitted)[1], strict=True):
+            log_odds[:, groups.rows] += factors[:, :1] + factors[:, 1:] * centred[groups.rows]
+        chances = (1 / (1 + np.exp(-log_odds))).mean(axis=0)
+        before, after = (np.average(chances[side], weights=rows.weights[side]) for side in self.sides)
+        return float(after - before)
+
+    def standard_error(self, found: Findings) -> float:
+        """Of the move for like rows. Shocks that rows share widen it, and so do periods whose inputs differ."""
+        rows = self.rows
+        fitted = rows.fit(groupings(rows, found))
+        shocks = shocks_in(rows.series(fitted), self.onset)
+        chances = 1 / (1 + np.exp(rows.offsets - fitted))
+        variances = (rows.weights + shocks) * rows.weights * (rows.positive - chances) ** 2
+        # One more row of doubt, or a handful of like labels would leave none.
+        variance = sum((variances[side].sum() + 1) / rows.weights[side].sum() ** 2 for side in self.sides)
+        return math.sqrt(variance / self._overlaps(rows.bins).min(initial=1))
+
+    def moved_inputs(self, from_inputs: float) -> tuple[Slice, ...]:
+        """The conditions that best tell the periods apart, by what their move alone would do to the rate."""
+        rows, is_second = self.rows, self.rows.numbers >= self.onset
+        residuals = Residuals.timeless(is_second - is_second.mean(), np.full(len(is_second), is_second.var()))
+        parts = {}
+        for gain, test in narrowings(rows.bins, rows.codes, residuals, rows.everyone, len(self.kinds)):
+            if gain > cost_of(rows.bins, (test,)):
+                one = self.counted(rows.express((test,)))
+                if one.shares[1] < one.shares[0]:
+                    one = self.counted(rows.express((rows.bins.opposite(test),)))
+                moved = one.shares[1] - one.shares[0]
+                pairs = zip(one.rates, one.rates_elsewhere, strict=True)
+                gaps = [own - other for own, other in pairs if own is not None and other is not None]
+                parts[one] = moved * sum(gaps) / max(len(gaps), 1) / from_inputs
+        named = sorted((one for one in parts if parts[one] > NAMED_SHARE), key=lambda one: -parts[one])
+        return tuple(named[:MAX_INPUTS])
+
+    def _fit(self, found: Findings, rounds: int) -> None:
+        """The periods' factors are held fixed, so that the odds learn only from differences within a period."""
+        rows, values = self.rows, self.kept.values
+        for seed in range(rounds if (self.kinds != SET_ASIDE).any() else 0):
+            offsets = rows.fit(found.groupings(rows, sloped=False)) - rows.log_odds
+            self.settled.refit(values, rows.positive, offsets, self.kinds, self.translator, seed)
+            rows.log_odds = self.settled.log_odds(values, self.translator)
+
+    def _overlaps(self, bins: Bins) -> Floats:
+        """For each attribute, the share of the rows that the two periods' histograms have in common."""
+        weights = self.kept.weights
+
+        def overlap(codes: np.ndarray) -> float:
+            first, second = (np.bincount(codes[at], weights[at], 256) / weights[at].sum() for at in self.sides)
+            return float(np.minimum(first, second).sum())
+
+        return np.array([overlap(codes) for codes in bins.encode(self.kept.values)])
+
+
+def _kinds(schema: Schema, values: Floats) -> Ints:
+    """A number that moves one way within these rows tells the time, whatever it does in the latest."""
+    sample = values[:: max(len(values) // CLOCK_SAMPLE, 1)]
+    rises, falls = (sample[1:] > sample[:-1]).sum(axis=0), (sample[1:] < sample[:-1]).sum(axis=0)
+    # It may jump back once, where the periods meet.
+    is_clock = np.maximum(rises, falls) >= np.maximum(CLOCK_MOVES, CLOCK_SHARE * (rises + falls - 1))
+    kinds = [
+        NOMINAL if one.is_nominal else NUMERIC if one.kind == "numeric" else SET_ASIDE for one in schema.attributes
+    ]
+    return np.array([SET_ASIDE if clock else kind for kind, clock in zip(kinds, is_clock, strict=True)], np.int64)
