@@ -65,7 +65,9 @@ class _Search:
     def __init__(self, rows: Rows, series: Series, onset: int) -> None:
         self._rows, self._series, self._has_shocks = rows, series, shocks_in(series, onset) > 0
         side = (rows.numbers >= onset).astype(np.int64)
-        self._residuals = Residuals(series.residuals, series.variances, side, np.bincount(side, series.variances))
+        self._residuals = Residuals(
+            series.residuals, series.variances, side, np.add.reduceat(series.variances, [0, onset])
+        )
         within = np.concatenate([np.arange(count) * STRETCHES // count for count in np.bincount(side)])
         self._stretch = within + STRETCHES * side
         self._totals = self._sums(rows.everyone)

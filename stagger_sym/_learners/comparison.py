@@ -22,7 +22,7 @@ from stagger_sym._changes.findings import Findings
 from stagger_sym._changes.rows import Rows
 from stagger_sym._data.arrays import Bools, Floats, Ints
 from stagger_sym._data.frames import FrameEncoder
-from stagger_sym._data.schema import CLOCK_MOVES, CLOCK_SAMPLE, CLOCK_SHARE, Schema
+from stagger_sym._data.schema import Schema
 from stagger_sym._learners.default.memory import thinning_of
 from stagger_sym._results.comparison import Comparison, Slice
 from stagger_sym._results.record import KeptRows
@@ -37,6 +37,8 @@ MAX_SLICES, MAX_INPUTS = 5, 3
 ROUNDS = 6
 # An attribute is set aside if the periods' distributions of it overlap by less than this: it tells the time.
 LEAST_OVERLAP = 0.1
+# So does a number that, in a sample of this many rows, moves at least this often, and this share of the time one way.
+CLOCK_SAMPLE, CLOCK_MOVES, CLOCK_SHARE = 128, 7, 0.97
 # An input is named if it alone would give this share of all that came from the inputs.
 NAMED_SHARE = 0.25
 Z_95 = 1.96

@@ -139,7 +139,7 @@ def _without_time_column(frame: Any, time: Any) -> tuple[Any, str | None, Any]:
     columns = series_by_name(table)
     if time in columns:
         others = [at for at, name in enumerate(columns) if name != time]
-        return table[:, others] if others else pl.DataFrame(height=len(table)), time, columns[time]
+        return table[:, others].to_native() if others else pl.DataFrame(height=len(table)), time, columns[time]
     try:
         return frame, None, as_time(time)
     except StaggerError:

@@ -26,7 +26,7 @@ def graph_of(record: Record, snapshot: Snapshot) -> nx.DiGraph[Any]:
         graph.add_edges_from(((one, item.node) for one in item.sponsors if one in graph), operator=item.operator)
     for node, facts in graph.nodes(data=True):
         facts.update(label=in_words(node.expr), born=node.born, is_rule=node == snapshot.concept)
-    return nx.convert_node_labels_to_integers(graph)
+    return nx.DiGraph(nx.convert_node_labels_to_integers(graph))
 
 
 def graphml(graph: nx.DiGraph[Any]) -> bytes:
