@@ -4,11 +4,13 @@ from __future__ import annotations
 
 import re
 from itertools import groupby
+from typing import NamedTuple
 
 from sympy.logic.boolalg import Boolean
 
 from stagger_sym._logic.atoms import Literal, Value
-from stagger_sym._logic.forms import Term, to_form
+from stagger_sym._logic.canonical import canonical
+from stagger_sym._logic.forms import Form, Term, sorted_form, to_expr, to_form
 
 # Characters that can steer a terminal, or turn the text around them. Tabs and line breaks do neither.
 CONTROL = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]|\r(?!\n)")
@@ -16,6 +18,21 @@ CONTROL = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\u202a-\u202e\u2066-\
 _NEEDS_QUOTES = re.compile(r'^$|^\s|\s$|[,()"]|(^|\s)(and|or|not|nor|neither|is)(\s|$)|^missing$')
 # A set with more values than this is listed in brackets, lest "or" come too late to explain the commas.
 _SHORT_SET = 4
+
+
+class Outline(NamedTuple):
+    """An expression as it is told: alternatives, and whether it holds where none of them does."""
+
+    alternatives: list[str]
+    negated: bool
+
+    @property
+    def joined(self) -> str:
+        """The alternatives, without the NOT."""
+        return " or ".join(_operands(self.alternatives))
+
+    def __str__(self) -> str:
+        return f"not ({self.joined})" if self.negated else self.joined
 
 
 def in_words(expr: Boolean, *, brief: bool = False) -> str:
@@ -29,12 +46,22 @@ def in_words(expr: Boolean, *, brief: bool = False) -> str:
     >>> in_words(hubs), in_words(~hubs, brief=True)
     ('dest is one of (ATL, BOS, DEN, LAX, ORD, SEA, SFO)', 'dest is none of 7 values (ATL, BOS, DEN, …)')
     """
-    terms, negated = to_form(expr)
-    if not terms or not terms[0]:
-        return "always" if terms else "never"
-    alternatives = _alternatives(terms, brief)
-    text = " or ".join(_bracketed(" and ".join(_operands(parts)), alternatives) for parts in alternatives)
-    return f"not ({text})" if negated else text
+    return str(outline(expr, brief=brief))
+
+
+def outline(expr: Boolean, *, brief: bool = False) -> Outline:
+    """A NOT around conditions that are mostly negated themselves is cancelled, by De Morgan's law.
+
+    >>> from stagger_sym import condition
+    >>> outline(condition("(hour > 14 and month > 5) or (hour > 14 and origin is EWR)"))
+    Outline(alternatives=['hour > 14 and (month > 5 or origin is EWR)'], negated=False)
+    """
+    form = to_form(expr)
+    if not form.size:
+        return Outline(["always" if form.terms else "never"], False)
+    if form.negated and 2 * sum(literal.negated for term in form.terms for literal in term) > form.size:
+        return Outline([" and ".join(_operands(_requirements(form, brief)))], False)
+    return _as_it_stands(form, brief)
 
 
 def printable(text: str) -> str:
@@ -47,6 +74,24 @@ def value_in_words(value: Value) -> str:
         return repr(value).removesuffix(".0")
     text = printable(str(value))
     return f'"{text}"' if _NEEDS_QUOTES.search(text) else text
+
+
+def _requirements(form: Form, brief: bool) -> list[str]:
+    """What must hold for every term to fail. Those on one attribute alone come first, each said as one."""
+    alone: dict[str, list[Term]] = {}
+    clauses = []
+    for term in form.terms:
+        if len(attributes := Form((term,)).attributes) == 1:
+            alone.setdefault(attributes[0], []).append(term)
+        else:
+            clauses.append(sorted_form([Literal(atom, not negated)] for atom, negated in term))
+    sets = any(atom.relation == "in" for atom in form.atoms)
+    shared = [to_form(canonical(~to_expr(Form(tuple(alone[name]))), sets=sets)) for name in sorted(alone)]
+    return [str(_as_it_stands(part, brief)) for part in shared + clauses]
+
+
+def _as_it_stands(form: Form, brief: bool) -> Outline:
+    return Outline([" and ".join(_operands(parts)) for parts in _alternatives(form.terms, brief)], form.negated)
 
 
 def _alternatives(terms: tuple[Term, ...], brief: bool) -> list[list[str]]:
@@ -96,5 +141,5 @@ def _operands(conditions: list[str]) -> list[str]:
     return [_bracketed(condition, conditions) for condition in conditions]
 
 
-def _bracketed(text: str, siblings: list[str] | list[list[str]]) -> str:
+def _bracketed(text: str, siblings: list[str]) -> str:
     return f"({text})" if len(siblings) > 1 and (" or " in text or " and " in text) else text

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from sympy.logic.boolalg import Boolean
 
-from stagger_sym._logic.atoms import Literal
+from stagger_sym._logic.atoms import Atom, Literal
 from stagger_sym._logic.canonical import SeenValues, equivalent, implies
 from stagger_sym._logic.forms import Form, to_expr, to_form
 
@@ -42,6 +42,7 @@ def difference(before: Boolean, after: Boolean, seen: SeenValues | None = None) 
         return Difference(scope)
     old, new = conditions(before), conditions(after)
     dropped, added = _without(old, new, seen), _without(new, old, seen)
+    dropped, added = _without_shared_values(dropped, added), _without_shared_values(added, dropped)
     moved = []
     for was, now in sorted(_same_bound(dropped, added), key=lambda pair: abs(pair[0].atom.value - pair[1].atom.value)):
         if was in dropped and now in added and was.atom.value != now.atom.value:
@@ -74,6 +75,18 @@ def _without(literals: list[Literal], others: list[Literal], seen: SeenValues | 
         return any(equivalent(_expr(literal), _expr(rival), seen) for rival in rivals)
 
     return [literal for literal in literals if not is_among_others(literal)]
+
+
+def _without_shared_values(literals: list[Literal], others: list[Literal]) -> list[Literal]:
+    """A set that gained or lost values differs by those alone."""
+    shared = {Literal(single, negated) for atom, negated in others for single in atom.singles}
+    left = []
+    for atom, negated in literals:
+        own = [single for single in atom.singles if Literal(single, negated) not in shared]
+        if own:
+            values = [single.value for single in own]
+            left.append(Literal(Atom(atom.attribute, "in", values) if atom.values else atom, negated))
+    return left
 
 
 def _same_bound(old: list[Literal], new: list[Literal]) -> list[tuple[Literal, Literal]]:

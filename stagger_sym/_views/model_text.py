@@ -6,15 +6,14 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache, cached_property
-from itertools import accumulate, groupby, pairwise
+from itertools import accumulate, pairwise
 from typing import Any
 
 from sympy.logic.boolalg import Boolean
 
 from stagger_sym._data.window import WINDOW_ROWS
 from stagger_sym._logic.canonical import Seen, equivalent, shortened
-from stagger_sym._logic.forms import Form, Term, to_expr, to_form
-from stagger_sym._logic.wording import in_words, printable, value_in_words
+from stagger_sym._logic.wording import outline, printable, value_in_words
 from stagger_sym._results.change import Change
 from stagger_sym._results.concept import Concept
 from stagger_sym._results.record import Record
@@ -107,17 +106,15 @@ class ModelText:
     def statement(self, concept: Concept, verb: str = "is") -> str:
         """A rule that decides the label, as that. A risk, as the two rates."""
         lead_in, ending = self._around(concept, verb)
-        return f"{lead_in} {condition_of(concept)}" + f", {ending}" * bool(ending)
+        return f"{lead_in} {outline(concept.expr).joined}" + f", {ending}" * bool(ending)
 
     def outline(self) -> tuple[str, list[str], str]:
         """The headline as a lead-in, the rule's alternatives, one to a line, and an ending."""
         concept = self.record.concept
         if not concept.found:
             return self.headline, [], ""
-        terms = to_form(concept.expr).terms
-        groups = groupby(terms, key=lambda term: term[0].atom.attribute if _names_a_value(term) else term)
         lead_in, ending = self._around(concept, "is")
-        return lead_in, [in_words(to_expr(Form(tuple(group)))) for _, group in groups], ending
+        return lead_in, outline(concept.expr).alternatives, ending
 
     def is_whole(self, rows: range) -> bool:
         """Whether figures for these rows are surely counts of them all. Older rows may have been thinned."""
@@ -160,7 +157,7 @@ class ModelText:
         positive, rows = self.label(True), self.counted_on(concept)
         if concept.is_risk:
             # A rule with a NOT around the whole is told by the rows that its conditions name.
-            is_negated = to_form(concept.expr).negated
+            is_negated = outline(concept.expr).negated
             named = (counts.total - counts.matched, counts.infirming_positive)
             share, positives = named if is_negated else (counts.matched, counts.confirming_positive)
             is_exact = concept.counted is None or self.is_whole(concept.counted)
@@ -221,7 +218,7 @@ class ModelText:
 
     def _around(self, concept: Concept, verb: str) -> tuple[str, str]:
         """The words before and after a rule's conditions."""
-        is_negated = to_form(concept.expr).negated
+        is_negated = outline(concept.expr).negated
         if not concept.is_risk:
             return f"{self.outcome} {'unless' if is_negated else 'when'}", ""
         rates = concept.precision, concept.rate_elsewhere
@@ -257,11 +254,6 @@ def accuracies(score: Stretch) -> list[tuple[str, str]]:
     return [(name, percent(right, rows)) for name, right in zip(PREDICTORS, correct, strict=True)]
 
 
-def condition_of(concept: Concept) -> str:
-    """The rule without any NOT around the whole."""
-    return in_words(to_expr(Form(to_form(concept.expr).terms)))
-
-
 def rule_json(concept: Concept) -> dict[str, Any]:
     """The label's rate where the rule holds and elsewhere, and the rows that those were counted on."""
     rows = concept.counted
@@ -273,7 +265,3 @@ def rule_json(concept: Concept) -> dict[str, Any]:
         "stop": rows.stop if rows else None,
         "held_out": concept.held_out,
     }
-
-
-def _names_a_value(term: Term) -> bool:
-    return len(term) == 1 and term[0].atom.relation in ("=", "in") and not term[0].negated

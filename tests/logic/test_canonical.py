@@ -166,6 +166,8 @@ def test_atoms_tell_types_apart_and_survive_copying():
         (Atom("a", "in", range(8, 13)) & SMALL, "a is one of (8, 9, 10, 11, 12) and size is small"),
         (~Atom("a", "in", "vwxyz") & ~Atom("a", "missing"), "a is none of (v, w, x, y, z, missing)"),
         (Atom("x", ">", just_below(0)) & Atom("x", "<=", just_below(0.3)), "0 <= x < 0.3"),
+        (FAIR & Atom("price", ">", 3) & (RED | SMALL), "3 < price <= 5 and (color is red or size is small)"),
+        ((RED | BLUE) & (DEAR | SMALL), "(color is blue or red) and (price > 5 or size is small)"),
         (~CHEAP, "price > 3 or missing"),
         (FAIR & ~CHEAP, "3 < price <= 5"),
         (~((RED & SMALL) | (BLUE & DEAR)), "not ((color is blue and price > 5) or (color is red and size is small))"),

@@ -30,6 +30,12 @@ def test_each_end_of_an_interval_moves_by_itself():
     assert [(move.bound.is_upper, move.before, move.after) for move in found.moved] == [(False, 1, 3), (True, 4, 9)]
 
 
+def test_a_set_differs_by_the_values_that_came_and_went():
+    found = between(Atom("dest", "in", "abcd") & RED, Atom("dest", "in", "bcdef") & RED)
+    assert (found.added, found.dropped) == ((Atom("dest", "in", "ef"),), (Atom("dest", "=", "a"),))
+    assert between(RED, RED | BLUE) == Difference("wider", added=(BLUE,))
+
+
 def test_a_threshold_that_turns_round_has_not_moved():
     assert not between(above(3), Atom("price", "<=", 5)).moved
 
