@@ -15,7 +15,7 @@ from stagger_sym._data.attributes import MAX_VALUES, Attribute, Kind
 from stagger_sym._data.labels import Labels
 from stagger_sym._errors import Argument, StaggerError, StaggerWarning
 from stagger_sym._files.cells import BadCell, quoted, refuse_first
-from stagger_sym._files.names import listing, tidy
+from stagger_sym._files.names import folded, listing, tidy
 from stagger_sym._files.values import (
     CODE,
     DATE,
@@ -102,6 +102,8 @@ class Column:
     is_boolean: bool = False  # nominal, with true and false for its values
     numbers: NumberFormat = field(default_factory=NumberFormat)
     categories: pl.Enum = field(default_factory=lambda: pl.Enum([]), compare=False)
+    learned: tuple[str, ...] = field(default=(), compare=False)  # the categories that the model knows
+    has_warned: bool = field(default=False, compare=False)
 
     @classmethod
     def like(cls, attribute: Attribute) -> Column:
@@ -111,7 +113,9 @@ class Column:
             return cls(attribute.kind)
         if types == {bool}:
             return cls("nominal", is_boolean=True)
-        return cls("nominal" if str in types or not types else "numeric")  # categories may be numbers
+        if types and str not in types:
+            return cls("numeric")  # categories may be numbers
+        return cls("nominal", learned=tuple(map(str, attribute.codes)))
 
     @property
     def is_text(self) -> bool:
@@ -150,7 +154,17 @@ class Column:
         if len(values) > MAX_VALUES:
             return text
         self.categories = pl.Enum(values)
+        self._warn_of_respellings(cells.name)
         return text.cast(self.categories)
+
+    def _warn_of_respellings(self, column: str) -> None:
+        """They stay two values, as the codes a and A may be. Those that the model has learned were told of then."""
+        first_spellings = {folded(value): value for value in self.learned}
+        for value in sorted({*self.categories.categories} - {*self.learned}):
+            if (first := first_spellings.setdefault(folded(value), value)) != value and not self.has_warned:
+                self.has_warned = True
+                message = f"in column {column}, {quoted(first)} and {quoted(value)} count as two values"
+                warnings.warn(f"{message}; if they are one, spell them alike", StaggerWarning, stacklevel=2)
 
 
 def settle_plain_numbers(sample: Mapping[str, pl.Series], columns: Mapping[str, Column]) -> dict[str, str | None]:

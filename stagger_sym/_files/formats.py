@@ -116,7 +116,8 @@ def _read_text(text: Text, suffix: str, expected: Collection[str]) -> Iterator[C
 def _read_parquet(path: Path, origin: Origin) -> Iterator[Cells]:
     # Polars cannot read an INTERVAL, and without this setting not even the other columns of such a file.
     os.environ.setdefault("POLARS_IMPORT_INTERVAL_AS_STRUCT", "1")
-    pl.Config.reload_env_vars()
+    if hasattr(pl.Config, "reload_env_vars"):  # older versions read the variable when they need it
+        pl.Config.reload_env_vars()
     try:
         scan = _unnested(pl.scan_parquet(path.resolve(), glob=False, hive_partitioning=False), origin)
         stored = scan.collect_schema().names()

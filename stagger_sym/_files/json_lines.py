@@ -127,11 +127,11 @@ def _json_as_python_writes(line: str, error: Exception) -> Any:
 def _flatten_json(value: dict[str, Any], path: str, flat: _Flat, depth: int) -> None:
     if depth > MAX_NESTING:
         raise StaggerError(_TOO_DEEP)
+    if len(path) + max(map(len, value), default=0) > MAX_KEY_LENGTH:
+        raise StaggerError(f"a key, with those above it, is over the limit of {MAX_KEY_LENGTH:,} characters")
     for key, item in value.items():
         if len(flat) > MAX_COLUMNS:
             return  # enough to be refused
-        if len(path) + len(key) > MAX_KEY_LENGTH:
-            raise StaggerError(f"a key, with those above it, is over the limit of {MAX_KEY_LENGTH:,} characters")
         if isinstance(item, dict):
             _flatten_json(item, f"{path}{key}.", flat, depth + 1)
         elif path + key in flat:

@@ -17,6 +17,8 @@ from stagger_sym._files.cells import Origin, check_width, quoted
 HEADER_ROWS = 50
 LISTED_NAMES = 30
 
+# Word processors put in curly apostrophes and long dashes.
+_TYPED_AS = str.maketrans("_\u2018\u2019\u2013\u2014", " ''--")
 # Our name for a column without one, and those that pandas and Dask give to a frame's index.
 _UNNAMED = re.compile(r"\(unnamed \d+\)|Unnamed: \d+(?:\.\d+)?|__index_level_\d+__|__null_dask_index__")
 
@@ -30,7 +32,7 @@ def folded(name: str) -> str:
     >>> folded(" Unit  Price") == folded("unit_price")
     True
     """
-    return re.sub(r"[\s_]+", " ", unicodedata.normalize("NFKC", name).casefold()).strip()
+    return " ".join(unicodedata.normalize("NFKC", name).casefold().translate(_TYPED_AS).split())
 
 
 def match(name: str, names: Collection[str]) -> str | None:

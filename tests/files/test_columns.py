@@ -1,6 +1,7 @@
 import pytest
 
 from stagger_sym import StaggerError, StaggerWarning
+from stagger_sym._files.columns import Column
 from stagger_sym._files.table import TYPING_ROWS
 from stagger_sym._results.source import Notation
 
@@ -30,7 +31,7 @@ def column(read):
         (["007", "12", "7"], ["007", "12", "7"]),
         (["12345678901234567890123", "1"], ["12345678901234567890123", "1"]),
         (["NA", "EU", "?", ""], ["NA", "EU", None, None]),
-        (["red", "Red", " red "], ["red", "Red", "red"]),
+        (["red", " red "], ["red", "red"]),
         (["TRUE", "false", "NA"], [True, False, None]),
         (["v1", "v2", "infant"], ["v1", "v2", "infant"]),
         (["2024-01-31", "2024-02-01"], None),
@@ -164,3 +165,11 @@ def test_another_unit_than_the_learned_one_is_remarked_on(column, unit, cell):
 def test_columns_that_are_read_together_keep_their_own_cells(read, small_blocks):
     columns = read("a,b,c,d,y\n" + "1,2,p,p,yes\n" * 1100 + "NA,$3,?,q,no\n4,5,p,p,no\n")
     assert [columns[name][-3:] for name in "abcd"] == [[1, None, 4], [2, 3, 5], ["p", None, "p"], ["p", "q", "p"]]
+
+
+@pytest.mark.parametrize("other", ["ST. JOHN'S", "St. John\u2019s", "St.  John's"])
+def test_two_spellings_of_a_value_are_remarked_on(column, other):
+    with pytest.warns(StaggerWarning, match="count as two values"):
+        assert column(["St. John's", other]) == ["St. John's", other]
+    with pytest.warns(StaggerWarning, match="count as two values"):
+        column([other], known={"x": Column("nominal", learned=("St. John's",))})

@@ -45,6 +45,7 @@ def by_column(rows):
     st.sampled_from(["", "\ufeff", "A title\n\n"]),
     block_sizes,
 )
+@pytest.mark.filterwarnings("ignore:.*(a quote opens here|count as two values)")
 def test_any_dialect_gives_back_what_was_written(folder, rows, separator, end, quoting, style, marks, form, top, size):
     rows = [("word", 0.5, True), *rows]
     file = io.StringIO()

@@ -10,7 +10,7 @@ def batch(first_row, times, **attributes):
 
 
 def test_ties_keep_their_order_and_a_row_with_no_time_follows_the_row_before(monkeypatch):
-    monkeypatch.setattr(sorting, "BATCH_CELLS", 10)
+    monkeypatch.setattr(sorting, "batch_rows", lambda _columns: 2)
     batches = [
         batch(0, pl.Series([None], dtype=pl.Datetime)),
         batch(1, [5.0, 2.0, 5.0], row=pl.Series(["a", "b", "a"], dtype=pl.Enum(["a", "b"]))),
