@@ -86,7 +86,7 @@ def series_by_name(frame: nw.DataFrame[Any]) -> dict[str, Any]:
     return {str(name): series for name, series in named.items()}
 
 
-def _to_numbers(series: Any) -> Numbers | None:
+def to_numbers(series: Any) -> Numbers | None:
     if isinstance(series, pl.Series):
         # Polars would take a name like ^this$ for a pattern in every operation on its series.
         series = series.alias("")
@@ -242,7 +242,7 @@ class FrameEncoder:
         if known == "ignored":
             return None
         declared = known == "categorical" or name in schema.declared_nominal
-        numbers = None if declared else _to_numbers(series)
+        numbers = None if declared else to_numbers(series)
         return numbers or to_categories(f"attribute {name!r}", series)
 
     def _check(self, name: str, column: Numbers | Categories) -> None:

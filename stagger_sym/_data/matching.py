@@ -10,7 +10,7 @@ import numpy as np
 from sympy.logic.boolalg import Boolean
 
 from stagger_sym._data.arrays import Bools
-from stagger_sym._data.frames import Categories, Numbers, _to_numbers, as_frame, series_by_name, to_categories
+from stagger_sym._data.frames import Categories, Numbers, as_frame, series_by_name, to_categories, to_numbers
 from stagger_sym._data.schema import Schema
 from stagger_sym._errors import StaggerError
 from stagger_sym._logic.atoms import Atom, as_value
@@ -74,7 +74,7 @@ def _read(expr: Boolean, table: Any) -> _Columns:
         check_column(name, series)
         # A float cannot tell long whole numbers apart, so codes are read as they are.
         is_measured = any(atom.attribute == name and atom.is_threshold for atom in expr.atoms(Atom))
-        numbers = _to_numbers(series[name])
+        numbers = to_numbers(series[name])
         is_exact = numbers is not None and (is_measured or not (np.abs(numbers.values) >= 2**53).any())
         columns[name] = numbers if numbers and is_exact else to_categories(f"column {name!r}", series[name])
     return columns
