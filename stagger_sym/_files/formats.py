@@ -5,6 +5,7 @@ A file is known by its name and a pipe by its first line, and a folder is read p
 
 from __future__ import annotations
 
+import functools
 import io
 import itertools
 import os
@@ -114,10 +115,7 @@ def _read_text(text: Text, suffix: str, expected: Collection[str]) -> Iterator[C
 
 
 def _read_parquet(path: Path, origin: Origin) -> Iterator[Cells]:
-    # Polars cannot read an INTERVAL, and without this setting not even the other columns of such a file.
-    os.environ.setdefault("POLARS_IMPORT_INTERVAL_AS_STRUCT", "1")
-    if hasattr(pl.Config, "reload_env_vars"):  # older versions read the variable when they need it
-        pl.Config.reload_env_vars()
+    _set_up_polars()
     try:
         scan = _unnested(pl.scan_parquet(path.resolve(), glob=False, hive_partitioning=False), origin)
         stored = scan.collect_schema().names()
@@ -131,13 +129,26 @@ def _read_parquet(path: Path, origin: Origin) -> Iterator[Cells]:
         raise StaggerError(f"{origin.name} is damaged, or is not Parquet ({str(error).splitlines()[0]})") from None
 
 
+@functools.cache
+def _set_up_polars() -> None:
+    # Without this, no column of a file with an INTERVAL can be read.
+    os.environ.setdefault("POLARS_IMPORT_INTERVAL_AS_STRUCT", "1")
+    if hasattr(pl.Config, "reload_env_vars"):  # older versions read the variable when they need it
+        pl.Config.reload_env_vars()
+    # Polars 1 would take these for the numbers that store them.
+    for name in "pandas.period", "pandas.interval":
+        if pl.get_extension_type(name) is None:
+            pl.register_extension_type(name, pl.Extension)
+
+
 def _unnested(scan: pl.LazyFrame, origin: Origin) -> pl.LazyFrame:
     for _ in range(MAX_NESTING):
         nested = {name: dtype for name, dtype in scan.collect_schema().items() if isinstance(dtype, pl.Struct)}
         if not nested:
             return scan
         intervals = [name for name, dtype in nested.items() if list(dtype.to_schema()) == _INTERVAL]
-        scan = scan.with_columns(pl.lit(None, pl.Binary).alias(name) for name in intervals)  # to be set aside
+        blanks = [pl.lit(None, pl.Binary).alias(name) for name in intervals]  # to be set aside
+        scan = scan.drop(pl.selectors.by_name(intervals)).with_columns(blanks)
         scan = scan.unnest(pl.selectors.by_name(nested.keys() - intervals), separator=".")
     raise StaggerError(f"{origin.name} is nested deeper than the limit of {MAX_NESTING} levels")
 
@@ -161,7 +172,8 @@ def _chosen_sheet(path: Path, origin: Origin, expected: Collection[str]) -> Cala
         if zipfile.is_zipfile(path):
             with zipfile.ZipFile(path) as archive:
                 check_unpacked_size(sum(member.file_size for member in archive.infolist()), origin.name)
-        with path.open("rb") as file, CalamineWorkbook.from_filelike(file) as book:
+        with path.open("rb") as file:
+            book = CalamineWorkbook.from_filelike(file)
             visible = [about.name for about in book.sheets_metadata if about.visible == SheetVisibleEnum.Visible]
             sheets = [sheet for sheet in map(book.get_sheet_by_name, visible) if any(_filled_rows(sheet))]
     except (CalamineError, zipfile.BadZipFile) as error:
