@@ -26,8 +26,8 @@ BEAM = 10
 STRETCHES = 16
 # A slice needs this many nats beyond the cost of naming it. Discounted for shocks, it may fall as many short.
 MARGIN = 2.0
-# But however cheap its name, it needs this many then, which is three standard errors.
-STEADY = 4.5
+# But however cheap its name, it needs this many then, which is nearly three standard errors.
+STEADY = 4.0
 
 Tests = tuple[Test, ...]
 

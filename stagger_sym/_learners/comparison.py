@@ -41,6 +41,8 @@ LEAST_OVERLAP = 0.1
 CLOCK_SAMPLE, CLOCK_MOVES, CLOCK_SHARE = 128, 7, 0.97
 # An input is named if it alone would give this share of all that came from the inputs.
 NAMED_SHARE = 0.25
+# The odds are only fitted, so the part from the inputs may be off by about this share of itself.
+MISFIT = 0.1
 Z_95 = 1.96
 
 
@@ -50,7 +52,8 @@ def compare(schema: Schema, kept: KeptRows, first: Bools, second: Bools, names: 
     found = pair.moved_slices()
     everyone = pair.counted(true)
     before, after = (counts.positives / counts.total for counts in everyone.counts)
-    from_inputs, margin = pair.from_inputs(found), Z_95 * pair.standard_error(found)
+    from_inputs = pair.from_inputs(found)
+    margin = math.hypot(Z_95 * pair.standard_error(found), MISFIT * from_inputs)
     return Comparison(
         periods=names,
         rows=(everyone.counts[0].total, everyone.counts[1].total),
@@ -59,7 +62,7 @@ def compare(schema: Schema, kept: KeptRows, first: Bools, second: Bools, names: 
         from_relation=after - before - from_inputs,
         margin=margin,
         slices=tuple(pair.counted(one.where) for one in found.slices if pair.has_moved(one.where)),
-        inputs=pair.moved_inputs(from_inputs) if abs(from_inputs) > margin / 2 else (),
+        inputs=pair.moved_inputs(from_inputs) if 2 * abs(from_inputs) > margin else (),
         set_aside=pair.set_aside,
         exact=bool(pair.kept.weights.max() == 1),
     )

@@ -7,6 +7,7 @@ import warnings
 from collections.abc import Collection, Iterable
 from typing import Any
 
+import narwhals as nw
 import numpy as np
 from narwhals.dependencies import is_pandas_like_dataframe, is_pandas_like_series
 
@@ -23,6 +24,7 @@ ALIKE = 0.7
 
 
 def warn_of_another_index(frame: Any, labels: Any, stacklevel: int = 5) -> None:
+    frame = nw.to_native(frame, pass_through=True)
     if is_pandas_like_dataframe(frame) and is_pandas_like_series(labels) and not frame.index.equals(labels.index):
         _warn(
             "the labels' index is not the frame's, and they are paired by position; "

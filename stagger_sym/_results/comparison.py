@@ -69,8 +69,8 @@ class Comparison:
         return "\n".join(lines)
 
     def __repr__(self) -> str:
-        split = f"{_points(self.from_inputs)} from the inputs, {_points(self.from_relation)} from the relation"
-        return f"<Comparison: {from_to(self.rates)}; {split}>"
+        _, inputs, relation, _ = self._points()
+        return f"<Comparison: {from_to(self.rates)}; {inputs} from the inputs, {relation} from the relation>"
 
     def _repr_html_(self) -> str:
         return block(*(paragraphs(words) + table([one._cells() for one in rows]) for words, rows in self._sections()))
@@ -81,12 +81,12 @@ class Comparison:
             f"{percentage(rate)} of {'about ' * (not self.exact)}{rows:,} row{'s' * (rows != 1)} ({name})"
             for name, rows, rate in zip(self.periods, self.rows, self.rates, strict=True)
         )
-        relation = f"{_points(self.from_relation)}, give or take {_points(self.margin).lstrip('+')}"
-        is_chance = abs(self.from_relation) <= self.margin
+        whole, inputs, relation, margin = self._points()
+        doubt = f"give or take {margin[1:]}" + ", so it may be chance" * (abs(self.from_relation) <= self.margin)
         summary = [
-            f"{subject} went from {first} to {second}: {_points(self.rates[1] - self.rates[0])} points.",
-            f"From the inputs (other kinds of rows came): {_points(self.from_inputs)}.",
-            f"From the relation (like rows had another rate): {relation}{', so it may be chance' * is_chance}.",
+            f"{subject} went from {first} to {second}: {whole} points.",
+            f"From the inputs (other kinds of rows came): {inputs}.",
+            f"From the relation (like rows had another rate): {relation}, {doubt}.",
         ]
         if self.set_aside:
             names = ", ".join(map(printable, self.set_aside))
@@ -94,16 +94,19 @@ class Comparison:
         if not self.exact:
             summary.append("These are estimates from thinned rows, in which a small slice may be missed.")
         moved = "Slices that moved unlike the rest:" if self.slices else "No slice clearly moved unlike the rest."
-        inputs = [(["Inputs that moved the rate most:"], self.inputs)] if self.inputs else []
-        return [(summary, ()), ([moved], self.slices), *inputs]
+        named = [(["Inputs that moved the rate most:"], self.inputs)] if self.inputs else []
+        return [(summary, ()), ([moved], self.slices), *named]
+
+    def _points(self) -> list[str]:
+        """The move, its two parts and the margin, in percentage points that add up as they are printed."""
+        places = max(decimals_for(min(rate, 1 - rate)) for rate in self.rates)
+        before, after, inputs = (round(100 * share, places) for share in (*self.rates, self.from_inputs))
+        points = after - before, inputs, after - before - inputs, 100 * self.margin
+        return [f"{one:+z.{places}f}" for one in points]
 
 
 def _share(part: int, whole: int) -> float | None:
     return part / whole if whole else None
-
-
-def _points(move: float) -> str:
-    return f"{100 * move:+z.{min(decimals_for(move), 2)}f}"
 
 
 def _in_a_line(one: Slice) -> str:
