@@ -26,7 +26,7 @@ from stagger_sym._data.schema import Schema
 from stagger_sym._learners.default.memory import thinning_of
 from stagger_sym._results.comparison import Comparison, Slice
 from stagger_sym._results.record import KeptRows
-from stagger_sym._search.bins import Bins
+from stagger_sym._search.bins import MAX_BINS, Bins
 from stagger_sym._search.narrowing import Residuals, cost_of, narrowings
 from stagger_sym._search.table import NOMINAL, NUMERIC, SET_ASIDE
 from stagger_sym._search.translation import Translator
@@ -86,7 +86,7 @@ class _Pair:
         self.sides = slice(self.onset), slice(self.onset, None)
         self.everyone = findings.Slice(true, (Dated(0.0, self.onset, self.onset, self.onset),))
         values, kinds = self.kept.values, _kinds(schema, self.kept.values)
-        apart = self._overlaps(Bins.fitted(values, kinds, Bins())) < LEAST_OVERLAP
+        apart = self._histograms(Bins.fitted(values, kinds, Bins())).min(axis=0).sum(axis=1) < LEAST_OVERLAP
         self.set_aside = tuple(sorted(one.name for one, aside in zip(schema.attributes, apart, strict=True) if aside))
         kinds[apart] = SET_ASIDE
         bins, (thinning, offsets) = Bins.fitted(values, kinds, Bins()), thinning_of(kept)
@@ -141,8 +141,11 @@ class _Pair:
         chances = 1 / (1 + np.exp(rows.offsets - fitted))
         variances = (rows.weights + shocks) * rows.weights * (rows.positive - chances) ** 2
         # One more row of doubt, or a handful of like labels would leave none.
-        variance = sum((variances[side].sum() + 1) / rows.weights[side].sum() ** 2 for side in self.sides)
-        return math.sqrt(variance / self._overlaps(rows.bins).min(initial=1))
+        first, second = ((variances[side].sum() + 1) / rows.weights[side].sum() ** 2 for side in self.sides)
+        # Rows are compared only within a bin, so the attribute whose bins are shared least sets the doubt.
+        before, after = self._histograms(rows.bins)
+        precisions = (before * after / (first * after + second * before + 1e-300)).sum(axis=1)
+        return float(precisions.clip(LEAST_OVERLAP / (first + second)).min(initial=1 / (first + second)) ** -0.5)
 
     def moved_inputs(self, from_inputs: float) -> tuple[Slice, ...]:
         """The conditions that best tell the periods apart, by what their move alone would do to the rate."""
@@ -169,15 +172,13 @@ class _Pair:
             self.settled.refit(values, rows.positive, offsets, self.kinds, self.translator, seed)
             rows.log_odds = self.settled.log_odds(values, self.translator)
 
-    def _overlaps(self, bins: Bins) -> Floats:
-        """For each attribute, the share of the rows that the two periods' histograms have in common."""
-        weights = self.kept.weights
-
-        def overlap(codes: np.ndarray) -> float:
-            first, second = (np.bincount(codes[at], weights[at], 256) / weights[at].sum() for at in self.sides)
-            return float(np.minimum(first, second).sum())
-
-        return np.array([overlap(codes) for codes in bins.encode(self.kept.values)])
+    def _histograms(self, bins: Bins) -> Floats:
+        """Shares of the rows, by period, attribute and bin."""
+        codes, shares = bins.encode(self.kept.values), []
+        for side in self.sides:
+            weights = self.kept.weights[side]
+            shares.append([np.bincount(own[side], weights / weights.sum(), MAX_BINS) for own in codes])
+        return np.reshape(shares, (2, len(codes), MAX_BINS))
 
 
 def _kinds(schema: Schema, values: Floats) -> Ints:

@@ -128,6 +128,7 @@ class Change(Tabular):
         return {
             "change": ", ".join(filter(None, [self.kind, self.noise, self.pace * (self.pace != "abrupt")])),
             "from": _dated(self.onset, self.onset_time),
+            "plausible onsets": "rows {:,} to {:,}".format(*self.onset_range) * (len(set(self.onset_range)) > 1),
             "until": "" if self.until is None else _dated(self.until, self.until_time),
             "where": rows,
             "rate": about + from_to([period.rate for period in periods]) if len(periods) == 2 else "",
@@ -141,4 +142,4 @@ def _dated(row: int, time: Time | None) -> str:
     if not isinstance(time, datetime):
         return f"row {row:,}" + ("" if time is None else f" (time {time:.15g})")
     clock = f" {time:%H:%M}" if time.time() != datetime.min.time() else ""
-    return f"row {row:,} ({time.date()}{clock})"
+    return f"row {row:,} ({'about ' * bool(clock)}{time.date()}{clock})"

@@ -82,7 +82,9 @@ class Comparison:
             for name, rows, rate in zip(self.periods, self.rows, self.rates, strict=True)
         )
         whole, inputs, relation, margin = self._points()
-        doubt = f"give or take {margin[1:]}" + ", so it may be chance" * (abs(self.from_relation) <= self.margin)
+        doubt = f"give or take {margin[1:]}"
+        if abs(self.from_relation) <= self.margin:
+            doubt += ", so it may be chance or a passing swing"
         summary = [
             f"{subject} went from {first} to {second}: {whole} points.",
             f"From the inputs (other kinds of rows came): {inputs}.",
