@@ -7,12 +7,13 @@ client keeps only when the whole round is back. So a task that runs twice, becau
 from __future__ import annotations
 
 import copy
+import importlib
 import logging
 import re
 import traceback
 import warnings
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, cast
@@ -68,8 +69,6 @@ def connected(workers: int | None, scheduler: str | None) -> Iterator[Client]:
             client = stack.enter_context(Client(cluster, timeout=CONNECT_SECONDS, set_as_default=False))
         except (OSError, ValueError) as error:
             raise StaggerError(f"cannot reach a Dask scheduler at {scheduler}: {error}") from None
-        if not client.nthreads():
-            warnings.warn("the scheduler has no workers yet; waiting for one", StaggerWarning, stacklevel=2)
         yield client
 
 
@@ -111,6 +110,7 @@ class ClusterTrainer:
     def __init__(self, client: Client, trainer: Trainer, signals: StopSignals) -> None:
         self._client, self._signals = client, signals
         self._models, self._counts = cast(KeyedModels, trainer.models), trainer.counts
+        self._tried: set[str] = set()
 
     def learn(self, batch: Batch) -> Step:
         groups = self._key_groups(batch.about)
@@ -183,10 +183,26 @@ class ClusterTrainer:
         return Trainer(models, {key: self._counts[key] for key in keys if key in self._counts})
 
     def _threads(self) -> int:
-        with _failures_in_one_line():
-            return max(1, sum(self._client.nthreads().values()))
+        """A new worker is tried first. Given a task that it cannot import, it would die without a word."""
+        with _failures_in_one_line(), self._signals.waiting():
+            if not (threads := self._client.nthreads()):
+                warnings.warn(
+                    "the Dask cluster has no workers left, or none yet; waiting", StaggerWarning, stacklevel=2
+                )
+                self._client.wait_for_workers(1)
+                threads = self._client.nthreads()
+            if new := sorted(threads.keys() - self._tried):
+                # A lambda travels by value, so a worker needs no package to unpack it.
+                self._client.run(lambda name: importlib.import_module(name).__name__, __name__, workers=new)
+                self._tried.update(new)
+            return max(1, sum(threads.values()))
 
     def _results(self, tasks: list[Any]) -> list[Any]:
+        while pending := [task for task in tasks if not task.done()]:
+            with _failures_in_one_line(), self._signals.waiting(), suppress(TimeoutError):
+                pending[0].exception(timeout=CONNECT_SECONDS)
+            if not pending[0].done():
+                self._threads()  # to tell if the workers have gone
         with _failures_in_one_line(), self._signals.waiting():
             return list(self._client.gather(tasks))
 

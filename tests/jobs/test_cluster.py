@@ -119,6 +119,12 @@ def test_a_worker_that_fails_is_told_of_in_one_line(client, monkeypatch, error, 
         learn_by_key(shops(), "sold", "shop", scheduler=client.scheduler.address)
 
 
+def test_a_worker_that_lacks_the_package_is_found_before_it_is_given_a_task(client, monkeypatch):
+    monkeypatch.setattr(cluster, "__name__", "not_installed")
+    with pytest.raises(StaggerError, match="lacks the module 'not_installed'"):
+        learn_by_key(shops(), "sold", "shop", scheduler=client.scheduler.address)
+
+
 def test_workers_and_a_scheduler_are_not_both_taken():
     with pytest.raises(StaggerError, match="not both"):
         learn_by_key(shops(), "sold", "shop", workers=1, scheduler="tcp://127.0.0.1:1")
