@@ -86,6 +86,10 @@ class Standing(NamedTuple):
     def is_sharp(self) -> bool:
         return self.decides and self.lead > -CLEAR_LEAD / 3
 
+    @property
+    def is_proven(self) -> bool:
+        return self.is_sharp and (self.counts.total > PROVEN_ROWS or self.lead > CLEAR_LEAD)
+
     def is_news(self, since: Counts, *, follows_sharp: bool) -> bool:
         """Whether it is a change that the rule then did as badly as this.
 
@@ -95,7 +99,7 @@ class Standing(NamedTuple):
         """
         if not follows_sharp:
             return self.decides and self.counts.total > PROVEN_ROWS and self.lead > 0
-        if self.is_sharp and (self.counts.total > PROVEN_ROWS or self.lead > CLEAR_LEAD):
+        if self.is_proven:
             return True
         before, after = (self.counts.errors + 2) / (self.counts.total + 2), since.errors / max(since.total, 1)
         is_gross = after > min(before + GROSS_RISE, 10 * before)

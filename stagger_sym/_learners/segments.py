@@ -23,8 +23,9 @@ from stagger_sym._search.translation import Translator
 MAX_SEGMENTS, MAX_SEARCHES, MAX_CONDITIONS, STEMS = 5, 8, 3, 3
 # The share of the rows that is kept from the search.
 CHECKED_SHARE = 1 / 3
-# Each condition must raise a segment's gain by this factor, besides paying for its name.
-WORTH_OF_CONDITION = 1.08
+# Each condition must raise a segment's gain by this factor, besides paying for its name. A further value of a set
+# counts as this share of one.
+WORTH_OF_CONDITION, VALUE_LENGTH = 1.08, 0.03
 # People look for the rarer label, so a group that has more of it counts this many times as much.
 INTEREST_IN_RARER = 2.0
 # A segment must gain this share of what the first did, and its odds must be this many times the rest's, or as few.
@@ -52,7 +53,7 @@ def segments_of(kept: KeptRows, schema: Schema) -> tuple[Segment, ...]:
     kinds = [NOMINAL if one.is_nominal else NUMERIC if one.is_measurement else SET_ASIDE for one in schema.attributes]
     bins = Bins.fitted(kept.values[left], np.array(kinds), Bins(), positive[left])
     weights = kept.weights * _rate(kept, np.ones(len(kept), bool), stretches=len(kept)).rows / kept.weights.sum()
-    grower = Grower(bins, bins.encode(kept.values), weights * positive, weights)
+    grower = Grower(bins, bins.encode(kept.values), weights * positive, weights, VALUE_LENGTH)
     grower.focus(left, _score(grower, left))
     segments: list[Segment] = []
     taken, least = list[Bools](), 0.0

@@ -16,8 +16,8 @@ from stagger_sym._data.arrays import Floats, Ints
 from stagger_sym._search.bins import FEWEST_FOR_SETS, MAX_SET, MISSING_BIN, RARE_BIN, Bins, Codes, Test, passing
 from stagger_sym._search.narrowing import cost_of
 
-# To a reader, each further value of a set is this share of a condition, and so is a NOT.
-VALUE_LENGTH, NOT_LENGTH = 0.15, 0.05
+# To a reader, a NOT is this share of a condition.
+NOT_LENGTH = 0.02
 # Of a wide table, only this many attributes are searched: those with the best single tests.
 MAX_ATTRIBUTES = 32
 # Values are ordered as if each had this many positives fewer, or more, so that one with a few rows does not lead.
@@ -35,16 +35,18 @@ class Grown(NamedTuple):
     tests: Tests
 
 
-def length_of(tests: Tests) -> float:
-    return sum(1 + VALUE_LENGTH * len(test.others) + NOT_LENGTH * test.negated for test in tests)
-
-
 class Grower:
-    """Each row has a weight, and `hits` are the part of it that is positive."""
+    """Each row has a weight, and `hits` are the part of it that is positive.
 
-    def __init__(self, bins: Bins, codes: Codes, hits: Floats, weights: Floats) -> None:
-        self.bins, self.codes, self.hits, self.weights = bins, codes, hits, weights
+    A conjunction's length is its conditions, and `value_length` more for each further value of a set.
+    """
+
+    def __init__(self, bins: Bins, codes: Codes, hits: Floats, weights: Floats, value_length: float) -> None:
+        self.bins, self.codes, self.hits, self.weights, self._value_length = bins, codes, hits, weights, value_length
         self._list_tests(np.flatnonzero(np.diff(bins.firsts)))
+
+    def length_of(self, tests: Tests) -> float:
+        return sum(1 + self._value_length * len(test.others) + NOT_LENGTH * test.negated for test in tests)
 
     def focus(self, rows: Ints, score: Score) -> None:
         """Leave out all but the most telling attributes."""
@@ -59,7 +61,7 @@ class Grower:
     def scored(self, rows: Ints, tests: Tests, score: Score) -> Grown:
         inside = self.inside(rows, tests)
         sums = self.hits[inside].sum(), self.weights[inside].sum()
-        return Grown(float(score(*sums, length_of(tests), cost_of(self.bins, tests))), tests)
+        return Grown(float(score(*sums, self.length_of(tests), cost_of(self.bins, tests))), tests)
 
     def grown(self, rows: Ints, score: Score, longest: int, stems: int) -> list[Grown]:
         """From each of the best single tests, the conjunction that AND moves lead to. The best is first."""
@@ -98,7 +100,7 @@ class Grower:
         within = running.take(self._stops, axis=1) - running.take(self._starts, axis=1)
         hits, weights = np.where(self._negated, total[:, np.newaxis] - within, within)
         is_split = (weights > 1e-6 * total[1]) & (weights < (1 - 1e-6) * total[1])
-        lengths, costs = self._lengths + length_of(stem), self._costs + cost_of(self.bins, stem)
+        lengths, costs = self._lengths + self.length_of(stem), self._costs + cost_of(self.bins, stem)
         with np.errstate(divide="ignore", invalid="ignore"):
             scores = np.where(is_split, score(hits, weights, lengths, costs), -math.inf)
         found: list[Grown] = []
@@ -137,7 +139,7 @@ class Grower:
         self._tested, self._starts, self._stops = np.tile(np.hstack(runs), 2)
         self._negated = np.arange(len(self._tested)) >= len(self._tested) // 2
         others = (self._stops - self._starts - 1) * nominal[self._tested]
-        self._lengths = 1 + VALUE_LENGTH * others + NOT_LENGTH * self._negated
+        self._lengths = 1 + self._value_length * others + NOT_LENGTH * self._negated
         self._costs = math.log(2 * max(len(counts), 1)) + (1 + others) * np.log(counts[self._tested] - 1)
 
 

@@ -14,7 +14,7 @@ from sympy.logic.boolalg import Boolean
 from stagger_sym._data.arrays import Bools, Floats, Ints
 from stagger_sym._data.schema import Schema
 from stagger_sym._logic.atoms import Atom
-from stagger_sym._logic.forms import to_form
+from stagger_sym._logic.forms import Term, to_form
 from stagger_sym._results.explanation import Explanation, Factor, multiply_out
 from stagger_sym._results.record import AttributeWeights, Weight, Weighted, Weights
 from stagger_sym._search.bins import MISSING_BIN, RARE_BIN, Bins
@@ -77,6 +77,7 @@ class Settled:
 
     def __post_init__(self) -> None:
         self._flat: tuple[Conditions, Ints, Floats] | None = None
+        self._grown: dict[Boolean, Term] = {}  # by the last refit, each with its literals in the order of its moves
 
     @classmethod
     def from_record(cls, weights: Weights, schema: Schema) -> Settled:
@@ -153,6 +154,16 @@ class Settled:
         for column in np.flatnonzero(self.bins.nominal).tolist():
             yield from (translator.atom(column, EQUALS, code) for code in self.bins.of(column)[RARE_BIN + 1 :].tolist())
 
+    def terms(self) -> list[Term]:
+        """The conjunctions. One that is new has its literals in the order in which they were added."""
+        terms = []
+        for expr in self.conjunctions:
+            form = to_form(expr)
+            if len(form.terms) == 1 and not form.negated:
+                added = [literal for literal in self._grown.get(expr, ()) if literal in form.terms[0]]
+                terms.append(tuple(dict.fromkeys([*added, *form.terms[0]])) if added else form.terms[0])
+        return terms
+
     def set_moves(self, moves: list[tuple[Boolean, float]]) -> None:
         self.level = sum(weight for where, weight in moves if where is true)
         self.moves, self._flat = [move for move in moves if move[0] is not true], None
@@ -171,8 +182,11 @@ class Settled:
         for expr, weight in zip(self.conjunctions, self.weights.tolist(), strict=True):
             if weight and aside.isdisjoint(to_form(expr).attributes):
                 weights[expr] = weights.get(expr, 0.0) + weight
+        self._grown = {}
         for tests, weight in booster.grow(min(ATTEMPTS, MAX_CONJUNCTIONS - len(weights)), seed):
-            expr = translator.conjunction(bins.conditions(tests))
+            conditions = bins.conditions(tests)
+            expr = translator.conjunction(conditions)
+            (self._grown[expr],) = translator.terms(conditions)
             weights[expr] = weights.get(expr, 0.0) + weight
         self.conjunctions, self.weights, self._flat = list(weights), np.array(list(weights.values()), float), None
 

@@ -9,7 +9,7 @@ import pytest
 from stagger_sym._search.bins import MAX_BINS, MISSING_BIN, RARE_BIN, Bins, holding, passing
 from stagger_sym._search.bins import Test as BinTest
 from stagger_sym._search.conditions import match_rows
-from stagger_sym._search.growing import Grower, length_of
+from stagger_sym._search.growing import Grower
 from stagger_sym._search.narrowing import Residuals, cost_of, gain, narrowings
 from stagger_sym._search.table import NOMINAL, NUMERIC, SET_ASIDE
 from tests.kernels import plain
@@ -128,7 +128,7 @@ def test_a_set_takes_the_values_that_pay_for_themselves(random, stretches):
 def test_growing_takes_the_test_that_a_full_search_does(values, random):
     bins = Bins.fitted(values[:, :4], KINDS[:4], Bins())
     codes, rows = bins.encode(values), np.flatnonzero(random.random(ROWS) < 0.6)
-    grower = Grower(bins, codes, random.random(ROWS) * (1 + (values[:, 0] % 2 == 1)), np.ones(ROWS))
+    grower = Grower(bins, codes, random.random(ROWS) * (1 + (values[:, 0] % 2 == 1)), np.ones(ROWS), 0.15)
 
     def score(hits, weight, length, cost):
         return hits - 0.7 * weight - 0.1 * length - 0.01 * cost
@@ -141,7 +141,7 @@ def test_growing_takes_the_test_that_a_full_search_does(values, random):
     for one in found:
         own = (grower.scored(rows, (test,), score).score for test in splits if test.column == one.tests[0].column)
         assert one.score == pytest.approx(max(own)) == grower.scored(rows, one.tests, score).score
-    assert length_of(found[0].tests) == pytest.approx(1.15)
+    assert grower.length_of(found[0].tests) == pytest.approx(1.15)
 
 
 def test_the_rows_of_a_rare_label_get_bins_of_their_own(random):

@@ -13,6 +13,7 @@ from sympy.logic.boolalg import Boolean
 from stagger_sym._changes.accounts import Dated
 from stagger_sym._changes.verdict import Standing
 from stagger_sym._data.arrays import UNLABELLED, Floats, LabelCodes
+from stagger_sym._evidence import Counts
 from stagger_sym._learners.default.frontier import Frontier, Mover
 from stagger_sym._learners.default.inquiry import SUSPICION, Finding, Inquiry
 from stagger_sym._learners.default.memory import Memory
@@ -21,6 +22,7 @@ from stagger_sym._learners.default.rule import INFANCY, YOUTH, Rule, raise_trust
 from stagger_sym._learners.default.scanner import Scanner, errors_have_structure
 from stagger_sym._learners.default.searcher import Searcher
 from stagger_sym._learners.default.story import Story, new_change
+from stagger_sym._learners.default.summary import Fitted, Summary
 from stagger_sym._learners.learner import Learner
 from stagger_sym._logic.atoms import Atom
 from stagger_sym._logic.canonical import Seen
@@ -65,10 +67,12 @@ class DefaultLearner(Learner):
     frontier: Frontier = field(default_factory=Frontier)
     predictor: Predictor = field(default_factory=Predictor)
     scanner: Scanner = field(default_factory=Scanner)
+    summary: Summary = field(default_factory=Summary)
 
     def __post_init__(self) -> None:
         super().__post_init__()
         self.translator = Translator(self.schema)
+        self._counted: Concept | None = None  # the summary as last read, so that only later rows need counting
 
     def test_then_train(self, rows: Floats, labels: LabelCodes) -> Floats:
         probabilities, done, settled = np.empty(len(rows)), 0, None
@@ -111,6 +115,8 @@ class DefaultLearner(Learner):
         standing = self._standing(Recent(self.window, self.translator))
         self.rule.is_sharp = standing.is_sharp
         self.rule.follows_sharp &= standing.is_watched or rows < YOUTH or self.rule.drift_id > 0
+        if standing.is_proven and self._may_be_sharp:
+            self.summary.give_way(self._mover())
         self._scan()
         if self.memory.is_due():
             self.update_changes()  # while the rows since the last count are whole
@@ -120,11 +126,20 @@ class DefaultLearner(Learner):
             self._refresh_simple()
 
     def concept(self) -> Concept:
-        counts = Recent(self.window, self.translator).counts(self.rule.expr, self._since)
-        return Concept(self.rule.expr, counts, range(self._since, self.window.rows))
+        if self.summary.standing is None:
+            return self._window_rule()
+        expr, rows, last = self.summary.standing.expr, self._counted_rows(self.era_start), self._counted
+        known = last.counted if last and last.expr == expr else None
+        if last and known and known.start == rows.start and known.stop >= self.window.start:
+            counts = Counts(*map(sum, zip(last.counts, self.counts_between(expr, known.stop), strict=True)))
+        else:
+            kept = self.kept_rows().between(rows.start)
+            counts = kept.tally(self.schema.matches(expr, kept.values))
+        self._counted = Concept(expr, counts, rows, held_out=True)
+        return self._counted
 
     def concept_node(self) -> Node | None:
-        return self.frontier.concept
+        return next(iter(self.frontier.summary), None) if self.summary.standing else self.frontier.concept
 
     def characterizations(self, limit: int | None = None) -> list[Characterization]:
         return self._strongest_first(self.frontier)[:limit]
@@ -133,7 +148,7 @@ class DefaultLearner(Learner):
         return self._strongest_first(replace(self.frontier, weighted=self.frontier.weighted[:SHOWN_CONJUNCTIONS]))
 
     def _strongest_first(self, frontier: Frontier) -> list[Characterization]:
-        described, concept = self.describe_all(frontier.nodes()), frontier.concept
+        described, concept = self.describe_all(frontier.nodes()), self.concept_node()
         return sorted(described, key=lambda item: (item.node != concept, -abs(math.log(item.ls / item.ln))))
 
     def describe_all(self, nodes: list[Node]) -> list[Characterization]:
@@ -149,7 +164,10 @@ class DefaultLearner(Learner):
         return self.memory.rows(len(self.schema.attributes))
 
     def own_record(self) -> dict[str, Any]:
-        rule = self.rule
+        rule, era_start = self.rule, self.era_start
+        summed_up = {"window_rule": self._window_rule()} | dict.fromkeys(
+            ("since", "first_held", "steady_since"), era_start
+        )
         return {
             "settings": {"max_literals": self.max_literals, "memory": self.memory.size},
             "since": rule.since,
@@ -159,7 +177,7 @@ class DefaultLearner(Learner):
             "weights": self.predictor.recorded(self.schema),
             "has_shocks": self.scanner.found.shocks > 0,
             "settled": self.scanner.settled.recorded(self.schema),
-        }
+        } | (summed_up if self.summary.standing else {})
 
     @classmethod
     def opened_from(cls, record: Record, checkpoint: dict[str, Any] | None) -> Self:
@@ -173,7 +191,9 @@ class DefaultLearner(Learner):
         memory = Memory(settings.get("memory"))
         learner = cls(**cls.shared_fields(record), max_literals=settings["max_literals"], memory=memory)
         if record.rows:
-            learner._rebuild(record)
+            learner._rebuild(_with_window_rule(record))
+        if record.window_rule:
+            learner._restore_summary(record)
         return learner
 
     def atoms_in_use(self) -> Iterable[Atom]:
@@ -197,9 +217,28 @@ class DefaultLearner(Learner):
         if not rule.is_sharp and record.settled is None and len(record.kept) > YOUTH:
             self.scanner.refit(record.kept, self.predictor.factors.kinds(), self.translator)
 
+    def _restore_summary(self, record: Record) -> None:
+        frontier, node, counted = self.frontier, record.concept_node, record.concept.counted
+        self.summary = Summary(
+            Fitted(record.concept.expr, counted.start if counted else record.rows), None, record.rows
+        )
+        frontier.summary = list(dict.fromkeys([node, *self.lineage.terms(node)])) if node else []
+        frontier.rivals = [rival for rival in frontier.rivals if rival not in frontier.summary]
+
+    def _window_rule(self) -> Concept:
+        counts = Recent(self.window, self.translator).counts(self.rule.expr, self._since)
+        return Concept(self.rule.expr, counts, range(self._since, self.window.rows))
+
+    def _counted_rows(self, era_start: int) -> range:
+        """Those that the concept is counted on. For a summary, they are whole and came after its fit."""
+        standing, now = self.summary.standing, self.window.rows
+        if standing is None:
+            return range(max(self.rule.since, era_start, self.window.start), now)
+        return range(max(standing.rows, era_start, self.memory.whole_from), now)
+
     @property
     def _since(self) -> int:
-        """The first row that the concept is counted on."""
+        """The first row that the window's rule is counted on."""
         return max(self.rule.since, self.era_start, self.window.start)
 
     @property
@@ -207,9 +246,9 @@ class DefaultLearner(Learner):
         return (self.rule.is_sharp and self._may_be_sharp) or not self.scanner.settled.is_fitted
 
     def _story(self) -> Story:
-        return Story(
-            self.journal, self.schema, self.kept_rows(), self.rule.expr, max(self.rule.since, self.window.start)
-        )
+        standing = self.summary.standing
+        rule = Concept(standing.expr if standing else self.rule.expr, Counts(), self._counted_rows(0), bool(standing))
+        return Story(self.journal, self.schema, self.kept_rows(), rule)
 
     def _standing(self, recent: Recent) -> Standing:
         """On the rows of the window where the rule's errors were last steady."""
@@ -241,11 +280,21 @@ class DefaultLearner(Learner):
                 if self._since > since:  # the new era may have another rule
                     self.rule.next_search = self.rule.failed_searches = 0
                     self._inquire()
+                self._sum_up()
         elif scanner.settled.is_fitted and now - scanner.needed_until > 2 * self.window.size:
             scanner.settled, scanner.found = Settled(), replace(scanner.found, shocks=0.0)
             self.rule.follows_sharp = True
-        forms = map(to_form, scanner.settled.conjunctions)
-        self._mover().set_weighted([form.terms[0] for form in forms if len(form.terms) == 1 and not form.negated])
+        if scanner.fitted == now or not scanner.settled.is_fitted:
+            self._mover().set_weighted(scanner.settled.terms())
+
+    def _sum_up(self) -> None:
+        """A rule that follows a sharp one gets time to become sharp too, so streams of those pay for no summary."""
+        rule, scanner, summary, now = self.rule, self.scanner, self.summary, self.window.rows
+        is_risk = not rule.is_sharp and not (rule.follows_sharp and now - rule.since < YOUTH)
+        start = max(self.era_start, scanner.fit_start)
+        if (is_risk or summary.standing) and summary.is_due(now, start, refitted=scanner.fitted == now):
+            era = scanner.era(self.kept_rows(), start, self.translator)
+            summary.review(era, rule.expr, self.max_literals, self.translator, self._mover())
 
     def _check_errors(self) -> None:
         """A change in a small slice hardly moves a sharp rule's errors in all, so now and then they are scanned."""
@@ -341,6 +390,7 @@ class DefaultLearner(Learner):
 
     def _tell_drift(self, change: Change, recent: Recent, withdrawn: list[Change]) -> None:
         rule = self.rule
+        self.summary.give_way(self._mover())
         earlier = (old for old in reversed(rule.earlier) if old.expr != change.before.expr)
         recalled = next((old for old in earlier if _is_same_concept(recent, old.expr, rule.expr)), None)
         if recalled:
@@ -373,6 +423,7 @@ class DefaultLearner(Learner):
         if errors_have_structure(kept, rule.expr, (finding.dated,), kinds, self.translator):
             self.scanner.needed_until = recent.now + self.window.size
             return
+        self.summary.give_way(self._mover())
         change = new_change("noise", finding.dated, rule.expr, recent.now - 1)
         self._story().write([replace(change, noise=finding.noise.kind, until=until)])
         rule.noise_id = 0 if until else self.journal.changes_reported
@@ -398,6 +449,15 @@ class DefaultLearner(Learner):
             if column not in atoms and len(atoms) < MAX_SIMPLE:
                 atoms[column] = self.translator.atom(column, relation, value)
         self._mover().set_simple(atoms.values())
+
+
+def _with_window_rule(record: Record) -> Record:
+    """The record as it would be if no summary stood in for the rule that has a say in the predictions."""
+    rule = record.window_rule
+    if rule is None:
+        return record
+    node = next((item.node for item in record.frontier if item.expr == rule.expr), None)
+    return replace(record, concept=rule, concept_node=node)
 
 
 def _is_same_concept(recent: Recent, first: Boolean, second: Boolean) -> bool:

@@ -16,6 +16,7 @@ from stagger_sym._changes.verdict import MAX_NAMED, Shift, episodes_of, shifts_o
 from stagger_sym._data.arrays import Floats, Ints
 from stagger_sym._learners.default.memory import DEFAULT_ROWS, thinning_of
 from stagger_sym._learners.default.story import Story
+from stagger_sym._learners.default.summary import Era
 from stagger_sym._results.record import KeptRows, Record
 from stagger_sym._search.bins import Bins, Codes
 from stagger_sym._search.translation import Translator
@@ -92,16 +93,28 @@ class Scanner:
         self.settled.refit(fitting.values, fitting.labels == 1, offsets, kinds, translator, self.fitted)
         self.forget_scores()
 
+    def era(self, kept: KeptRows, start: int, translator: Translator) -> Era:
+        """The kept rows from `start` on, with the chances that they would have now."""
+        rows, codes, log_odds = self._scored(kept, start, translator)
+        log_odds = log_odds + self.settled.level
+        for where, weight in self.settled.moves:
+            log_odds += weight * translator.schema.matches(where, rows.values)
+        return Era(start, rows, self.settled.bins, codes, 1 / (1 + np.exp(-log_odds)))
+
     def _rows(self, kept: KeptRows, translator: Translator) -> Rows:
-        """Bins and log odds are worked out only for the rows that are new since the last scan."""
+        rows, codes, log_odds = self._scored(kept, self.start, translator)
+        return rows_of(rows, log_odds, self.settled.bins, codes, translator)
+
+    def _scored(self, kept: KeptRows, start: int, translator: Translator) -> tuple[KeptRows, Codes, Floats]:
+        """Bins and timeless log odds are worked out only for the rows that are new since the last scan."""
         settled, fitting = self.settled, kept.between(self.fit_start)
         values = fitting.values[len(self._scores[1]) if self._scores else 0 :]
         codes, log_odds = settled.bins.encode(values), settled.log_odds(values, translator, timeless=True)
         if self._scores:
             codes, log_odds = np.hstack([self._scores[0], codes]), np.append(self._scores[1], log_odds)
-        self._scores, view = (codes, log_odds), kept.between(self.start)
+        self._scores, view = (codes, log_odds), kept.between(start)
         first = len(fitting) - len(view)
-        return rows_of(view, log_odds[first:], settled.bins, np.ascontiguousarray(codes[:, first:]), translator)
+        return view, np.ascontiguousarray(codes[:, first:]), log_odds[first:]
 
     def _pass_old_changes(self, oldest: int, now: int, story: Story) -> None:
         """A change is made final before the memory drops the rows that show it."""

@@ -37,10 +37,11 @@ def new_change(kind: ChangeKind, dated: Dated, before: Boolean, detected: int) -
 
 
 class Story:
-    """As of the last kept row. `rule` is the concept, and `since` the first row that it is counted on."""
+    """As of the last kept row. `concept` says which rows it is counted on, but need not hold its counts."""
 
-    def __init__(self, journal: Journal, schema: Schema, kept: KeptRows, rule: Boolean, since: int) -> None:
-        self._journal, self._schema, self._kept, self._rule, self._since = journal, schema, kept, rule, since
+    def __init__(self, journal: Journal, schema: Schema, kept: KeptRows, concept: Concept) -> None:
+        self._journal, self._schema, self._kept, self._rule = journal, schema, kept, concept.expr
+        self._since, self._held_out = concept.counted.start if concept.counted else 0, concept.held_out
         self._now = int(kept.numbers[-1]) + 1
 
     def with_ids(self, ids: Sequence[int]) -> list[Change]:
@@ -124,9 +125,14 @@ class Story:
         return replace(new_change(kind, began, self._rule_at(began.onset), self._now - 1), moved=where)
 
     def _rule_at(self, row: int) -> Boolean:
-        """That of the last snapshot before this row, if the change before was known by then."""
+        """The one that stood then: a summary that still does, or else that of the last snapshot before this row.
+
+        A rule that was replaced stood until that was known, so the snapshots up to then do not count.
+        """
         lasting = [change for change in self._journal.changes if change.kind != "noise"]
-        began = max((change.detected for change in lasting if change.onset < row), default=0)
+        if self._held_out and self._since <= row and all(change.onset <= row for change in lasting):
+            return self._rule
+        began = max((one.detected for one in lasting if one.onset < row and one.moved is None), default=0)
         nodes = [one.concept for one in self._journal.snapshots if began < one.row <= row and one.concept]
         return nodes[-1].expr if nodes else next((one.before.expr for one in lasting if one.onset > row), self._rule)
 
@@ -208,13 +214,16 @@ class Story:
                 period_before=self._period(new, first, known.period_before if same_rows else None),
                 period_after=self._period(new, second, known.period_after if same_rows else None),
             )
+        # A sharp rule is counted on a window of rows, as it was while it held. A summary needs all that there are.
+        reach = WINDOW_ROWS if change.moved is None else self._now
         if held is None or before != known.before.expr or new.period_before != known.period_before:
-            rows = self._kept.between(max(first.start, first.stop - WINDOW_ROWS), first.stop)
+            rows = self._kept.between(max(first.start, first.stop - reach), first.stop)
             if len(rows):
                 new = replace(new, before=Concept(before, rows.tally(self._schema.matches(before, rows.values))))
         is_open = second.stop == self._now and change.kind != "noise"
         if held is None or is_open or not same_rules or new.period_after != known.period_after:
-            rows = self._kept.between(max(second.start, second.stop - WINDOW_ROWS, self._since * is_open), second.stop)
+            start = max(change.onset, self._since) if is_open else max(second.start, second.stop - reach)
+            rows = self._kept.between(start, second.stop)
             if len(rows):
                 new = replace(new, **compare_rules(self._schema, rows, before, after, is_noise=change.kind == "noise"))
         return new
@@ -281,7 +290,9 @@ def _revising(old: Change, draft: Change) -> Change:
     detected = old.detected if draft.onset <= old.detected else draft.detected
     onset_range = first, last if draft.pace == "gradual" else min(last, detected)
     kind = draft.kind if "noise" in (old.kind, draft.kind) else old.kind
-    return replace(draft, id=old.id, kind=kind, detected=detected, onset_range=onset_range, before=old.before)
+    is_same_era = old.kind != "noise" and abs(draft.onset - old.onset) < PASSING_ROWS
+    before = old.before if is_same_era else draft.before
+    return replace(draft, id=old.id, kind=kind, detected=detected, onset_range=onset_range, before=before)
 
 
 def _distance(draft: Change, old: Change) -> float:

@@ -1,0 +1,212 @@
+"""Where the label is a risk: the short rule that sums up the era, and the trial of the one that would replace it."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+import numpy as np
+from sympy import false, true
+from sympy.logic.boolalg import Boolean
+
+from stagger_sym._data.arrays import Bools, Floats
+from stagger_sym._learners.default.frontier import Derivation, Mover
+from stagger_sym._logic.canonical import canonical
+from stagger_sym._logic.forms import sorted_form, to_expr, to_form
+from stagger_sym._results.record import KeptRows
+from stagger_sym._search.bins import Bins, Codes
+from stagger_sym._search.covering import WORTH_OF_CONDITION, correlation, covering
+from stagger_sym._search.narrowing import cost_of
+from stagger_sym._search.translation import Translator
+
+MAX_CONDITIONS = 12
+# Rules are fitted and compared on a blend of each row's label, with this share, and its settled chance. The chances
+# hold less noise, and the labels hold what the chances have missed.
+LABEL_SHARE = 0.5
+# A trial lasts until the next refit, or until the era has grown by this share; and at least this many rows.
+GROWTH, SHORTEST_TRIAL = 0.5, 100
+# With none on trial, a refit brings a search only if the era, counted up to this many rows, has grown by this share.
+REST_GROWTH, LONG_ERA = 0.35, 65_536
+# In standard errors: the lead over the standing rule that puts one on trial, and the lead on later rows that wins it.
+LEAD_FOR_TRIAL, LEAD_TO_WIN = 1.0, 0.7
+# The labels alone must show a rule to be better than none by this many, and the window's rule to be better than it.
+CLEAR_LEAD = 2.5
+# Rows that are near in time may share a shock, so errors are also read from this many stretches of them.
+STRETCHES = 32
+# Where more than this share of the rows are positive, the rule describes the negatives, with NOT around it.
+MOSTLY_POSITIVE = 2 / 3
+
+
+class Era(NamedTuple):
+    """The kept rows since the last lasting change, with their bins and settled chances."""
+
+    start: int
+    rows: KeptRows
+    bins: Bins
+    codes: Codes
+    chances: Floats
+
+
+@dataclass(frozen=True)
+class Fitted:
+    expr: Boolean  # a constant if no rule was found
+    rows: int  # it was fitted on no row from this one on
+
+
+@dataclass
+class Summary:
+    standing: Fitted | None = None  # None while the window's rule is the concept
+    challenger: Fitted | None = None
+    looked: int = 0  # the row count at the last review
+    window_rule: Boolean = field(default_factory=lambda: false)  # as it was then
+    era_start: int = 0  # likewise
+
+    def is_due(self, now: int, era_start: int, *, refitted: bool) -> bool:
+        """A search that found nothing better is not soon repeated."""
+        waited, age = now - max(self.looked, era_start), self.looked - era_start
+        is_next = refitted and (self.challenger is not None or waited >= REST_GROWTH * min(age, LONG_ERA))
+        return self._is_new_era(now, era_start) or (waited >= SHORTEST_TRIAL and (is_next or waited >= GROWTH * age))
+
+    def review(self, era: Era, window_rule: Boolean, longest: int, translator: Translator, mover: Mover) -> None:
+        """End the trial on the rows since the last review, and begin another."""
+        evidence, now = _Evidence(era, translator), int(era.rows.numbers[-1]) + 1
+        longest, count = min(longest, MAX_CONDITIONS), 2 * len(era.rows) // 3
+        if self._is_new_era(now, era.start):
+            # A change is told well after its onset, so its first trial need not wait. The chances may know the
+            # later rows, so this fit goes by the labels.
+            early = Era(
+                era.start, era.rows.at(slice(count)), era.bins, era.codes[:, :count].copy(), era.rows.labels[:count]
+            )
+            self._begin_trial(early, _Evidence(early, translator), longest, translator, mover)
+        self._end_trial(evidence, mover)
+        self._begin_trial(era, evidence, longest, translator, mover)
+        self.window_rule, self.era_start = window_rule, era.start
+
+    def give_way(self, mover: Mover, reason: str = "one rule decides the label") -> None:
+        """The window's rule is the concept again."""
+        if self.standing or self.challenger:
+            self.standing = self.challenger = None
+            mover.try_summary(None)
+            mover.adopt_summary(reason)
+
+    def _is_new_era(self, now: int, start: int) -> bool:
+        """One that is only dated again is not."""
+        is_new = self.standing is not None and 2 * (start - self.era_start) > now - start
+        return is_new and now - start >= 3 * SHORTEST_TRIAL
+
+    def _begin_trial(self, era: Era, evidence: _Evidence, longest: int, translator: Translator, mover: Mover) -> None:
+        found, self.looked = _fit(era, evidence, longest, translator), int(era.rows.numbers[-1]) + 1
+        is_promising = self.standing is None or evidence.prefers(found.expr, self.standing, 0, LEAD_FOR_TRIAL)
+        tried = found._replace(expr=canonical(found.expr)) if is_promising else None
+        tried = tried if tried and to_form(tried.expr).size <= longest else None
+        self.challenger = tried and Fitted(tried.expr, self.looked)
+        mover.try_summary(tried)
+
+    def _end_trial(self, evidence: _Evidence, mover: Mover) -> None:
+        challenger, standing, start = self.challenger, self.standing, self.looked
+        wins = challenger is not None and evidence.prefers(challenger.expr, standing, start, LEAD_TO_WIN)
+        best = challenger if wins else standing
+        if best and evidence.lead(self.window_rule, best.expr, start, on_labels=True) > CLEAR_LEAD:
+            self.give_way(mover, "a rule from the latest rows did better")
+        elif wins:
+            self.standing = challenger
+            mover.adopt_summary("another summary did better on later rows", start)
+
+
+class _Evidence:
+    """Compares rules on the era's rows from some `start` on."""
+
+    def __init__(self, era: Era, translator: Translator) -> None:
+        self._rows, self._schema = era.rows, translator.schema
+        self.blend = LABEL_SHARE * era.rows.labels + (1 - LABEL_SHARE) * era.chances
+        self._matched: dict[Boolean, Bools] = {}
+
+    def prefers(self, expr: Boolean, standing: Fitted | None, start: int, needed: float) -> bool:
+        """No rule at all is preferred only to one that the rows since its fit no longer bear out."""
+        if not to_form(expr).size:
+            return standing is None or (expr != standing.expr and self.strength(standing.expr, standing.rows) < 1)
+        is_real = self.strength(expr, start) > CLEAR_LEAD
+        return is_real and (standing is None or self.lead(expr, standing.expr, start) > needed)
+
+    def strength(self, expr: Boolean, start: int) -> float:
+        """By how many standard errors the labels of the rows that it matches differ from the others."""
+        first = self._rows.numbers.searchsorted(start)
+        matched, labels = self._matches(expr)[first:], self._rows.labels[first:]
+        return _correlation(matched, labels, np.ones(len(labels))) * math.sqrt(len(labels))
+
+    def lead(self, expr: Boolean, other: Boolean, start: int, *, on_labels: bool = False) -> float:
+        """In standard errors, which come from the rows that the two judge differently.
+
+        It is the lead in correlation, less charges. If that is no loss, the lead in likelihood may stand in: adding
+        a small group with a rare label hardly moves the correlation.
+        """
+        first = self._rows.numbers.searchsorted(start)
+        targets, weights = (self._rows.labels if on_labels else self.blend)[first:], self._rows.weights[first:]
+        own, theirs = (self._matches(one)[first:] for one in (expr, other))
+        differs, rate = own != theirs, np.average(targets, weights=weights)
+        if not differs.any() or not 0 < rate < 1:
+            return 0.0
+        residuals = (1.0 * own - theirs) * weights * (targets - np.average(targets[differs], weights=weights[differs]))
+        # Half a label is added, lest a few rows that happen to agree be taken for certain.
+        error = (
+            max(_error(residuals, parts) for parts in (len(residuals), STRETCHES))
+            + (1.0 if on_labels else LABEL_SHARE) / 2
+        )
+        worth, their_worth = (
+            _correlation(matched, targets, weights) / WORTH_OF_CONDITION ** to_form(one).size
+            for one, matched in ((expr, own), (other, theirs))
+        )
+        matched = weights @ own
+        in_correlation = (worth - their_worth) * math.sqrt(matched * (weights.sum() - matched) * rate * (1 - rate))
+        (likelihood, log_ratio), (their_likelihood, _) = (_likelihood(one, targets, weights) for one in (own, theirs))
+        in_likelihood = (likelihood - their_likelihood) / log_ratio if in_correlation > 0 < log_ratio else -math.inf
+        return max(in_correlation, in_likelihood) / error
+
+    def _matches(self, expr: Boolean) -> Bools:
+        if expr not in self._matched:
+            self._matched[expr] = self._schema.matches(expr, self._rows.values)
+        return self._matched[expr]
+
+
+def _fit(era: Era, evidence: _Evidence, longest: int, translator: Translator) -> Derivation:
+    """It is not yet canonical, since most are dropped."""
+    rows = era.rows
+    negated = bool(np.average(rows.labels, weights=rows.weights) > MOSTLY_POSITIVE)
+    weights = rows.weights / _excess_variance(rows)
+    hits = weights * (1 - evidence.blend if negated else evidence.blend)
+    found = covering(era.bins, era.codes, hits, weights, longest)
+    terms = [term for tests in found for term in translator.terms(era.bins.conditions(tests))]
+    expr = to_expr(sorted_form(terms, negated))
+    # The search paid only part of the cost, so the labels must show that the rule is no fluke.
+    if evidence.strength(expr, 0) ** 2 > cost_of(era.bins, sum(found, ())):
+        return Derivation(expr, terms, negated)
+    return Derivation(true if 2 * rows.weights @ rows.labels > rows.weights.sum() else false, [])
+
+
+def _excess_variance(rows: KeptRows) -> float:
+    """By thinning and by shocks. A part of the rows feels those less than all do, so only their root is taken."""
+    centred = rows.labels - np.average(rows.labels, weights=rows.weights)
+    if not centred.any():
+        return 1.0
+    independent, shared = (_error(rows.weights * centred, parts) for parts in (len(rows), STRETCHES))
+    return independent * max(independent, shared) / float(rows.weights @ centred**2)
+
+
+def _error(residuals: Floats, parts: int) -> float:
+    """The standard error of their sum, read from this many stretches of them."""
+    sums = np.bincount(np.arange(len(residuals)) * parts // len(residuals), residuals)
+    return float(sums.std() * math.sqrt(len(sums)))
+
+
+def _correlation(matched: Bools, targets: Floats, weights: Floats) -> float:
+    return float(correlation((weights * targets) @ matched, weights @ matched, weights @ targets, weights.sum()))
+
+
+def _likelihood(matched: Bools, targets: Floats, weights: Floats) -> tuple[float, float]:
+    """Its log, with one rate for the matched rows and one for the rest; and the log of the ratio of their odds."""
+    hits, rows = (np.bincount(matched, part, 2) for part in (weights * targets, weights))
+    rates = (hits + 0.01) / (rows + 0.02)
+    return float(hits @ np.log(rates) + (rows - hits) @ np.log1p(-rates)), float(
+        np.diff(np.log(rates / (1 - rates)))[0]
+    )
