@@ -69,6 +69,13 @@ class Learner(ABC):
     def update_changes(self) -> None:  # noqa: B027
         """Bring the counts of the changes up to the last row, if the learner leaves that until they are read."""
 
+    def check_first_rows(self, rows: Any) -> None:  # noqa: B027
+        """Refuse a first frame or dict that the settings do not fit."""
+
+    def take_up_given(self) -> bool:
+        """Start from the user's rule, if there is one and its attributes have now come. Says whether it did."""
+        return False
+
     @abstractmethod
     def review(self, gone: list[Atom]) -> None:
         """Called at fixed row counts: time to move cut points, and to forget values that the schema let go."""

@@ -63,6 +63,8 @@ def learn_row(learner: Learner, x: Instance, label: Any, time: Any = None) -> No
     row = schema.encode_familiar(x)
     new_attributes = schema.check(x) if row is None else {}
     positive = schema.labels.is_positive(label)
+    if not learner.window.rows:
+        learner.check_first_rows(x)
     if schema.declared_nominal:
         warn_of_unmet_nominal(schema, x.keys(), learner.window.rows)
     if row is None:
@@ -97,6 +99,8 @@ def learn_frame(learner: Learner, frame: Any, labels: Any, time: Any = None) -> 
     schema, window, journal = learner.schema, learner.window, learner.journal
     frame, column, time = _without_time_column(frame, time)
     encoder = FrameEncoder(schema, frame)
+    if encoder.rows and not window.rows:
+        learner.check_first_rows(frame)
     seconds, scale = read_times(time, encoder.rows)
     scale, first_event = _agreed_scale(learner, scale), journal.events_logged
     codes, schema.labels = encode_labels(schema.labels, labels, encoder.rows)
@@ -155,8 +159,8 @@ def _agreed_scale(learner: Learner, new: Scale | None) -> Scale | None:
 
 
 def _pause(learner: Learner) -> bool:
-    """Do the periodic work, and say whether the schema released any codes."""
-    gone = []
+    """Do the periodic work, and say whether the schema's codes have changed."""
+    gone, took_up = [], learner.take_up_given()
     if not learner.window.is_refilling:
         gone = review_schema(learner.schema, learner.window, learner.atoms_in_use)
         learner.review(gone)
@@ -164,4 +168,4 @@ def _pause(learner: Learner) -> bool:
         learner.update_timeline()  # before the window loses those rows
     if learner.window.rows % learner.journal.snapshot_stride == 0:
         learner.journal.add_snapshot(learner.snapshot())
-    return bool(gone)
+    return took_up or bool(gone)

@@ -4,8 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from numbers import Integral
+from typing import Any
 
 from stagger_sym._errors import StaggerError
+from stagger_sym._learners.default.given import as_given
 from stagger_sym._learners.default.learner import DefaultLearner
 from stagger_sym._learners.default.memory import MIN_ROWS, Memory
 from stagger_sym._logic.atoms import Value
@@ -21,6 +23,7 @@ class Stagger(Model):
     - `nominal`: the attributes whose numbers are categories.
     - `max_literals`: the most conditions that the rule may have. It gets only those that the rows support.
     - `memory`: how many rows to keep for finding changes and fitting the odds. The default is 32,768.
+    - `rule`: a rule to start from, as `condition` takes it. The search keeps, mends or retracts it.
 
     >>> from stagger_sym.datasets import classic
     >>> stream = classic(rows_per_concept=300, noise=0.05)
@@ -42,10 +45,13 @@ class Stagger(Model):
         *,
         max_literals: int = 40,
         memory: int | None = None,
+        rule: Any = None,
     ) -> None:
         if not isinstance(max_literals, Integral) or max_literals < 1:
             raise StaggerError(f"max_literals must be a whole number of at least 1, not {max_literals!r}")
         if memory is not None and (not isinstance(memory, Integral) or memory < MIN_ROWS):
             raise StaggerError(f"memory must be a whole number of rows, at least {MIN_ROWS}, not {memory!r}")
         kept = Memory(None if memory is None else int(memory))
-        self._learner = DefaultLearner(new_schema(positive, nominal), max_literals=int(max_literals), memory=kept)
+        given = None if rule is None else as_given(rule, max_literals)
+        schema = new_schema(positive, nominal)
+        self._learner = DefaultLearner(schema, max_literals=int(max_literals), given=given, memory=kept)

@@ -183,6 +183,14 @@ class Model:
         record = self._learner.record()
         return search_space(record, None if row is None else past.snapshot_at(record, past.row_at(record, row)))
 
+    def difference_from(self, rule: Any) -> str:
+        """In words, how the learned rule differs from this one, and how each does on the same rows."""
+        from stagger_sym._views.given import difference_from
+        from stagger_sym._views.model_text import ModelText
+
+        record = self._learner.record()
+        return " ".join(difference_from(ModelText(record), bound_to_schema(rule, record.schema)))
+
     def save_report(self, path: str | os.PathLike[str]) -> None:
         """Write one HTML page that works offline: the rule, its changes, and the search over time."""
         from stagger_sym._views.report.page import report_page

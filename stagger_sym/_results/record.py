@@ -195,6 +195,7 @@ class Record:
     watched: Node | None = None  # the tallied characterization whose retraction would be a drift
     settled: Weights | None = None  # the odds for rows whose labels are not coming, unless the concept is sharp
     has_shocks: bool = False  # the rate swings from one stretch of rows to the next by more than chance
+    given: Boolean | None = None  # the rule that the user gave to start from
     segments: tuple[Segment, ...] = ()  # of the rows since the last lasting change, the most useful first
     # Where the concept sums up a risk: the rule of the latest rows, which is then the one that `weights` call so.
     window_rule: Concept | None = None

@@ -21,6 +21,7 @@ from stagger_sym._results.record import Record
 from stagger_sym._results.timeline import Stretch
 from stagger_sym._views.changes import ChangeList, ChangeText, correction, text_of
 from stagger_sym._views.formatting import STATUS_WORDS, WEIGHTS_NOTE, counted, percent, weight
+from stagger_sym._views.given import difference_from_given
 from stagger_sym._views.model_text import ModelText, accuracies
 from stagger_sym._views.rates import RateText
 from stagger_sym._views.search_text import SearchText
@@ -126,7 +127,7 @@ def _table(numbers: list[str], note: str, rows: Iterable[Iterable[str]], last: s
 
 
 def _rule(model: ModelText) -> RenderableType:
-    sentences = [*model.quality(), *model.duration()]
+    sentences = [*model.quality(), *model.duration(), *difference_from_given(model)]
     return section("Rule", Text(model.headline, "bold green"), *map(Text, sentences))
 
 

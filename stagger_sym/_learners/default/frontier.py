@@ -275,8 +275,9 @@ class Mover:
 
 
 def _conjunction(term: Term) -> Boolean:
-    """Canonical, which it is as it stands if no attribute is named twice."""
+    """Canonical, which it is as it stands if no attribute is named twice; unless that would be no conjunction."""
     form = sorted_form([term])
-    if len(form.attributes) == form.size:
-        return to_expr(form)
-    return canonical(to_expr(form), sets=any(atom.relation == "in" for atom in form.atoms))
+    if len(form.attributes) < form.size:
+        merged = to_form(canonical(to_expr(form)))
+        form = merged if len(merged.terms) == 1 and not merged.negated else form
+    return to_expr(form)

@@ -97,12 +97,13 @@ class Inquiry:
 
     def _refine(self, watching: bool) -> Finding:
         rule, is_infant = self._rule, self._age < INFANCY
-        if self._now < rule.next_search and not is_infant:
+        is_given = rule.expr == rule.given  # a few rows cannot tell against the user's rule
+        if is_given if is_infant else self._now < rule.next_search:
             return Finding("undecided")
         (best, *others), held = self._search_tenure()
         gain = best.score - held.score
-        if rule.first_held < rule.since and self._age < YOUTH:
-            gain -= held.cost  # a rule that recurred was paid for when it first held
+        if (is_given or rule.first_held < rule.since) and self._age < YOUTH:
+            gain -= held.cost  # it was not fitted to these rows
         is_constant = not len(best.conditions) + len(held.conditions)
         expr = self._searcher.express(best) if is_constant or gain > (1e-6 if is_infant else LEAST_GAIN) else None
         expr = None if expr == rule.expr else expr
@@ -228,6 +229,7 @@ class Inquiry:
 
     def _search_tenure(self) -> tuple[list[Candidate], Candidate]:
         familiar = [old.expr for old in self._rule.earlier[-1:] if self._age < YOUTH]
+        familiar += [] if self._rule.given is None else [self._rule.given]
         return self._searcher.search(self._since, self._rule.expr, familiar, self._take_turn())
 
     @property

@@ -14,7 +14,8 @@ from stagger_sym._changes.accounts import Dated
 from stagger_sym._changes.verdict import Standing
 from stagger_sym._data.arrays import UNLABELLED, Floats, LabelCodes
 from stagger_sym._evidence import Counts
-from stagger_sym._learners.default.frontier import Frontier, Mover
+from stagger_sym._learners.default import given
+from stagger_sym._learners.default.frontier import Derivation, Frontier, Mover
 from stagger_sym._learners.default.inquiry import SUSPICION, Finding, Inquiry
 from stagger_sym._learners.default.memory import Memory
 from stagger_sym._learners.default.recent import Recent
@@ -62,6 +63,7 @@ class DefaultLearner(Learner):
     pauses_per_doubling = 32
 
     max_literals: int = 40
+    given: Boolean | None = None  # the user's rule to start from, as it was written
     memory: Memory = field(default_factory=Memory)
     rule: Rule = field(default_factory=lambda: Rule(next_allowed=-ROWS_PER_INQUIRY * SAVED_INQUIRIES))
     frontier: Frontier = field(default_factory=Frontier)
@@ -99,6 +101,24 @@ class DefaultLearner(Learner):
             with self.predictor.without_last_label():
                 return self.explain(row)
         return self.scanner.settled.parts(row, self.translator).explanation()
+
+    def check_first_rows(self, rows: Any) -> None:
+        if self.given is not None:
+            given.check_first_rows(self.given, rows)
+
+    def take_up_given(self) -> bool:
+        rule, now = self.rule, self.window.rows
+        if self.given is None or now > given.FIRST_ROWS:
+            return False
+        if now == given.FIRST_ROWS:
+            given.warn_of_unmet(self.given, self.schema, self.window)
+        if rule.given is not None or (expr := given.in_schema(self.given, self.schema)) is None:
+            return False
+        rule.given = expr
+        rule.adopt(expr)
+        self._mover().establish(Derivation(expr, *to_form(expr)))
+        self._install(Recent(self.window, self.translator), {expr: 1.0})
+        return True
 
     def review(self, gone: list[Atom]) -> None:
         factors, rows = self.predictor.factors, self.window.rows
@@ -170,6 +190,7 @@ class DefaultLearner(Learner):
         )
         return {
             "settings": {"max_literals": self.max_literals, "memory": self.memory.size},
+            "given": self.given if rule.given is None else rule.given,
             "since": rule.since,
             "first_held": rule.first_held,
             "steady_since": rule.steady_since,
@@ -189,7 +210,9 @@ class DefaultLearner(Learner):
     def from_record(cls, record: Record) -> Self:
         settings: dict[str, Any] = record.settings
         memory = Memory(settings.get("memory"))
-        learner = cls(**cls.shared_fields(record), max_literals=settings["max_literals"], memory=memory)
+        learner = cls(
+            **cls.shared_fields(record), max_literals=settings["max_literals"], given=record.given, memory=memory
+        )
         if record.rows:
             learner._rebuild(_with_window_rule(record))
         if record.window_rule:
@@ -198,6 +221,7 @@ class DefaultLearner(Learner):
 
     def atoms_in_use(self) -> Iterable[Atom]:
         told = [expr for change in self.journal.changes[-MAX_EARLIER:] for expr in (change.before.expr, change.moved)]
+        told.append(self.rule.given)
         exprs = [*self.predictor.rules, *self.scanner.found.wheres, *(expr for expr in told if expr is not None)]
         own = {atom for expr in exprs for atom in to_form(expr).atoms}
         return {*super().atoms_in_use(), *own, *self.scanner.settled.listed_values(self.translator)}
@@ -326,14 +350,16 @@ class DefaultLearner(Learner):
         rule.suspected = None if is_settled else rule.suspected
         rule.prune_rivals(trust)
         mover.set_rivals([rival.expr for rival in rule.rivals if to_form(rival.expr).size], searcher.derivation)
-        counts = recent.counts(rule.expr, max(rule.steady_since, recent.start), rule.suspected)
-        predictor.install(
-            self.translator, rule.predictors(recent, counts, trust), len(rule.earlier), self.frontier.term_exprs
-        )
+        self._install(recent, trust)
         price = ROWS_PER_INQUIRY if self._may_be_sharp else ROWS_PER_SUMMARY
         rule.next_allowed = max(rule.next_allowed, now - ROWS_PER_INQUIRY * SAVED_INQUIRIES) + price
         due, watchful = inquiry.next_look()
         self._set_alarm(due, watchful=watchful, reset=is_settled)
+
+    def _install(self, recent: Recent, trust: dict[Boolean, float]) -> None:
+        rule, terms = self.rule, self.frontier.term_exprs
+        counts = recent.counts(rule.expr, max(rule.steady_since, recent.start), rule.suspected)
+        self.predictor.install(self.translator, rule.predictors(recent, counts, trust), len(rule.earlier), terms)
 
     def _set_alarm(self, due: int, *, watchful: bool, reset: bool) -> None:
         hazard = self.rule.hazard(self.window.rows)

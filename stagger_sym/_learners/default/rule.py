@@ -10,6 +10,7 @@ from sympy.logic.boolalg import Boolean
 
 from stagger_sym._evidence import Counts
 from stagger_sym._learners.default.recent import Recent
+from stagger_sym._logic.forms import to_form
 from stagger_sym._results.record import EarlierConcept, Record
 from stagger_sym._search.lineage import Node
 from stagger_sym._weights.predictor import Odds, TrustedRule
@@ -51,6 +52,7 @@ class Rule:
     rivals: list[Rival] = field(default_factory=list)
     leader: Rival | None = None  # the rival that explains the recent errors best, and seeds the next search
     earlier: list[EarlierConcept] = field(default_factory=list)
+    given: Boolean | None = None  # the user's rule, once it has been taken up
     drifts: int = 0
     searches: int = 0
     failed_searches: int = 0
@@ -71,6 +73,9 @@ class Rule:
             noise_id=latest.id if latest and is_noisy else 0,
             rivals=[Rival(node.expr, max(node.born, record.since)) for node in rivals],
             earlier=list(record.earlier),
+            given=record.given
+            if record.given is not None and set(to_form(record.given).attributes) <= record.schema.index.keys()
+            else None,
             drifts=record.journal.changes_dropped + lasting,
         )
 

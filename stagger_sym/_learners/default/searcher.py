@@ -17,6 +17,7 @@ from stagger_sym._logic.forms import Form, to_expr, to_form
 from stagger_sym._search.backtracking import Backtracker, Draft, Retraction
 from stagger_sym._search.climb import MAX_TERMS, Stock, climb, goal_of, lay_out, read_out
 from stagger_sym._search.lineage import Lineage, Node
+from stagger_sym._search.sets import Sets
 from stagger_sym._search.terms import MAX_TERM_LENGTH
 from stagger_sym._search.translation import is_negated
 
@@ -43,12 +44,14 @@ class Searcher:
         Besides what stands of the concept, it climbs from `leader`, if that is a rival, and from nothing.
         `turn` rotates the polarity and the boldness of the fresh start.
         """
-        recent, concept, flatten = self._recent, self._concept, self._recent.translator.flatten
+        recent, concept, sets = self._recent, self._concept, Sets()
         positive, nodes = recent.positive(start), list(dict.fromkeys([*self._parts, *self._stock]))
         majority = bool(2 * np.count_nonzero(positive) > len(positive))
         rivals = [leader] if concept is None or leader != concept.expr else []
-        conditions = flatten([*(node.expr for node in nodes), *rivals])
-        table, terms = lay_out(recent.window.values, start, recent.now, self._kinds, conditions, flatten(familiar))
+        given = [*(node.expr for node in nodes), *rivals], familiar
+        conditions = (sets.folded(recent.translator.flatten(exprs)) for exprs in given)
+        table, terms = lay_out(recent.window.values, start, recent.now, self._kinds, *conditions)
+        sets.fill_in(table, recent.window.values, start, recent.now)
         known, goals = (
             dict(zip(nodes, terms, strict=False)),
             [goal_of(one, self._max_literals) for one in (positive, ~positive)],
@@ -57,7 +60,8 @@ class Searcher:
 
         def candidate(draft: Draft) -> Candidate:
             conditions, score, cost = read_out(table, goals[draft.negated], draft.terms)
-            return Candidate(conditions, draft.negated if len(conditions) else majority, score, cost, draft.retractions)
+            negated = draft.negated if len(conditions) else majority
+            return Candidate(sets.unfolded(conditions), negated, score, cost, draft.retractions)
 
         def climbed(draft: Draft, stock: list[Node], bold: bool) -> Draft:
             usable = (node for node in stock if node not in draft.retractions)
@@ -89,9 +93,9 @@ class Searcher:
         expr = exact = true if candidate.negated else false
         try:
             if len(candidate.conditions):
-                expr = exact = canonical(to_expr(translator.form(candidate.conditions, candidate.negated)), sets=False)
+                expr = exact = canonical(to_expr(translator.form(candidate.conditions, candidate.negated)))
             if _negates_a_threshold(to_form(expr)):
-                expr = shortened(expr, self._seen, sets=False)
+                expr = shortened(expr, self._seen)
         except TooComplexError:
             return None
         if not fits(to_form(expr), self._max_literals):

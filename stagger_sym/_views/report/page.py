@@ -13,6 +13,7 @@ from stagger_sym._results.record import Record
 from stagger_sym._views.changes import ChangeList, ChangeText
 from stagger_sym._views.dates import row_range
 from stagger_sym._views.formatting import STATUS_WORDS, clipped, counted, percent, rounded_percent
+from stagger_sym._views.given import difference_from_given
 from stagger_sym._views.model_text import ModelText, accuracies
 from stagger_sym._views.rates import RateText
 from stagger_sym._views.report import charts
@@ -43,6 +44,7 @@ def report_page(record: Record) -> str:
     return page.render(
         record=record,
         model=model,
+        given=difference_from_given(model),
         changes=changes,
         numbers=numbers,
         max_detailed=_detailed(changes),

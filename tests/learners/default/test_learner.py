@@ -24,7 +24,7 @@ def test_every_characterization_is_canonical_and_on_the_frontier_once(taught):
     model = taught(stream.frame, stream.labels)
     assert nx.is_directed_acyclic_graph(model.lineage)
     assert {operator for *_, operator in model.lineage.edges(data="operator")} == {"AND", "OR", "NOT"}
-    assert all(canonical(node.expr, sets=False) == node.expr for node in model.lineage)
+    assert all(canonical(node.expr) == node.expr for node in model.lineage)
     frontier = [item.expr for item in model.characterizations]
     assert len(frontier) == len(set(frontier))
     assert {move.kind for move in model.history.moves} == {"propose", "establish", "prune", "retract"}
