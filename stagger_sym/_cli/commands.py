@@ -1,5 +1,6 @@
 """The commands."""
 
+import math
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
 
@@ -8,6 +9,7 @@ from typer import Option
 
 from stagger_sym._cli.flags import DateOrder, Decimal, Encoding, File, Key, ModelFile, Paper, Report
 from stagger_sym._cli.learn import learn
+from stagger_sym._cli.messages import UsageError
 from stagger_sym._cli.questions import check, compare
 
 if TYPE_CHECKING:
@@ -71,6 +73,8 @@ def predict(
     from stagger_sym._files.table import Spelling
     from stagger_sym._jobs.predict import predict_file
 
+    if math.isnan(threshold):  # older versions of Typer find it within any range
+        raise UsageError("--threshold takes a number from 0 to 1")
     predict_file(model, file, output, threshold, Spelling(encoding, decimal, date_order))
 
 

@@ -6,6 +6,8 @@ from typing import Annotated, Literal
 import typer
 from typer import Argument, Option
 
+from stagger_sym._cli.messages import UsageError
+
 COLUMNS, READING, OUTPUT = "Columns", "Reading the file", "Output"
 
 
@@ -23,7 +25,7 @@ def refuse(mistakes: dict[str, bool]) -> None:
     """Given each message, and whether it applies."""
     for message, applies in mistakes.items():
         if applies:
-            raise typer.TyperException(message)
+            raise UsageError(message)
 
 
 File = Annotated[

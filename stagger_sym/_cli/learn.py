@@ -4,11 +4,11 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Annotated, Literal
 
-import typer
 from typer import Option
 
 from stagger_sym._cli import flags
 from stagger_sym._cli.flags import OUTPUT, column, switch
+from stagger_sym._cli.messages import UsageError
 
 _RESUMING, _KEYS = "Going on", "Many streams"
 _DASH = Path("-")
@@ -139,4 +139,4 @@ def _rows_or_auto(text: str) -> int | Literal["auto"]:
     with suppress(ValueError):
         if int(text) >= 0:
             return int(text)
-    raise typer.TyperException(f"--skip takes a number of rows, or auto, not {text!r}")
+    raise UsageError(f"--skip takes a number of rows, or auto, not {text!r}")

@@ -10,6 +10,7 @@ import sys
 import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from typing import Any
 
 import typer
 
@@ -17,6 +18,8 @@ from stagger_sym._errors import Argument, StaggerError, StaggerWarning, parts_of
 
 # Shells report a process that a signal ended as this plus the signal's number.
 SIGNALLED = 128
+# Typer exports this class of Click's only through its subclass.
+UsageError: Any = typer.BadParameter.__base__
 
 
 def say(line: str) -> None:
@@ -66,7 +69,7 @@ def exit_status(command: Callable[[], int | None]) -> int:
     try:
         status = command() or 0
         sys.stdout.flush()
-    except typer.TyperException as error:
+    except UsageError as error:
         say(f"error: {error.format_message().rstrip('.')} (see --help)")
         return 2
     except (StaggerError, OSError, KeyboardInterrupt, typer.Abort) as error:

@@ -123,18 +123,20 @@ def _polars_categories(series: pl.Series) -> Categories:
         return Categories(series.cast(pl.UInt8).fill_null(2).to_numpy(), [False, True])
     if series.dtype == pl.String:
         series = series.cast(pl.Categorical(pl.Categories.random()))
-        distinct = series.dtype.categories.to_series()  # type: ignore[attr-defined]
+        unique = series.unique(maintain_order=True)
+        values, order = unique.to_list(), np.argsort(unique.to_physical().to_numpy()).tolist()
+        distinct = [values[at] for at in order if values[at] is not None]
     elif isinstance(series.dtype, pl.Enum):
-        distinct = series.dtype.categories
+        distinct = series.dtype.categories.to_list()
     elif isinstance(series.dtype, pl.Categorical):
-        distinct = series.unique().drop_nulls().cast(pl.String)
+        distinct = series.unique().drop_nulls().to_list()
         series = series.cast(pl.Enum(distinct))
     else:
         return _python_categories(series.to_list())
     positions = series.to_physical()
     if positions.has_nulls():  # filling wakes Polars' threads, even with nothing to fill
         positions = positions.fill_null(len(distinct))
-    return Categories(positions.to_numpy().astype(np.min_scalar_type(len(distinct))), distinct.to_list())
+    return Categories(positions.to_numpy().astype(np.min_scalar_type(len(distinct))), distinct)
 
 
 def _whole_number_categories(cells: np.ndarray) -> Categories:

@@ -25,7 +25,7 @@ ALIKE = 0.7
 
 def warn_of_another_index(frame: Any, labels: Any, stacklevel: int = 5) -> None:
     frame = nw.to_native(frame, pass_through=True)
-    if is_pandas_like_dataframe(frame) and is_pandas_like_series(labels) and not frame.index.equals(labels.index):
+    if is_pandas_like_series(labels) and is_pandas_like_dataframe(frame) and not frame.index.equals(labels.index):
         _warn(
             "the labels' index is not the frame's, and they are paired by position; "
             "pass labels.loc[frame.index] to pair them by index, or labels.to_numpy() if position is meant",

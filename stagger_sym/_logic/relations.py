@@ -123,7 +123,11 @@ def from_sympy(expr: Basic) -> Boolean:
         return expr
     if isinstance(expr, Symbol):
         return Atom(expr.name, "=", True)
-    if isinstance(expr, BooleanFunction):
+    if isinstance(expr, Contains) and isinstance(expr.args[1], FiniteSet):
+        return one_of(_column(expr.args[0]), list(map(_value, expr.args[1].args)))
+    if isinstance(expr, Contains) and isinstance(expr.args[1], Interval):
+        return from_sympy(expr.args[1].as_relational(expr.args[0]))
+    if isinstance(expr, BooleanFunction):  # in SymPy 1.12, Contains is one too
         inner = expr.func(*map(from_sympy, expr.args))
         return inner if isinstance(expr, And | Or | Not) or not inner.args else inner.to_nnf(simplify=False)
     if isinstance(expr, Rel):
@@ -131,10 +135,6 @@ def from_sympy(expr: Basic) -> Boolean:
         return compared(_column(relation.lhs), relation.rel_op, _value(relation.rhs))
     if isinstance(expr, Missing):
         return Atom(_column(expr.args[0]), "missing")
-    if isinstance(expr, Contains) and isinstance(expr.args[1], FiniteSet):
-        return one_of(_column(expr.args[0]), list(map(_value, expr.args[1].args)))
-    if isinstance(expr, Contains) and isinstance(expr.args[1], Interval):
-        return from_sympy(expr.args[1].as_relational(expr.args[0]))
     raise StaggerError(f"{expr} is not a condition: it must compare symbols with values")
 
 

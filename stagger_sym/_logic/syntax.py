@@ -26,7 +26,7 @@ def parsed(text: str) -> Boolean:
         raise StaggerError("the condition is empty")
     try:
         return _expr(sqlglot.parse_one(as_sql(text), dialect="sqlite", into=exp.Condition))
-    except sqlglot.errors.SqlglotError:
+    except (sqlglot.errors.SqlglotError, RecursionError):
         problem = _FORM
     except StaggerError as error:
         problem = str(error)

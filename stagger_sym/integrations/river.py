@@ -126,8 +126,8 @@ class StaggerClassifier(base.MiniBatchClassifier):
         seen = [label for label in (labels.negative_seen, labels.positive_seen) if label is not None]
         known = seen or [labels.named]
         if labels.negatives_lumped:
-            others = {label: count for label, count in self._counts.items() if not labels.is_positive(label)}
-            others = others or {labels.negative_seen: 1}
+            counts = {label: count for label, count in self._counts.items() if not labels.is_positive(label)}
+            others = counts or {labels.negative_seen: 1}
             rows = sum(others.values())
             rest = negative if labels.positive_seen is not None else negative + positive
             offered = {label: rest * count / rows for label, count in others.items()}
