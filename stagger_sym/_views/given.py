@@ -47,7 +47,7 @@ def _edits(model: ModelText, yours: Boolean, learned: Boolean) -> list[str]:
     old, new = ([to_expr(Form((term,))) for term in to_form(rule).terms] for rule in (yours, learned))
     pairs = sorted(
         ((was, now) for was in old for now in new),
-        key=lambda pair: (not equivalent(*pair, model.seen), -_shared(*pair)),
+        key=lambda pair: (not equivalent(pair[0], pair[1], model.seen), -_shared(*pair)),
     )
     edits, part = [], "the exception " * to_form(yours).negated
     for was, now in pairs:

@@ -100,8 +100,9 @@ class Searcher:
             return None
         if not fits(to_form(expr), self._max_literals):
             return None
-        is_rewritten = expr != exact or is_negated(expr) != candidate.negated
-        self._reached[expr] = candidate._replace(conditions=translator.flatten([expr])) if is_rewritten else candidate
+        if expr != exact or is_negated(expr) != candidate.negated:
+            candidate = candidate._replace(conditions=translator.flatten([expr]), negated=is_negated(expr))
+        self._reached[expr] = candidate
         return expr
 
     def derivation(self, expr: Boolean) -> Derivation:
