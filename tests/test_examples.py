@@ -15,6 +15,7 @@ EXPECTED = {
     "search_space": ("1.svg: color is red and shape is squarish", ["report.html", "search-space-3.svg"]),
     "one_rule_per_key": ("shop 4, shop 5: color is green or shape is circle", ["shops.json"]),
     "two_periods": ("32.2% of 28,293 rows (2013-07) to 33.5% of 27,020", []),
+    "own_rule": ("changes “hour >= 12 and origin is EWR” to “", []),
     "phishing": ("empty_server_form_handler", ["phishing.html"]),
 }
 

@@ -13,6 +13,9 @@ from stagger_sym._cli.messages import UsageError
 _RESUMING, _KEYS = "Going on", "Many streams"
 _DASH = Path("-")
 
+_Rule = Annotated[
+    str | None, Option(metavar="CONDITION", help="Start from your own rule, and be told how the learned one differs.")
+]
 _Memory = Annotated[int | None, Option(metavar="ROWS", help="How many rows to keep. The default is 32,768.")]
 _Save = Annotated[
     Path | None, Option(metavar="MODEL", help="Save the model, with checkpoints on the way.", rich_help_panel=OUTPUT)
@@ -57,6 +60,7 @@ def learn(
     positive: flags.Positive = None,
     label: flags.Label = None,
     paper: flags.Paper = False,
+    rule: _Rule = None,
     memory: _Memory = None,
     time: flags.Time = None,
     use: flags.Use = None,
@@ -90,6 +94,7 @@ def learn(
                 label is not None and (target, positive) != (None, None)
             ),
             "--memory is for the default learner, so it cannot go with --paper": paper and memory is not None,
+            "--rule is for the default learner, so it cannot go with --paper": paper and rule is not None,
             "--json has standard output, so --predictions needs the name of a file": json and predictions == _DASH,
             "standard output is taken, so --events needs the name of a file": (
                 events == _DASH and (json or predictions == _DASH)
@@ -118,6 +123,7 @@ def learn(
         calendar=calendar,
         spelling=Spelling(encoding, decimal, date_order),
         paper=paper,
+        rule=rule,
         memory=memory,
         resume=resume,
         skip=None if skip is None else _rows_or_auto(skip),

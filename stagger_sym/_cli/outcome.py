@@ -8,11 +8,12 @@ from typing import Any
 from stagger_sym._files.names import listing
 from stagger_sym._jobs.checks import schemas_of
 from stagger_sym._jobs.learn import Run
-from stagger_sym._jobs.training import NO_KEY, Trainer
+from stagger_sym._jobs.training import NO_KEY, Trainer, record_of
 from stagger_sym._models.keyed import KeyedModels, each_model, source_of
 from stagger_sym._views.changes import change_json
 from stagger_sym._views.formatting import counted
-from stagger_sym._views.model_text import rule_json
+from stagger_sym._views.given import difference_from_given
+from stagger_sym._views.model_text import ModelText, rule_json
 from stagger_sym._views.segments import segment_json
 
 LISTED_COLUMNS = 5
@@ -76,7 +77,12 @@ def as_json(trainer: Trainer) -> dict[str, Any]:
 def _of_key(trainer: Trainer, key: str) -> dict[str, Any]:
     model = trainer.model(key)
     changes = [change_json(change, source_of(model)) for change in model.changes]
-    found = {"rule_rates": rule_json(model.concept), "segments": list(map(segment_json, model.segments))}
+    found: dict[str, Any] = {
+        "rule_rates": rule_json(model.concept),
+        "segments": list(map(segment_json, model.segments)),
+    }
+    if (record := record_of(model)).given is not None:
+        found["difference"] = " ".join(difference_from_given(ModelText(record)))
     return {**_figures(trainer, [key]), "rule": str(model.concept), **found, "changes": changes}
 
 

@@ -82,6 +82,8 @@ def _checked_batch(models: KeyedModels, frame: Any, target: str, by: str, time: 
     attributes = frame[:, [at for at, name in enumerate(columns) if name not in (target, by, time)]]
     known = {item.name: item for schema in schemas for item in schema.attributes if item.kind != "ignored"}
     FrameEncoder(Schema(declared_nominal=schemas[0].declared_nominal, attributes=list(known.values())), attributes)
+    if not models and len(frame):
+        models._fresh()._learner.check_first_rows(attributes)
     codes, _ = encode_labels(known_labels(schemas), columns[target], len(frame))
     labels, keys = to_categories(target, columns[target]), to_categories(by, columns[by])
     if not keys.present().all():

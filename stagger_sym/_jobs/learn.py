@@ -15,6 +15,7 @@ from stagger_sym._jobs.checks import check_labels, positive_looks_misspelt, sign
 from stagger_sym._jobs.cluster import ClusterTrainer, connected
 from stagger_sym._jobs.options import Options, starting_models
 from stagger_sym._jobs.outputs import STANDARD_OUTPUT
+from stagger_sym._jobs.own_rule import own_rule
 from stagger_sym._jobs.place import Place
 from stagger_sym._jobs.predictions import PredictionWriter, holds_predictions, writing_predictions
 from stagger_sym._jobs.reading import open_table
@@ -31,6 +32,7 @@ class Run:
         self.models = starting_models(options) if models is None else models
         self.trainer = Trainer(self.models)
         self.table = open_table(options, self.models)
+        self._rule = own_rule(options, self.models, self.table)
         source = source_of(self.models)
         # A pipe may never end, so it is sorted only when that is asked for.
         sort = options.sort or (source.sort and "time" in self.table.reading.roles and not self.table.live)
@@ -80,7 +82,7 @@ class Run:
         options, table, place = self.options, self.table, self.place
         live = table.live and not place.is_sorted
         with closing(place.batches()) as read:
-            batches = self._awaited(read)
+            batches = self._awaited(self._rule.watched(read) if self._rule else read)
             if not options.is_distributed:
                 yield from self.trainer.steps(batches, live=live)
                 return

@@ -26,6 +26,7 @@ from stagger_sym._models.paper import PaperStagger
 @dataclass(frozen=True)
 class Options(Input):
     paper: bool = False
+    rule: str | None = None
     memory: int | None = None
     resume: Path | None = None
     skip: Skip = None
@@ -60,7 +61,7 @@ def starting_models(options: Options) -> Model | KeyedModels:
         _check_resumed(options, models)
     else:
         positive = None if options.positive is None else tidy_label(options.positive)
-        model = PaperStagger(positive) if options.paper else Stagger(positive, memory=options.memory)
+        model = PaperStagger(positive) if options.paper else Stagger(positive, memory=options.memory, rule=options.rule)
         models = model if options.by is None else KeyedModels(model)
     if options.is_distributed and not isinstance(models, KeyedModels):
         raise StaggerError("--workers and --scheduler need --by: one stream is learned in order, by one process")

@@ -11,10 +11,12 @@ from pathlib import Path
 from typing import Any
 
 import msgspec
+from sympy.logic.boolalg import Boolean
 
 from stagger_sym._errors import StaggerError
 from stagger_sym._files import codec
 from stagger_sym._files.atomic import write_atomically
+from stagger_sym._learners.default.learner import DefaultLearner
 from stagger_sym._models.default import Stagger
 from stagger_sym._models.loading import from_bytes
 from stagger_sym._models.model import Model
@@ -169,6 +171,15 @@ def declare_nominal(models: Model | KeyedModels, names: Collection[str]) -> None
         schema.declared_nominal = sorted({*schema.declared_nominal, *names})
     if isinstance(models, KeyedModels):
         models._template = members[0].__getstate__()
+
+
+def start_from(models: Model | KeyedModels, rule: Boolean) -> None:
+    """Replace the rule that was given to models which have learned nothing yet."""
+    model = each_model(models)[0]
+    assert isinstance(model._learner, DefaultLearner)
+    model._learner.given = rule
+    if isinstance(models, KeyedModels):
+        models._template = model.__getstate__()
 
 
 def source_of(models: Model | KeyedModels) -> Source:

@@ -8,6 +8,7 @@ from stagger_sym._results.markup import block, paragraphs, table
 from stagger_sym._results.record import Record
 from stagger_sym._views.changes import ChangeList
 from stagger_sym._views.formatting import STATUS_WORDS
+from stagger_sym._views.given import difference_from_given
 from stagger_sym._views.model_text import ModelText
 from stagger_sym._views.search_text import SearchText
 from stagger_sym._views.segments import segments_note
@@ -31,6 +32,8 @@ def model_html(record: Record) -> str:
     model = ModelText(record)
     view: Template = Template(_VIEW, autoescape=True)
     parts, search = [view.render(model=model, changes=ChangeList(model))], SearchText(model)
+    if given := difference_from_given(model):
+        parts.append(paragraphs([" ".join(given)]))
     if record.segments:
         parts += [table([segment._cells() for segment in record.segments]), paragraphs([segments_note(model)])]
     headings = "strongest characterizations", "status", "LS", "LN"

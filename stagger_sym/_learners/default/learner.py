@@ -102,15 +102,20 @@ class DefaultLearner(Learner):
                 return self.explain(row)
         return self.scanner.settled.parts(row, self.translator).explanation()
 
+    @property
+    def _is_fed_by_a_job(self) -> bool:
+        """A job checks the user's rule against its whole input, of which this model may see only one key's rows."""
+        return self.journal.source.target is not None
+
     def check_first_rows(self, rows: Any) -> None:
-        if self.given is not None:
+        if self.given is not None and not self._is_fed_by_a_job:
             given.check_first_rows(self.given, rows)
 
     def take_up_given(self) -> bool:
         rule, now = self.rule, self.window.rows
         if self.given is None or now > given.FIRST_ROWS:
             return False
-        if now == given.FIRST_ROWS:
+        if now == given.FIRST_ROWS and not self._is_fed_by_a_job:
             given.warn_of_unmet(self.given, self.schema, self.window)
         if rule.given is not None or (expr := given.in_schema(self.given, self.schema)) is None:
             return False
