@@ -1,4 +1,4 @@
-"""Peak memory and time of `stagger-sym learn` as the file grows: python benchmarks/memory.py [--rows N...]"""
+"""Peak memory of `stagger-sym learn` as the file grows: python benchmarks/memory.py [--rows N...]"""
 
 from __future__ import annotations
 
@@ -8,8 +8,8 @@ from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
 import polars as pl
-from peer_tables import markdown
-from processes import learn
+from printing import print_table
+from processes import Python
 from streams import long_stream
 
 
@@ -28,11 +28,9 @@ def main() -> None:
             # A child's peak starts from its parent's size, so the rows are made elsewhere.
             with ProcessPoolExecutor(1) as process:
                 process.submit(write, path, rows).result()
-            cost = learn(path, "--target", "label", "--save", Path(folder, "model.json"))
-            table.append(
-                [f"{rows:,}", f"{path.stat().st_size / 1e6:.0f}", f"{cost.peak_mb:.0f}", f"{cost.seconds:.1f}"]
-            )
-    print(markdown(["rows", "file, MB", "peak memory, MB", "seconds"], table))
+            cost = Python().learn(path, "--save", Path(folder, "model.json"))
+            table.append([f"{rows:,}", f"{path.stat().st_size / 1e6:.0f}", f"{cost.peak_mb:.0f}"])
+    print_table(["rows", "file, MB", "peak memory, MB"], table)
 
 
 if __name__ == "__main__":

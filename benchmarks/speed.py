@@ -1,7 +1,6 @@
-"""Speed beside river and Vowpal Wabbit on the million-row stream: python benchmarks/speed.py [--only PART...]
+"""Processor time beside the peers and another checkout: python benchmarks/speed.py DATA [--beside PYTHON]
 
-Times are by the clock. Each is the median of a few rounds in which the rivals take turns, so that a busy spell on
-the machine slows them all. Every round of ours starts with SymPy's caches as a new process would have them.
+Each of our figures comes from a new process. With several rounds the rivals take turns, and the median counts.
 """
 
 from __future__ import annotations
@@ -9,147 +8,154 @@ from __future__ import annotations
 import argparse
 import tempfile
 import time
-from collections.abc import Callable
-from concurrent.futures import ProcessPoolExecutor
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
 from functools import partial
-from itertools import islice
 from pathlib import Path
 from statistics import median
-from typing import Any
 
-import numpy as np
 import polars as pl
-from peer_learners.wabbit import lines
-from peer_tables import markdown
-from processes import python
-from river import forest, tree
-from streams import long_stream
+import tables
+from peer_learners.boosting import retrained
+from printing import print_table, rounded
+from processes import Python, add_beside, checkouts, learning
+from streams import as_numbers, long_stream
 
-from stagger_sym import Stagger, datasets
+from stagger_sym import datasets
 from stagger_sym.datasets import Stream
 
-# The forest would take a quarter of an hour over the whole stream, so its rate is taken on the first rows.
-FOREST_SHARE = 0.04
-ROWS_AT_A_TIME = 10_000
-WIDTHS = 10, 30, 100, 300, 1000
+# Dicts and saved models are measured on the start of the long stream. These rows are enough to fill the memory.
+FIRST_ROWS = 200_000
+WIDTHS, WIDE_ROWS = (999, 3333, 9999), 2000
+TIMED = Path(__file__).with_name("timed.py")
 WABBIT = "import sys, vowpalwabbit; vowpalwabbit.Workspace(arg_list=sys.argv[1:]).finish()"
 
-# Returns the microseconds that a row took.
-Contender = Callable[[], float]
+Line = list[str]
 
 
-def numeric_stream(rows: int) -> Stream:
-    """The same stream with each value spread over an interval, so that the rules are on thresholds."""
-    stream, random = long_stream(rows), np.random.default_rng(0)
-    codes = stream.frame.select(pl.all().str.slice(1).cast(pl.Float64))
-    frame = pl.DataFrame(codes.to_numpy() + random.random(codes.shape), codes.columns)
-    return Stream(frame, stream.labels, stream.truth, ())
+@dataclass
+class Race:
+    data: Path
+    scratch: Path
+    pythons: dict[str, Python]
+    rows: int
+    rounds: int
+
+    def __post_init__(self) -> None:
+        """Rows that load the kernels before the timing starts: nominal and numeric, with no rule of those timed."""
+        stream = datasets.random_dnf(3000, concepts=2, noise=0.2, seed=1)
+        mixed = stream.frame[:, :10].hstack(as_numbers(stream).frame[:, 10:])
+        self.warm_up = self.written(tables.Run(mixed, stream.labels), "warm-up.parquet")
+
+    def written(self, rows: Stream | tables.Run, name: str = "rows.parquet") -> Path:
+        path, table = self.scratch / name, rows.frame.with_columns(label=rows.labels)
+        (table.write_csv if path.suffix == ".csv" else table.write_parquet)(path)
+        return path
+
+    def timed(self, way: str, file: Path, python: Python) -> float:
+        return float(python.run(TIMED, way, self.warm_up, file).printed)
+
+    def line(self, what: str, ours: Callable[[Python], float], peers: dict[str, Callable[[], float]]) -> Line:
+        rivals = {name: partial(ours, python) for name, python in self.pythons.items()} | peers
+        taken = [[rival() for rival in rivals.values()] for _ in range(self.rounds)]
+        shown = {name: rounded(median(one), 3) for name, one in zip(rivals, zip(*taken, strict=True), strict=True)}
+        return [what, *map(shown.get, self.pythons), "; ".join(f"{name} {shown[name]}" for name in peers)]
 
 
-def _warm_up() -> None:
-    """Load the kernels, on rows that share no rule with those timed."""
-    stream = datasets.classic(500, noise=0.1)
-    Stagger().test_then_train(stream.frame, stream.labels)
-
-
-def on_a_frame(make: Callable[[], Stream]) -> float:
-    _warm_up()
-    stream = make()
-    start = time.perf_counter()
-    Stagger().test_then_train(stream.frame, stream.labels)
-    return 1e6 * (time.perf_counter() - start) / len(stream)
-
-
-def on_dicts(make: Callable[[], Stream], new_model: Callable[[list[str] | None], Any], share: float = 1.0) -> float:
-    _warm_up()
-    stream, seconds = make(), 0.0
-    model = new_model(stream.frame.select(pl.col(pl.String)).columns or None)
-    rows = islice(stream, int(len(stream) * share))
-    while batch := list(islice(rows, ROWS_AT_A_TIME)):
-        start = time.perf_counter()
-        for x, y in batch:
-            model.predict_one(x)
-            model.learn_one(x, y)
-        seconds += time.perf_counter() - start
-    return 1e6 * seconds / int(len(stream) * share)
-
-
-def _stagger(_nominal: list[str] | None) -> Stagger:
-    return Stagger()
-
-
-def _tree(nominal: list[str] | None) -> tree.HoeffdingTreeClassifier:
-    return tree.HoeffdingTreeClassifier(nominal_attributes=nominal)
-
-
-def _forest(nominal: list[str] | None) -> forest.ARFClassifier:
-    return forest.ARFClassifier(nominal_attributes=nominal, seed=0)
-
-
-def as_a_process(rows: int, *arguments: str) -> float:
-    return 1e6 * python(*arguments).seconds / rows
-
-
-def race(contenders: dict[str, Contender], rounds: int) -> dict[str, float]:
-    times: dict[str, list[float]] = {name: [] for name in contenders}
-    for _ in range(rounds):
-        for name, contender in contenders.items():
-            with ProcessPoolExecutor(1, max_tasks_per_child=1) as process:
-                times[name].append(process.submit(contender).result())
-    return {name: median(taken) for name, taken in times.items()}
-
-
-def _table(times: dict[str, float], reference: str) -> str:
-    rows = ([name, f"{cost:.2f}", f"{times[reference] / cost:.2f}"] for name, cost in times.items())
-    return markdown(["", "µs a row", f"times as fast as {reference}"], rows)
-
-
-def library(rows: int, rounds: int, stream: Callable[[int], Stream] = long_stream) -> str:
-    make = partial(stream, rows)
-    contenders = {
-        "`test_then_train` on a frame": partial(on_a_frame, make),
-        "`predict_one` and `learn_one`": partial(on_dicts, make, _stagger),
-        "river's Hoeffding tree": partial(on_dicts, make, _tree),
-        "river's adaptive forest": partial(on_dicts, make, _forest, FOREST_SHARE),
-    }
-    return _table(race(contenders, rounds), "river's Hoeffding tree")
-
-
-def command(rows: int, rounds: int) -> str:
-    _warm_up()
+def _long(rows: int, numeric: bool) -> tuple[str, Stream]:
     stream = long_stream(rows)
-    with tempfile.TemporaryDirectory() as folder:
-        ours, theirs = Path(folder, "rows.csv"), Path(folder, "rows.vw")
-        stream.frame.with_columns(label=stream.labels).write_csv(ours)
-        theirs.write_text("\n".join(lines(stream)) + "\n")
-        wabbit = partial(as_a_process, rows, "-c", WABBIT, "-d", str(theirs), "--quiet", "--loss_function", "logistic")
-        learn = "-m", "stagger_sym", "learn", str(ours), "--target", "label"
-        contenders = {
-            "`stagger-sym learn`": partial(as_a_process, rows, *learn),
-            "Vowpal Wabbit with pairs": partial(wabbit, "-q", "::"),
-            "Vowpal Wabbit, linear": wabbit,
-        }
-        return _table(race(contenders, rounds), "Vowpal Wabbit with pairs")
+    return f"{rows:,} {'numeric' if numeric else 'nominal'} rows", as_numbers(stream) if numeric else stream
 
 
-def width(rows: int, rounds: int) -> str:
-    contenders = {f"{count:,}": partial(on_a_frame, partial(long_stream, rows // 10, count)) for count in WIDTHS}
-    times = zip(WIDTHS, race(contenders, rounds).items(), strict=True)
-    table = ([name, f"{cost:.1f}", f"{1000 * cost / count:.0f}"] for count, (name, cost) in times)
-    return markdown(["attributes", "µs a row", "ns a cell"], table)
+def frame(race: Race, numeric: bool = False) -> Iterator[Line]:
+    what, stream = _long(race.rows, numeric)
+    yield race.line(f"a frame of {what}", partial(race.timed, "frame", race.written(stream)), {})
 
 
-PARTS = {"library": library, "numeric": partial(library, stream=numeric_stream), "command": command, "width": width}
+def file(race: Race) -> Iterator[Line]:
+    from peer_learners.wabbit import lines
+
+    (what, stream), theirs = _long(race.rows, numeric=False), race.scratch / "rows.vw"
+    ours = race.written(stream, "rows.csv")
+    theirs.write_text("\n".join(lines(stream)) + "\n")
+
+    def wabbit(*options: str) -> float:
+        return Python().run("-c", WABBIT, "-d", theirs, "--quiet", "--loss_function", "logistic", *options).seconds
+
+    peers = {"VW with pairs": partial(wabbit, "-q", "::"), "linear VW": wabbit}
+    yield race.line(f"a file of {what}, whole process", lambda python: python.learn(ours).seconds, peers)
+
+
+def dicts(race: Race, numeric: bool = False) -> Iterator[Line]:
+    what, stream = _long(min(race.rows, FIRST_ROWS), numeric)
+    path = race.written(stream)
+    peers = {"river's Hoeffding tree": partial(race.timed, "tree", path, Python())}
+    yield race.line(f"dicts of {what}", partial(race.timed, "dicts", path), peers)
+
+
+def real(race: Race, name: str) -> Iterator[Line]:
+    run = tables.table(race.data, name)
+
+    def lightgbm() -> float:
+        start = time.process_time()
+        retrained(run)
+        return time.process_time() - start
+
+    ours = partial(race.timed, "frame", race.written(run))
+    yield race.line(f"{name}, a frame of {len(run.labels):,} rows", ours, {"retrained LightGBM": lightgbm})
+
+
+def width(race: Race) -> Iterator[Line]:
+    for count in WIDTHS:
+        path = race.written(as_numbers(datasets.random_dnf(WIDE_ROWS, concepts=1, attributes=count)))
+        yield race.line(f"{WIDE_ROWS:,} rows of {count:,} numeric columns", partial(race.timed, "frame", path), {})
+
+
+def compiling(race: Race) -> Iterator[Line]:
+    def first_run(python: Python) -> float:
+        with tempfile.TemporaryDirectory() as empty:
+            return python.once(*learning(race.warm_up), NUMBA_CACHE_DIR=empty).seconds
+
+    rows = pl.read_parquet(race.warm_up).height
+    yield race.line(f"the first run, which compiles, on {rows:,} rows", first_run, {})
+
+
+def size(race: Race) -> Iterator[Line]:
+    def megabytes(path: Path, python: Python) -> float:
+        python.learn(path, "--save", saved := race.scratch / "model.json")
+        return saved.stat().st_size / 1e6
+
+    for numeric in False, True:
+        what, stream = _long(min(race.rows, FIRST_ROWS), numeric)
+        yield race.line(f"MB of the model saved after {what}", partial(megabytes, race.written(stream)), {})
+
+
+PARTS = {
+    "frame": frame,
+    "numeric": partial(frame, numeric=True),
+    "file": file,
+    "dicts": dicts,
+    "numeric-dicts": partial(dicts, numeric=True),
+    "flights": partial(real, name="flights"),
+    "weather": partial(real, name="weather"),
+    "width": width,
+    "compiling": compiling,
+    "size": size,
+}
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--rows", type=int, default=1_000_000, help="a multiple of 200,000")
-    parser.add_argument("--rounds", type=int, default=3)
+    parser.add_argument("data", type=Path, help="the folder of the public data sets")
+    parser.add_argument("--rows", type=int, default=1_000_000, help="a multiple of 20,000")
+    parser.add_argument("--rounds", type=int, default=1)
     parser.add_argument("--only", choices=PARTS, nargs="+", default=PARTS)
+    add_beside(parser)
     arguments = parser.parse_args()
-    for part in arguments.only:
-        print(f"### {part}", PARTS[part](arguments.rows, arguments.rounds), sep="\n\n", end="\n\n", flush=True)
+    with tempfile.TemporaryDirectory() as scratch:
+        race = Race(arguments.data, Path(scratch), checkouts(arguments.beside), arguments.rows, arguments.rounds)
+        lines = (line for part in arguments.only for line in PARTS[part](race))
+        print_table(["seconds", *race.pythons, "peers"], lines)
 
 
 if __name__ == "__main__":

@@ -71,6 +71,13 @@ def runs_of(name: str, data: Path, seeds: int, first_seed: int = 0) -> Iterator[
         yield Stream(ordered[:, :-1], labels, labels, ())
 
 
-def long_stream(rows: int = 1_000_000, attributes: int = 20) -> Stream:
+def long_stream(rows: int) -> Stream:
     """The stream that speed is measured on."""
-    return datasets.random_dnf(20_000, concepts=rows // 20_000, attributes=attributes)
+    return datasets.random_dnf(20_000, concepts=rows // 20_000)
+
+
+def as_numbers(stream: Stream) -> Stream:
+    """A stream of `random_dnf` with each value spread over an interval, so that its rules are on thresholds."""
+    codes = stream.frame.select(pl.all().str.slice(1).cast(pl.Float64))
+    frame = pl.DataFrame(codes.to_numpy() + np.random.default_rng(0).random(codes.shape), codes.columns, orient="row")
+    return Stream(frame, stream.labels, stream.truth, ())
