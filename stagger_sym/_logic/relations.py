@@ -67,6 +67,11 @@ class Missing(Boolean):  # type: ignore[misc]
             return true if value is nan else false
         return super().__new__(cls, value, column)
 
+    @property
+    def binary_symbols(self) -> set[Symbol]:
+        """SymPy would take the column for a Boolean, and then refuse to compare it with a number."""
+        return set()
+
     def _sympystr(self, printer: Any) -> str:
         return f"missing({printer._print(self.args[0])})"
 

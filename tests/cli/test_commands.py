@@ -55,6 +55,11 @@ def test_json_and_predictions_are_those_of_the_library(cli, flag, learner):
     majority = [2 * actual[:row].sum() > row for row in range(600)]
     summary = cli(f"learn sales.csv --target sold --time day --json --predictions p.csv {flag}").json
     assert len(summary.pop("changes")) == len(model.changes)
+    assert [segment["where"] for segment in summary.pop("segments")] == list(map(str, model.segments))
+    rates = summary.pop("rule_rates")
+    counted = frame[rates["start"] : rates["stop"]]
+    sold, matched = actual[rates["start"] : rates["stop"]], model.concept.matches(counted)
+    assert (rates["rate"], rates["rate_elsewhere"]) == (sold[matched].mean(), sold[~matched].mean())
     assert summary == {
         "rows": 600,
         "accuracy": np.mean(predicted == actual),
