@@ -27,6 +27,7 @@ class _Told(NamedTuple):
     share: float
     by_one_condition: float  # the share that is left when its values are put in two groups
     levels: int
+    by_chance: float = 0  # the most that luck gives so many levels, which is much where a label is rare
 
 
 def leaking_columns(record: Record) -> list[str]:
@@ -37,7 +38,7 @@ def leaking_columns(record: Record) -> list[str]:
     - a gauge of the label: it tells much by degrees, more than any condition on it does, and about as much as the rule.
     """
     told = _told_by_each(_sample(record.kept), record.schema)
-    has_causes = any(SOME <= own.share < NEARLY_ALL for own in told.values())
+    has_causes = any(SOME + own.by_chance <= own.share < NEARLY_ALL for own in told.values())
 
     def is_copy(own: _Told) -> bool:
         if own.levels == 2:
@@ -100,7 +101,7 @@ def _told(bins: Ints, rows: KeptRows) -> _Told:
     split = (_entropy(low, lower) + _entropy(low[-1] - low, lower[-1] - lower)).min()
     # Each bin fits about half a nat of chance.
     binned = _entropy(positives, totals).sum() + len(totals) / 2
-    return _Told(1 - min(binned, split) / whole, 1 - split / whole, len(totals))
+    return _Told(1 - min(binned, split) / whole, 1 - split / whole, len(totals), len(totals) / whole)
 
 
 def _entropy(positives: Floats, totals: Floats) -> Floats:

@@ -10,6 +10,7 @@ from stagger_sym.datasets import classic
 ROWS = 1500
 x, z, chance = np.random.default_rng(0).random((3, ROWS))
 delay = np.random.default_rng(1).exponential(15, ROWS)
+stores = np.arange(ROWS) % 30
 both = (x > 0.3) & (z > 0.4)
 
 
@@ -22,6 +23,7 @@ both = (x > 0.3) & (z > 0.4)
         ({"copy": chance < 0.3}, chance < 0.3, ["copy"]),
         ({}, both, []),
         ({}, x > 0.6, []),
+        ({"store": stores.astype(str)}, stores == 7, []),
         ({}, (x > 0.6) ^ (chance < 0.05), []),
         ({}, (x > 0.3) & (x < 0.42), []),
         ({}, (x > 0.7) | ((x > 0.4) & (z > 0.5)), []),
