@@ -92,7 +92,11 @@ def signs_of_a_misleading_score(trainer: Trainer, reading: Reading) -> Iterator[
     if score.rows - score.no_change_correct <= SORTED_SWITCHES and has_both_labels(score.positives, score.rows):
         yield "the rows look sorted by their label, so accuracy and changes mislead; use time order, or shuffle them"
     for name in leaking_columns(record_of(trainer.model(key))):
-        is_named = name in reading.used and len(reading.used) > 1
-        how = "dropping its --use" if is_named else f"adding --ignore {shlex.quote(name)}"
-        advice = f"if it is not known in advance, leave it out by {how}"
-        yield f"column {name!r} alone gives the label away, or nearly; {advice}"
+        yield leak_in_words(name, reading)
+
+
+def leak_in_words(name: str, reading: Reading) -> str:
+    is_named = name in reading.used and len(reading.used) > 1
+    how = "dropping its --use" if is_named else f"adding --ignore {shlex.quote(name)}"
+    advice = f"if it is not known in advance, leave it out by {how}"
+    return f"column {name!r} alone gives the label away, or nearly; {advice}"

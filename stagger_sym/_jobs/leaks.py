@@ -6,6 +6,8 @@ from itertools import pairwise, starmap
 from typing import NamedTuple
 
 import numpy as np
+from sympy import true
+from sympy.logic.boolalg import Boolean
 
 from stagger_sym._data.arrays import Floats, Ints
 from stagger_sym._data.schema import Schema
@@ -31,13 +33,22 @@ class _Told(NamedTuple):
 
 
 def leaking_columns(record: Record) -> list[str]:
+    """Gauges are judged in the longest era, since over several a sharp threshold that moved would look like one."""
+    lasting = [change for change in record.changes if change.kind != "noise"]
+    rules = [*(change.before for change in lasting), record.concept]
+    eras = starmap(record.kept.between, pairwise([0, *(change.onset for change in lasting), record.rows]))
+    era, rule = max(zip(eras, rules, strict=True), key=lambda pair: len(pair[0]))
+    return leaks_among(record.schema, record.kept, era, rule.expr)
+
+
+def leaks_among(schema: Schema, kept: KeptRows, era: KeptRows, rule: Boolean = true) -> list[str]:
     """A short rule on one column may simply be true, so it is not enough that the column tells much. It must be
 
     - the label under another name;
     - the label or nearly so, though other columns bear on it too; or
     - a gauge of the label: it tells much by degrees, more than any condition on it does, and about as much as the rule.
     """
-    told = _told_by_each(_sample(record.kept), record.schema)
+    told = _told_by_each(_sample(kept), schema)
     has_causes = any(SOME + own.by_chance <= own.share < NEARLY_ALL for own in told.values())
 
     def is_copy(own: _Told) -> bool:
@@ -45,20 +56,14 @@ def leaking_columns(record: Record) -> list[str]:
             return own.share >= (NEARLY_ALL if has_causes else ALL)
         return has_causes and own.by_one_condition >= ALL
 
-    gauges = _gauges(record)
+    gauges = _gauges(schema, _sample(era), rule)
     return [name for name, own in told.items() if is_copy(own) or name in gauges]
 
 
-def _gauges(record: Record) -> set[str]:
-    """Judged in the longest era, since over several a sharp threshold that moved would look like one."""
-    lasting = [change for change in record.changes if change.kind != "noise"]
-    rules = [*(change.before for change in lasting), record.concept]
-    eras = starmap(record.kept.between, pairwise([0, *(change.onset for change in lasting), record.rows]))
-    era, rule = max(zip(eras, rules, strict=True), key=lambda pair: len(pair[0]))
-    rows = _sample(era)
-    if not (told := _told_by_each(rows, record.schema)):
+def _gauges(schema: Schema, rows: KeptRows, rule: Boolean) -> set[str]:
+    if not (told := _told_by_each(rows, schema)):
         return set()
-    by_rule = _told(_bins(record.schema.matches(rule.expr, rows.values).astype(float), is_nominal=True), rows)
+    by_rule = _told(_bins(schema.matches(rule, rows.values).astype(float), is_nominal=True), rows)
     least = max(MUCH, *(own.share - SOME for own in (by_rule, *told.values())))
     return {name for name, own in told.items() if own.share >= max(least, own.by_one_condition + SOME)}
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import datetime
+import warnings
 from collections.abc import Iterator
 from contextlib import closing
 from dataclasses import dataclass, replace
@@ -15,14 +16,15 @@ from sympy.logic.boolalg import Boolean
 from stagger_sym._data.matching import match_frame
 from stagger_sym._data.periods import extent_in_words, read_period
 from stagger_sym._data.times import Scale, read_times
-from stagger_sym._errors import StaggerError
+from stagger_sym._errors import StaggerError, StaggerWarning
 from stagger_sym._evidence import Counts, from_totals
 from stagger_sym._files.batch import Batch, joined
 from stagger_sym._files.columns import tidy_label
 from stagger_sym._files.derived import columns_of
 from stagger_sym._files.names import match
 from stagger_sym._files.table import Table
-from stagger_sym._jobs.checks import check_labels
+from stagger_sym._jobs.checks import check_labels, leak_in_words
+from stagger_sym._jobs.leaks import leaks_among
 from stagger_sym._jobs.place import Place
 from stagger_sym._jobs.reading import Input, open_table
 from stagger_sym._learners.comparison import compare, encoded
@@ -148,4 +150,7 @@ def compare_file(given: Input, first: str, second: str) -> tuple[Comparison, Row
     whole = whole[np.argsort(whole.about["seconds"].to_numpy(), kind="stable")]
     schema, kept = encoded(whole.attributes, whole.about["positive"].to_numpy())
     picked = whole.about["first"].to_numpy(), whole.about["second"].to_numpy()
+    # It would pass for an input, and account for the whole difference.
+    for name in leaks_among(schema, kept, era=kept.at(np.flatnonzero(max(picked, key=np.count_nonzero)))):
+        warnings.warn(leak_in_words(name, rows.table.reading), StaggerWarning, stacklevel=2)
     return compare(schema, kept, *picked, (spans[0].name, spans[1].name)), rows

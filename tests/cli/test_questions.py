@@ -1,5 +1,6 @@
 from datetime import date, timedelta
 
+import numpy as np
 import polars as pl
 import pytest
 
@@ -74,3 +75,11 @@ def test_mistakes_are_named(cli, line, status, message):
     result = cli(line)
     assert (result.status, result.out) == (status, "")
     assert message in result.err
+
+
+def test_compare_warns_of_a_column_that_gives_the_label_away(cli, loans):
+    line = "compare loans.csv 2024-01 2024-03 --target late --time day"
+    assert "warning" not in cli(line).err
+    overdue = 20 * loans["late"].to_numpy() + np.random.default_rng(0).normal(0, 8, len(loans))
+    loans.with_columns(days_overdue=overdue).write_csv("loans.csv")
+    assert "leave it out by adding --ignore days_overdue" in cli(line).err
