@@ -132,7 +132,7 @@ def lifetime_score(models: Iterable[Model]) -> Stretch:
 def split_by_key(batch: Batch) -> Iterator[tuple[str, Ints, Batch]]:
     """Each key, with the positions of its rows and those rows, in their order."""
     groups = batch.about.select("key").with_row_index().group_by("key", maintain_order=True).agg(pl.col("index"))
-    order = groups["index"].explode().to_numpy().astype(np.int64)
+    order = groups["index"].explode(empty_as_null=False).to_numpy().astype(np.int64)
     grouped, start = batch[order], 0
     for key, rows in zip(groups["key"], groups["index"].list.len(), strict=True):
         yield key, order[start : start + rows], grouped[start : start + rows]

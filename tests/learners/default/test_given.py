@@ -55,7 +55,7 @@ def test_a_rule_that_misses_a_cause_sponsors_the_one_that_has_it():
     words = pickle.loads(pickle.dumps(model)).difference_from(MINE)
     rows = slice(model.concept.counted.start, None)
     labels = (truth ^ FLIPPED)[rows]
-    assert "keeps “hour >= 15 and origin is" in words
+    assert "keeps “hour >= 15 and (origin is EWR or JFK)”" in words
     assert "it adds “carrier is WN and wet" in words
     assert f"a recall of {MATCHED[rows][labels].mean():.1%}" in words
 
