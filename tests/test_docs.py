@@ -2,16 +2,21 @@
 
 import os
 import re
+import shutil
 import subprocess
 import sys
 from pathlib import Path
 
+import polars as pl
 import pytest
+
+from stagger_sym import datasets, load
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 # A text block straight after a block of code is part of its output.
 BLOCK = re.compile(r"```(python|sh)\n(.*?)```(?:\n\n```text\n(.*?)```)?", re.DOTALL)
+ENVIRONMENT = {"PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}
 
 
 def runnable_blocks(page):
@@ -26,13 +31,28 @@ def anchors(page):
 
 @pytest.mark.parametrize("page", [*filter(runnable_blocks, PAGES)], ids=lambda page: page.name)
 def test_the_code_runs_and_prints_what_is_shown(page, tmp_path):
-    environment = os.environ | {"PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}
+    environment = os.environ | ENVIRONMENT
     for language, code, shown in runnable_blocks(page):
         command = [sys.executable, "-c", code] if language == "python" else ["sh", "-ec", code]
         done = subprocess.run(command, cwd=tmp_path, env=environment, capture_output=True, encoding="utf-8")
         assert done.returncode == 0, done.stderr
         for line in shown.splitlines():
             assert line.strip() == "…" or line in done.stdout.split("\n")
+
+
+@pytest.mark.skipif(not shutil.which("flock"), reason="the recipe needs flock")
+def test_the_nightly_job_mails_a_change_once(tmp_path):
+    (recipe,) = re.findall(r"```bash\n(.*?)```", (ROOT / "docs" / "command-line.md").read_text("utf-8"), re.DOTALL)
+    command = ["sh", "-c", f'mail() {{ echo "$2"; }}\n{recipe}']
+    stream = datasets.classic(rows_per_concept=400)
+    rows = stream.frame.with_columns(delay=20 * stream.labels, departure=pl.int_range(pl.len()))
+    (tmp_path / "exports").mkdir()
+    mails = []
+    for day in 0, 1, 1:
+        rows.slice(400 * day, 400).write_csv(tmp_path / "exports" / f"{day}.csv")
+        mails.append(subprocess.check_output(command, cwd=tmp_path, env=os.environ | ENVIRONMENT, text=True))
+    assert mails == ["", "Delays have changed\n", ""]
+    assert load(tmp_path / "model.json").rows == 800
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

@@ -124,7 +124,7 @@ class StaggerClassifier(base.MiniBatchClassifier):
         """From the chances of the two sides. Labels that stand together against the positive one share theirs."""
         labels = self.model._learner.schema.labels
         seen = [label for label in (labels.negative_seen, labels.positive_seen) if label is not None]
-        known = seen or [labels.named]
+        known: list[Any] = [*seen] or [labels.named]
         if labels.negatives_lumped:
             counts = {label: count for label, count in self._counts.items() if not labels.is_positive(label)}
             others = counts or {labels.negative_seen: 1}
