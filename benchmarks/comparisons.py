@@ -1,16 +1,16 @@
-"""How well `compare` splits a difference and names a slice, on real tables whose true answer is known."""
+"""How well `compare` splits a difference and names a slice: python benchmarks/comparisons.py DATA"""
 
-import argparse
+from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
-from tables import Run, shuffled, table, with_moving_inputs, with_planted_change
+from page import Figure, Table, new_parser, publish, seeds_of
+from tables import LONG, NAMED_OVERLAP, Run, overlap, shuffled, table, with_moving_inputs, with_planted_change
 
 from stagger_sym._learners.comparison import compare, encoded
 
-NAMES = "adult", "bank-marketing", "weather", "credit", "flights", "elec2"
-# A slice is named rightly if its rows and the planted ones overlap by more than this (intersection over union).
-NAMED = 0.7
+MOVED = Table("what moved", page="questions.md")
+COUNTS = "within the margin", "some slice named", "the right slice"
 
 
 def judged(run: Run, unchanged: Run) -> list[float]:
@@ -21,22 +21,16 @@ def judged(run: Run, unchanged: Run) -> list[float]:
     error, is_named = found.from_relation, False
     if run.inside is not None:
         error -= run.labels[~first].mean() - unchanged.labels[~first].mean()
-        picked = (schema.matches(one.where, kept.values) for one in found.slices)
-        is_named = any((rows & run.inside).sum() > NAMED * (rows | run.inside).sum() for rows in picked)
+        is_named = any(overlap(schema.matches(one.where, kept.values), run) > NAMED_OVERLAP for one in found.slices)
     return [100 * abs(error), abs(error) <= found.margin, bool(found.slices), is_named]
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("data", type=Path, help="the folder of the public data sets")
-    parser.add_argument("--first-seed", type=int, default=100)
-    parser.add_argument("--seeds", type=int, default=5)
-    arguments = parser.parse_args()
+def figures(data: Path, seeds: range) -> Iterator[Figure]:
     results: dict[str, list[list[float]]] = {}
-    for name in NAMES:
-        for seed in range(arguments.first_seed, arguments.first_seed + arguments.seeds):
+    for name in LONG:
+        for seed in seeds:
             random = np.random.default_rng(seed)
-            run = shuffled(table(arguments.data, name), random)
+            run = shuffled(table(data, name), random)
             kinds = {
                 "nothing": run,
                 "the inputs": with_moving_inputs(run, random),
@@ -44,11 +38,18 @@ def main() -> None:
             }
             for kind, made in kinds.items():
                 results.setdefault(kind, []).append(judged(made, run))
-    print("| what moved | runs | mean error, points | within the margin | some slice named | the right slice |")
-    print("|---|--:|--:|--:|--:|--:|")
     for kind, runs in results.items():
         error, *counts = np.sum(runs, axis=0)
-        print(f"| {kind} | {len(runs)} | {error / len(runs):.1f} | {' | '.join(f'{one:.0f}' for one in counts)} |")
+        yield Figure(MOVED, kind, "runs", str(len(runs)))
+        yield Figure(MOVED, kind, "mean error, points", f"{error / len(runs):.1f}")
+        yield from (Figure(MOVED, kind, column, f"{count:.0f}") for column, count in zip(COUNTS, counts, strict=True))
+
+
+def main() -> None:
+    parser = new_parser(__doc__, data=True, seeds=5)
+    parser.set_defaults(first_seed=100)
+    arguments = parser.parse_args()
+    publish(figures(arguments.data, seeds_of(arguments)), arguments.write)
 
 
 if __name__ == "__main__":

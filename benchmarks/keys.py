@@ -5,18 +5,18 @@ What a key costs is that of all the keys less that of one, so that starting the 
 
 from __future__ import annotations
 
-import argparse
 import tempfile
 from collections.abc import Iterator
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
 import polars as pl
-from printing import print_table, rounded
+from page import Figure, Table, new_parser, publish, rounded
 from processes import Python, add_beside, checkouts
 
 from stagger_sym import datasets
 
+KEY, WORKERS = Table("cost of a key"), Table("all the keys")
 PARTS = 8
 OPEN = "import sys, stagger_sym; stagger_sym.KeyedModels.load(sys.argv[1])"
 
@@ -42,23 +42,27 @@ def costs(python: Python, folder: Path) -> dict[str, float]:
     }
 
 
-def cost_a_key(python: Python, many: Path, one: Path, keys: int) -> dict[str, str]:
-    floor = costs(python, one)
-    return {name: rounded((cost - floor[name]) / (keys - 1), 3) for name, cost in costs(python, many).items()}
+def of_a_key(pythons: dict[str, Python], many: Path, one: Path, keys: int) -> Iterator[Figure]:
+    for title, python in pythons.items():
+        floor = costs(python, one)
+        for name, cost in costs(python, many).items():
+            yield Figure(KEY, name, title, rounded((cost - floor[name]) / (keys - 1), 3))
 
 
-def on_workers(folder: Path, counts: list[int]) -> Iterator[list[str]]:
+def on_workers(folder: Path, counts: list[int]) -> Iterator[Figure]:
     saved, first = folder.with_suffix(".json"), None
     for workers in (), *(("--workers", count) for count in counts):
         cost = Python().learn(folder, "--by", "key", "--save", saved, *workers)
         models = hash(saved.read_bytes())
         first = first or models
-        name = f"`--workers {workers[1]}`" if workers else "one process"
-        yield [name, f"{cost.clock:.0f}", f"{cost.peak_mb:,.0f}", "the same" if models == first else "DIFFERENT"]
+        row = f"`--workers {workers[1]}`" if workers else "one process"
+        yield Figure(WORKERS, row, "seconds by the clock", f"{cost.clock:.0f}")
+        yield Figure(WORKERS, row, "MB of the largest process", f"{cost.peak_mb:,.0f}")
+        yield Figure(WORKERS, row, "saved models", "the same" if models == first else "different")
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
+    parser = new_parser(__doc__)
     parser.add_argument("--keys", type=int, default=100)
     parser.add_argument("--rows-per-key", type=int, default=2000)
     parser.add_argument("--workers", type=int, nargs="+", help="also time it on Dask, with each of these counts")
@@ -67,16 +71,13 @@ def main() -> None:
     if arguments.keys < 2:
         parser.error("--keys must be at least 2")
     with tempfile.TemporaryDirectory() as scratch:
-        many, one, pythons = Path(scratch, "many"), Path(scratch, "one"), checkouts(arguments.beside)
+        many, one = Path(scratch, "many"), Path(scratch, "one")
         # A child's peak starts from its parent's size, so the rows are made elsewhere.
         with ProcessPoolExecutor(1) as process:
             list(process.map(write_parts, (many, one), (arguments.keys, 1), [arguments.rows_per_key] * 2))
-        columns = [cost_a_key(python, many, one, arguments.keys) for python in pythons.values()]
-        lines = ([name, *(column[name] for column in columns)] for name in columns[0])
-        print_table([f"each of {arguments.keys:,} keys", *pythons], lines)
+        publish(of_a_key(checkouts(arguments.beside), many, one, arguments.keys), arguments.write)
         if arguments.workers:
-            header = ["", "seconds by the clock", "MB of the largest process", "saved models"]
-            print_table(header, on_workers(many, arguments.workers))
+            publish(on_workers(many, arguments.workers), arguments.write)
 
 
 if __name__ == "__main__":

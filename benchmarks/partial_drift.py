@@ -5,22 +5,24 @@ The rule is an OR of four terms of three conditions, on 20 attributes of two val
 
 from __future__ import annotations
 
-import argparse
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, nullcontext
-from statistics import mean, median
+from itertools import product
+from statistics import mean, median, stdev
 from typing import NamedTuple
 from unittest import mock
 
 import numpy as np
 import polars as pl
-from sympy import And
+from page import Figure, Table, new_parser, publish, seeds_of
+from sympy import And, Or
 
 from stagger_sym import Stagger
 from stagger_sym._logic.atoms import Atom
 from stagger_sym._logic.canonical import equivalent
 from stagger_sym._search.backtracking import Backtracker
 
+RECOVERY = Table("change, and backtracking")
 ATTRIBUTES, TERMS, LITERALS, NOISE = 20, 4, 3, 0.05
 ONSET, AFTER, STEP = 3000, 1500, 10
 
@@ -43,14 +45,14 @@ def _retract_all(_self, draft, **_) -> bool:
 SETTINGS: dict[str, Callable[[], AbstractContextManager]] = {
     "on": nullcontext,
     "off": lambda: mock.patch.object(Backtracker, "backtrack", return_value=False),
-    "everything is retracted": lambda: mock.patch.object(Backtracker, "backtrack", _retract_all),
+    "retract all": lambda: mock.patch.object(Backtracker, "backtrack", _retract_all),
 }
 
 
 class Outcome(NamedTuple):
     rows_to_recover: float  # until the concept is the new rule, and stays so
     survived: float  # the share of the unchanged terms that were in the concept all the while
-    accuracy: float
+    errors: int  # after the change, against the labels before noise
 
 
 def holds(terms: list[Term], rows: np.ndarray) -> np.ndarray:
@@ -70,32 +72,36 @@ def run(change: str, seed: int) -> Outcome:
     truth = np.append(holds(before, rows[:ONSET]), holds(after, rows[ONSET:]))
     labels = truth ^ (random.random(len(truth)) < NOISE)
     frame = pl.DataFrame(np.array(["n", "y"])[rows], [f"a{column}" for column in range(ATTRIBUTES)])
-    goal = as_expr(after[0]) | as_expr(after[1]) | as_expr(after[2]) | as_expr(after[3])
-    model, surviving, recovered, right = Stagger(), set(map(as_expr, unchanged)), 0, 0
+    goal = Or(*map(as_expr, after))
+    model, surviving, recovered, errors = Stagger(), set(map(as_expr, unchanged)), 0, 0
     model.test_then_train(frame[:ONSET], labels[:ONSET])
     for start in range(ONSET, ONSET + AFTER, STEP):
         part = slice(start, start + STEP)
-        right += np.count_nonzero((model.test_then_train(frame[part], labels[part]) > 0.5) == truth[part])
+        errors += np.count_nonzero((model.test_then_train(frame[part], labels[part]) > 0.5) != truth[part])
         rule = model.concept.expr
         surviving &= set(rule.args)
         if not equivalent(rule, goal, lambda _: ["n", "y"]):
             recovered = part.stop + STEP - ONSET
-    return Outcome(recovered if recovered <= AFTER else np.inf, len(surviving) / len(unchanged), right / AFTER)
+    return Outcome(recovered if recovered <= AFTER else np.inf, len(surviving) / len(unchanged), int(errors))
+
+
+def figures(change: str, setting: str, seeds: range) -> Iterator[Figure]:
+    with SETTINGS[setting]():
+        rows, survived, errors = zip(*(run(change, seed) for seed in seeds), strict=True)
+    row, recovery = f"{change}: {setting}", f"{median(rows):.0f}" if median(rows) <= AFTER else f"over {AFTER:,}"
+    yield Figure(RECOVERY, row, "median rows to recover", recovery)
+    yield Figure(RECOVERY, row, "unchanged terms that survive", f"{mean(survived):.0%}")
+    yield Figure(RECOVERY, row, "wrong predictions", f"{mean(errors):.1f} ± {stdev(errors) / len(errors) ** 0.5:.1f}")
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--seeds", type=int, default=30)
+    parser = new_parser(__doc__, seeds=20)
     parser.add_argument("--only", choices=SETTINGS, nargs="+", default=SETTINGS)
     arguments = parser.parse_args()
-    print("| change | backtracking | median rows to recover | unchanged terms that survive | accuracy |")
-    print("|---|---|--:|--:|--:|")
-    for change in CHANGES:
-        for setting in arguments.only:
-            with SETTINGS[setting]():
-                rows, survived, accuracy = zip(*(run(change, seed) for seed in range(arguments.seeds)), strict=True)
-            recovery = f"{median(rows):.0f}" if median(rows) <= AFTER else f"over {AFTER:,}"
-            print(f"| {change} | {setting} | {recovery} | {mean(survived):.0%} | {mean(accuracy):.2%} |", flush=True)
+    if arguments.seeds < 2:
+        parser.error("--seeds must be at least 2")
+    cases = product(CHANGES, arguments.only)
+    publish((figure for case in cases for figure in figures(*case, seeds_of(arguments))), arguments.write)
 
 
 if __name__ == "__main__":

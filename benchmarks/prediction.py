@@ -1,76 +1,76 @@
-"""Log loss on real tables, over that of LightGBM retrained as rows come: python benchmarks/prediction.py DATA
+"""Log loss on real tables: python benchmarks/prediction.py DATA [--learners NAME...]
 
-The stream is cut into twentieths, and the first is not scored. With late labels, a twentieth is predicted whole
-before any of it is learned, as it is by LightGBM.
+The table is cut into twentieths, and the first is not scored. With late labels, a twentieth is predicted whole
+before any of it is learned.
 """
 
 from __future__ import annotations
 
-import argparse
-import time
 import warnings
-from itertools import pairwise
+from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
-import polars as pl
 import tables
-from tables import Run
+from learners import LEARNERS, Learner
+from learners.outcome import log_loss
+from page import Figure, Table, new_parser, publish
+from streams import parts_of
 
 from stagger_sym import Stagger, StaggerWarning
+from stagger_sym.datasets import Stream
 
+PROMPT, LATE = Table("log loss, prompt labels", min), Table("log loss, late labels", min)
 NAMES = [name for name in tables.TABLES if name != "elec2"]
-PARTS, TREES = 20, 70
-SETTINGS = {"objective": "binary", "num_leaves": 15, "min_data_in_leaf": 30, "lambda_l2": 5, "cat_smooth": 30}
+PARTS = 20
+_BOOSTINGS = (
+    {},
+    {"window": 3},
+    {"num_iterations": 200, "learning_rate": 0.05, "num_leaves": 31, "feature_fraction": 0.5},
+    {"num_iterations": 200, "learning_rate": 0.05, "num_leaves": 4},
+)
+PEERS = {
+    "lightgbm": (LATE, Learner("LightGBM", "from_lightgbm.retrained")),
+    "tuned-lightgbm": (LATE, Learner("LightGBM, tuned", "from_lightgbm.retrained", _BOOSTINGS)),
+    "srp": (PROMPT, LEARNERS["srp"]),
+    "sgbt": (PROMPT, LEARNERS["sgbt"]),
+}
 
 
-def parts_of(run: Run) -> list[slice]:
-    return [slice(*ends) for ends in pairwise(np.linspace(0, len(run.labels), PARTS + 1).astype(int).tolist())]
+def of_stagger(stream: Stream) -> tuple[np.ndarray, np.ndarray]:
+    """Each row's chance with prompt labels, and with late ones."""
+    model, (prompt, late) = Stagger(), np.full((2, len(stream)), 0.5)
+    for part in parts_of(len(stream), PARTS):
+        if part.start:
+            late[part] = model.predict_proba_many(stream.frame[part])
+        prompt[part] = model.test_then_train(stream.frame[part], stream.labels[part])
+    return prompt, late
 
 
-def log_loss(probabilities: list[np.ndarray], run: Run) -> float:
-    """Of the last rows, as many as were predicted."""
-    predicted = np.concatenate(probabilities).clip(1e-6, 1 - 1e-6)
-    return float(-np.log(np.where(run.labels[-len(predicted) :], predicted, 1 - predicted)).mean())
+def figures(learner: str, name: str, data: Path) -> Iterator[Figure]:
+    run = tables.table(data, name)
+    stream, scored = Stream(run.frame, run.labels, run.labels, ()), slice(len(run.labels) // PARTS, None)
 
+    def least_loss(*tries: np.ndarray) -> str:
+        return f"{min(log_loss(probabilities[scored], run.labels[scored]) for probabilities in tries):.3f}"
 
-def of_stagger(run: Run) -> tuple[float, float]:
-    """With prompt labels, and with late ones."""
-    model, prompt, late = Stagger(), [], []
-    for part in parts_of(run):
-        late += [model.predict_proba_many(run.frame[part])] if part.start else []
-        prompt.append(model.test_then_train(run.frame[part], run.labels[part]))
-    return log_loss(prompt[1:], run), log_loss(late, run)
-
-
-def of_lightgbm(run: Run) -> float:
-    import lightgbm
-
-    nominal = [at for at, dtype in enumerate(run.frame.dtypes) if not dtype.is_numeric()]
-    values = run.frame.with_columns(pl.nth(nominal).rank("dense") - 1).cast(pl.Float64).to_numpy()
-    predicted = []
-    for part in parts_of(run)[1:]:
-        earlier = lightgbm.Dataset(values[: part.start], run.labels[: part.start], categorical_feature=nominal)
-        predicted.append(
-            lightgbm.train({**SETTINGS, "verbose": -1, "num_threads": 1}, earlier, TREES).predict(values[part])
-        )
-    return log_loss(predicted, run)
+    if learner == "stagger":
+        for table, probabilities in zip((PROMPT, LATE), of_stagger(stream), strict=True):
+            yield Figure(table, name, "Stagger", least_loss(probabilities))
+    else:
+        table, peer = PEERS[learner]
+        tries = (peer.run(stream, setting).probabilities for setting in peer.settings)
+        yield Figure(table, name, peer.title, least_loss(*tries))
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("data", type=Path)
-    parser.add_argument("--only", choices=NAMES, nargs="+", default=NAMES)
+    parser = new_parser(__doc__, data=True)
+    parser.add_argument("--learners", nargs="+", choices=["stagger", *PEERS], default=["stagger"])
+    parser.add_argument("--only", nargs="+", choices=NAMES, default=NAMES)
     arguments = parser.parse_args()
     warnings.simplefilter("ignore", StaggerWarning)
-    of_stagger(Run(*(part[:3000] for part in tables.table(arguments.data, "adult")[:2])))  # loads the kernels
-    print("| table | LightGBM's log loss | prompt labels | late labels | seconds | LightGBM's seconds |")
-    for name in arguments.only:
-        run, started = tables.table(arguments.data, name), time.process_time()
-        (prompt, late), between = of_stagger(run), time.process_time()
-        peer = of_lightgbm(run)
-        seconds = f"{between - started:.1f} | {time.process_time() - between:.1f}"
-        print(f"| {name} | {peer:.3f} | {prompt / peer:.3f} | {late / peer:.3f} | {seconds} |", flush=True)
+    cases = ((learner, name) for learner in arguments.learners for name in arguments.only)
+    publish((figure for case in cases for figure in figures(*case, arguments.data)), arguments.write)
 
 
 if __name__ == "__main__":

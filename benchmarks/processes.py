@@ -57,4 +57,4 @@ def add_beside(parser: argparse.ArgumentParser) -> None:
 
 def checkouts(beside: str | None) -> dict[str, Python]:
     """By the title of their column. -I keeps the other from finding this checkout through PYTHONPATH."""
-    return {"Stagger": Python()} | ({"other checkout": Python((beside, "-I"))} if beside else {})
+    return {"Stagger": Python()} | ({"earlier version": Python((beside, "-I"))} if beside else {})

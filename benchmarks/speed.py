@@ -1,23 +1,20 @@
-"""Processor time beside the peers and another checkout: python benchmarks/speed.py DATA [--beside PYTHON]
+"""Processor time beside the peers and an earlier version: python benchmarks/speed.py DATA [--beside PYTHON]
 
 Each of our figures comes from a new process. With several rounds the rivals take turns, and the median counts.
 """
 
 from __future__ import annotations
 
-import argparse
 import tempfile
-import time
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 from statistics import median
 
 import polars as pl
 import tables
-from peer_learners.boosting import retrained
-from printing import print_table, rounded
+from page import Figure, Table, new_parser, publish, rounded
 from processes import Python, add_beside, checkouts, learning
 from streams import as_numbers, long_stream
 
@@ -30,7 +27,9 @@ WIDTHS, WIDE_ROWS = (999, 3333, 9999), 2000
 TIMED = Path(__file__).with_name("timed.py")
 WABBIT = "import sys, vowpalwabbit; vowpalwabbit.Workspace(arg_list=sys.argv[1:]).finish()"
 
-Line = list[str]
+SECONDS, SIZE = Table("seconds"), Table("MB of the saved model")
+
+Line = list[Figure]
 
 
 @dataclass
@@ -45,9 +44,9 @@ class Race:
         """Rows that load the kernels before the timing starts: nominal and numeric, with no rule of those timed."""
         stream = datasets.random_dnf(3000, concepts=2, noise=0.2, seed=1)
         mixed = stream.frame[:, :10].hstack(as_numbers(stream).frame[:, 10:])
-        self.warm_up = self.written(tables.Run(mixed, stream.labels), "warm-up.parquet")
+        self.warm_up = self.written(replace(stream, frame=mixed), "warm-up.parquet")
 
-    def written(self, rows: Stream | tables.Run, name: str = "rows.parquet") -> Path:
+    def written(self, rows: Stream, name: str = "rows.parquet") -> Path:
         path, table = self.scratch / name, rows.frame.with_columns(label=rows.labels)
         (table.write_csv if path.suffix == ".csv" else table.write_parquet)(path)
         return path
@@ -59,7 +58,9 @@ class Race:
         rivals = {name: partial(ours, python) for name, python in self.pythons.items()} | peers
         taken = [[rival() for rival in rivals.values()] for _ in range(self.rounds)]
         shown = {name: rounded(median(one), 3) for name, one in zip(rivals, zip(*taken, strict=True), strict=True)}
-        return [what, *map(shown.get, self.pythons), "; ".join(f"{name} {shown[name]}" for name in peers)]
+        line = [Figure(SECONDS, what, name, shown[name]) for name in self.pythons]
+        theirs = "; ".join(f"{name} {shown[name]}" for name in peers)
+        return [*line, Figure(SECONDS, what, "peers", theirs)] if peers else line
 
 
 def _long(rows: int, numeric: bool) -> tuple[str, Stream]:
@@ -73,7 +74,7 @@ def frame(race: Race, numeric: bool = False) -> Iterator[Line]:
 
 
 def file(race: Race) -> Iterator[Line]:
-    from peer_learners.wabbit import lines
+    from learners.wabbit import lines
 
     (what, stream), theirs = _long(race.rows, numeric=False), race.scratch / "rows.vw"
     ours = race.written(stream, "rows.csv")
@@ -94,15 +95,12 @@ def dicts(race: Race, numeric: bool = False) -> Iterator[Line]:
 
 
 def real(race: Race, name: str) -> Iterator[Line]:
+    from learners.from_lightgbm import retrained
+
     run = tables.table(race.data, name)
-
-    def lightgbm() -> float:
-        start = time.process_time()
-        retrained(run)
-        return time.process_time() - start
-
-    ours = partial(race.timed, "frame", race.written(run))
-    yield race.line(f"{name}, a frame of {len(run.labels):,} rows", ours, {"retrained LightGBM": lightgbm})
+    stream = Stream(run.frame, run.labels, run.labels, ())
+    ours, peers = partial(race.timed, "frame", race.written(stream)), {"LightGBM": lambda: retrained(stream).seconds}
+    yield race.line(f"{name}, a frame of {len(stream):,} rows", ours, peers)
 
 
 def width(race: Race) -> Iterator[Line]:
@@ -127,7 +125,8 @@ def size(race: Race) -> Iterator[Line]:
 
     for numeric in False, True:
         what, stream = _long(min(race.rows, FIRST_ROWS), numeric)
-        yield race.line(f"MB of the model saved after {what}", partial(megabytes, race.written(stream)), {})
+        path = race.written(stream)
+        yield [Figure(SIZE, what, name, rounded(megabytes(path, python))) for name, python in race.pythons.items()]
 
 
 PARTS = {
@@ -145,8 +144,7 @@ PARTS = {
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("data", type=Path, help="the folder of the public data sets")
+    parser = new_parser(__doc__, data=True)
     parser.add_argument("--rows", type=int, default=1_000_000, help="a multiple of 20,000")
     parser.add_argument("--rounds", type=int, default=1)
     parser.add_argument("--only", choices=PARTS, nargs="+", default=PARTS)
@@ -154,8 +152,7 @@ def main() -> None:
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
         race = Race(arguments.data, Path(scratch), checkouts(arguments.beside), arguments.rows, arguments.rounds)
-        lines = (line for part in arguments.only for line in PARTS[part](race))
-        print_table(["seconds", *race.pythons, "peers"], lines)
+        publish((figure for part in arguments.only for line in PARTS[part](race) for figure in line), arguments.write)
 
 
 if __name__ == "__main__":

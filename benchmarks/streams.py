@@ -1,8 +1,9 @@
-"""The streams that the benchmarks share, and the accuracy that the default learner aims for on each."""
+"""The streams that the benchmarks share."""
 
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
+from itertools import pairwise
 from pathlib import Path
 from typing import NamedTuple
 
@@ -39,36 +40,24 @@ PUBLIC = {
     "phishing": Public("yes", shuffled=False),
     "occupancy": Public("yes", shuffled=False, dropped=("date",)),
 }
-TARGETS = {
-    "classic": 89,
-    "recurring": 98,
-    "dnf-3x2": 97.5,
-    "dnf-5x3": 97.5,
-    "mux-11": 97,
-    "mushroom": 99.7,
-    "voting": 94.5,
-    "kr-vs-kp": 96.5,
-    "tic-tac-toe": 89,
-    "elec2": 91,
-    "weather": 79.5,
-    "bank-marketing": 91,
-    "phishing": 91,
-    "occupancy": 99.3,
-}
 
 
-def runs_of(name: str, data: Path, seeds: int, first_seed: int = 0) -> Iterator[Stream]:
+def runs_of(name: str, data: Path, seeds: range) -> Iterator[Stream]:
     """One stream for each seed; ten times as many for the short classic one, and just one if its order is fixed."""
     if name in GENERATED:
-        count = seeds * 10 if name == "classic" else seeds
-        yield from map(GENERATED[name], range(first_seed, first_seed + count))
+        count = len(seeds) * (10 if name == "classic" else 1)
+        yield from map(GENERATED[name], range(seeds.start, seeds.start + count))
         return
     public = PUBLIC[name]
     table = pl.read_csv(data / f"{name}.csv", null_values="?", infer_schema_length=None).drop(public.dropped)
-    for seed in range(first_seed, first_seed + (seeds if public.shuffled else 1)):
+    for seed in seeds if public.shuffled else seeds[:1]:
         ordered = table[np.random.default_rng(seed).permutation(len(table))] if public.shuffled else table
         labels = (ordered[:, -1] == public.positive).to_numpy()
         yield Stream(ordered[:, :-1], labels, labels, ())
+
+
+def parts_of(rows: int, parts: int) -> list[slice]:
+    return [slice(start, stop) for start, stop in pairwise(rows * part // parts for part in range(parts + 1))]
 
 
 def long_stream(rows: int) -> Stream:

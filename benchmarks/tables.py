@@ -22,6 +22,10 @@ TABLES = {
     "flights": ("flights.csv.gz", "yes", ("scheduled", "tailnum")),
     "elec2": ("elec2.csv", "UP", ("date",)),
 }
+# Those that have enough rows for a run.
+LONG = "adult", "bank-marketing", "weather", "credit", "flights", "elec2"
+# A planted slice is named rightly by rows that overlap it by more than this.
+NAMED_OVERLAP = 0.7
 
 
 class Run(NamedTuple):
@@ -63,6 +67,11 @@ def with_planted_change(run: Run, random: np.random.Generator, share: float) -> 
     onset, labels = int(random.integers(rows // 3, 2 * rows // 3)), run.labels.copy()
     labels[inside & (np.arange(rows) >= onset) & (random.random(rows) < 0.5)] = labels[inside].mean() < 0.5
     return Run(run.frame, labels, inside, onset)
+
+
+def overlap(rows: np.ndarray, run: Run) -> float:
+    """With the planted slice, as intersection over union."""
+    return float((rows & run.inside).sum() / (rows | run.inside).sum())
 
 
 def _condition(column: pl.Series, random: np.random.Generator) -> np.ndarray:

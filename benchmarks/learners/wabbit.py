@@ -10,7 +10,7 @@ import numpy as np
 import polars as pl
 from vowpalwabbit import Workspace
 
-from peer_learners.outcome import Outcome, measure, nominal_columns
+from learners.outcome import Outcome, measure, nominal_columns
 from stagger_sym.datasets import Stream
 
 

@@ -6,7 +6,7 @@ import pickle
 import warnings
 
 import stagger_sym
-from peer_learners.outcome import Outcome, measure
+from learners.outcome import Outcome, measure
 from stagger_sym.datasets import Stream
 
 

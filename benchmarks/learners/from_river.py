@@ -7,7 +7,7 @@ from typing import Any
 
 from river import base, compose, forest, linear_model, optim, preprocessing, tree
 
-from peer_learners.outcome import Outcome, measure, nominal_columns
+from learners.outcome import Outcome, measure, nominal_columns
 from stagger_sym.datasets import Stream
 
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from peer_learners.outcome import Outcome, measure
+from learners.outcome import Outcome, measure
 from stagger_sym.datasets import Stream
 
 
