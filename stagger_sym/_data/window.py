@@ -48,11 +48,11 @@ class Window:
     def reserve(self, rows: int, attributes: int) -> None:
         """Make room for a life of this many rows. A young model stays small."""
         held, width = self.values.shape
-        more = max(0, min(rows, self.size) - held)
-        if more or attributes > width:
-            self.values = np.pad(self.values, ((0, more), (0, attributes - width)), constant_values=math.nan)
-            self.positive = np.pad(self.positive, (0, more))
-            self.probabilities = np.pad(self.probabilities, (0, more))
+        room = held if held >= rows else min(max(rows, 2 * held), self.size)
+        if room > held or attributes > width:
+            rings = np.full((room, attributes), math.nan), np.zeros(room, bool), np.zeros(room)
+            rings[0][:held, :width], rings[1][:held], rings[2][:held] = self.values, self.positive, self.probabilities
+            self.values, self.positive, self.probabilities = rings
 
     def append(self, row: Floats, positive: bool, probability: float) -> None:
         slot = self.rows % self.size

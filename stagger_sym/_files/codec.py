@@ -182,10 +182,11 @@ class _GraphNode(msgspec.Struct, array_like=True):
 def _graph(saved: list[_GraphNode], expressions: list[Boolean]) -> Graph:
     graph = Graph()
     nodes = {entry.node: Node(expressions[entry.node[0]], entry.node[1]) for entry in saved}
+    orders = {entry.node: entry.order for entry in saved}
     for entry in saved:
-        node = nodes[entry.node]
+        node, sponsors = nodes[entry.node], sorted(entry.sponsors, key=orders.__getitem__)
         graph.add_characterization(node, entry.order, entry.status, entry.operator, entry.error)
-        graph.add_edges_from(((nodes[sponsor], node) for sponsor in entry.sponsors), operator=entry.operator)
+        graph.add_edges_from(((nodes[sponsor], node) for sponsor in sponsors), operator=entry.operator)
     return graph
 
 

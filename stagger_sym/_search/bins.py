@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from stagger_sym._compiler import inlined, kernel
 from stagger_sym._data.arrays import Bools, Floats, Ints
 from stagger_sym._data.cuts import follow_cuts
-from stagger_sym._search.conditions import ABOVE, AT_MOST, CONDITION, EQUALS, LISTED, MISSING, Conditions
+from stagger_sym._search.conditions import ABOVE, AT_MOST, CONDITION, EQUALS, LISTED, MISSING, WORD, Conditions
 from stagger_sym._search.table import NOMINAL, NUMERIC
 
 # An attribute's first bin is for missing. A nominal one's second is for the values too rare to have their own.
@@ -155,26 +155,31 @@ def _cuts(values: Floats, previous: list[float]) -> list[float]:
     return cuts if (distinct % 1).any() else sorted({float(math.floor(cut)) for cut in cuts})
 
 
-@inlined
-def bin_of(value: float, edges: Floats, first: int, stop: int, nominal: bool) -> int:
-    """Counted from the attribute's first bin."""
-    if value != value:
-        return MISSING_BIN
-    low, left = first + 1, stop - first - 1
-    while left > 1:  # halving without a branch, which would be guessed wrongly half the time
-        half = left >> 1
-        low += half * int(edges[low + half - 1] < value)
-        left -= half
-    return RARE_BIN if nominal and edges[low] != value else low - first
-
-
 @kernel
 def _encode(values: Floats, firsts: Ints, nominal: Bools, edges: Floats) -> Codes:
-    codes = np.zeros((len(nominal), len(values)), np.uint8)
-    for row in range(len(values)):
+    codes, cells, found = np.zeros((len(nominal), len(values)), np.uint8), np.empty(WORD), np.empty(WORD, np.int64)
+    for first in range(0, len(values), WORD):
+        count = min(WORD, len(values) - first)
         for column in range(len(nominal)):
             if firsts[column + 1] > firsts[column]:
-                codes[column, row] = bin_of(
-                    values[row, column], edges, firsts[column], firsts[column + 1], nominal[column]
-                )
+                for row in range(count):
+                    cells[row] = values[first + row, column]
+                _find_bins(cells[:count], edges[firsts[column] : firsts[column + 1]], nominal[column], found)
+                for row in range(count):
+                    codes[column, first + row] = found[row]
     return codes
+
+
+@inlined
+def _find_bins(cells: Floats, edges: Floats, nominal: bool, found: Ints) -> None:
+    """Trying each edge on many rows at once is faster than halving for each row."""
+    for row in range(len(cells)):
+        found[row] = cells[row] == cells[row]  # the bin for missing; or the next, for rare values or the lowest
+    for code in range(MISSING_BIN + 1, len(edges)):
+        edge = edges[code]
+        if nominal:
+            for row in range(len(cells)):
+                found[row] = code if cells[row] == edge else found[row]
+        else:
+            for row in range(len(cells)):
+                found[row] += cells[row] > edge

@@ -65,7 +65,7 @@ class Graph(nx.DiGraph):  # type: ignore[type-arg]
     def add_characterization(
         self, node: Node, order: int, status: Status, operator: Operator | None, error: Error | None
     ) -> None:
-        self.add_node(node, **node._asdict(), order=order, status=status, operator=operator, error=error)
+        self.add_node(node, expr=node.expr, born=node.born, order=order, status=status, operator=operator, error=error)
 
 
 @dataclass
@@ -87,16 +87,17 @@ class Lineage:
         return self.status(node) in ("trial", "established")
 
     def sponsors(self, node: Node) -> list[Node]:
-        return sorted(self.graph.predecessors(node), key=self._order)
+        """Oldest first, as their edges were added."""
+        return list(self.graph.predecessors(node))
 
     def ancestry(self, node: Node) -> list[Node]:
         """The node and all that it descends from, newest first."""
-        return sorted({node, *nx.ancestors(self.graph, node)}, key=self._order, reverse=True)
+        return self.walk_back(node, lambda _: True)[0]
 
     def is_rule(self, node: Node) -> bool:
         """Whether it is made of terms: an OR, or a NOT around more than an atom."""
         operator = self.operator(node)
-        return operator == "OR" or (operator == "NOT" and any(map(self.operator, self.graph.pred[node])))
+        return operator == "OR" or (operator == "NOT" and any(map(self.operator, self.sponsors(node))))
 
     def terms(self, node: Node) -> list[Node]:
         """The literals and conjunctions that a rule ORs together, oldest first."""
@@ -122,7 +123,7 @@ class Lineage:
         node = Node(expr, row)
         if node not in self.graph:
             self._add(node, "trial", operator, error)
-            self.graph.add_edges_from(((sponsor, node) for sponsor in sponsors), operator=operator)
+            self.graph.add_edges_from(((one, node) for one in sorted(sponsors, key=self._order)), operator=operator)
         self._move(Move(row, "propose", node, operator, error, tuple(self.sponsors(node)), nominees=nominees), "trial")
         return node
 
@@ -163,7 +164,8 @@ class Lineage:
             node = exposed.pop(max(exposed))
             if fails(node):
                 failed.append(node)
-                exposed.update((self._order(sponsor), sponsor) for sponsor in self.graph.pred[node])
+                for sponsor in self.graph.predecessors(node):
+                    exposed[self._order(sponsor)] = sponsor
             else:
                 standing.append(node)
         return failed, standing[::-1]

@@ -9,7 +9,7 @@ import numpy as np
 
 from stagger_sym._compiler import inlined, kernel, light, popcount
 from stagger_sym._data.arrays import Bools, Floats, Ints
-from stagger_sym._search.bins import MAX_BINS, MISSING_BIN, RARE_BIN, Bins, Codes, Test, bin_of, holding, passing
+from stagger_sym._search.bins import MAX_BINS, MISSING_BIN, RARE_BIN, Bins, Codes, Test, holding, passing
 from stagger_sym._search.conditions import WORD
 from stagger_sym._search.narrowing import Residuals, cost_of, narrowings
 
@@ -159,23 +159,13 @@ def _refit_conjunction(words: Ints, positive: Bools, odds: Floats, weight: float
 
 
 @kernel
-def sum_weights(
-    values: Floats,
-    prior: float,
-    firsts: Ints,
-    nominal: Bools,
-    edges: Floats,
-    tables: Floats,
-    bits: Ints,
-    weights: Floats,
-) -> Floats:
+def sum_weights(codes: Codes, prior: float, firsts: Ints, tables: Floats, bits: Ints, weights: Floats) -> Floats:
     """Each row's log odds. `bits` say which rows each conjunction matches."""
-    log_odds = np.full(len(values), prior)
-    for row in range(len(values)):
-        for column in range(len(nominal)):
-            first, stop = firsts[column], firsts[column + 1]
-            if stop > first:
-                log_odds[row] += tables[first + bin_of(values[row, column], edges, first, stop, nominal[column])]
+    log_odds = np.full(codes.shape[1], prior)
+    for column in range(len(codes)):
+        table = tables[firsts[column] : firsts[column + 1]]
+        for row in range(len(log_odds) if len(table) else 0):
+            log_odds[row] += table[codes[column, row]]
     for conjunction in range(len(weights)):
         for at in range(bits.shape[1]):
             word = bits[conjunction, at]

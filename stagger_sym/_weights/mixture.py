@@ -9,7 +9,7 @@ import math
 
 import numpy as np
 
-from stagger_sym._compiler import Record, inlined
+from stagger_sym._compiler import Record, inlined, kernel
 from stagger_sym._data.arrays import Floats, Ints
 from stagger_sym._data.window import WINDOW_ROWS
 from stagger_sym._weights.lanes import LANES
@@ -82,3 +82,20 @@ def reweigh(
         state.lane_trust[lane] = state.lane_trust[lane] * kept + state.hazard * state.lane_share
     for rule in range(state.rules):
         matchers[rule].trust = matchers[rule].trust * kept + state.hazard * matchers[rule].share
+
+
+@kernel
+def lead_of_concept(states: np.ndarray, first: int, last: int) -> float:
+    """Twice its lead over the lanes in the second best quarter of the rows between these two marks."""
+    marks, best, second = states[0].marks, -math.inf, -math.inf
+    start, stop = marks[first % MARKS], marks[last % MARKS]
+    for quarter in range(4):
+        before = marks[(first + quarter * (last - first) // 4) % MARKS]
+        after = marks[(first + (quarter + 1) * (last - first) // 4) % MARKS]
+        lead = before[TOTALS - 1] - after[TOTALS - 1]
+        for cell in range(TOTALS - 1):
+            rows, with_other_label = stop[cell] - start[cell], stop[cell ^ 1] - start[cell ^ 1]
+            if rows:
+                lead += (after[cell] - before[cell]) * math.log(rows / (rows + with_other_label))
+        best, second = max(best, lead), max(second, min(best, lead))
+    return 2 * second

@@ -24,7 +24,7 @@ from stagger_sym._search.translation import Translator, is_negated
 from stagger_sym._weights import alarm, loop
 from stagger_sym._weights.factors import Factors
 from stagger_sym._weights.lanes import BIAS, FIRST_TERM, LANES, LAST_LABEL, RULE, SETTLED
-from stagger_sym._weights.mixture import MARK_ROWS, MARKS, MODELS
+from stagger_sym._weights.mixture import MARK_ROWS, MARKS, MODELS, lead_of_concept
 from stagger_sym._weights.settled import Parts, explanation
 
 # How the trust that is handed out at every row is divided: the concept, the earlier concepts, and the lanes.
@@ -84,12 +84,9 @@ class Predictor:
         It goes by the second best quarter of them, as the first holds the errors of learning, and the last may
         hold those of a change that has not been noticed.
         """
-        marks = np.linspace(min(-(-start // MARK_ROWS), stop // MARK_ROWS), stop // MARK_ROWS, 5).astype(int)
-        quarters = np.diff(self.states["marks"][0, marks % MARKS], axis=0)
-        counts = quarters[:, :-1].reshape(-1, 2, 2)
-        chances = (counts.sum(axis=0) + _TINY) / (counts.sum(axis=(0, 2))[:, np.newaxis] + _TINY)
-        of_concept = (counts * np.log(chances)).sum(axis=(1, 2))
-        return 2 * float(np.sort(of_concept - quarters[:, -1])[-2])
+        last = stop // MARK_ROWS
+        first = min(-(-start // MARK_ROWS), last)
+        return lead_of_concept(self.states, first, last)
 
     def run(
         self, schema: Schema, window: Window, rows: Floats, settled: Floats, labels: LabelCodes, out: Floats, start: int

@@ -17,7 +17,7 @@ from stagger_sym._logic.atoms import Atom
 from stagger_sym._logic.forms import Term, to_form
 from stagger_sym._results.explanation import Explanation, Factor, multiply_out
 from stagger_sym._results.record import AttributeWeights, Weight, Weighted, Weights
-from stagger_sym._search.bins import MISSING_BIN, RARE_BIN, Bins
+from stagger_sym._search.bins import MISSING_BIN, RARE_BIN, Bins, Codes
 from stagger_sym._search.conditions import EQUALS, Conditions, match_bits
 from stagger_sym._search.table import SET_ASIDE
 from stagger_sym._search.translation import Translator
@@ -129,16 +129,23 @@ class Settled:
     def is_fitted(self) -> bool:
         return len(self.bins.nominal) > 0
 
-    def log_odds(self, values: Floats, translator: Translator, *, timeless: bool = False) -> Floats:
+    def log_odds(self, values: Floats, translator: Translator) -> Floats:
         """Zero until it has been fitted."""
         if not self.is_fitted:
             return np.zeros(len(values))
+        conditions, edges, weights = self._flattened(translator)
+        return self._sum(self.bins.encode(values), match_bits(conditions, edges, values), weights) + self.level
+
+    def timeless(self, values: Floats, translator: Translator) -> tuple[Codes, Floats]:
+        """The rows' bins, and their log odds without what the changes have led to."""
+        (conditions, edges, _), codes = self._flattened(translator), self.bins.encode(values)
+        return codes, self._sum(codes, match_bits(conditions, edges[: len(self.weights) + 1], values), self.weights)
+
+    def _flattened(self, translator: Translator) -> tuple[Conditions, Ints, Floats]:
         if self._flat is None:
             weighted = self._weighted()
             self._flat = *translator.flatten_apart(expr for expr, _ in weighted), np.array([one for _, one in weighted])
-        conditions, edges, weights = self._flat
-        count, level = (len(self.conjunctions), 0.0) if timeless else (len(weights), self.level)
-        return self._sum(values, match_bits(conditions, edges[: count + 1], values), weights[:count]) + level
+        return self._flat
 
     def parts(self, row: Floats, translator: Translator) -> Parts:
         bins, schema, rows, of_attributes = self.bins, translator.schema, row[np.newaxis], {}
@@ -174,7 +181,8 @@ class Settled:
         """Go on from the present factors. `offsets` are added to the rows' log odds while fitting."""
         self._rebin(Bins.fitted(values, kinds, self.bins, positive))
         bins, bits = self.bins, match_bits(*translator.flatten_apart(self.conjunctions), values)
-        booster = Booster(bins, bins.encode(values), positive, self._sum(values, bits, self.weights) + offsets)
+        codes = bins.encode(values)
+        booster = Booster(bins, codes, positive, self._sum(codes, bits, self.weights) + offsets)
         for _ in range(SWEEPS):
             self.prior += booster.refit(self.tables, bits, self.weights)
         aside = {translator.schema.attributes[column].name for column in np.flatnonzero(kinds == SET_ASIDE)}
@@ -193,9 +201,8 @@ class Settled:
     def _weighted(self) -> list[tuple[Boolean, float]]:
         return [*zip(self.conjunctions, self.weights.tolist(), strict=True), *self.moves]
 
-    def _sum(self, values: Floats, bits: Ints, weights: Floats) -> Floats:
-        bins = self.bins
-        return sum_weights(values, self.prior, bins.firsts, bins.nominal, bins.edges, self.tables, bits, weights)
+    def _sum(self, codes: Codes, bits: Ints, weights: Floats) -> Floats:
+        return sum_weights(codes, self.prior, self.bins.firsts, self.tables, bits, weights)
 
     def _rebin(self, bins: Bins) -> None:
         """A value keeps its weight, and an interval takes that of the old one which held its upper cut."""

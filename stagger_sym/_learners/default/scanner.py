@@ -109,7 +109,7 @@ class Scanner:
         """Bins and timeless log odds are worked out only for the rows that are new since the last scan."""
         settled, fitting = self.settled, kept.between(self.fit_start)
         values = fitting.values[len(self._scores[1]) if self._scores else 0 :]
-        codes, log_odds = settled.bins.encode(values), settled.log_odds(values, translator, timeless=True)
+        codes, log_odds = settled.timeless(values, translator)
         if self._scores:
             codes, log_odds = np.hstack([self._scores[0], codes]), np.append(self._scores[1], log_odds)
         self._scores, view = (codes, log_odds), kept.between(start)
