@@ -27,7 +27,8 @@ LONGEST_STRIDE = 64
 def review_schema(schema: Schema, window: Window, atoms_in_use: Callable[[], Iterable[Atom]]) -> list[Atom]:
     """Judge each attribute anew. Returns the atoms of the values that gave up their codes."""
     gone: list[Atom] = []
-    readings = _readings(window, schema.reviewed)
+    has_numbers = any(attribute.kind == "numeric" for attribute in schema.attributes)
+    readings = _readings(window, schema.reviewed) if has_numbers else []
     for column, attribute in enumerate(schema.attributes):
         if attribute.kind == "numeric":
             _review_number(schema, attribute, readings[column], window.rows)

@@ -65,17 +65,19 @@ class Schema:
 
     def encode_familiar(self, x: Instance) -> list[float] | None:
         """The quick way for a row that brings nothing new; None for any other."""
-        row = [math.nan] * len(self.attributes)
+        index, attributes, row = self.index, self.attributes, [math.nan] * len(self.attributes)
         try:
             for name, value in x.items():
-                column = self.index[name]
-                attribute = self.attributes[column]
-                if attribute.kind == "numeric" and type(value) in _NUMBERS:
+                column = index[name]
+                attribute = attributes[column]
+                if attribute.kind == "nominal" and type(value) is str:
+                    row[column] = attribute.codes[value]
+                elif attribute.kind == "numeric" and type(value) in _NUMBERS:
                     row[column] = float(value)
-                elif type(value) in (str, bool) or attribute.kind == "categorical":
-                    row[column] = attribute.codes[value] if attribute.is_read else math.nan
                 elif value is not None and attribute.is_read:
-                    return None
+                    if type(value) not in (str, bool) and attribute.kind != "categorical":
+                        return None
+                    row[column] = attribute.codes[value]
         except (KeyError, TypeError, AttributeError, OverflowError):
             return None
         return row

@@ -15,7 +15,7 @@ from typing import NamedTuple
 import numpy as np
 from sympy.logic.boolalg import Boolean
 
-from stagger_sym._data.arrays import UNKNOWN
+from stagger_sym._data.arrays import UNKNOWN, Ints
 from stagger_sym._data.schema import Schema
 from stagger_sym._evidence import Counts, from_totals
 from stagger_sym._logic.atoms import Value
@@ -55,25 +55,11 @@ class KeptRows:
     def __len__(self) -> int:
         return len(self.numbers)
 
-    @classmethod
-    def joined(cls, parts: list[KeptRows], attributes: int) -> KeptRows:
-        """An attribute that came later is missing from the earlier rows."""
-        padded = (
-            np.pad(part.values, ((0, 0), (0, attributes - part.values.shape[1])), constant_values=math.nan)
-            if part.values.shape[1] < attributes
-            else part.values
-            for part in parts
-        )
-        names = "numbers", "labels", "weights", "probabilities"
-        times = (np.full(len(part), math.nan) if part.times is None else part.times for part in parts)
-        return cls(
-            values=np.concatenate(list(padded)),
-            times=np.concatenate(list(times)) if any(part.times is not None for part in parts) else None,
-            **{name: np.concatenate([getattr(part, name) for part in parts]) for name in names},
-        )
-
-    def at(self, places: slice | np.ndarray) -> KeptRows:
-        return KeptRows(**{name: part[places] for name, part in vars(self).items() if part is not None})
+    def at(self, places: slice | Ints) -> KeptRows:
+        parts = {name: part for name, part in vars(self).items() if part is not None}
+        if isinstance(places, slice):
+            return KeptRows(**{name: part[places] for name, part in parts.items()})
+        return KeptRows(**{name: part.take(places, axis=0) for name, part in parts.items()})
 
     def between(self, start: int, stop: int | None = None) -> KeptRows:
         """Those whose numbers are in this range. The arrays are shared."""
@@ -84,7 +70,7 @@ class KeptRows:
     def tally(self, matched: np.ndarray) -> Counts:
         """Table 1, with each row counted for all that it stands for."""
         of_positives = self.weights * self.labels
-        parts = of_positives[matched], self.weights[matched], of_positives, self.weights
+        parts = of_positives * matched, self.weights * matched, of_positives, self.weights
         return from_totals(*(round(part.sum()) for part in parts))
 
     def last(self, count: int) -> KeptRows:

@@ -37,6 +37,7 @@ class Frontier:
     weighted: list[Node] = field(default_factory=list)  # the conjunctions of the settled odds
     summary: list[Node] = field(default_factory=list)  # the rule that sums up a risk, then its terms
     challenger: list[Node] = field(default_factory=list)  # likewise for one on trial
+    simple_rows: int = 1  # how many rows the atoms were chosen on
 
     @classmethod
     def from_record(cls, record: Record) -> Frontier:

@@ -107,7 +107,9 @@ class Inquiry:
         is_constant = not len(best.conditions) + len(held.conditions)
         expr = self._searcher.express(best) if is_constant or gain > (1e-6 if is_infant else LEAST_GAIN) else None
         expr = None if expr == rule.expr else expr
-        self._back_off(succeeded=expr is not None, has_rule=not is_constant, watching=watching)
+        # On a full window, small gains come for ever as it slides.
+        succeeded = expr is not None and (self._age < self._recent.window.size or gain > OVER_OTHERS)
+        self._back_off(succeeded=succeeded, has_rule=not is_constant, watching=watching)
         for other in others if is_infant else ():
             if other.score > best.score - OVER_OTHERS and (second := self._searcher.express(other)) not in (
                 None,

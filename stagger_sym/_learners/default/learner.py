@@ -42,8 +42,10 @@ from stagger_sym._weights.settled import Settled
 MAX_SIMPLE = 24
 # Of the weighted conjunctions, pictures may show this many: those that have stood longest.
 SHOWN_CONJUNCTIONS = 4
-# The atoms are chosen anew at each snapshot, and at least once in this many rows.
-SIMPLE_ROWS = 8192
+# The atoms are chosen anew when the rows counted have doubled or halved, and at least once in this many rows.
+SIMPLE_ROWS = 4096
+# The intervals of numbers follow the window when the row count has this many binary digits and then zeros.
+CUT_DIGITS = 2
 # In the long run there is one inquiry in this many rows at most, or a restless stream would eat the time.
 # A rule that is only a summary gets fewer. Those that were not needed are saved up, to this number.
 ROWS_PER_INQUIRY, ROWS_PER_SUMMARY, SAVED_INQUIRIES = 50, 300, 150
@@ -127,13 +129,16 @@ class DefaultLearner(Learner):
 
     def review(self, gone: list[Atom]) -> None:
         factors, rows = self.predictor.factors, self.window.rows
-        self.memory.catch_up(self.window, self.times)
+        if self.memory.is_behind(self.window):
+            self.memory.catch_up(self.window, self.times)
         factors.follow_kinds(self.schema)
         if gone:
             self.translator = Translator(self.schema)
             factors.forget_released_values(self.schema)
+            self.memory.catch_up(self.window, self.times)
             self.memory.forget_released_values(self.schema)
-        factors.follow_cuts(self.window)
+        if rows % min(1 << max(rows.bit_length() - CUT_DIGITS, 0), self.window.size) == 0:
+            factors.follow_cuts(self.window)
         # A young rule may be too long even while it makes no error.
         if gone or rows >= self.predictor.states[0]["next_search"] or rows < YOUTH * 2 // 3:
             self._inquire()
@@ -143,11 +148,12 @@ class DefaultLearner(Learner):
         if standing.is_proven and self._may_be_sharp:
             self.summary.give_way(self._mover())
         self._scan()
-        if self.memory.is_due():
+        if self.memory.is_due(self.window):
             self.update_changes()  # while the rows since the last count are whole
+            self.memory.catch_up(self.window, self.times)
             self.memory.thin()
             self.scanner.forget_scores()
-        if rows % min(self.journal.snapshot_stride, SIMPLE_ROWS) == 0 or rows < 16 or gone:
+        if rows % SIMPLE_ROWS == 0 or gone or not 1 / 2 < (rows - self._since) / self.frontier.simple_rows < 2:
             self._refresh_simple()
 
     def concept(self) -> Concept:
@@ -475,11 +481,10 @@ class DefaultLearner(Learner):
         window, kinds = self.window, self.predictor.factors.kinds()
         positive = window.slice_of(window.positive, self._since)
         conditions, strengths = strongest_literals(window.values, self._since, positive, kinds)
-        atoms: dict[int, Atom] = {}
-        for column, relation, value, _, _ in conditions[np.argsort(-strengths, kind="stable")].tolist():
-            if column not in atoms and len(atoms) < MAX_SIMPLE:
-                atoms[column] = self.translator.atom(column, relation, value)
-        self._mover().set_simple(atoms.values())
+        ranked = conditions[np.argsort(-strengths, kind="stable")]
+        best = ranked[np.sort(np.unique(ranked["column"], return_index=True)[1])[:MAX_SIMPLE]]
+        self._mover().set_simple(self.translator.atom(*condition[:3]) for condition in best.tolist())
+        self.frontier.simple_rows = max(len(positive), 1)
 
 
 def _with_window_rule(record: Record) -> Record:

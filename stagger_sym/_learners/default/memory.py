@@ -35,20 +35,23 @@ class Memory:
         self.hold(KeptRows.consecutive(0, np.zeros((0, 0)), np.zeros(0), np.zeros(0)))
 
     def hold(self, kept: KeptRows) -> None:
-        self._parts = [kept]
+        self._store, self._count = kept, len(kept)  # past the count, the store is room for rows to come
 
     def rows(self, attributes: int = 0) -> KeptRows:
-        attributes = max(attributes, self._parts[-1].values.shape[1])
-        if len(self._parts) > 1 or attributes > self._parts[0].values.shape[1]:
-            self.hold(KeptRows.joined(self._parts, attributes))
-        return self._parts[0]
+        self._reserve(0, attributes, has_times=False)
+        return self._store.at(slice(self._count))
 
     def catch_up(self, window: Window, recent_times: RecentTimes) -> None:
-        if window.rows > max(self._stop, window.start):
-            values, positive = window.between(self._stop)
-            probabilities = window.slice_of(window.probabilities, self._stop)
-            times = recent_times.before(window.rows, len(positive))
-            self._parts.append(KeptRows.consecutive(window.rows, values.copy(), positive, probabilities.copy(), times))
+        start = max(self._stop, window.start)
+        if window.rows > start:
+            times = recent_times.before(window.rows, window.rows - start)
+            self._reserve(window.rows - start, window.values.shape[1], has_times=times is not None)
+            store, new = self._store, slice(self._count, self._count + window.rows - start)
+            store.values[new], store.labels[new] = window.between(start)
+            store.numbers[new], store.weights[new] = np.arange(start, window.rows), 1
+            store.probabilities[new], self._count = window.slice_of(window.probabilities, start), new.stop
+            if store.times is not None:
+                store.times[new] = math.nan if times is None else times
 
     def forget_released_values(self, schema: Schema) -> None:
         """Their codes will be given to other values."""
@@ -58,36 +61,52 @@ class Memory:
             if released:
                 values[np.isin(values[:, column], released), column] = UNKNOWN
 
-    def is_due(self) -> bool:
+    def is_behind(self, window: Window) -> bool:
+        """Whether the window could lose rows that are not held here before the next pause."""
+        return window.rows - self._stop > window.size // 2
+
+    def is_due(self, window: Window) -> bool:
         """Whether it is time to thin."""
-        return self._stop > self._size and self._stop - self.whole_from >= max(self._size // 2, WINDOW_ROWS + 1)
+        size = self._size(window.values.shape[1])
+        return window.rows > size and window.rows - self.whole_from >= max(size // 2, WINDOW_ROWS + 1)
 
     def thin(self) -> None:
         """Leave the latest rows whole, and merge older ones until they fit in half of the memory.
 
         Each label is thinned by itself, the more frequent first, so the rarer is spared and both totals stay true.
         """
-        kept, self.whole_from = self.rows(), self._stop - max(self._size * 3 // 8, WINDOW_ROWS)
-        weights = kept.weights * (kept.numbers >= self.whole_from - REACH * self._size)
+        kept, size = self.rows(), self._size(self._store.values.shape[1])
+        self.whole_from = self._stop - max(size * 3 // 8, WINDOW_ROWS)
+        weights = kept.weights * (kept.numbers >= self.whole_from - REACH * size)
         old = [np.flatnonzero((kept.numbers < self.whole_from) & (kept.labels == label)) for label in (0, 1)]
         totals, strides = (
             np.array([measure(weights[rows], initial=1) for rows in old]) for measure in (np.sum, np.max)
         )
-        while (totals / strides).sum() > self._size // 2:
+        while (totals / strides).sum() > size // 2:
             strides[(totals / strides).argmax()] *= 2
         for rows, stride in zip(old, strides, strict=True):
             for power in range(int(math.log2(stride))):
                 _merge_pairs(rows[weights[rows] == 2**power], kept.numbers, weights)
         self.hold(replace(kept, weights=weights).at(np.flatnonzero(weights)))
 
-    @property
-    def _size(self) -> int:
-        return self.size or min(DEFAULT_ROWS, DEFAULT_VALUES // max(self._parts[-1].values.shape[1], 1))
+    def _size(self, attributes: int) -> int:
+        return self.size or min(DEFAULT_ROWS, DEFAULT_VALUES // max(attributes, 1))
 
     @property
     def _stop(self) -> int:
         """The row after the last one held."""
-        return int(self._parts[-1].numbers[-1]) + 1 if len(self._parts[-1]) else 0
+        return int(self._store.numbers[self._count - 1]) + 1 if self._count else 0
+
+    def _reserve(self, more: int, attributes: int, *, has_times: bool) -> None:
+        """An attribute that came later is missing from the earlier rows, and so are times."""
+        store, count, width = self._store, self._count, self._store.values.shape[1]
+        if count + more > len(store) or attributes > width:
+            room = count + more + (count // 2 if more else 0)
+            parts = {name: part for name, part in vars(store).items() if part is not None and part.ndim == 1}
+            values = np.empty((room, max(attributes, width)))
+            values[:count, :width], values[:count, width:] = store.values[:count], math.nan
+            store = KeptRows(values=values, **{name: np.resize(part, room) for name, part in parts.items()})
+        self._store = replace(store, times=np.full(len(store), math.nan)) if has_times and store.times is None else store
 
 
 def _merge_pairs(rows: Ints, numbers: Ints, weights: Floats) -> None:

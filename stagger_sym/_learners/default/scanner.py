@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from dataclasses import dataclass, field
 from functools import cache
 
@@ -28,6 +29,8 @@ SCAN_GROWTH, SHORTEST_WAIT, LONGEST_WAIT = 1 / 48, 128, 4096
 REFIT_GROWTH = 0.2
 # More lasting changes than this in view are told as one that goes on, until this many of its usual gaps pass quietly.
 MOST_TOLD, QUIET_GAPS = 12, 4
+# A sharp rule's errors are set beside about this many rows that it got right. Its log odds are fitted from these on.
+RIGHT_ROWS, SURE_LOG_ODDS = 2500, 2.0
 
 
 @dataclass
@@ -144,9 +147,16 @@ class Scanner:
 def errors_have_structure(
     kept: KeptRows, rule: Boolean, rises: tuple[Dated, ...], kinds: Ints, translator: Translator
 ) -> bool:
-    """Whether a rule's errors moved in some slice, beyond what more noise from these rises on would explain."""
-    bins, matched = Bins.fitted(kept.values, kinds, Bins()), translator.schema.matches(rule, kept.values)
-    rows = rows_of(kept, np.where(matched, 2.0, -2.0), bins, bins.encode(kept.values), translator)
+    """Whether a rule's errors moved in some slice, beyond what more noise from these rises on would explain.
+
+    Nearly all the evidence is in the errors, so of many rows that the rule got right, a sample is enough.
+    """
+    matched = translator.schema.matches(rule, kept.values)
+    is_wrong, share = matched != kept.labels, min(RIGHT_ROWS / len(kept), 1)
+    sample = np.flatnonzero(is_wrong | (np.random.default_rng(0).random(len(kept)) < share))
+    kept, sureness = kept.at(sample), SURE_LOG_ODDS + math.log(share)
+    bins = Bins.fitted(kept.values, kinds, Bins())
+    rows = rows_of(kept, np.where(matched[sample], sureness, -sureness), bins, bins.encode(kept.values), translator)
     return new_slice(rows, Findings(Slice(steps=rises))) is not None
 
 

@@ -16,10 +16,9 @@ def remember(labels, size=SIZE):
     memory, after_each = Memory(size), []
     for stop in range(BLOCK, len(labels) + 1, BLOCK):
         rows = np.arange(stop - BLOCK, stop)
-        memory.catch_up(
-            Window.holding(stop, rows[:, np.newaxis], labels[rows], np.zeros(BLOCK), BLOCK), RecentTimes(BLOCK)
-        )
-        if memory.is_due():
+        window = Window.holding(stop, rows[:, np.newaxis], labels[rows], np.zeros(BLOCK), BLOCK)
+        memory.catch_up(window, RecentTimes(BLOCK))
+        if memory.is_due(window):
             memory.thin()
         after_each.append(memory.rows())
     return after_each
