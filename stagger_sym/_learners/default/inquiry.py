@@ -25,6 +25,8 @@ from stagger_sym._changes.verdict import (
 from stagger_sym._learners.default.recent import Candidate, Noise, Recent
 from stagger_sym._learners.default.rule import INFANCY, LEAST_TRUST, YOUTH, Rival, Rule
 from stagger_sym._learners.default.searcher import FEW_ROWS, Searcher
+from stagger_sym._results.record import KeptRows
+from stagger_sym._search.conditions import match_rows
 
 # A question is looked at again when the rows that bear on it have grown by this share.
 PACE = 0.1
@@ -32,6 +34,8 @@ PACE = 0.1
 BACK_OFF, LONGEST_WAIT = 1.4, 8192
 # After infancy, a refinement must gain this many nats, or near ties would swap back and forth.
 LEAST_GAIN = 0.5
+# A sharp rule that is older than the window is refined only if that adds no errors on up to this many rows.
+CONFIRMING_ROWS = 8192
 # The log odds that errors have risen, at which an inquiry opens.
 SUSPICION = -1.0
 # In nats: saying that a rule is a new one, or that it is an earlier one.
@@ -63,11 +67,12 @@ class Inquiry:
         searcher: Searcher,
         trust: dict[Boolean, float],
         standing: Callable[[], Standing],
+        kept: Callable[[], KeptRows],
     ) -> None:
         self._rule, self._recent, self._searcher, self._trust = rule, recent, searcher, trust
         self._now, self._log_hazard = recent.now, math.log(rule.hazard(recent.now))
         self._since, self._steady = max(rule.since, recent.start), max(rule.steady_since, recent.start)
-        self._standing = standing
+        self._standing, self._kept = standing, kept
         self._age, self._is_faint = self._now - rule.since, True
 
     def hold(self) -> Finding:
@@ -107,9 +112,10 @@ class Inquiry:
         is_constant = not len(best.conditions) + len(held.conditions)
         expr = self._searcher.express(best) if is_constant or gain > (1e-6 if is_infant else LEAST_GAIN) else None
         expr = None if expr == rule.expr else expr
-        # On a full window, small gains come for ever as it slides.
-        succeeded = expr is not None and (self._age < self._recent.window.size or gain > OVER_OTHERS)
-        self._back_off(succeeded=succeeded, has_rule=not is_constant, watching=watching)
+        quiet = self._quiet_drift(expr) if watching and expr is not None else None
+        if expr is not None and not quiet and self._is_worse_on_more_rows(best, held):
+            expr = None
+        self._back_off(succeeded=expr is not None, has_rule=not is_constant, watching=watching)
         for other in others if is_infant else ():
             if other.score > best.score - OVER_OTHERS and (second := self._searcher.express(other)) not in (
                 None,
@@ -123,8 +129,16 @@ class Inquiry:
                 )
         if expr is None:
             return Finding("undecided")
-        quiet = self._quiet_drift(expr) if watching else None
         return quiet or Finding("refinement", expr, _NEVER._replace(evidence=self._log_trust + gain))
+
+    def _is_worse_on_more_rows(self, best: Candidate, held: Candidate) -> bool:
+        """Fitted to the window alone, a sharp rule's thresholds would follow the noise in it for ever."""
+        start = max(self._rule.steady_since, self._now - CONFIRMING_ROWS)
+        if not self._rule.is_sharp or start >= self._recent.start:
+            return False
+        kept = self._kept().between(start)
+        new, old = (match_rows(one.conditions, one.negated, kept.values, 0, len(kept)) for one in (best, held))
+        return kept.tally(new).errors > kept.tally(old).errors
 
     def _back_off(self, *, succeeded: bool, has_rule: bool, watching: bool) -> None:
         rule = self._rule

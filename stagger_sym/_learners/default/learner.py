@@ -347,7 +347,7 @@ class DefaultLearner(Learner):
         longest = self.max_literals if self._may_be_sharp else min(self.max_literals, SUMMARY_LITERALS)
         kinds, mover = predictor.factors.kinds(), self._mover(error)
         searcher = Searcher(recent, kinds, self.frontier, self.lineage, longest, self._seen_of_numbers)
-        inquiry = Inquiry(rule, recent, searcher, trust, lambda: self._standing(recent))
+        inquiry = Inquiry(rule, recent, searcher, trust, lambda: self._standing(recent), self.kept_rows)
         finding = inquiry.hold()
         if finding.expr is not None:
             mover.establish(searcher.derivation(finding.expr))
