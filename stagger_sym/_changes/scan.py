@@ -25,11 +25,15 @@ COST_SLACK = 4.5
 SEARCH_OPTIMISM = 2.0
 # What was found stands until its evidence falls to this share of what it needed, or it would come and go.
 STANDS = 0.6
+# An episode is over, so it gains no evidence while the shocks of a wilder season are reckoned against it.
+EPISODE_STANDS = 2.5
 # An onset is moved only to one that is better by this many nats.
 REDATE = 0.7
 # A slice is named again when the rows since its onset have grown by this factor.
 RENAME_GROWTH = 1.5
 MAX_SLICES = 8
+# A calm spell does not show that shocks are over, so each look keeps this share of their variance, down to the least.
+SHOCKS_KEPT, LEAST_SHOCKS = 0.75, 2.0
 # Each round dates the steps again and may add one. The next scan goes on from there.
 SEGMENT_ROUNDS = 3
 # A change is an episode if it is undone within this many rows, or within this share of the rows in view.
@@ -50,6 +54,11 @@ def scan(rows: Rows, found: Findings) -> Findings:
         if len(found.slices) == count:
             break
     return _with_episodes(rows, _with_everyone(rows, found) if had_slices or found.slices else found)
+
+
+def scan_everyone(rows: Rows, found: Findings) -> Findings:
+    """The same, with the slices left as they were."""
+    return _with_episodes(rows, _with_everyone(rows, found))
 
 
 def new_slice(rows: Rows, found: Findings) -> Slice | None:
@@ -112,6 +121,7 @@ def _with_everyone(rows: Rows, found: Findings) -> Findings:
         series = replace(found, episodes=()).series_of(rows, true)
         # Great episodes among faint shocks must not make every step look usual.
         shocks = min(evidence.shock_variance(series, stretch, onsets), 4 * shocks)
+    shocks = max(shocks, SHOCKS_KEPT * found.shocks if found.shocks > LEAST_SHOCKS else 0.0)
     needed = STEP_UNDER_SHOCKS if shocks else STEP
     steps, passed = _passing(rows, true, segment(series, found.everyone.steps, shocks, needed, _shortest(rows, shocks)))
     return replace(found, everyone=Slice(true, steps), episodes=_added(found.episodes, passed), shocks=shocks)
@@ -151,7 +161,7 @@ def _with_episodes(rows: Rows, found: Findings) -> Findings:
     episodes = [
         one
         for one in found.episodes
-        if one.where is not true or one.began.onset < rows.whole_from or windows.weigh(*one.span) > EPISODE * STANDS
+        if one.where is not true or one.began.onset < rows.whole_from or windows.weigh(*one.span) > EPISODE_STANDS
     ]
     new = windows.strongest(_longest_episode(rows, rows.stop), [one.span for one in episodes])
     if new and new.evidence > EPISODE:

@@ -48,7 +48,7 @@ SIMPLE_ROWS = 4096
 CUT_DIGITS = 2
 # In the long run there is one inquiry in this many rows at most, or a restless stream would eat the time.
 # A rule that is only a summary gets fewer. Those that were not needed are saved up, to this number.
-ROWS_PER_INQUIRY, ROWS_PER_SUMMARY, SAVED_INQUIRIES = 50, 300, 150
+ROWS_PER_INQUIRY, ROWS_PER_SUMMARY, SAVED_INQUIRIES = 50, 1000, 150
 # Under shocks errors come in runs, which would buy a long rule, so it is held to this many conditions.
 SUMMARY_LITERALS = 10
 # A sharp rule's errors are checked for structure on at most this many rows, whenever a third of those are new.

@@ -12,7 +12,7 @@ from sympy.logic.boolalg import Boolean
 from stagger_sym._changes.accounts import Dated
 from stagger_sym._changes.findings import Episode, Findings, Slice
 from stagger_sym._changes.rows import Rows
-from stagger_sym._changes.scan import MAX_SLICES, new_slice, scan
+from stagger_sym._changes.scan import MAX_SLICES, new_slice, scan, scan_everyone
 from stagger_sym._changes.verdict import MAX_NAMED, Shift, episodes_of, shifts_of
 from stagger_sym._data.arrays import Floats, Ints
 from stagger_sym._learners.default.memory import DEFAULT_ROWS, thinning_of
@@ -25,6 +25,8 @@ from stagger_sym._weights.settled import Settled
 
 # A scan comes when the rows in view have grown by this share, within these bounds. A change takes longer to show.
 SCAN_GROWTH, SHORTEST_WAIT, LONGEST_WAIT = 1 / 48, 128, 4096
+# Under shocks a step must outlast an episode before it is told, so scans come at this share. Slices are slower still.
+GROWTH_UNDER_SHOCKS, SLICE_GROWTH = 1 / 24, 1 / 10
 # The odds are fitted again when the rows have grown by this share, counting at most twice those that are kept.
 REFIT_GROWTH = 0.2
 # More lasting changes than this in view are told as one that goes on, until this many of its usual gaps pass quietly.
@@ -38,6 +40,7 @@ class Scanner:
     start: int = 0  # what was told of the rows before this one is final
     fit_start: int = 0  # the rows before this one follow other odds
     scanned: int = 0  # the row count at the last scan
+    sliced: int = 0  # at the last one that looked at slices
     fitted: int = 0  # and at the last fit
     fitted_on: int = 0  # how many kept rows that had
     settled: Settled = field(default_factory=Settled)
@@ -58,14 +61,15 @@ class Scanner:
         settled = Settled.from_record(record.settled, record.schema) if record.settled else Settled()
         fit_start = max(replaced, default=0)
         fitted_on = min(record.rows - fit_start, len(record.kept) or int(record.settings.get("memory") or DEFAULT_ROWS))
-        return cls(start, fit_start, record.rows, record.rows, fitted_on, settled)
+        return cls(start, fit_start, record.rows, 0, record.rows, fitted_on, settled)
 
     def forget_scores(self) -> None:
         """The kept rows were thinned, or their values changed."""
         self._scores: tuple[Codes, Floats] | None = None
 
     def is_due(self, now: int) -> bool:
-        wait = min(max((now - self.start) * SCAN_GROWTH, SHORTEST_WAIT), LONGEST_WAIT)
+        growth = GROWTH_UNDER_SHOCKS if self.found.shocks else SCAN_GROWTH
+        wait = min(max((now - self.start) * growth, SHORTEST_WAIT), LONGEST_WAIT)
         return now - max(self.scanned, self.start) >= wait
 
     def advance(self, start: int, story: Story) -> None:
@@ -81,7 +85,10 @@ class Scanner:
         if not self.settled.is_fitted or (has_grown and 3 * len(kept) > self.fitted_on):
             self.refit(kept, kinds, translator)
         rows = self._rows(kept, translator)
-        self.found = scan(rows, self.found)
+        if not self.found.shocks or now - self.sliced >= min(SLICE_GROWTH * (now - self.start), 3 * LONGEST_WAIT):
+            self.found, self.sliced = scan(rows, self.found), now
+        else:
+            self.found = scan_everyone(rows, self.found)
         self.settled.set_moves(self.found.present_factors(rows))
         self._tell(shifts_of(rows, self.found), episodes_of(rows, self.found), now, story)
 
@@ -134,7 +141,7 @@ class Scanner:
             story.end_continual(self.start)
         self.told = story.tell(shifts, episodes, self.told)
         wide = [shift.began.onset for shift in shifts if shift.slices > MAX_NAMED and shift.pace == "abrupt"]
-        if wide:
+        if wide and not self.found.shocks:  # one great shock looks the same, and must not make the past final
             self.advance(wide[-1], story)
             self.fit_start, self.fitted = wide[-1], 0
             self.forget_scores()
