@@ -36,17 +36,12 @@ CHANGES: dict[str, Callable[[Term, Term], Term]] = {
 }
 
 
-def _retract_all(_self, draft, **_) -> bool:
-    draft.terms[draft.fixed > 0], draft.fixed[:] = -1, 0
-    draft.slots.clear()
-    return False
+def without_backtracking() -> AbstractContextManager:
+    """Nothing is retracted. A rule grown afresh then competes alone, or the failed terms could never leave."""
+    return mock.patch.multiple(Backtracker, backtrack=lambda *_, **__: False, beside=lambda _, _standing, fresh: fresh)
 
 
-SETTINGS: dict[str, Callable[[], AbstractContextManager]] = {
-    "on": nullcontext,
-    "off": lambda: mock.patch.object(Backtracker, "backtrack", return_value=False),
-    "retract all": lambda: mock.patch.object(Backtracker, "backtrack", _retract_all),
-}
+SETTINGS: dict[str, Callable[[], AbstractContextManager]] = {"on": nullcontext, "off": without_backtracking}
 
 
 class Outcome(NamedTuple):
@@ -75,13 +70,14 @@ def run(change: str, seed: int) -> Outcome:
     goal = Or(*map(as_expr, after))
     model, surviving, recovered, errors = Stagger(), set(map(as_expr, unchanged)), 0, 0
     model.test_then_train(frame[:ONSET], labels[:ONSET])
-    for start in range(ONSET, ONSET + AFTER, STEP):
-        part = slice(start, start + STEP)
-        errors += np.count_nonzero((model.test_then_train(frame[part], labels[part]) > 0.5) != truth[part])
-        rule = model.concept.expr
-        surviving &= set(rule.args)
-        if not equivalent(rule, goal, lambda _: ["n", "y"]):
-            recovered = part.stop + STEP - ONSET
+    for row, x in enumerate(frame[ONSET:].iter_rows(named=True), ONSET):
+        errors += model.predict_one(x) != truth[row]
+        model.learn_one(x, bool(labels[row]))
+        if row % STEP == STEP - 1:
+            rule = model.concept.expr
+            surviving &= set(rule.args)
+            if not equivalent(rule, goal, lambda _: ["n", "y"]):
+                recovered = row + 1 + STEP - ONSET
     return Outcome(recovered if recovered <= AFTER else np.inf, len(surviving) / len(unchanged), int(errors))
 
 
@@ -96,11 +92,10 @@ def figures(change: str, setting: str, seeds: range) -> Iterator[Figure]:
 
 def main() -> None:
     parser = new_parser(__doc__, seeds=20)
-    parser.add_argument("--only", choices=SETTINGS, nargs="+", default=SETTINGS)
     arguments = parser.parse_args()
     if arguments.seeds < 2:
         parser.error("--seeds must be at least 2")
-    cases = product(CHANGES, arguments.only)
+    cases = product(CHANGES, SETTINGS)
     publish((figure for case in cases for figure in figures(*case, seeds_of(arguments))), arguments.write)
 
 
