@@ -9,7 +9,7 @@ from __future__ import annotations
 import argparse
 import warnings
 from collections.abc import Callable, Iterator
-from itertools import combinations
+from itertools import combinations, pairwise
 from pathlib import Path
 from statistics import mean
 from typing import NamedTuple
@@ -51,13 +51,13 @@ def of_stagger(taught: Run, judging: Run, seed: int) -> Outcome:
         rows = order[start : start + STRIDE]
         model.test_then_train(taught.frame[rows], taught.labels[rows])
         readings += [model.concept.expr] if start + STRIDE >= SETTLED_ROWS and len(rows) == STRIDE else []
-    rows, concept = judging.frame.to_dicts(), model.concept
+    concept = model.concept
     held = [
-        segment.interval[0] <= judging.labels[list(map(segment.matches, rows))].mean() <= segment.interval[1]
-        for segment in getattr(model, "segments", ())
+        segment.interval[0] <= judging.labels[segment.matches(judging.frame)].mean() <= segment.interval[1]
+        for segment in model.segments
     ]
-    swaps = [first != second for first, second in zip(readings, readings[1:], strict=False)]  # noqa: RUF007
-    return Outcome(concept, np.array(list(map(concept.matches, rows))), swaps, held)
+    swaps = [first != second for first, second in pairwise(readings)]
+    return Outcome(concept, concept.matches(judging.frame), swaps, held)
 
 
 def one_hot(taught: Run, judging: Run) -> list[np.ndarray]:
@@ -137,7 +137,7 @@ def table_lines(data: Path, names: list[str], peers: list[str], seeds: range) ->
     claimed = f"{np.mean(claims, axis=1).max():+.1f} / {np.max(claims):+.1f}"
     yield f"| accuracy claimed less the real one, points: worst table / worst run | {claimed} |"
     if swaps:
-        yield f"| the rule differs from that of 1,000 rows earlier: mean / worst | {mean(swaps):.0%} / {max(swaps):.0%} |"
+        yield f"| replaced within 1,000 rows: mean / worst | {mean(swaps):.0%} / {max(swaps):.0%} |"
     yield f"| segments whose interval holds the rate of the rows kept back | {sum(held)} of {len(held)} |"
 
 
@@ -152,7 +152,7 @@ def rare_lines(data: Path, seeds: range) -> Iterator[str]:
             rows, high = frame[random.permutation(len(frame))[:RARE_ROWS]], random.choice(values, count, replace=False)
             rates = np.where(np.isin(rows[column].to_numpy(), high), HIGH_RATE, LOW_RATE)
             model.test_then_train(rows, random.random(len(rows)) < rates)
-            matched = rows.with_columns(matched=np.array(list(map(model.concept.matches, rows.iter_rows(named=True)))))
+            matched = rows.with_columns(matched=model.concept.matches(rows))
             found = set(matched.group_by(column).agg(pl.col("matched").mean()).filter(pl.col("matched") > 0.9)[column])
             figures.append(f"{len(found & set(high))} + {len(found - set(high))} in {conditions(model.concept)}")
         what = f"{count} of {busiest} values of `{column}`, {len(rows):,} rows: found + false, in so many conditions"

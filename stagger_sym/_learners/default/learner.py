@@ -327,7 +327,9 @@ class DefaultLearner(Learner):
         rule, scanner, summary, now = self.rule, self.scanner, self.summary, self.window.rows
         is_risk = not rule.is_sharp and not (rule.follows_sharp and now - rule.since < YOUTH)
         start = max(self.era_start, scanner.fit_start)
-        if (is_risk or summary.standing) and summary.is_due(now, start, refitted=scanner.fitted == now):
+        if (is_risk or summary.standing) and summary.is_due(now, start):
+            if rule.given is not None and not summary.searched and not scanner.fit_start:
+                summary.start_from(rule.given, self._mover())
             era = scanner.era(self.kept_rows(), start, self.translator)
             summary.review(era, rule.expr, self.max_literals, self.translator, self._mover())
 

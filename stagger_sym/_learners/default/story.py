@@ -19,6 +19,7 @@ from stagger_sym._changes.verdict import Shift, is_return
 from stagger_sym._data.schema import Schema
 from stagger_sym._data.window import WINDOW_ROWS
 from stagger_sym._evidence import Counts
+from stagger_sym._learners.default.summary import best_of
 from stagger_sym._learners.learner import compare_rules
 from stagger_sym._results.change import Change, ChangeKind, Period
 from stagger_sym._results.concept import Concept
@@ -27,6 +28,8 @@ from stagger_sym._results.record import KeptRows
 
 # A new change can move the periods of this many before it, and can be a return to the state before any of them.
 NEIGHBOURS = 8
+# An era whose ends have moved by this share of its length has its rule chosen again.
+OTHER_ERA = 1 / 8
 
 
 def new_change(kind: ChangeKind, dated: Dated, before: Boolean, detected: int) -> Change:
@@ -43,6 +46,7 @@ class Story:
         self._journal, self._schema, self._kept, self._rule = journal, schema, kept, concept.expr
         self._since, self._held_out = concept.counted.start if concept.counted else 0, concept.held_out
         self._now = int(kept.numbers[-1]) + 1
+        self._oldest = self._now - round(kept.weights.sum())  # the kept rows stand for all from about this one on
 
     def with_ids(self, ids: Sequence[int]) -> list[Change]:
         return [change for change in self._journal.changes if change.id in ids] if ids else []
@@ -59,11 +63,11 @@ class Story:
         for at in reversed(range(first, len(story))):
             change = story[at]
             shares_onset = at and story[at - 1].onset == change.onset and story[at - 1].kind != "noise"
-            before = rule if change.kind == "noise" or shares_onset else change.before.expr
-            story[at], rule = (
-                self._counted(change, before, rule, *self._periods(story, at), held.get(change.id)),
-                before,
-            )
+            periods, known = self._periods(story, at), held.get(change.id)
+            before = rule if change.kind == "noise" or shares_onset else self._rule_before(change, periods[0], known)
+            ending = next((one for one in story[at + 1 :] if one.kind != "noise"), None)
+            is_summed_up = ending.moved is not None if ending else self._held_out
+            story[at], rule = self._counted(change, before, rule, *periods, known, is_summed_up), before
         for at in range(first + 1, len(story)):
             story[at] = _agreeing(story[at - 1], story[at])
         for change in gone:
@@ -136,6 +140,21 @@ class Story:
         nodes = [one.concept for one in self._journal.snapshots if began < one.row <= row and one.concept]
         return nodes[-1].expr if nodes else next((one.before.expr for one in lasting if one.onset > row), self._rule)
 
+    def _rule_before(self, change: Change, era: range, held: Change | None) -> Boolean:
+        """Of the rules that the model has held, the one that sums up an era best, once its ends are known.
+
+        The one that stood last may have been fitted to other rows, as eras are often dated long afterwards.
+        """
+        stood, known = change.before.expr, held and held.kind != "noise" and held.period_before
+        if change.moved is None or change.pace == "continual":
+            return stood
+        if known:
+            shift = abs(max(known.start, self._oldest) - max(era.start, self._oldest)) + abs(known.stop - era.stop)
+            if shift <= OTHER_ERA * len(era):
+                return stood
+        past = [one.concept.expr for one in self._journal.snapshots if one.concept and one.row > era.start]
+        return best_of([stood, self._rule, *past], self._kept.between(era.start, era.stop), self._schema)
+
     def _with_returns(self, drafts: list[Change], gone: list[Change]) -> list[Change]:
         """Mark each draft that restores the rates from before an earlier change, and end that one."""
         replaced = {change.id for change in (*drafts, *gone)}
@@ -191,7 +210,14 @@ class Story:
         return range(start, change.onset), range(_settled_from(change, stop), stop)
 
     def _counted(
-        self, change: Change, before: Boolean, after: Boolean, first: range, second: range, held: Change | None
+        self,
+        change: Change,
+        before: Boolean,
+        after: Boolean,
+        first: range,
+        second: range,
+        held: Change | None,
+        is_summed_up: bool,
     ) -> Change:
         """Only what differs from the `held` telling is counted, since the rows may have been thinned since."""
         known = held or change
@@ -222,6 +248,7 @@ class Story:
                 new = replace(new, before=Concept(before, rows.tally(self._schema.matches(before, rows.values))))
         is_open = second.stop == self._now and change.kind != "noise"
         if held is None or is_open or not same_rules or new.period_after != known.period_after:
+            reach = self._now if is_summed_up else reach
             start = max(change.onset, self._since) if is_open else max(second.start, second.stop - reach)
             rows = self._kept.between(start, second.stop)
             if len(rows):
@@ -239,7 +266,7 @@ class Story:
                 self._count(change, known.stop, rows.stop),
             )
             return Period(rows.start, rows.stop, Counts(*map(sum, zip(*parts, strict=True))), exact=True)
-        start = max(rows.start, self._now - round(self._kept.weights.sum()))
+        start = max(rows.start, self._oldest)
         if start >= rows.stop or (known and known.stop == rows.stop and rows.start <= known.start < start):
             return known
         return Period(start, rows.stop, self._count(change, start, rows.stop), self._is_whole(start, rows.stop))
@@ -290,8 +317,7 @@ def _revising(old: Change, draft: Change) -> Change:
     detected = old.detected if draft.onset <= old.detected else draft.detected
     onset_range = first, last if draft.pace == "gradual" else min(last, detected)
     kind = draft.kind if "noise" in (old.kind, draft.kind) else old.kind
-    is_same_era = old.kind != "noise" and abs(draft.onset - old.onset) < PASSING_ROWS
-    before = old.before if is_same_era else draft.before
+    before = draft.before if old.kind == "noise" else old.before
     return replace(draft, id=old.id, kind=kind, detected=detected, onset_range=onset_range, before=before)
 
 

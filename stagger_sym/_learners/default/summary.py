@@ -11,6 +11,7 @@ from sympy import false, true
 from sympy.logic.boolalg import Boolean
 
 from stagger_sym._data.arrays import Bools, Floats
+from stagger_sym._data.schema import Schema
 from stagger_sym._learners.default.frontier import Derivation, Mover
 from stagger_sym._logic.canonical import canonical
 from stagger_sym._logic.forms import sorted_form, to_expr, to_form
@@ -24,14 +25,15 @@ MAX_CONDITIONS = 12
 # Rules are fitted and compared on a blend of each row's label, with this share, and its settled chance. The chances
 # hold less noise, and the labels hold what the chances have missed.
 LABEL_SHARE = 0.5
-# A trial lasts until the next refit, or until the era has grown by this share; and at least this many rows.
-GROWTH, SHORTEST_TRIAL = 0.5, 100
-# With none on trial, a refit brings a search only if the era, counted up to this many rows, has grown by this share.
-REST_GROWTH, LONG_ERA = 0.35, 65_536
+# The era, counted up to this many rows, grows by these shares between searches and during a trial.
+LONG_ERA, SEARCH_GROWTH, TRIAL_GROWTH = 32_768, 0.6, 0.25
+SHORTEST_TRIAL = 100
 # In standard errors: the lead over the standing rule that puts one on trial, and the lead on later rows that wins it.
 LEAD_FOR_TRIAL, LEAD_TO_WIN = 1.0, 0.7
 # The labels alone must show a rule to be better than none by this many, and the window's rule to be better than it.
 CLEAR_LEAD = 2.5
+# Among rules that are compared looking back, each condition is charged this much.
+NATS_OF_CONDITION = 2.0
 # Rows that are near in time may share a shock, so errors are also read from this many stretches of them.
 STRETCHES = 32
 # Where more than this share of the rows are positive, the rule describes the negatives, with NOT around it.
@@ -58,18 +60,20 @@ class Fitted:
 class Summary:
     standing: Fitted | None = None  # None while the window's rule is the concept
     challenger: Fitted | None = None
-    looked: int = 0  # the row count at the last review
+    searched: int = 0  # the row count at the last search
     window_rule: Boolean = field(default_factory=lambda: false)  # as it was then
     era_start: int = 0  # likewise
 
-    def is_due(self, now: int, era_start: int, *, refitted: bool) -> bool:
-        """A search that found nothing better is not soon repeated."""
-        waited, age = now - max(self.looked, era_start), self.looked - era_start
-        is_next = refitted and (self.challenger is not None or waited >= REST_GROWTH * min(age, LONG_ERA))
-        return self._is_new_era(now, era_start) or (waited >= SHORTEST_TRIAL and (is_next or waited >= GROWTH * age))
+    def is_due(self, now: int, era_start: int) -> bool:
+        growth = TRIAL_GROWTH if self.challenger or not self.standing else SEARCH_GROWTH
+        return self._is_new_era(now, era_start) or self._has_grown(growth, now, era_start)
+
+    def start_from(self, given: Boolean, mover: Mover) -> None:
+        """The user's rule needs no trial, and was fitted on none of the rows."""
+        self._adopt(Fitted(given, 0), "", mover)
 
     def review(self, era: Era, window_rule: Boolean, longest: int, translator: Translator, mover: Mover) -> None:
-        """End the trial on the rows since the last review, and begin another."""
+        """End the trial on the rows since the last search, and begin another if it is time."""
         evidence, now = _Evidence(era, translator), int(era.rows.numbers[-1]) + 1
         longest, count = min(longest, MAX_CONDITIONS), 2 * len(era.rows) // 3
         if self._is_new_era(now, era.start):
@@ -79,9 +83,11 @@ class Summary:
                 era.start, era.rows.at(slice(count)), era.bins, era.codes[:, :count].copy(), era.rows.labels[:count]
             )
             self._begin_trial(early, _Evidence(early, translator), longest, translator, mover)
-        self._end_trial(evidence, mover)
-        self._begin_trial(era, evidence, longest, translator, mover)
-        self.window_rule, self.era_start = window_rule, era.start
+            self.window_rule = false  # it has seen the rows of this trial
+        self._end_trial(evidence, longest, mover)
+        if not self.standing or self._has_grown(SEARCH_GROWTH, now, era.start):
+            self._begin_trial(era, evidence, longest, translator, mover)
+            self.window_rule = window_rule
 
     def give_way(self, mover: Mover, reason: str = "one rule decides the label") -> None:
         """The window's rule is the concept again."""
@@ -95,23 +101,39 @@ class Summary:
         is_new = self.standing is not None and 2 * (start - self.era_start) > now - start
         return is_new and now - start >= 3 * SHORTEST_TRIAL
 
+    def _has_grown(self, share: float, now: int, start: int) -> bool:
+        return now - max(self.searched, start) >= max(share * min(self.searched - start, LONG_ERA), SHORTEST_TRIAL)
+
     def _begin_trial(self, era: Era, evidence: _Evidence, longest: int, translator: Translator, mover: Mover) -> None:
-        found, self.looked = _fit(era, evidence, longest, translator), int(era.rows.numbers[-1]) + 1
+        found = _fit(era, evidence, longest, translator)
+        self.searched, self.era_start = int(era.rows.numbers[-1]) + 1, era.start
         is_promising = self.standing is None or evidence.prefers(found.expr, self.standing, 0, LEAD_FOR_TRIAL)
         tried = found._replace(expr=canonical(found.expr)) if is_promising else None
         tried = tried if tried and to_form(tried.expr).size <= longest else None
-        self.challenger = tried and Fitted(tried.expr, self.looked)
+        self.challenger = tried and Fitted(tried.expr, self.searched)
         mover.try_summary(tried)
 
-    def _end_trial(self, evidence: _Evidence, mover: Mover) -> None:
-        challenger, standing, start = self.challenger, self.standing, self.looked
-        wins = challenger is not None and evidence.prefers(challenger.expr, standing, start, LEAD_TO_WIN)
-        best = challenger if wins else standing
-        if best and evidence.lead(self.window_rule, best.expr, start, on_labels=True) > CLEAR_LEAD:
-            self.give_way(mover, "a rule from the latest rows did better")
+    def _end_trial(self, evidence: _Evidence, longest: int, mover: Mover) -> None:
+        """The window's rule takes part too. If it wins but is too long for a summary, there is none."""
+        challenger, start, reason = self.challenger, self.searched, "another rule did better on later rows"
+        wins = challenger is not None and evidence.prefers(challenger.expr, self.standing, start, LEAD_TO_WIN)
+        best, size = challenger if wins else self.standing, to_form(self.window_rule).size
+        if best and size and evidence.lead(self.window_rule, best.expr, start, on_labels=True) > CLEAR_LEAD:
+            if size > longest:
+                self.give_way(mover, reason)
+            else:
+                self._adopt(Fitted(self.window_rule, start), reason, mover)
         elif wins:
             self.standing = challenger
-            mover.adopt_summary("another summary did better on later rows", start)
+            mover.adopt_summary(reason, start)
+        else:
+            mover.try_summary(None)
+        self.challenger = None
+
+    def _adopt(self, rule: Fitted, reason: str, mover: Mover) -> None:
+        self.standing = rule
+        mover.try_summary(Derivation(rule.expr, *to_form(rule.expr)))
+        mover.adopt_summary(reason, rule.rows)
 
 
 class _Evidence:
@@ -167,6 +189,22 @@ class _Evidence:
         if expr not in self._matched:
             self._matched[expr] = self._schema.matches(expr, self._rows.values)
         return self._matched[expr]
+
+
+def best_of(rules: list[Boolean], rows: KeptRows, schema: Schema) -> Boolean:
+    """The one that sums up these rows best. The first stays unless another is clearly better."""
+    if not len(rows):
+        return rules[0]
+
+    def worth(expr: Boolean) -> float:
+        size = to_form(expr).size
+        own = _correlation(schema.matches(expr, rows.values), rows.labels, rows.weights) / WORTH_OF_CONDITION**size
+        # A rule may have been fitted on these very rows, so each condition must be worth some nats.
+        return math.sqrt(max(max(own, 0) ** 2 * len(rows) - 2 * NATS_OF_CONDITION * size, 0)) + (expr == rules[0])
+
+    return max(
+        (one for one in dict.fromkeys(rules) if one == rules[0] or to_form(one).size <= MAX_CONDITIONS), key=worth
+    )
 
 
 def _fit(era: Era, evidence: _Evidence, longest: int, translator: Translator) -> Derivation:

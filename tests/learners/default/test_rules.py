@@ -80,18 +80,20 @@ def test_the_monks_problems(taught, data_folder, seed, problem, literals):
 
 
 @pytest.mark.parametrize(("name", "positive"), [("weather", "yes"), ("bank-marketing", "yes"), ("elec2", "UP")])
-def test_on_real_data_the_rule_is_short_and_beats_the_majority_on_the_rows_that_follow(data_folder, name, positive):
+def test_on_real_data_the_rule_is_short_and_picks_out_the_positives_that_follow(data_folder, name, positive):
     table = pl.read_csv(data_folder / f"{name}.csv", infer_schema_length=None)
-    model, right, sizes = Stagger(), 0, []
+    model, matched, sizes = Stagger(), [], []
     labels = (table[:, -1] == positive).to_numpy()
     quietly = warnings.catch_warnings(action="ignore", category=StaggerWarning)
     with pytest.warns(StaggerWarning) if name == "elec2" else quietly:
         for start in range(0, len(table), 100):
             rows, told = table[start : start + 100, :-1], labels[start : start + 100]
-            right += sum(verdicts(model, rows) == told)
+            matched += list(verdicts(model, rows))
             model.test_then_train(rows, told)
             sizes.append(size(model))
-    assert right > max(sum(labels), sum(~labels))
+    assert np.corrcoef(matched, labels)[0, 1] > 0.35
+    # Where the label is rare, a rule that marks its risk is worth having though most of its rows are negative.
+    assert labels.mean() < 0.2 or sum(matched == labels) > max(sum(labels), sum(~labels))
     assert max(np.quantile(sizes, 0.95), sizes[-1]) <= 12
 
 
