@@ -21,6 +21,8 @@ from stagger_sym._changes.rows import Rows
 STEP, STEP_UNDER_SHOCKS, EPISODE = 7.0, 4.0, 9.0
 # A slice's steps must also pay for naming it, less this: neighbouring cuts are near copies, so the cost is too high.
 COST_SLACK = 4.5
+# Under shocks they pay this much more instead. Flights whose days are shuffled seldom reach it.
+COST_UNDER_SHOCKS = 5.0
 # The search scores a slice at its best onset, which is about this many nats more than the sum over all onsets.
 SEARCH_OPTIMISM = 2.0
 # What was found stands until its evidence falls to this share of what it needed, or it would come and go.
@@ -170,8 +172,8 @@ def _with_episodes(rows: Rows, found: Findings) -> Findings:
 
 
 def _slack(found: Findings) -> float:
-    """Shocks are known only roughly, so under them a slice pays in full."""
-    return 0.0 if found.shocks else COST_SLACK
+    """Shocks are known only roughly, so under them a slice pays more."""
+    return -COST_UNDER_SHOCKS if found.shocks else COST_SLACK
 
 
 def _added(episodes: tuple[Episode, ...], passed: list[Episode]) -> tuple[Episode, ...]:

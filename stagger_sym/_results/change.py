@@ -112,6 +112,8 @@ class Change(Tabular):
         if self.moved is not None:
             rows = "for everyone" if self.moved is true else f"where {in_words(self.moved)}"
             rates = f"from {from_to([self.rate_before, self.rate_after])}"
+            if like := like_rows_move(self):
+                return f"{self.kind} at {onset}{until}: among like rows the rate {like} {rows}; in all it went {rates}"
             return f"{self.kind} at {onset}{until}: the rate went {rates} {rows}"
         if self.kind == "noise":
             return f"{self.noise} noise from {onset}{until}; the rule stays: {self.after}"
@@ -133,9 +135,23 @@ class Change(Tabular):
             "where": rows,
             "rate": about + from_to([period.rate for period in periods]) if len(periods) == 2 else "",
             "rate elsewhere": about + from_to(elsewhere) if len(elsewhere) == 2 else "",
+            "among like rows": like_rows_move(self),
             "rule before": "" if rows else str(self.before),
             "rule after": "" if rows else "the same" if self.kind == "noise" else str(self.after),
         }
+
+
+def is_masked(effect: float, plain_move: float) -> bool:
+    """Whether the inputs moved so much that the plain rates hide a change, or overstate it."""
+    return abs(plain_move - effect) >= abs(effect) / 2
+
+
+def like_rows_move(change: Change) -> str:
+    """Empty where the plain rates tell it well enough."""
+    effect, before, after = change.effect, change.rate_before, change.rate_after
+    if effect is None or before is None or after is None or not is_masked(effect, after - before):
+        return ""
+    return f"{'rose' if effect > 0 else 'fell'} by an estimated {min(100 * abs(effect), 99):.2g} points"
 
 
 def _dated(row: int, time: Time | None) -> str:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from sympy import true
 
 from stagger_sym._logic.wording import in_words
-from stagger_sym._results.change import Change, Period
+from stagger_sym._results.change import Change, Period, like_rows_move
 from stagger_sym._views.dates import row_range
 from stagger_sym._views.formatting import MIN_ROWS_FOR_PERCENT, counted, decimals, odds
 from stagger_sym._views.model_text import ModelText
@@ -159,27 +159,25 @@ class RateText:
         return f"The odds that this was more than chance are {odds(self.change.evidence)}."
 
     def _lasting(self) -> str:
-        change, began = self.change, self.model.began
+        change, began, like = self.change, self.model.began, like_rows_move(self.change)
+        there, gradually = " there" * (change.where is not true), "gradually " * (change.pace == "gradual")
         if change.pace == "continual":
             told = f"{'has kept' if change.until is None else 'kept'} moving {self.rows}."
             if self.comparisons:
-                told += f" In its largest move it {self._movements(' there' * (change.where is not true))}."
+                told += f" In its largest move it {self._movements(there)}."
+            told += f" The other columns moved too: among like rows it {like}." * bool(like)
+        elif like:
+            told = (
+                f"{gradually}{like} among like rows{f' {self.rows}' * bool(there)}. "
+                f"The other columns moved too, so in all it {self._movements(there)}."
+            )
         else:
             moved = self._movements(f" {self.rows}") if self.comparisons else f"changed {self.rows}"
-            told = f"{'gradually ' * (change.pace == 'gradual' and not moved.startswith('stayed'))}{moved}."
-        told += self._for_like_rows()
+            told = f"{gradually * (not moved.startswith('stayed'))}{moved}."
         if change.recurs_from is not None:
             earlier = f"from {began(change.recurs_from)}" if change.recurs_from else "at the start"
             told += f" That was a return to how things stood {earlier}."
         return told if change.until is None else f"{told} It was undone from {began(change.until)}."
-
-    def _for_like_rows(self) -> str:
-        """Where the inputs moved too, the plain rates hide the change or overstate it."""
-        effect, before, after = self.change.effect, self.change.rate_before, self.change.rate_after
-        if effect is None or before is None or after is None or abs(after - before - effect) < abs(effect) / 2:
-            return ""
-        way, points = "rose" if effect > 0 else "fell", f"{100 * abs(effect):.{decimals(abs(effect) * 10)}f}"
-        return f" The other columns moved too: for like rows it {way} by an estimated {points} points."
 
     def _movements(self, place: str) -> str:
         own, *others = self.comparisons

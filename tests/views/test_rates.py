@@ -33,6 +33,11 @@ def dated(*changes):
             f"From about 21 March 2013, late went {SLICE} That was a return to how things stood from 6 March 2013.",
         ),
         (
+            move(moved=true, effect=-0.061),
+            "From about 21 March 2013, late fell by an estimated 6.1 points among like rows. "
+            "The other columns moved too, so in all it went from 15% to 23%.",
+        ),
+        (
             move(pace="gradual", onset_range=(200, 350)),
             f"Between 21 March and 5 April 2013, late gradually went {SLICE}",
         ),

@@ -21,7 +21,7 @@ from stagger_sym._data.window import WINDOW_ROWS
 from stagger_sym._evidence import Counts
 from stagger_sym._learners.default.summary import best_of
 from stagger_sym._learners.learner import compare_rules
-from stagger_sym._results.change import Change, ChangeKind, Period
+from stagger_sym._results.change import Change, ChangeKind, Period, is_masked
 from stagger_sym._results.concept import Concept
 from stagger_sym._results.history import Journal
 from stagger_sym._results.record import KeptRows
@@ -91,7 +91,7 @@ class Story:
             (distance, at, old.id)
             for at, draft in enumerate(drafts)
             for old in left
-            if (distance := _distance(draft, old)) < 1
+            if (distance := _distance(draft, old)) < 1 and self._tell_alike(draft, old)
         )
         for _, at, old_id in pairs:
             old = next((change for change in left if change.id == old_id), None)
@@ -124,6 +124,15 @@ class Story:
     def end_continual(self, row: int) -> None:
         changes = self._journal.changes
         self.write(replace(one, until=row) for one in changes if one.pace == "continual" and one.until is None)
+
+    def _tell_alike(self, draft: Change, old: Change) -> bool:
+        """A revision must be of much the same rows, moving the same way. Anything else is another change."""
+        if (draft.effect or 0) * (old.effect or 0) < 0:
+            return False
+        if draft.where == old.where:
+            return True
+        own, theirs = (self._schema.matches(one.where, self._kept.values) for one in (draft, old))
+        return 2 * np.count_nonzero(own & theirs) >= min(np.count_nonzero(own), np.count_nonzero(theirs))
 
     def _draft(self, kind: ChangeKind, where: Boolean, began: Dated) -> Change:
         return replace(new_change(kind, began, self._rule_at(began.onset), self._now - 1), moved=where)
@@ -187,6 +196,10 @@ class Story:
 
         earlier, now = (rate(old, theirs[0]), rate(new, theirs[0])), (rate(old, own[1]), rate(new, own[1]))
         steps = rate(old, theirs[1]) - earlier[0], now[1] - rate(new, own[0])
+        if old.effect and new.effect and any(map(is_masked, (old.effect, new.effect), steps)):
+            if old.moved != new.moved:
+                return False
+            earlier, now, steps = (0.0, 0.0), (old.effect + new.effect,) * 2, (old.effect, new.effect)
         return is_return(earlier, now, steps, was=new.kind == "recurrence")
 
     def _periods(self, story: list[Change], at: int) -> tuple[range, range]:

@@ -9,7 +9,7 @@ from sympy import true
 
 from stagger_sym import Stagger
 from stagger_sym._evidence import tally
-from tests.risks import ONSET, UNTIL, in_north, learned, table
+from tests.risks import ONSET, UNTIL, in_north, learned, risk_table, table
 
 SMALL_MEMORY = 2048
 STORIES = [*((name, None) for name in ("rise", "fall", "step", "episode", "return", "ramp")), ("return", SMALL_MEMORY)]
@@ -46,6 +46,15 @@ def test_a_step_in_the_base_rate_is_a_change_for_everyone():
     assert (change.kind, change.where, change.until) == ("drift", true, None)
     assert change.onset == pytest.approx(ONSET, abs=200)
     assert change.rate_after > change.rate_before + 0.1
+
+
+def test_a_change_that_moving_inputs_hide_is_told_by_its_effect_on_like_rows():
+    model, rows = Stagger(), risk_table(lambda row, frame: -0.55 * (row >= ONSET), inputs_move_at=ONSET)
+    model.test_then_train(*rows.rows(0))
+    (change,), unchanged = model.changes, table("inputs move")
+    assert change.rate_after == pytest.approx(change.rate_before, abs=0.03)
+    assert change.effect == pytest.approx((rows.chances - unchanged.chances)[ONSET:].mean(), abs=0.04)
+    assert "among like rows the rate fell by an estimated" in str(change)
 
 
 def test_an_episode_that_passed_says_until_when():

@@ -8,6 +8,7 @@ import pytest
 
 from stagger_sym import Stagger, condition
 from stagger_sym._evidence import tally
+from stagger_sym._learners.default.summary import best_of
 from tests.risks import ONSET, in_north, learned, risk_table, table
 
 GOOD_RULE = "(plan = 'monthly' and debt > 50) or (channel = 'web' and age < 40)"
@@ -26,10 +27,10 @@ def correlation(concept, rows):
 
 @pytest.mark.parametrize("seed", range(3))
 def test_it_is_seldom_replaced_and_never_by_a_clearly_worse_rule(seed):
-    rules, fresh = list(readings(Stagger(), risk_table(rows=16_000, seed=seed), 500))[3:], table("steady", 9)
+    rules, fresh = list(readings(Stagger(), risk_table(rows=16_000, seed=seed), 500))[7:], table("steady", 9)
     assert all(rule.held_out for rule in rules)
     swaps = [(old, new) for old, new in pairwise(rules) if old.expr != new.expr]
-    assert len(swaps) <= 4
+    assert len(swaps) <= 3
     assert all(correlation(new, fresh) > correlation(old, fresh) - 0.02 for old, new in swaps)
     assert correlation(rules[-1], fresh) > 0.68
 
@@ -65,6 +66,14 @@ def test_each_era_has_the_rule_of_its_own_rows(name, north_era):
     assert model.concept.counted.start >= change.onset
     shares = [rule.matches(frame)[in_north(frame)].mean() for rule in rules]
     assert shares[north_era] > 0.7 > shares[1 - north_era]
+
+
+def test_a_past_era_gets_the_best_of_the_rules_held_unless_its_own_is_as_good():
+    learner = learned("steady")[0]._learner
+    rows, good, poor = learner.kept_rows(), condition(GOOD_RULE), condition("region = 'north'")
+    alike = condition(GOOD_RULE.replace("age < 40", "age < 39"))
+    assert best_of([poor, good], rows, learner.schema) == good
+    assert [best_of(rules, rows, learner.schema) for rules in ([good, alike], [alike, good])] == [good, alike]
 
 
 def test_labels_that_nothing_predicts_get_no_rule():
