@@ -132,7 +132,7 @@ class Story:
         if draft.where == old.where:
             return True
         own, theirs = (self._schema.matches(one.where, self._kept.values) for one in (draft, old))
-        return 2 * np.count_nonzero(own & theirs) >= min(np.count_nonzero(own), np.count_nonzero(theirs))
+        return bool(2 * (own & theirs).sum() >= min(own.sum(), theirs.sum()))
 
     def _draft(self, kind: ChangeKind, where: Boolean, began: Dated) -> Change:
         return replace(new_change(kind, began, self._rule_at(began.onset), self._now - 1), moved=where)

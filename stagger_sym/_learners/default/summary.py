@@ -200,7 +200,8 @@ def best_of(rules: list[Boolean], rows: KeptRows, schema: Schema) -> Boolean:
         size = to_form(expr).size
         own = _correlation(schema.matches(expr, rows.values), rows.labels, rows.weights) / WORTH_OF_CONDITION**size
         # A rule may have been fitted on these very rows, so each condition must be worth some nats.
-        return math.sqrt(max(max(own, 0) ** 2 * len(rows) - 2 * NATS_OF_CONDITION * size, 0)) + (expr == rules[0])
+        strength = math.sqrt(max(max(own, 0) ** 2 * len(rows) - 2 * NATS_OF_CONDITION * size, 0))
+        return strength + 1 if expr == rules[0] else strength
 
     return max(
         (one for one in dict.fromkeys(rules) if one == rules[0] or to_form(one).size <= MAX_CONDITIONS), key=worth
