@@ -1,12 +1,12 @@
-"""How good, stable and honest the rule is on real tables: python benchmarks/rules.py DATA [--orders N]
+"""How good, stable and honest the rule is on real tables: python benchmarks/rules.py DATA [--learners NAME...]
 
 Three quarters of a shuffled table are learned, and the rest judge. The peers are a tree of 8 leaves and FIGS, each at
-its best threshold on the rows that it learned, and RIPPER. They need `pip install wittgenstein imodels six`.
+its best threshold on the rows that it learned, and RIPPER. The last two need
+`pip install wittgenstein imodels six`.
 """
 
 from __future__ import annotations
 
-import argparse
 import warnings
 from collections.abc import Callable, Iterator
 from itertools import combinations, pairwise
@@ -17,12 +17,15 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 import tables
+from page import NO_FIGURE, Figure, Table, new_parser, publish, seeds_of
 from sklearn.metrics import matthews_corrcoef
 from sklearn.tree import DecisionTreeClassifier
 from tables import Run
 
 from stagger_sym import Concept, Stagger
+from stagger_sym._logic.forms import to_form
 
+CORRELATIONS, RULES, RARE_RULES = Table("Matthews correlation", max), Table("the rule of"), Table("rare outcome")
 MOST_ROWS, CONDITIONS, LEAVES = 60_000, 12, 8
 # The rule is read at this stride, and compared with the reading before from this row on.
 STRIDE, SETTLED_ROWS = 1000, 5000
@@ -103,77 +106,66 @@ PEERS: dict[str, Callable[[Run, Run], np.ndarray]] = {"tree": of_tree, "RIPPER":
 
 
 def conditions(concept: Concept) -> int:
-    def count(expr: object) -> int:
-        return sum(map(count, expr.args)) if expr.args else 1
-
-    return count(concept.expr) if concept.found else 0
+    return to_form(concept.expr).size
 
 
-def table_lines(data: Path, names: list[str], peers: list[str], seeds: range) -> Iterator[str]:
-    yield f"| table | Stagger | {' | '.join(peers)} | conditions | overlap | claimed less real | replaced |"
-    yield "|---" + "|--:" * (len(peers) + 5) + "|"
-    leads, overlaps, claims, swaps, sizes, held = [], [], [], [], [], []
-    for name in names:
-        taught, judging = split(data, name)
-        runs = [of_stagger(taught, judging, seed) for seed in seeds]
-        own = mean(matthews_corrcoef(judging.labels, run.matched) for run in runs)
-        theirs = [matthews_corrcoef(judging.labels, PEERS[peer](taught, judging)) for peer in peers]
-        leads.append([own - other for other in theirs])
-        pairs = combinations((run.matched for run in runs), 2)
-        overlaps.append(mean((first & second).sum() / max((first | second).sum(), 1) for first, second in pairs))
-        claims.append([100 * (run.concept.accuracy - (run.matched == judging.labels).mean()) for run in runs])
-        sizes.append(max(conditions(run.concept) for run in runs))
-        held += [holds for run in runs for holds in run.segments_held]
-        replaced = [swap for run in runs for swap in run.swaps]
-        swaps += [np.mean(replaced)] if replaced else []
-        figures = [*(f"{value:.3f}" for value in (own, *theirs)), sizes[-1], f"{overlaps[-1]:.2f}"]
-        figures += [f"{mean(claims[-1]):+.1f}", f"{swaps[-1]:.0%}" if replaced else ""]
-        yield f"| {name} | {' | '.join(map(str, figures))} |"
-    yield "\n| over the tables | |\n|---|--:|"
-    for peer, lead in zip(peers, np.transpose(leads), strict=True):
-        yield f"| Matthews correlation less that of {peer}: mean / worst | {lead.mean():+.3f} / {lead.min():+.3f} |"
-    yield f"| conditions, at most | {max(sizes)} |"
-    yield f"| overlap of the rules from two orders: mean / worst | {mean(overlaps):.2f} / {min(overlaps):.2f} |"
-    claimed = f"{np.mean(claims, axis=1).max():+.1f} / {np.max(claims):+.1f}"
-    yield f"| accuracy claimed less the real one, points: worst table / worst run | {claimed} |"
-    if swaps:
-        yield f"| replaced within 1,000 rows: mean / worst | {mean(swaps):.0%} / {max(swaps):.0%} |"
-    yield f"| segments whose interval holds the rate of the rows kept back | {sum(held)} of {len(held)} |"
+def own_figures(name: str, taught: Run, judging: Run, seeds: range) -> Iterator[Figure]:
+    runs = [of_stagger(taught, judging, seed) for seed in seeds]
+    correlation = mean(matthews_corrcoef(judging.labels, run.matched) for run in runs)
+    yield Figure(CORRELATIONS, name, "Stagger", f"{correlation:.3f}")
+    pairs = combinations((run.matched for run in runs), 2)
+    overlaps = [(first & second).sum() / max((first | second).sum(), 1) for first, second in pairs]
+    claims = [100 * (run.concept.accuracy - (run.matched == judging.labels).mean()) for run in runs]
+    swaps, held = [one for run in runs for one in run.swaps], [one for run in runs for one in run.segments_held]
+    cells = {
+        "most conditions": str(max(conditions(run.concept) for run in runs)),
+        "overlap": f"{mean(overlaps):.2f}" if overlaps else NO_FIGURE,
+        "overclaim, points": f"{mean(claims):+.1f}",
+        "replaced": f"{np.mean(swaps):.0%}" if swaps else NO_FIGURE,
+        "segments borne out": f"{sum(held)} of {len(held)}",
+    }
+    yield from (Figure(RULES, name, *cell) for cell in cells.items())
 
 
-def rare_lines(data: Path, seeds: range) -> Iterator[str]:
+def rare_figures(data: Path, seeds: range) -> Iterator[Figure]:
     flights = pl.read_csv(data / "flights.csv.gz", null_values="?").drop("scheduled", "late")
     for column, busiest, count in RARE:
         values = flights[column].value_counts().sort("count", column, descending=True)[column][:busiest].to_numpy()
-        frame, figures = flights.filter(pl.col(column).is_in(values.tolist())), []
+        frame, runs = flights.filter(pl.col(column).is_in(values.tolist())), []
         frame = frame if column == "tailnum" else frame.drop("tailnum")
         for seed in seeds:
             random, model = np.random.default_rng(seed), Stagger()
             rows, high = frame[random.permutation(len(frame))[:RARE_ROWS]], random.choice(values, count, replace=False)
             rates = np.where(np.isin(rows[column].to_numpy(), high), HIGH_RATE, LOW_RATE)
             model.test_then_train(rows, random.random(len(rows)) < rates)
-            matched = rows.with_columns(matched=model.concept.matches(rows))
-            found = set(matched.group_by(column).agg(pl.col("matched").mean()).filter(pl.col("matched") > 0.9)[column])
-            figures.append(f"{len(found & set(high))} + {len(found - set(high))} in {conditions(model.concept)}")
-        what = f"{count} of {busiest} values of `{column}`, {len(rows):,} rows: found + false, in so many conditions"
-        yield f"| {what} | {'; '.join(figures)} |"
+            shares = rows.with_columns(matched=model.concept.matches(rows)).group_by(column).agg(pl.mean("matched"))
+            found = set(shares.filter(pl.col("matched") > 0.9)[column])
+            runs.append((len(found & set(high)), len(found - set(high)), conditions(model.concept)))
+        for heading, counts in zip(("found", "wrongly named", "conditions"), zip(*runs, strict=True), strict=True):
+            what = f"{count} of the {busiest} busiest `{column}`, in {len(rows):,} rows"
+            yield Figure(RARE_RULES, what, heading, ", ".join(map(str, counts)))
+
+
+def figures(data: Path, part: str, learner: str, seeds: range) -> Iterator[Figure]:
+    if part == "rare":
+        yield from rare_figures(data, seeds) if learner == "stagger" else ()
+    elif learner == "stagger":
+        yield from own_figures(part, *split(data, part), seeds)
+    else:
+        taught, judging = split(data, part)
+        correlation = matthews_corrcoef(judging.labels, PEERS[learner](taught, judging))
+        yield Figure(CORRELATIONS, part, learner, f"{correlation:.3f}")
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("data", type=Path)
-    parser.add_argument("--orders", type=int, default=3, help="at least 2")
-    parser.add_argument("--first-seed", type=int, default=0)
-    parser.add_argument("--only", choices=[*tables.TABLES, "rare"], nargs="+", default=[*tables.TABLES, "rare"])
-    parser.add_argument("--peers", choices=PEERS, nargs="+", default=list(PEERS))
+    parser = new_parser(__doc__, data=True, seeds=3)
+    parser.add_argument("--only", nargs="+", choices=[*tables.TABLES, "rare"], default=[*tables.TABLES, "rare"])
+    parser.add_argument("--learners", nargs="+", choices=["stagger", *PEERS], default=["stagger"])
     arguments = parser.parse_args()
     warnings.simplefilter("ignore")
-    seeds = range(arguments.first_seed, arguments.first_seed + arguments.orders)
-    names = [name for name in arguments.only if name != "rare"]
-    for line in table_lines(arguments.data, names, arguments.peers, seeds) if names else ():
-        print(line, flush=True)
-    for line in rare_lines(arguments.data, seeds) if "rare" in arguments.only else ():
-        print(line, flush=True)
+    cases = ((part, learner) for learner in arguments.learners for part in arguments.only)
+    measured = (figure for case in cases for figure in figures(arguments.data, *case, seeds_of(arguments)))
+    publish(measured, arguments.write)
 
 
 if __name__ == "__main__":
