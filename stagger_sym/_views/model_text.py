@@ -94,6 +94,8 @@ class ModelText:
     @property
     def rate_name(self) -> str:
         """The subject of "went from 15% to 23%"."""
+        if self.record.source.target_is_condition:
+            return f"the rate of {self.target}"
         is_plain = self.record.source.target and self.label(True).lower() in AFFIRMATIVE
         return self.target if is_plain else f"the share of {self.label(True)}"
 

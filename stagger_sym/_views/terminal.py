@@ -141,8 +141,13 @@ def _segments(model: ModelText) -> list[RenderableType]:
 
 def _characterizations(model: ModelText, items: Iterable[Characterization]) -> RenderableType:
     search = SearchText(model)
-    rows = ((*search.weight_cells(item), STATUS_WORDS[item.status], str(item)) for item in items)
-    return Group(_table(["LS", "LN"], "status", rows), Text(WEIGHTS_NOTE, "dim"))
+
+    def cells(item: Characterization) -> list[str]:
+        counts = search.counts(item)
+        return [*search.weight_cells(item), f"{counts.matched:,} of {counts.total:,}", STATUS_WORDS[item.status]]
+
+    table = _table(["LS", "LN", "matches"], "status", ((*cells(item), str(item)) for item in items))
+    return Group(table, Text(f"Counted on the latest rows. {WEIGHTS_NOTE}", "dim"))
 
 
 def _changes(model: ModelText, *, in_detail: bool) -> RenderableType:

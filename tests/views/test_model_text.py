@@ -3,6 +3,7 @@ import pytest
 from stagger_sym import Concept
 from stagger_sym._evidence import Counts
 from stagger_sym._search.lineage import Node
+from stagger_sym._views.model_text import ModelText
 from tests.views.samples import BLUE, GREEN, RED, above, change, text_with
 
 
@@ -34,6 +35,12 @@ def test_a_risk_is_told_as_two_rates_with_the_rows_that_they_are_of():
     rows, reach = model.quality()
     assert rows == "Those rates are counted on rows 300 to 599, which it was not fitted on."
     assert reach.startswith("The condition holds for 33.3% of those rows, and for 54.7% of the ones that are True.")
+
+
+def test_a_label_that_is_a_condition_is_told_by_its_rate():
+    model = text_with(concept=Concept(RED, Counts(41, 34, 59, 166)))
+    model.record.source.target, model.record.source.target_is_condition = "delay >= 15", True
+    assert ModelText(model.record).headline.startswith("the rate of delay >= 15 is 41% where color is red")
 
 
 def test_a_risk_with_a_not_around_it_is_told_by_the_rows_that_it_names():

@@ -7,16 +7,23 @@ from stagger_sym._results.concept import Segment
 from stagger_sym._results.explanation import Explanation, Factor
 from stagger_sym._views import terminal
 from stagger_sym._views.formatting import percent
+from stagger_sym.datasets import paper_concepts
 from tests.views.samples import LABEL, NAME, OTHER_NAME, RED, TARGET, VALUE, printed, text_with
 
 
 def test_the_summary_gives_the_rule_the_weights_and_the_baselines(drifting):
     text, total = printed(terminal.summary(drifting._learner.record())), drifting.history.timeline.total
     assert f"the label is True when {drifting.concept}" in text
-    assert re.search(r"LS +LN", text)
+    assert re.search(r"LS +LN +matches", text)
     assert f"{percent(total.correct, 1200)}  this model" in text
     assert f"{percent(total.majority_correct, 1200)}  always the majority label" in text
     assert f"{percent(total.no_change_correct, 1200)}  repeat the last label" in text
+
+
+def test_the_weights_come_with_the_rows_that_they_rest_on(drifting):
+    text = printed(terminal.summary(drifting._learner.record()))
+    matched, rows = map(int, re.search(rf"(\d+) of (\d+) +established +{drifting.concept}", text).groups())
+    assert matched == sum(drifting.concept.matches(x) for x, _ in list(paper_concepts())[-rows:])
 
 
 def test_inspection_tells_each_change_and_which_error_joined_which_sponsors(awkward):

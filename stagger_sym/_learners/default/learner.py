@@ -33,6 +33,7 @@ from stagger_sym._results.concept import Characterization, Concept
 from stagger_sym._results.explanation import Explanation
 from stagger_sym._results.record import EarlierConcept, KeptRows, Record
 from stagger_sym._search.climb import strongest_literals
+from stagger_sym._search.covering import correlation
 from stagger_sym._search.lineage import Error, Node
 from stagger_sym._search.translation import Translator
 from stagger_sym._weights.predictor import Predictor
@@ -179,8 +180,15 @@ class DefaultLearner(Learner):
         return self._strongest_first(replace(self.frontier, weighted=self.frontier.weighted[:SHOWN_CONJUNCTIONS]))
 
     def _strongest_first(self, frontier: Frontier) -> list[Characterization]:
-        described, concept = self.describe_all(frontier.nodes()), self.concept_node()
-        return sorted(described, key=lambda item: (item.node != concept, -abs(math.log(item.ls / item.ln))))
+        """By correlation with the label. By LS and LN, those that match a row or two would lead."""
+
+        def rank(item: Characterization) -> tuple[bool, float]:
+            own = item.counts
+            fit = correlation(own.confirming_positive, own.matched, own.positives, own.total)
+            return item.node != concept, -abs(fit)
+
+        concept = self.concept_node()
+        return sorted(self.describe_all(frontier.nodes()), key=rank)
 
     def describe_all(self, nodes: list[Node]) -> list[Characterization]:
         counts = Recent(self.window, self.translator).counts_of_all([node.expr for node in nodes], self._since)

@@ -61,12 +61,17 @@ class Replay:
         ids, date = self._ids, self.model.date(snapshot.row - 1)
         about = "about " * (snapshot.row - 1 not in self.model.record.source.times)
         moves = [move for move in self.search.lineage.moves if start <= move.row < snapshot.row]
-        retractions = (move for move in moves if move.kind == "retract")
+        live = {item.expr for item in snapshot.characterizations if item.is_live}
+        retractions = [
+            (ids[move.expr], self.search.why_retracted(move) + " It has come back since." * (move.expr in live))
+            for move in moves
+            if move.kind == "retract"
+        ]
         return {
             "row": snapshot.row,
             "title": f"After {counted(snapshot.row, 'row')}" + f" ({about}{date})" * bool(date),
             "moves": self._tally(moves, start, snapshot.row),
-            "retractions": [(ids[move.expr], self.search.why_retracted(move)) for move in retractions],
+            "retractions": retractions,
             "elections": [self._election(move) for move in moves if move.nominees],
             "concept": snapshot.concept and ids[snapshot.concept.expr],
             "nodes": {ids[item.expr]: self._facts(item, snapshot.row) for item in snapshot.characterizations},

@@ -4,6 +4,7 @@ import math
 
 import networkx as nx
 import numpy as np
+import polars as pl
 import pytest
 
 from stagger_sym import Stagger, datasets
@@ -17,6 +18,15 @@ from stagger_sym._weights import factors, settled
 
 def is_(attribute, value):
     return Atom(attribute, "=", value)
+
+
+def test_a_characterization_that_matches_few_rows_does_not_lead(taught):
+    random = np.random.default_rng(0)
+    x, rare = random.random(2000), np.arange(2000) % 500 == 499
+    model = taught(pl.DataFrame({"x": x, "rare": rare}), rare | (random.random(2000) < 0.1 + 0.3 * (x > 0.5)))
+    names = [str(item) for item in model.characterizations]
+    assert max(at for at, name in enumerate(names) if name.startswith("rare") and "x" not in name) > 1
+    assert all("x" in name for name in names[:2])
 
 
 def test_every_characterization_is_canonical_and_on_the_frontier_once(taught):
