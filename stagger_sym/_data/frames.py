@@ -25,6 +25,8 @@ from stagger_sym._logic.atoms import is_missing
 
 # Up to this many, as with labels, a pass over the cells for each value is quicker than sorting them.
 FEW_VALUES = 8
+# Up to this many, Python numbers a column of text before Polars has started to.
+SHORT_COLUMN = 1000
 
 # The text columns of a long frame are numbered side by side.
 THREADS, ROWS_FOR_THREADS = 4, 200_000
@@ -121,7 +123,7 @@ def to_categories(title: str, cells: Any) -> Categories:
 def _polars_categories(series: pl.Series) -> Categories:
     if series.dtype == pl.Boolean:
         return Categories(series.cast(pl.UInt8).fill_null(2).to_numpy(), [False, True])
-    if series.dtype == pl.String:
+    if series.dtype == pl.String and len(series) > SHORT_COLUMN:
         series = series.cast(pl.Categorical(pl.Categories.random()))
         unique = series.unique(maintain_order=True)
         values, order = unique.to_list(), np.argsort(unique.to_physical().to_numpy()).tolist()
