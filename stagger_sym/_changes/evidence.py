@@ -18,8 +18,6 @@ STRETCHES, STRETCH_ROWS = 128, 32
 UNUSUAL = 3.0
 # Over stretches twice as long, the variance of a shock that outlasts them doubles. Below this it has levelled off.
 STILL_GROWING = 1.7
-# One that still grows over the longest stretches is taken to end at this many times what they show.
-UNSEEN_GROWTH = 3.0
 # Under shocks, no stretch of a slice counts for more than this many standard errors.
 CLIP = 2.0
 
@@ -61,7 +59,7 @@ def shock_variance(series: Series, stretch: Ints, onsets: Sequence[int]) -> floa
     It is read from the differences of neighbouring stretches, less the steps that are known. Shocks may outlast
     a stretch, so longer ones are tried while it still grows quickly. It is zero unless the excess is beyond chance.
     """
-    trials, finer, found = np.append(0, np.geomspace(0.1, 1e4, 128)), 0.0, 0.0
+    trials, found = np.append(0, np.geomspace(0.1, 1e4, 128)), 0.0
     period = np.searchsorted(onsets, series.numbers, side="right")
     means = np.bincount(period, series.residuals) / (np.bincount(period, series.variances) + 1e-9)
     residuals = series.residuals - means[period] * series.variances
@@ -78,9 +76,9 @@ def shock_variance(series: Series, stretch: Ints, onsets: Sequence[int]) -> floa
         if ratios[0] > 1 + UNUSUAL * math.sqrt(3 / max(len(own), 1)):
             finer, found = found, max(found, trials[np.count_nonzero(ratios[:-1] > 1)])
             if found < STILL_GROWING * finer:
-                return float(found)
+                break
         sums = np.add.reduceat(sums, np.arange(0, sums.shape[1], 2), axis=1)
-    return float(found * (UNSEEN_GROWTH if finer else 1))
+    return float(found)
 
 
 def clipped(series: Series, shocks: float) -> Series:

@@ -146,8 +146,9 @@ class DefaultLearner(Learner):
         standing = self._standing(Recent(self.window, self.translator))
         self.rule.is_sharp = standing.is_sharp
         self.rule.follows_sharp &= standing.is_watched or rows < YOUTH or self.rule.drift_id > 0
-        if standing.is_proven and self._may_be_sharp:
+        if standing.is_proven and self._may_be_sharp and (self.summary.standing or self.summary.challenger):
             self.summary.give_way(self._mover())
+            self.update_changes()
         self._scan()
         if self.memory.is_due(self.window):
             self.update_changes()  # while the rows since the last count are whole
@@ -340,6 +341,9 @@ class DefaultLearner(Learner):
                 summary.start_from(rule.given, self._mover())
             era = scanner.era(self.kept_rows(), start, self.translator)
             summary.review(era, rule.expr, self.max_literals, self.translator, self._mover())
+            self.update_changes()
+            if summary.standing and scanner.found.shocks:
+                self._story().withdraw_false_start()
 
     def _check_errors(self) -> None:
         """A change in a small slice hardly moves a sharp rule's errors in all, so now and then they are scanned."""

@@ -106,7 +106,9 @@ class Memory:
             values = np.empty((room, max(attributes, width)))
             values[:count, :width], values[:count, width:] = store.values[:count], math.nan
             store = KeptRows(values=values, **{name: np.resize(part, room) for name, part in parts.items()})
-        self._store = replace(store, times=np.full(len(store), math.nan)) if has_times and store.times is None else store
+        self._store = (
+            replace(store, times=np.full(len(store), math.nan)) if has_times and store.times is None else store
+        )
 
 
 def _merge_pairs(rows: Ints, numbers: Ints, weights: Floats) -> None:

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from itertools import pairwise
 
 import numpy as np
 from sympy.logic.boolalg import Boolean
@@ -15,7 +16,7 @@ from sympy.logic.boolalg import Boolean
 from stagger_sym._changes.accounts import Dated
 from stagger_sym._changes.findings import Episode
 from stagger_sym._changes.scan import PASSING_ROWS
-from stagger_sym._changes.verdict import Shift, is_return
+from stagger_sym._changes.verdict import PROVEN_ROWS, Shift, is_return
 from stagger_sym._data.schema import Schema
 from stagger_sym._data.window import WINDOW_ROWS
 from stagger_sym._evidence import Counts
@@ -30,6 +31,8 @@ from stagger_sym._results.record import KeptRows
 NEIGHBOURS = 8
 # An era whose ends have moved by this share of its length has its rule chosen again.
 OTHER_ERA = 1 / 8
+# Brief sharp rules at the start were no more than that once the stream is this many times as long.
+FALSE_START = 4
 
 
 def new_change(kind: ChangeKind, dated: Dated, before: Boolean, detected: int) -> Change:
@@ -77,6 +80,8 @@ class Story:
                 journal.revise(change, change, row)
             else:
                 journal.report(change, row)
+        if explained := [one for one in story[first:] if one.id in held and _is_explained(held[one.id], one)]:
+            self.write(withdrawn=explained)
 
     def tell(self, shifts: Sequence[Shift], episodes: Sequence[Episode], told: list[int]) -> list[int]:
         """Put a scan's findings in the place of the changes with these ids. Returns the ids that they now have."""
@@ -120,6 +125,14 @@ class Story:
             until=None,
         )
         self.write([folded], [change for change in changes if change.id != folded.id and change.onset >= folded.onset])
+
+    def withdraw_false_start(self) -> None:
+        """For a risk with shocks. Within one shock a rule looks sharp, and then fails with no change behind it."""
+        sharp = [change for change in self._journal.changes if change.moved is None]
+        ends = [0, *(change.onset for change in sharp if change.kind != "noise")]
+        is_unproven = all(stop - start < PROVEN_ROWS for start, stop in pairwise(ends))
+        if len(ends) > 1 and is_unproven and self._now > max(FALSE_START * ends[-1], 2 * WINDOW_ROWS):
+            self.write(withdrawn=[change for change in sharp if change.onset <= ends[-1]])
 
     def end_continual(self, row: int) -> None:
         changes = self._journal.changes
@@ -307,6 +320,14 @@ def _settled_from(change: Change, stop: int) -> int:
     if change.kind == "noise":
         return min(change.until or change.onset, stop)
     return min(change.onset_range[1], stop - (stop - change.onset) // 4) if change.pace == "gradual" else change.onset
+
+
+def _is_explained(held: Change, change: Change) -> bool:
+    """Whether the rule has been refined so that a burst of its errors is one no more."""
+    if change.kind != "noise" or change.moved is not None or change.until is None:
+        return False
+    is_refined = change.after.expr != held.after.expr and change.after.counts.total > 0
+    return is_refined and change.after.accuracy >= change.before.accuracy > 0
 
 
 def _agreeing(earlier: Change, change: Change) -> Change:

@@ -9,7 +9,7 @@ from sympy import true
 
 from stagger_sym import Stagger
 from stagger_sym._evidence import tally
-from tests.risks import ONSET, UNTIL, in_north, learned, risk_table, table
+from tests.risks import ONSET, ROWS, UNTIL, in_north, learned, risk_table, table
 
 SMALL_MEMORY = 2048
 STORIES = [*((name, None) for name in ("rise", "fall", "step", "episode", "return", "ramp")), ("return", SMALL_MEMORY)]
@@ -27,6 +27,15 @@ def test_nothing_is_reported_while_the_odds_of_each_row_stay(name):
 
 def test_shocks_that_a_days_rows_share_are_no_change():
     assert changes_of("daily shocks") == []
+
+
+@pytest.mark.parametrize(("brief", "standing"), [(200, []), (1000, [1000, 2000])])
+def test_sharp_rules_before_a_risk_with_shocks_are_withdrawn_unless_they_had_proved_themselves(brief, standing):
+    (frame, labels, _), row, model = table("daily shocks"), np.arange(ROWS), Stagger()
+    early = np.where(row < brief, frame["plan"] == "monthly", frame["channel"] == "web")
+    model.test_then_train(frame, np.where(row < 2 * brief, early, labels))
+    assert model.history.events[0].change.onset == pytest.approx(brief, abs=10)
+    assert [change.onset for change in model.changes if change.kind != "noise"] == pytest.approx(standing, abs=20)
 
 
 @pytest.mark.parametrize(("name", "sign"), [("rise", 1), ("fall", -1)])
