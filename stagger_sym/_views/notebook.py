@@ -36,8 +36,9 @@ def model_html(record: Record) -> str:
         parts.append(paragraphs([" ".join(given)]))
     if record.segments:
         parts += [table([segment._cells() for segment in record.segments]), paragraphs([segments_note(model)])]
-    headings = "strongest characterizations", "status", "LS", "LN"
+    headings = "strongest characterizations", "status", "LS", "LN", "matches"
     strongest = (
-        [str(item), STATUS_WORDS[item.status], *search.weight_cells(item)] for item in record.frontier[:STRONGEST_SHOWN]
+        [str(item), STATUS_WORDS[item.status], *search.weight_cells(item), search.matches(item)]
+        for item in record.frontier[:STRONGEST_SHOWN]
     )
     return block(*parts, table([dict(zip(headings, cells, strict=True)) for cells in strongest]))

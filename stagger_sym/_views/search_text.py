@@ -41,6 +41,10 @@ class SearchText:
         total = self.counts(item).total
         return row_range(stop - total, stop) if total else "no rows"
 
+    def matches(self, item: Characterization) -> str:
+        counts = self.counts(item)
+        return f"{counts.matched:,} of {counts.total:,}"
+
     def weights(self, item: Characterization) -> tuple[float | None, float | None]:
         """LS and LN. A side that no row fell on has no weight."""
         counts = self.counts(item)

@@ -141,12 +141,8 @@ def _segments(model: ModelText) -> list[RenderableType]:
 
 def _characterizations(model: ModelText, items: Iterable[Characterization]) -> RenderableType:
     search = SearchText(model)
-
-    def cells(item: Characterization) -> list[str]:
-        counts = search.counts(item)
-        return [*search.weight_cells(item), f"{counts.matched:,} of {counts.total:,}", STATUS_WORDS[item.status]]
-
-    table = _table(["LS", "LN", "matches"], "status", ((*cells(item), str(item)) for item in items))
+    rows = ((*search.weight_cells(item), search.matches(item), STATUS_WORDS[item.status], str(item)) for item in items)
+    table = _table(["LS", "LN", "matches"], "status", rows)
     return Group(table, Text(f"Counted on the latest rows. {WEIGHTS_NOTE}", "dim"))
 
 
