@@ -20,7 +20,7 @@ from stagger_sym._learners.default.inquiry import SUSPICION, Finding, Inquiry
 from stagger_sym._learners.default.memory import Memory
 from stagger_sym._learners.default.recent import Recent
 from stagger_sym._learners.default.rule import INFANCY, YOUTH, Rule, raise_trust
-from stagger_sym._learners.default.scanner import Scanner, errors_have_structure
+from stagger_sym._learners.default.scanner import Scanner, errors_have_risen, errors_have_structure
 from stagger_sym._learners.default.searcher import Searcher
 from stagger_sym._learners.default.story import Story, new_change
 from stagger_sym._learners.default.summary import Fitted, Summary
@@ -346,13 +346,26 @@ class DefaultLearner(Learner):
                 self._story().withdraw_false_start()
 
     def _check_errors(self) -> None:
-        """A change in a small slice hardly moves a sharp rule's errors in all, so now and then they are scanned."""
-        scanner, now, size = self.scanner, self.window.rows, self.window.size
-        start = max(self.rule.steady_since, scanner.start, now - CHECKED_ROWS)
-        if now - start >= size and now - max(scanner.checked, scanner.scanned) >= (now - start) // 3:
-            scanner.checked, kept = now, self.kept_rows().between(start)
-            if errors_have_structure(kept, self.rule.expr, (), self.predictor.factors.kinds(), self.translator):
-                scanner.needed_until = now + size
+        """Look for a slice among a sharp rule's errors. Noise that goes on may yet prove to be one."""
+        rule, scanner, now = self.rule, self.scanner, self.window.rows
+        noise, start = next(reversed(self.journal.changes), None), max(rule.steady_since, scanner.start)
+        rises: tuple[Dated, ...] = ()
+        is_open = noise and noise.kind == "noise" and noise.until is None
+        if is_open and noise and noise.period_before and now - noise.onset < CHECKED_ROWS - self.window.size:
+            start = max(noise.period_before.start, scanner.fit_start)
+            rises = (Dated(noise.evidence, noise.onset, *noise.onset_range),)
+        start = max(start, now - CHECKED_ROWS)
+        wait = self.window.size // 2 if rises else (now - start) // 3
+        if now - start < self.window.size or now - max(scanner.checked, scanner.scanned) < wait:
+            return
+        scanner.checked, kept, kinds = now, self.kept_rows().between(start), self.predictor.factors.kinds()
+        if not (rises or errors_have_risen(kept, rule.expr, self.translator)):
+            return
+        if errors_have_structure(kept, rule.expr, rises, kinds, self.translator):
+            scanner.needed_until = now + self.window.size
+            if noise and rises:
+                self._story().write(withdrawn=[noise])
+                rule.noise_id, scanner.start = 0, start
 
     def _inquire(self, error: Error | None = None) -> None:
         """`error` is the wrong prediction that prompted it, if one did."""

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from dataclasses import dataclass, field
 from functools import cache
 
@@ -20,7 +19,8 @@ from stagger_sym._learners.default.story import Story
 from stagger_sym._learners.default.summary import Era
 from stagger_sym._results.record import KeptRows, Record
 from stagger_sym._search.bins import Bins, Codes
-from stagger_sym._search.translation import Translator
+from stagger_sym._search.conditions import match_rows
+from stagger_sym._search.translation import Translator, is_negated
 from stagger_sym._weights.settled import Settled
 
 # A scan comes when the rows in view have grown by this share, within these bounds. A change takes longer to show.
@@ -31,8 +31,6 @@ GROWTH_UNDER_SHOCKS, SLICE_GROWTH = 1 / 24, 1 / 10
 REFIT_GROWTH = 0.2
 # More lasting changes than this in view are told as one that goes on, until this many of its usual gaps pass quietly.
 MOST_TOLD, QUIET_GAPS = 12, 4
-# A sharp rule's errors are set beside about this many rows that it got right. Its log odds are fitted from these on.
-RIGHT_ROWS, SURE_LOG_ODDS = 2500, 2.0
 
 
 @dataclass
@@ -151,19 +149,19 @@ class Scanner:
             self.advance(shifts[-1].began.onset, story)
 
 
+def errors_have_risen(kept: KeptRows, rule: Boolean, translator: Translator) -> bool:
+    """In the latest third of the rows, and by any amount: a change in a small slice hardly moves their total."""
+    matched = match_rows(translator.flatten([rule]), is_negated(rule), kept.values, 0, len(kept))
+    errors, first = (matched != kept.labels) * kept.weights, len(kept) * 2 // 3
+    return bool(errors[first:].sum() * kept.weights.sum() > errors.sum() * kept.weights[first:].sum())
+
+
 def errors_have_structure(
     kept: KeptRows, rule: Boolean, rises: tuple[Dated, ...], kinds: Ints, translator: Translator
 ) -> bool:
-    """Whether a rule's errors moved in some slice, beyond what more noise from these rises on would explain.
-
-    Nearly all the evidence is in the errors, so of many rows that the rule got right, a sample is enough.
-    """
-    matched = translator.schema.matches(rule, kept.values)
-    is_wrong, share = matched != kept.labels, min(RIGHT_ROWS / len(kept), 1)
-    sample = np.flatnonzero(is_wrong | (np.random.default_rng(0).random(len(kept)) < share))
-    kept, sureness = kept.at(sample), SURE_LOG_ODDS + math.log(share)
-    bins = Bins.fitted(kept.values, kinds, Bins())
-    rows = rows_of(kept, np.where(matched[sample], sureness, -sureness), bins, bins.encode(kept.values), translator)
+    """Whether a rule's errors moved in some slice, beyond what more noise from these rises on would explain."""
+    bins, matched = Bins.fitted(kept.values, kinds, Bins()), translator.schema.matches(rule, kept.values)
+    rows = rows_of(kept, np.where(matched, 2.0, -2.0), bins, bins.encode(kept.values), translator)
     return new_slice(rows, Findings(Slice(steps=rises))) is not None
 
 

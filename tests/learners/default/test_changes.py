@@ -84,3 +84,25 @@ def test_a_threshold_is_followed_when_it_or_the_whole_range_moves(taught, seed, 
     (change,) = model.changes
     assert (str(change.before), str(model.concept)) == ("price > 40", f"price > {threshold}")
     assert abs(change.onset - 2000) < 25
+
+
+def test_errors_that_rise_in_one_slice_end_up_told_as_its_drift_and_not_as_noise(seed):
+    stream, onset = datasets.random_dnf(20_000, concepts=1, seed=seed, noise=0.1), 12_000
+    inside = stream.frame.select(pl.col("a3").eq("v0") & pl.col("a8").eq("v1") & pl.col("a11").ne("v0")).to_series()
+    turned = inside.to_numpy() & (np.random.default_rng(seed + 99).random(20_000) < 0.5)
+    model = Stagger()
+    model.test_then_train(stream.frame, stream.labels | (turned & (np.arange(20_000) >= onset)))
+    (change,) = model.changes
+    assert change.kind == "drift"
+    assert abs(change.onset - onset) < 500
+    assert np.mean(change.affects(stream.frame) == inside.to_numpy()) > 0.95
+
+
+def test_the_thresholds_of_a_steady_rule_settle_under_noise(seed):
+    random = np.random.default_rng(seed)
+    frame = pl.DataFrame(random.random((24_000, 4)) * 3, list("abcd"), orient="row")
+    truth = frame.select(pl.col("a").is_between(1, 2) & (pl.col("b") <= 1) | (pl.col("c") > 2)).to_series().to_numpy()
+    model = Stagger()
+    model.test_then_train(frame, truth ^ (random.random(len(truth)) < 0.1))
+    assert len({move.row for move in model.history.moves if move.kind == "retract" and move.row > 12_000}) <= 2
+    assert np.mean(model.concept.matches(frame) == truth) > 0.995
