@@ -9,7 +9,6 @@ import numpy as np
 from stagger_sym._data.arrays import Bools, Floats, Ints
 from stagger_sym._search.bins import Bins, Codes, holding
 from stagger_sym._search.growing import Grower, Score, Tests
-from stagger_sym._search.narrowing import cost_of
 
 # A term is grown from this many first conditions, and this many of the results are polished.
 STEMS, FINALISTS = 3, 2
@@ -22,7 +21,7 @@ COST_SHARE = 0.3
 
 def correlation(hits: Any, matched: Any, positives: Any, rows: float) -> Any:
     """Matthews', of a rule that matches this many rows, with this many positives among them. It takes arrays too."""
-    spread = matched * (rows - matched) * positives * (rows - positives)
+    spread = matched * (rows - matched) * (positives * (rows - positives))
     return (hits * rows - matched * positives) / np.sqrt(np.maximum(spread, 1e-9))
 
 
@@ -66,9 +65,9 @@ class _Cover:
     def score(self, rows: Ints, terms: list[Tests], covered: Bools | None = None) -> Score:
         """That of these terms and one more, on these rows: about the nats that the rule gains, less charges."""
         grower, tests = self._grower, sum(terms, ())
-        positives, total = grower.hits[rows].sum(), grower.weights[rows].sum()
+        positives, total = grower.hits.take(rows).sum(), grower.weights.take(rows).sum()
         hit, matched = (0.0, 0.0) if covered is None else (grower.hits @ covered, grower.weights @ covered)
-        held_length, held_cost = grower.length_of(tests), cost_of(grower.bins, tests)
+        held_length, held_cost = grower.length_of(tests), grower.cost_of(tests)
 
         def score(hits: Any, weight: Any, length: Any, cost: Any) -> Any:
             worth = correlation(hit + hits, matched + weight, positives, total)

@@ -7,12 +7,13 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable
+from functools import cache
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from stagger_sym._compiler import kernel
-from stagger_sym._data.arrays import Floats, Ints
+from stagger_sym._data.arrays import Bools, Floats, Ints
 from stagger_sym._search.bins import FEWEST_FOR_SETS, MAX_SET, MISSING_BIN, RARE_BIN, Bins, Codes, Test, passing
 from stagger_sym._search.narrowing import cost_of
 
@@ -43,10 +44,15 @@ class Grower:
 
     def __init__(self, bins: Bins, codes: Codes, hits: Floats, weights: Floats, value_length: float) -> None:
         self.bins, self.codes, self.hits, self.weights, self._value_length = bins, codes, hits, weights, value_length
+        self._rows: Ints | None = None
+        self._cost_of_test = cache(lambda test: cost_of(bins, (test,)))
         self._list_tests(np.flatnonzero(np.diff(bins.firsts)))
 
     def length_of(self, tests: Tests) -> float:
         return sum(1 + self._value_length * len(test.others) + NOT_LENGTH * test.negated for test in tests)
+
+    def cost_of(self, tests: Tests) -> float:
+        return sum(map(self._cost_of_test, tests))
 
     def focus(self, rows: Ints, score: Score) -> None:
         """Leave out all but the most telling attributes."""
@@ -54,14 +60,15 @@ class Grower:
             self._list_tests(np.sort([one.tests[0].column for one in self.narrowed(rows, (), score, MAX_ATTRIBUTES)]))
 
     def inside(self, rows: Ints, tests: Tests) -> Ints:
-        for test in tests:
-            rows = passing(self.codes, test, rows)
-        return rows
+        self._turn_to(rows)
+        if (key := frozenset(tests)) not in self._insides:
+            self._insides[key] = passing(self.codes, tests[-1], self.inside(rows, tests[:-1]))
+        return self._insides[key]
 
     def scored(self, rows: Ints, tests: Tests, score: Score) -> Grown:
         inside = self.inside(rows, tests)
-        sums = self.hits[inside].sum(), self.weights[inside].sum()
-        return Grown(float(score(*sums, self.length_of(tests), cost_of(self.bins, tests))), tests)
+        sums = self.hits.take(inside).sum(), self.weights.take(inside).sum()
+        return Grown(float(score(*sums, self.length_of(tests), self.cost_of(tests))), tests)
 
     def grown(self, rows: Ints, score: Score, longest: int, stems: int) -> list[Grown]:
         """From each of the best single tests, the conjunction that AND moves lead to. The best is first."""
@@ -85,22 +92,11 @@ class Grower:
 
     def narrowed(self, rows: Ints, stem: Tests, score: Score, most: int) -> list[Grown]:
         """The stem with one more test: the best of each attribute, the best first."""
-        inside = self.inside(rows, stem)
+        inside, key = self.inside(rows, stem), frozenset(stem)
         if not len(self._columns) or not len(inside):
             return []
-        by_bin = _sums_by_bin(self.codes, self.bins.firsts, self._columns, inside, self.hits, self.weights)
-        total = by_bin[:, self.bins.firsts[self._columns[0]] : self.bins.firsts[self._columns[0] + 1]].sum(axis=1)
-        values, leaning = self._values, by_bin[:, self._values]
-        with np.errstate(divide="ignore"):
-            keys = [(DOUBTED_HITS - side * leaning[0]) / leaning[1] for side in (1, -1)]
-        # A test is a run of bins: in their own order, or for a set, in that of their rates, rising or falling.
-        line = np.concatenate([self._bins, *(values[np.lexsort((key, self._column_of[values]))] for key in keys)])
-        running = np.zeros((2, len(line) + 1))
-        np.cumsum(by_bin.take(line, axis=1), axis=1, out=running[:, 1:])
-        within = running.take(self._stops, axis=1) - running.take(self._starts, axis=1)
-        hits, weights = np.where(self._negated, total[:, np.newaxis] - within, within)
-        is_split = (weights > 1e-6 * total[1]) & (weights < (1 - 1e-6) * total[1])
-        lengths, costs = self._lengths + self.length_of(stem), self._costs + cost_of(self.bins, stem)
+        line, hits, weights, is_split = self._splits[key] = self._splits.get(key) or self._split(inside)
+        lengths, costs = self._lengths + self.length_of(stem), self._costs + self.cost_of(stem)
         with np.errstate(divide="ignore", invalid="ignore"):
             scores = np.where(is_split, score(hits, weights, lengths, costs), -math.inf)
         found: list[Grown] = []
@@ -113,11 +109,36 @@ class Grower:
             scores[self._tested == column] = -math.inf
         return found
 
+    def _turn_to(self, rows: Ints | None) -> None:
+        """A search meets the same conjunctions again and again, so their counts are held while its rows stay."""
+        if rows is None or rows is not self._rows:
+            self._rows = rows
+            self._insides: dict[frozenset[Test], Ints] = {} if rows is None else {frozenset(): rows}
+            self._splits: dict[frozenset[Test], tuple[Ints, Floats, Floats, Bools]] = {}
+
+    def _split(self, inside: Ints) -> tuple[Ints, Floats, Floats, Bools]:
+        """The line of bins; and for each test, the positives and the weight that pass, and whether some fail."""
+        by_bin = _sums_by_bin(self.codes, self.bins.firsts, self._columns, inside, self.hits, self.weights)
+        total = by_bin[:, self.bins.firsts[self._columns[0]] : self.bins.firsts[self._columns[0] + 1]].sum(axis=1)
+        line, values = self._bins, self._values
+        # A test is a run of bins: in their own order, or for a set, in that of their rates, rising or falling.
+        if len(values):
+            leaning = by_bin.take(values, axis=1)
+            with np.errstate(divide="ignore"):
+                keys = [(DOUBTED_HITS - side * leaning[0]) / leaning[1] for side in (1, -1)]
+            line = np.concatenate([line, *(values[np.lexsort((key, self._column_of[values]))] for key in keys)])
+        running = np.zeros((2, len(line) + 1))
+        np.cumsum(by_bin.take(line, axis=1), axis=1, out=running[:, 1:])
+        within = running.take(self._stops, axis=1) - running.take(self._starts, axis=1)
+        hits, weights = np.where(self._negated, total[:, np.newaxis] - within, within)
+        return line, hits, weights, (weights > 1e-6 * total[1]) & (weights < (1 - 1e-6) * total[1])
+
     def _step(self, rows: Ints, stem: Tests, score: Score) -> Grown:
         return next(iter(self.narrowed(rows, stem, score, 1)), Grown(-math.inf, stem))
 
     def _list_tests(self, columns: Ints) -> None:
         """Every test of these attributes, as a run in the line of bins that `narrowed` lays out."""
+        self._turn_to(None)
         firsts, nominal, counts = self.bins.firsts, self.bins.nominal, np.diff(self.bins.firsts)
         self._columns, self._column_of = columns.astype(np.int64), np.arange(len(counts)).repeat(counts)
         self._bins = np.flatnonzero(np.isin(self._column_of, columns))
