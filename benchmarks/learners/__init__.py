@@ -48,7 +48,7 @@ _PATCHES = (
 # Small leaves and light penalties, since the early fits and the short windows have few rows.
 _WINDOWS = tuple(
     {"parts": 100, "window": window, "min_data_in_leaf": 3, "lambda_l2": 1, "cat_smooth": 1, "min_data_per_group": 3}
-    for window in (100, 20, 7)
+    for window in (100, 20, 7, 4)
 )
 
 LEARNERS = {
