@@ -6,12 +6,16 @@ import math
 import tempfile
 from collections.abc import Generator, Iterable, Sequence
 from pathlib import Path
+from typing import Final
 
 import polars as pl
 
 from stagger_sym._errors import StaggerError
 from stagger_sym._files.batch import Batch
 from stagger_sym._files.cells import batch_rows
+
+# The files are read once, so speed counts for more than size.
+COMPRESSION: Final = "lz4"
 
 
 def in_time_order(batches: Iterable[Batch], ends: Sequence[int] = ()) -> Generator[Batch]:
@@ -25,12 +29,15 @@ def in_time_order(batches: Iterable[Batch], ends: Sequence[int] = ()) -> Generat
             return
         whole = Path(folder, "sorted")
         rows = pl.concat([pl.scan_parquet(part, glob=False) for part in parts], how="diagonal_relaxed")
+        step = batch_rows(len(rows.collect_schema()))
         stage = pl.sum_horizontal(pl.col("row") >= end for end in (0, *ends))
         try:
-            rows.sort(stage, "order", "row").drop("order").sink_parquet(whole)
+            # A batch that was part of a larger group of rows would unpack all of that group.
+            ordered = rows.sort(stage, "order", "row").drop("order")
+            ordered.sink_parquet(whole, compression=COMPRESSION, row_group_size=step)
         except pl.exceptions.PolarsError as error:
             raise StaggerError(f"the rows could not be sorted in {folder} ({str(error).splitlines()[0]})") from None
-        yield from _batches_of(pl.scan_parquet(whole, glob=False), aliases)
+        yield from _batches_of(pl.scan_parquet(whole, glob=False), aliases, step)
 
 
 def _stored(batches: Iterable[Batch], folder: Path) -> tuple[list[Path], dict[str, str]]:
@@ -45,13 +52,14 @@ def _stored(batches: Iterable[Batch], folder: Path) -> tuple[list[Path], dict[st
         # Until a time has been seen, the column's type is only a guess.
         frame = batch.about.with_columns(order, *attributes, time=times if times.count() else None)
         parts.append(folder / str(len(parts)))
-        frame.cast({pl.selectors.enum() | pl.selectors.categorical(): pl.String}).write_parquet(parts[-1])
+        frame = frame.cast({pl.selectors.enum() | pl.selectors.categorical(): pl.String})
+        frame.write_parquet(parts[-1], compression=COMPRESSION)
         latest = order[-1]
     return parts, aliases
 
 
-def _batches_of(rows: pl.LazyFrame, aliases: dict[str, str]) -> Generator[Batch]:
-    total, step = rows.select(pl.len()).collect().item(), batch_rows(len(rows.collect_schema()))
+def _batches_of(rows: pl.LazyFrame, aliases: dict[str, str], step: int) -> Generator[Batch]:
+    total = rows.select(pl.len()).collect().item()
     for start in range(0, total, step):
         frame = rows.slice(start, step).collect()
         attributes = pl.DataFrame({name: frame[alias] for name, alias in aliases.items()} or None, height=len(frame))
