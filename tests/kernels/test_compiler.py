@@ -71,9 +71,10 @@ def test_compiling_is_announced_once_and_then_cached(tmp_path):
 
 
 def test_kernels_run_with_nowhere_to_cache_them():
-    # Only the locator for notebooks is allowed, which is what Numba is left with when no folder can be written.
+    # Numba is left with no locator when no folder can be written.
+    nowhere = "from numba.core.caching import CacheImpl\nCacheImpl._locator_classes = []"
     for _ in range(2):
-        done = run(ONE_KERNEL, NUMBA_CACHE_LOCATOR_CLASSES="IPythonCacheLocator")
+        done = run(nowhere + ONE_KERNEL)
         assert (done.stdout, done.stderr.count("compiling")) == ("True\n", 1)
 
 
