@@ -87,7 +87,10 @@ def of_figs(taught: Run, judging: Run) -> np.ndarray:
 
 
 def of_ripper(taught: Run, judging: Run) -> np.ndarray:
-    """It has no threshold to move, so it is also given a sample with as many of each label, and the better is kept."""
+    """It has no threshold to move, so it is also given a sample with as many of each label, and the best is kept.
+
+    Its terms are held short, or it spends all of its conditions on a few rows.
+    """
     import pandas as pd
     from wittgenstein import RIPPER
 
@@ -96,9 +99,10 @@ def of_ripper(taught: Run, judging: Run) -> np.ndarray:
     )
     rarer = min(taught.labels.sum(), (~taught.labels).sum())
     even = np.concatenate([np.flatnonzero(taught.labels == label)[:rarer] for label in (False, True)])
-    models = [RIPPER(max_total_conds=CONDITIONS, random_state=0) for _ in range(2)]
-    for model, rows in zip(models, (np.arange(len(own)), even), strict=True):
-        model.fit(own.iloc[rows].reset_index(drop=True), taught.labels[rows].astype(int), pos_class=1)
+    models = []
+    for rows, longest in (np.arange(len(own)), 3), (even, 3), (even, 2):
+        models.append(RIPPER(max_total_conds=CONDITIONS, max_rule_conds=longest, random_state=0))
+        models[-1].fit(own.iloc[rows].reset_index(drop=True), taught.labels[rows].astype(int), pos_class=1)
     return np.array(max(models, key=lambda model: matthews_corrcoef(taught.labels, model.predict(own))).predict(others))
 
 
