@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from stagger_sym._data.arrays import Ints
-from stagger_sym._search.climb import LEAST_GAIN, MAX_TERMS, promises, scores_in_place
+from stagger_sym._search.climb import LEAST_GAIN, MAX_TERMS, promises, read_out, scores_in_place
 from stagger_sym._search.lineage import Lineage, Node
 from stagger_sym._search.table import Table
 from stagger_sym._search.terms import MAX_TERM_LENGTH, NONE, Goal, blank_terms
@@ -41,6 +41,11 @@ class Draft:
     def copy(self) -> Draft:
         parts = self.terms, self.fixed, self.slots, self.stems, self.retractions
         return Draft(self.negated, *map(copy.copy, parts))  # type: ignore[arg-type]
+
+    def cost_of_standing(self, table: Table, goal: Goal) -> float:
+        """That of the established literals, which were paid for when they were found."""
+        is_fixed = np.arange(MAX_TERM_LENGTH) < self.fixed[:, np.newaxis]
+        return read_out(table, goal, np.where(is_fixed, self.terms, NONE)).cost if self.slots else 0.0
 
     def put(self, slot: int, term: Ints, node: Node | None = None) -> None:
         """With its node, the term is established."""

@@ -208,8 +208,10 @@ class Inquiry:
         """Put the rules that fit the rows since the onset on trial. Returns the best, if it comes close to noise."""
         rule, recent, onset = self._rule, self._recent, min(seed.onset, self._now - 1)
         found, _ = self._searcher.search(onset, seed.expr, [rule.expr], self._take_turn())
+        is_mature = onset - rule.since > YOUTH  # a young rule's terms may stand by luck
         entries: list[tuple[Candidate | Boolean, float]] = [
-            (one, one.cost) for one in (found if self._now - onset < INFANCY // 2 else found[:1])
+            (one, one.change_cost if is_mature else one.cost)
+            for one in (found if self._now - onset < INFANCY // 2 else found[:1])
         ]
         recalled = max(
             (old.expr for old in rule.earlier), key=lambda expr: self._trust.get(expr, 0.0), default=rule.expr

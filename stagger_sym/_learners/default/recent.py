@@ -36,6 +36,7 @@ class Candidate(NamedTuple):
     negated: bool
     score: float
     cost: float
+    change_cost: float  # of saying it as a change to the concept: what stands, and what is added
     retractions: Mapping[Node, Retraction]  # of the backtracking that it went on from
 
 

@@ -23,6 +23,8 @@ from stagger_sym._search.translation import is_negated
 
 # On this few rows searches are cheap and the best rule is often the wrong one, so none is left out.
 FEW_ROWS = 128
+# In nats: saying of one of the concept's terms whether it stands, or which of its sponsors does.
+VERDICT_COST = 1.0
 
 
 class Searcher:
@@ -61,7 +63,8 @@ class Searcher:
         def candidate(draft: Draft) -> Candidate:
             conditions, score, cost = read_out(table, goals[draft.negated], draft.terms)
             negated = draft.negated if len(conditions) else majority
-            return Candidate(sets.unfolded(conditions), negated, score, cost, draft.retractions)
+            change_cost = min(cost, cost - draft.cost_of_standing(table, goals[draft.negated]) + verdicts)
+            return Candidate(sets.unfolded(conditions), negated, score, cost, change_cost, draft.retractions)
 
         def climbed(draft: Draft, stock: list[Node], bold: bool) -> Draft:
             usable = (node for node in stock if node not in draft.retractions)
@@ -70,6 +73,7 @@ class Searcher:
             return draft
 
         standing = backtracker.whole()
+        verdicts = VERDICT_COST * len(standing.slots)
         held = candidate(standing.copy())
         backtracker.backtrack(standing, thresholds=True)
         self._retractions = standing.retractions

@@ -10,6 +10,7 @@ from sympy import And, Not, Or
 from stagger_sym import Stagger, datasets
 from stagger_sym._logic.atoms import Atom
 from stagger_sym._logic.canonical import equivalent
+from stagger_sym._search.backtracking import Draft
 
 FRAME = datasets.random_dnf(3000, concepts=1, attributes=8, values=2).frame
 ONSET = 1500
@@ -103,3 +104,16 @@ def test_an_established_term_leaves_the_rule_only_by_a_retraction_or_by_being_na
             left += len(statuses)
         terms = set(lineage.terms(concept)) if concept and concept.expr.func is not Not else set()
     assert left >= 6
+
+
+def test_a_partial_drift_is_told_sooner_since_the_terms_that_stand_are_not_paid_for_again(monkeypatch, taught):
+    others = KEPT | (is_(5) & is_(6, "v0") & is_(0, "v0"))
+    truth = np.append(labels(others | CHANGING)[:ONSET], labels(others | (CHANGING & is_(7)))[ONSET:])
+
+    def delay(seed):
+        (change,) = taught(FRAME, truth ^ (np.random.default_rng(seed).random(len(truth)) < 0.05)).changes
+        return change.detected - ONSET if change.kind == "drift" else len(truth)
+
+    as_it_is = sum(map(delay, range(3)))
+    monkeypatch.setattr(Draft, "cost_of_standing", lambda *_: 0.0)
+    assert as_it_is < sum(map(delay, range(3)))
