@@ -195,6 +195,8 @@ class ModelText:
         latest = self.lasting[-1]
         if latest.moved is not None:
             # The rule before a rate moved may differ by chance, so it is not set beside this one.
+            if latest.pace == "gradual":
+                return [f"The last lasting change built up {self.dates.between(*latest.onset_range)}."]
             return [f"The last lasting change dates from {self.began(era.start)}."]
         # A change's `after` may follow the rule as it is refined, so the rule's own age counts too.
         is_newer = record.concept_node is not None and record.concept_node.born > latest.detected

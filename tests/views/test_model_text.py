@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import pytest
 
 from stagger_sym import Concept
@@ -47,6 +49,11 @@ def test_a_risk_with_a_not_around_it_is_told_by_the_rows_that_it_names():
     model = text_with(concept=Concept(~(GREEN | (RED & above(3))), Counts(41, 34, 59, 166)))
     assert model.headline.endswith("is 17% where color is green or (color is red and price > 3), and 41% elsewhere")
     assert model.quality()[1].startswith("The condition holds for 66.7% of those rows, and for 45.3%")
+
+
+def test_a_gradual_change_is_not_given_one_date():
+    model = text_with(replace(change("drift", 200, RED, RED), moved=GREEN, pace="gradual", onset_range=(200, 450)))
+    assert model.duration() == ["The last lasting change built up between rows 200 and 450."]
 
 
 def test_noise_does_not_end_a_rule():
