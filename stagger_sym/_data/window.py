@@ -41,6 +41,11 @@ class Window:
         return max(self.first, self.rows - self.size)
 
     @property
+    def is_full(self) -> bool:
+        """From now on, each new row takes the place of an old one."""
+        return self.rows >= self.size
+
+    @property
     def is_refilling(self) -> bool:
         """The model was opened without its rows, and has too few new ones to judge by."""
         return self.start > 0 and self.rows - self.start < REFILL_ROWS

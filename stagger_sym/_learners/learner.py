@@ -198,6 +198,10 @@ class Learner(ABC):
         rows, concept = self.window.rows, self.concept_node()
         return take_snapshot(self.lineage, self.journal, rows, concept, self.showable(), self.describe_all)
 
+    def next_snapshot(self) -> Snapshot:
+        """One for the journal."""
+        return self.snapshot()
+
     def update_timeline(self) -> None:
         window, timeline = self.window, self.journal.timeline
         probabilities = window.slice_of(window.probabilities, timeline.rows)

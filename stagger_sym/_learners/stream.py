@@ -167,5 +167,5 @@ def _pause(learner: Learner) -> bool:
     if next_pause(learner) - learner.journal.timeline.rows > learner.window.size:
         learner.update_timeline()  # before the window loses those rows
     if learner.window.rows % learner.journal.snapshot_stride == 0:
-        learner.journal.add_snapshot(learner.snapshot())
+        learner.journal.add_snapshot(learner.next_snapshot())
     return took_up or bool(gone)

@@ -31,6 +31,7 @@ from stagger_sym._logic.forms import to_form
 from stagger_sym._results.change import Change
 from stagger_sym._results.concept import Characterization, Concept
 from stagger_sym._results.explanation import Explanation
+from stagger_sym._results.history import Snapshot
 from stagger_sym._results.record import EarlierConcept, KeptRows, Record
 from stagger_sym._search.climb import strongest_literals
 from stagger_sym._search.covering import correlation
@@ -195,11 +196,23 @@ class DefaultLearner(Learner):
         counts = Recent(self.window, self.translator).counts_of_all([node.expr for node in nodes], self._since)
         return list(map(self.describe, nodes, counts))
 
+    def next_snapshot(self) -> Snapshot:
+        """Choosing what to show is most of the cost, so it is done only after a move or a doubling of the rows."""
+        rows, moves = self.window.rows, self.lineage.moves
+        for last in self.journal.snapshots[-1:]:
+            nodes = [item.node for item in last.characterizations]
+            is_same = moves and moves[-1].row < last.row and last.concept == self.concept_node()
+            if is_same and last.row.bit_length() == rows.bit_length() and all(map(self.lineage.graph.has_node, nodes)):
+                return Snapshot(rows, last.concept, tuple(self.describe_all(nodes)))
+        return self.snapshot()
+
     def update_changes(self) -> None:
         if self.journal.changes and not self.as_opened():
             self._story().write()
 
     def kept_rows(self) -> KeptRows:
+        if not self.window.is_full:
+            return super().kept_rows()
         self.memory.catch_up(self.window, self.times)
         return self.memory.rows(len(self.schema.attributes))
 
@@ -223,7 +236,8 @@ class DefaultLearner(Learner):
     @classmethod
     def opened_from(cls, record: Record, checkpoint: dict[str, Any] | None) -> Self:
         learner = super().opened_from(record, checkpoint)
-        learner.memory.hold(record.kept)
+        if learner.window.is_full:
+            learner.memory.hold(record.kept)
         return learner
 
     @classmethod

@@ -23,7 +23,8 @@ REACH = 16
 
 @dataclass
 class Memory:
-    """It copies rows from the window, so `catch_up` must come before the window loses them.
+    """It copies rows from the window, so `catch_up` must come before the window loses them. Until the window
+    is full, it is not needed.
 
     The rows are no field, since a model's record holds them.
     """
@@ -63,7 +64,7 @@ class Memory:
 
     def is_behind(self, window: Window) -> bool:
         """Whether the window could lose rows that are not held here before the next pause."""
-        return window.rows - self._stop > window.size // 2
+        return window.is_full and window.rows - self._stop > window.size // 2
 
     def is_due(self, window: Window) -> bool:
         """Whether it is time to thin."""
