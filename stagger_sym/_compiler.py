@@ -21,7 +21,7 @@ from numba.extending import intrinsic
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 
 # One element of a structured array; its fields are those of the array's dtype.
-Record = Any
+Struct = Any
 # Makes a 64-bit integer, compiled or not. It wraps a constant argument, lest Numba compile a copy for that constant.
 variable = cast(Callable[[Any], int], np.int64)
 

@@ -76,16 +76,16 @@ class _Search:
     def best(self) -> Tests | None:
         """The greatest move of those that pass, in which every condition pays for itself."""
         self._explore()
-        dearer = max(max((one.steady for one in self._gains.values()), default=0) / GREAT_GAIN, 1.0)
+        cost_scale = max(max((one.steady for one in self._gains.values()), default=0) / GREAT_GAIN, 1.0)
 
         def passes(tests: Tests) -> bool:
             (plain, steady), cost = self._gain(tests), self._cost(tests)
             if plain < cost + MARGIN or steady < max(cost - MARGIN, STEADY):
                 return False
-            shorter = (self._gain(part).steady - dearer * self._cost(part) for part in _parts(tests) if part)
-            return steady - dearer * cost > max(shorter, default=-math.inf)
+            shorter = (self._gain(part).steady - cost_scale * self._cost(part) for part in _parts(tests) if part)
+            return steady - cost_scale * cost > max(shorter, default=-math.inf)
 
-        ranked = sorted(self._gains, key=lambda tests: dearer * self._cost(tests) - self._gain(tests).plain)
+        ranked = sorted(self._gains, key=lambda tests: cost_scale * self._cost(tests) - self._gain(tests).plain)
         return next(filter(passes, ranked), None)
 
     def _explore(self) -> None:

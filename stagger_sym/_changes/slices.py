@@ -55,9 +55,9 @@ def named(rows: Rows, others: Findings, one: Slice) -> Slice:
         return moved - steady
 
     gains = {where: gain(where) for where in costs}
-    dearer = max(max(gains.values()) / GREAT_GAIN, 1.0)
+    cost_scale = max(max(gains.values()) / GREAT_GAIN, 1.0)
     # The present name gets a nat, or near ties would swap at every look.
-    best = max(gains, key=lambda where: gains[where] - dearer * costs[where] + (where == one.where))
+    best = max(gains, key=lambda where: gains[where] - cost_scale * costs[where] + (where == one.where))
     where = _moving_side(rows, choices[best][0], onsets) if len(choices.get(best, ())) == 1 else best
     return replace(one, where=best if where in taken else where, cost=costs[best], named=rows.stop)
 

@@ -11,7 +11,7 @@ import math
 
 import numpy as np
 
-from stagger_sym._compiler import Record, inlined, kernel, popcount, record_type, variable
+from stagger_sym._compiler import Struct, inlined, kernel, popcount, record_type, variable
 from stagger_sym._data.arrays import Bools, Floats, Ints
 
 EQUALS, AT_MOST, ABOVE, MISSING, LISTED = range(5)
@@ -29,7 +29,7 @@ def bit(flag: bool | np.bool_, place: int) -> int:
 
 
 @inlined
-def word_holding(condition: Record, values: Floats) -> int:
+def word_holding(condition: Struct, values: Floats) -> int:
     """Bits past the last value are arbitrary."""
     low = condition.value if condition.relation == EQUALS else -math.inf
     high = math.inf if condition.relation == MISSING else condition.value

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from stagger_sym._compiler import Record, inlined, light, step
+from stagger_sym._compiler import Struct, inlined, light, step
 from stagger_sym._data.arrays import Bools, Floats, Ints
 from stagger_sym._data.cuts import roundest
 from stagger_sym._search.conditions import (
@@ -204,7 +204,7 @@ def append(table: Table, column: int, relation: int, value: float, negated: bool
 
 
 @light
-def index_of(table: Table, wanted: Record) -> int:
+def index_of(table: Table, wanted: Struct) -> int:
     """The literal's place in the table, to which it is added if need be."""
     conditions = table.conditions
     for at in range(table.used[0]):

@@ -6,7 +6,7 @@ import math
 
 import numpy as np
 
-from stagger_sym._compiler import Record, inlined, kernel
+from stagger_sym._compiler import Struct, inlined, kernel
 
 # Each CUSUM watches for a share of right verdicts turning wrong: on matched rows, on unmatched rows, or on both.
 _RISES = np.array([0.03, 0.11, 0.24, 0.4])
@@ -44,7 +44,7 @@ def arm(
 
 
 @inlined
-def watch(state: Record, matched: int, label: int) -> bool:
+def watch(state: Struct, matched: int, label: int) -> bool:
     """Whether a decision is due. Only an error prompts one."""
     erred, alarmed = matched ^ label, False
     for alarm in range(ALARMS):

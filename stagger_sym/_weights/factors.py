@@ -18,30 +18,30 @@ from stagger_sym._data.window import Window
 from stagger_sym._logic.atoms import Atom
 from stagger_sym._results.record import AttributeWeights, Slope, Weight, Weighted, Weights
 from stagger_sym._search.table import NOMINAL, NUMERIC, SET_ASIDE
-from stagger_sym._weights import lanes
-from stagger_sym._weights.lanes import FIRST_TERM, FIRST_VALUE, INTERVAL_CUTS, MISSING_SLOT, SLOPE_SLOT
+from stagger_sym._weights import experts
+from stagger_sym._weights.experts import FIRST_TERM, FIRST_VALUE, INTERVAL_CUTS, MISSING_SLOT, SLOPE_SLOT
 
 # The frontier holds at most this many conjunctions, each with a weight. The longest unused make room.
 MAX_FRONTIER_TERMS = 32
 _FIRST_ATTRIBUTE = FIRST_TERM + MAX_FRONTIER_TERMS
 
 
-def _fresh(*kinds: int) -> lanes.Weights:
-    weights = np.zeros(len(kinds), lanes.WEIGHT)
-    weights["variances"], weights["growth"] = lanes.START_VARIANCE[list(kinds)], lanes.VARIANCE_PER_ROW[list(kinds)]
+def _fresh(*kinds: int) -> experts.Weights:
+    weights = np.zeros(len(kinds), experts.WEIGHT)
+    weights["variances"], weights["growth"] = experts.START_VARIANCE[list(kinds)], experts.VARIANCE_PER_ROW[list(kinds)]
     return weights
 
 
-_FRESH_TERM, _FRESH_VALUE = _fresh(lanes.TERM), _fresh(lanes.VALUE)
+_FRESH_TERM, _FRESH_VALUE = _fresh(experts.TERM), _fresh(experts.VALUE)
 
 
-def _first_weights() -> lanes.Weights:
-    return _fresh(lanes.BIAS, lanes.LAST_LABEL, lanes.RULE, lanes.SETTLED, *[lanes.TERM] * MAX_FRONTIER_TERMS)
+def _first_weights() -> experts.Weights:
+    return _fresh(experts.BIAS, experts.LAST_LABEL, experts.RULE, experts.SETTLED, *[experts.TERM] * MAX_FRONTIER_TERMS)
 
 
 @dataclass
 class Factors:
-    attributes: np.ndarray = field(default_factory=lambda: np.zeros(0, lanes.ATTRIBUTE))
+    attributes: np.ndarray = field(default_factory=lambda: np.zeros(0, experts.ATTRIBUTE))
     weights: np.ndarray = field(default_factory=_first_weights)
     terms: list[Boolean] = field(default_factory=list)
 
@@ -57,7 +57,7 @@ class Factors:
     def make_room(self, schema: Schema) -> None:
         """Give every attribute and value of the schema its weights."""
         known = len(self.attributes)
-        self.attributes = np.concatenate([self.attributes, np.zeros(len(schema.attributes) - known, lanes.ATTRIBUTE)])
+        self.attributes = np.concatenate([self.attributes, np.zeros(len(schema.attributes) - known, experts.ATTRIBUTE)])
         self.attributes["cuts"][known:] = math.inf
         self.attributes["kind"][known:] = [_kind(attribute) for attribute in schema.attributes[known:]]
         blocks = [self.weights[:_FIRST_ATTRIBUTE]]
@@ -88,7 +88,7 @@ class Factors:
         for attribute, layout in zip(schema.attributes, self.attributes, strict=True):
             if attribute.is_nominal and not attribute.is_full:
                 # A new value is unknown to `predict_one`, and has its code already in a frame. Both must weigh alike.
-                self.weights[layout["first"] + lanes.UNKNOWN_SLOT] = _FRESH_VALUE[0]
+                self.weights[layout["first"] + experts.UNKNOWN_SLOT] = _FRESH_VALUE[0]
             for code, value in enumerate(attribute.values[: layout["slots"] - FIRST_VALUE]):
                 if value is None:
                     self.weights[layout["first"] + FIRST_VALUE + code] = _FRESH_VALUE[0]
@@ -110,7 +110,7 @@ class Factors:
                 yield narrower[column] if column in narrower else holding_value(*own)
 
     def recorded(self, schema: Schema, shares: Floats, *, has_rule: bool) -> Weights:
-        """One weight for each feature: the lanes' mean, with these shares."""
+        """One weight for each feature: the experts' mean, with these shares."""
         means, variances = ((self.weights[part] * shares).sum(axis=1).tolist() for part in ("means", "variances"))
         each = list(map(Weight, means, variances))
         prior, last_label, rule, settled = each[:FIRST_TERM]
@@ -129,12 +129,12 @@ class Factors:
         )
 
     def restore(self, schema: Schema, weights: Weights, window: Window) -> None:
-        """Start every lane from a record's weights. The terms must have been set."""
+        """Start every expert from a record's weights. The terms must have been set."""
         self.make_room(schema)
         rule = weights.concept or Weight(0.0, 0.0)
         self._start(0, [Weight(weights.prior.log_factor + rule.log_factor / 2, weights.prior.variance)])
         self._start(1, [weights.last_label or Weight(0.0, 0.0), Weight(rule.log_factor / 2, rule.variance / 4)])
-        self._start(lanes.SETTLED, [weights.settled or Weight(0.0, 0.0)])
+        self._start(experts.SETTLED, [weights.settled or Weight(0.0, 0.0)])
         of_terms = {item.expr: item.weight for item in weights.characterizations}
         self._start(FIRST_TERM, [of_terms[term] for term in self.terms])
         for table in weights.attributes:
@@ -152,12 +152,12 @@ class Factors:
                 layout["seen"] = window.rows if table.slope.spread else 0
 
     def _start(self, first: int, weights: Sequence[Weight]) -> None:
-        """A weight that no row has moved stays fresh, and so does one that a lane does without."""
+        """A weight that no row has moved stays fresh, and so does one that an expert does without."""
         block = self.weights[first : first + len(weights)]
         means, variances = np.reshape(weights, (-1, 2)).T[..., np.newaxis]
         priors = block["variances"]
         is_taken, kept = (priors > 0) & (means != 0), np.ones_like(priors)
-        # The weights may come from a bold lane. The first lane is the cautious one, so it draws them toward 0.
+        # The weights may come from a bold expert. The first expert is the cautious one, so it draws them toward 0.
         kept[:, :1] = priors[:, :1] / (priors[:, :1] + variances)
         block["means"], block["variances"] = is_taken * kept * means, np.where(is_taken, kept * variances, priors)
 
@@ -178,7 +178,7 @@ def _recorded(attribute: Attribute, layout: np.void, block: list[Weight]) -> Att
     if attribute.is_nominal:
         return AttributeWeights(attribute.name, missing, bins[: len(attribute.values)])
     cuts = tuple(cut for cut in layout["cuts"].tolist() if math.isfinite(cut))
-    slope = Slope(block[SLOPE_SLOT], float(layout["centre"]), float(layout["spread"]), lanes.MAX_SPREADS)
+    slope = Slope(block[SLOPE_SLOT], float(layout["centre"]), float(layout["spread"]), experts.MAX_SPREADS)
     return AttributeWeights(attribute.name, missing, bins[: len(cuts) + 1], cuts, slope)
 
 
@@ -186,9 +186,9 @@ def _kind(attribute: Attribute) -> int:
     return NOMINAL if attribute.is_nominal else NUMERIC if attribute.is_measurement else SET_ASIDE
 
 
-def _weights_for(attribute: Attribute, slots: int) -> lanes.Weights:
+def _weights_for(attribute: Attribute, slots: int) -> experts.Weights:
     if attribute.kind == "numeric":
-        return _fresh(lanes.VALUE, lanes.SLOPE, *[lanes.INTERVAL] * (INTERVAL_CUTS + 1))
+        return _fresh(experts.VALUE, experts.SLOPE, *[experts.INTERVAL] * (INTERVAL_CUTS + 1))
     return _FRESH_VALUE.repeat(max(slots, FIRST_VALUE + (1 << len(attribute.values).bit_length())))
 
 

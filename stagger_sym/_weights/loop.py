@@ -6,15 +6,15 @@ import math
 
 import numpy as np
 
-from stagger_sym._compiler import Record, inlined, kernel, light, record_type, variable
+from stagger_sym._compiler import Struct, inlined, kernel, light, record_type, variable
 from stagger_sym._data.arrays import UNLABELLED, Bools, Floats, Ints, LabelCodes
 from stagger_sym._data.window import WINDOW_ROWS
 from stagger_sym._search.conditions import WORD, Conditions, transpose, word_matching
 from stagger_sym._weights import alarm, mixture
-from stagger_sym._weights.lanes import (
+from stagger_sym._weights.experts import (
     BIAS,
+    EXPERTS,
     FIRST_TERM,
-    LANES,
     LAST_LABEL,
     RULE,
     SETTLED,
@@ -22,8 +22,8 @@ from stagger_sym._weights.lanes import (
     Weights,
     attribute_features,
     follow_scales,
-    learn_lanes,
-    predict_lanes,
+    learn_experts,
+    predict_experts,
 )
 
 DONE, DECISION_DUE, NEEDS_ROOM = range(3)
@@ -69,12 +69,12 @@ def run(
 ) -> tuple[int, int, int]:
     """Test then train from row `start`. Returns the next row to do, why it stopped, and the rows learned in all.
 
-    `settled` are the rows' settled log odds, which the lanes weigh like any other feature.
+    `settled` are the rows' settled log odds, which the experts weigh like any other feature.
     """
     state = states[0]
     room = FIRST_TERM + len(matchers) + 2 * len(attributes)
     slots, amounts, matched = np.empty(room, np.int64), np.empty(room), np.empty(state.rules, np.int64)
-    chances, caution = np.empty(mixture.MODELS), np.empty(LANES)
+    chances, caution = np.empty(mixture.MODELS), np.empty(EXPERTS)
     columns, words = np.empty((rows.shape[1], min(WORD, len(rows)))), np.empty(len(matchers), np.int64)
     for row in range(start, len(rows)):
         bit = (row - start) % WORD
@@ -85,15 +85,15 @@ def run(
         count = attribute_features(attributes, rows, row, slots, amounts, count)
         if count < 0 and labels[row] != UNLABELLED:
             return row, NEEDS_ROOM, int(state.rows)
-        predict_lanes(weights, slots, amounts, abs(count), chances, caution)
-        chances[LANES] = 1 / (1 + math.exp(-settled[row]))
+        predict_experts(weights, slots, amounts, abs(count), chances, caution)
+        chances[EXPERTS] = 1 / (1 + math.exp(-settled[row]))
         with_rules, without_rules = mixture.mix(state, matchers, matched, chances)
-        probabilities[row] = state.heed * with_rules + (1 - state.heed) * without_rules
+        probabilities[row] = state.reliance * with_rules + (1 - state.reliance) * without_rules
         if labels[row] == UNLABELLED:
             continue
         label, slot = int(labels[row]), state.rows % WINDOW_ROWS
         mixture.reweigh(state, matchers, matched, chances, with_rules, without_rules, label)
-        learn_lanes(weights, slots, amounts, count, chances, caution, label)
+        learn_experts(weights, slots, amounts, count, chances, caution, label)
         follow_scales(attributes, rows, row)
         for column in range(rows.shape[1]):
             ring_values[slot, column] = rows[row, column]
@@ -133,7 +133,7 @@ def _match_ahead(
 
 @inlined
 def _compound_features(
-    state: Record,
+    state: Struct,
     matchers: Matchers,
     words: Ints,
     bit: int,

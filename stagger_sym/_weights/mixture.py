@@ -1,4 +1,4 @@
-"""Mixing the lanes' probabilities with the rules' own, each by how well it has predicted (Bayes' rule).
+"""Mixing the experts' probabilities with the rules' own, each by how well it has predicted (Bayes' rule).
 
 At every row a little trust is handed out anew, so that one that was wrong for long can take over in a few rows.
 """
@@ -9,18 +9,18 @@ import math
 
 import numpy as np
 
-from stagger_sym._compiler import Record, inlined, kernel
+from stagger_sym._compiler import Struct, inlined, kernel
 from stagger_sym._data.arrays import Floats, Ints
 from stagger_sym._data.window import WINDOW_ROWS
-from stagger_sym._weights.lanes import LANES
+from stagger_sym._weights.experts import EXPERTS
 
-# The settled odds, as they are, follow the lanes as one more model.
-MODELS = LANES + 1
+# The settled odds, as they are, follow the experts as one more model.
+MODELS = EXPERTS + 1
 # Rules earn their trust on the rows that they were found on. Where that does not carry over, as with labels that
-# follow no sharp rule, the lanes alone do better; `heed` finds that out. It stays this far from 0 and from 1.
-LEAST_HEED = 1e-3
-# To compare the concept with the lanes, running totals are noted once in this many rows, as far back as the window:
-# the rows by the concept's verdict and by label, and last the lanes' log likelihood.
+# follow no sharp rule, the experts alone do better; `reliance` finds that out. It stays this far from 0 and from 1.
+LEAST_RELIANCE = 1e-3
+# To compare the concept with the experts, running totals are noted once in this many rows, as far back as the window:
+# the rows by the concept's verdict and by label, and last the experts' log likelihood.
 MARK_ROWS, TOTALS = 8, 5
 MARKS = WINDOW_ROWS // MARK_ROWS + 2
 # Keeps trust above zero after a prediction that was certain and wrong.
@@ -28,25 +28,25 @@ _FLOOR = 1e-12
 
 FIELDS = [
     ("hazard", "<f8"),  # the share of all trust that is handed out anew at every row
-    ("lane_trust", "<f8", MODELS),
-    ("lane_share", "<f8"),
-    ("heed", "<f8"),  # the weight of the mixture with rules, against the one without
+    ("expert_trust", "<f8", MODELS),
+    ("expert_share", "<f8"),
+    ("reliance", "<f8"),  # the weight of the mixture with rules, against the one without
     ("totals", "<f8", TOTALS),
     ("marks", "<f8", (MARKS, TOTALS)),  # a ring
 ]
 
 
 @inlined
-def mix(state: Record, matchers: np.ndarray, matched: Ints, chances: Floats) -> tuple[float, float]:
+def mix(state: Struct, matchers: np.ndarray, matched: Ints, chances: Floats) -> tuple[float, float]:
     """P(positive) with the rules and without them."""
-    of_lanes, lane_trust, of_rules, rule_trust = 0.0, 0.0, 0.0, 0.0
-    for lane in range(MODELS):
-        of_lanes += state.lane_trust[lane] * chances[lane]
-        lane_trust += state.lane_trust[lane]
+    of_experts, expert_trust, of_rules, rule_trust = 0.0, 0.0, 0.0, 0.0
+    for expert in range(MODELS):
+        of_experts += state.expert_trust[expert] * chances[expert]
+        expert_trust += state.expert_trust[expert]
     for rule in range(state.rules):
         of_rules += matchers[rule].trust * matchers[rule].probability[matched[rule]]
         rule_trust += matchers[rule].trust
-    return (of_lanes + of_rules) / (lane_trust + rule_trust), of_lanes / lane_trust
+    return (of_experts + of_rules) / (expert_trust + rule_trust), of_experts / expert_trust
 
 
 @inlined
@@ -56,7 +56,7 @@ def _likelihood(chance: float, label: int) -> float:
 
 @inlined
 def reweigh(
-    state: Record,
+    state: Struct,
     matchers: np.ndarray,
     matched: Ints,
     chances: Floats,
@@ -64,29 +64,32 @@ def reweigh(
     without_rules: float,
     label: int,
 ) -> None:
-    heeded, unheeded = state.heed * _likelihood(with_rules, label), (1 - state.heed) * _likelihood(without_rules, label)
-    state.heed = min(max(heeded / (heeded + unheeded), LEAST_HEED), 1 - LEAST_HEED)
+    for_rules, against = (
+        state.reliance * _likelihood(with_rules, label),
+        (1 - state.reliance) * _likelihood(without_rules, label),
+    )
+    state.reliance = min(max(for_rules / (for_rules + against), LEAST_RELIANCE), 1 - LEAST_RELIANCE)
     state.totals[2 * matched[0] + label] += 1
     state.totals[TOTALS - 1] += math.log(_likelihood(without_rules, label))
     for part in range(TOTALS):
         state.marks[(state.rows // MARK_ROWS + 1) % MARKS, part] = state.totals[part]
     total = 0.0
-    for lane in range(MODELS):
-        state.lane_trust[lane] *= _likelihood(chances[lane], label)
-        total += state.lane_trust[lane]
+    for expert in range(MODELS):
+        state.expert_trust[expert] *= _likelihood(chances[expert], label)
+        total += state.expert_trust[expert]
     for rule in range(state.rules):
         matchers[rule].trust *= _likelihood(matchers[rule].probability[matched[rule]], label)
         total += matchers[rule].trust
     kept = (1 - state.hazard) / total
-    for lane in range(MODELS):
-        state.lane_trust[lane] = state.lane_trust[lane] * kept + state.hazard * state.lane_share
+    for expert in range(MODELS):
+        state.expert_trust[expert] = state.expert_trust[expert] * kept + state.hazard * state.expert_share
     for rule in range(state.rules):
         matchers[rule].trust = matchers[rule].trust * kept + state.hazard * matchers[rule].share
 
 
 @kernel
 def lead_of_concept(states: np.ndarray, first: int, last: int) -> float:
-    """Twice its lead over the lanes in the second best quarter of the rows between these two marks."""
+    """Twice its lead over the experts in the second best quarter of the rows between these two marks."""
     marks, best, second = states[0].marks, -math.inf, -math.inf
     start, stop = marks[first % MARKS], marks[last % MARKS]
     for quarter in range(4):

@@ -22,15 +22,15 @@ from stagger_sym._results.record import Record, Weights
 from stagger_sym._search.conditions import CONDITION
 from stagger_sym._search.translation import Translator, is_negated
 from stagger_sym._weights import alarm, loop
+from stagger_sym._weights.experts import BIAS, EXPERTS, FIRST_TERM, LAST_LABEL, RULE, SETTLED
 from stagger_sym._weights.factors import Factors
-from stagger_sym._weights.lanes import BIAS, FIRST_TERM, LANES, LAST_LABEL, RULE, SETTLED
 from stagger_sym._weights.mixture import MARK_ROWS, MARKS, MODELS, lead_of_concept
 from stagger_sym._weights.settled import Parts, explanation
 
-# How the trust that is handed out at every row is divided: the concept, the earlier concepts, and the lanes.
-CONCEPT_SHARE, EARLIER_SHARE, LANES_SHARE = 0.2, 0.3, 0.5
+# How the trust that is handed out at every row is divided: the concept, the earlier concepts, and the experts.
+CONCEPT_SHARE, EARLIER_SHARE, EXPERTS_SHARE = 0.2, 0.3, 0.5
 # At first the mixture with rules is thought this likely to be the better one.
-FIRST_HEED = 0.99
+FIRST_RELIANCE = 0.99
 _TINY = 1e-300
 
 
@@ -52,8 +52,8 @@ class TrustedRule:
 
 def _first_state() -> np.ndarray:
     states = np.zeros(1, loop.STATE)
-    states["rules"], states["lane_trust"], states["lane_share"] = 1, 1 / MODELS, LANES_SHARE / MODELS
-    states["alarm_level"], states["heed"] = math.inf, FIRST_HEED
+    states["rules"], states["expert_trust"], states["expert_share"] = 1, 1 / MODELS, EXPERTS_SHARE / MODELS
+    states["alarm_level"], states["reliance"] = math.inf, FIRST_RELIANCE
     return states
 
 
@@ -79,7 +79,7 @@ class Predictor:
         return dict(trust)
 
     def lead(self, start: int, stop: int) -> float:
-        """How much better the concept alone predicted than the lanes, in nats, on half of these rows of the window.
+        """How much better the concept alone predicted than the experts, in nats, on half of these rows of the window.
 
         It goes by the second best quarter of them, as the first holds the errors of learning, and the last may
         hold those of a change that has not been noticed.
@@ -116,9 +116,9 @@ class Predictor:
         if terms != self.factors.terms:
             self.factors.set_terms(terms)
         self.rules, (self.conditions, edges) = rules, translator.flatten_apart(rules + terms)
-        lane_trust = self.states["lane_trust"]
-        total = sum(one.trust for one in trusted) + float(lane_trust.sum())
-        lane_trust /= total
+        expert_trust = self.states["expert_trust"]
+        total = sum(one.trust for one in trusted) + float(expert_trust.sum())
+        expert_trust /= total
         shares = [CONCEPT_SHARE] + [0.0] * (len(trusted) - 1 - earlier) + [EARLIER_SHARE / max(earlier, 1)] * earlier
         table = [
             (0, 0, is_negated(one.expr), one.trust / total, share, one.odds)
@@ -145,8 +145,10 @@ class Predictor:
         log_odds = np.concatenate(
             [amounts @ weights["means"] * caution, [settled.log_odds], np.log(chances / (1 - chances))]
         )
-        lane_says, (settled_say,), rule_says = np.split(_as_mean_of_log_odds(self._shares(), log_odds), [LANES, MODELS])
-        fitted = weights["means"] @ (caution * lane_says)
+        expert_says, (settled_say,), rule_says = np.split(
+            _as_mean_of_log_odds(self._shares(), log_odds), [EXPERTS, MODELS]
+        )
+        fitted = weights["means"] @ (caution * expert_says)
         effects, power = (amounts * fitted).tolist(), float(fitted[SETTLED] + settled_say)
         parts: list[tuple[Boolean | None, bool, float]] = [(self.rules[0], bool(matched[0]), effects[RULE])]
         parts += zip(self.rules, map(bool, matched), (rule_says * log_odds[MODELS:]).tolist(), strict=True)
@@ -157,12 +159,12 @@ class Predictor:
         return explanation(effects[BIAS] + effects[LAST_LABEL] + power * settled.prior, parts)
 
     def recorded(self, schema: Schema) -> Weights:
-        trust = self.states["lane_trust"][0, :LANES]
+        trust = self.states["expert_trust"][0, :EXPERTS]
         weights = self.factors.recorded(schema, trust / trust.sum(), has_rule=to_form(self.rules[0]).size > 0)
         return replace(weights, concept_share=float(self._shares()[MODELS]))
 
     def restore(self, record: Record, window: Window, since: int, settled: Floats, hazard: float) -> None:
-        """Call after `install`. The lanes start alike, and grow apart again by relearning the rows from `since` on."""
+        """Call after `install`. The experts start alike, and grow apart by relearning the rows from `since` on."""
         factors, states = self.factors, self.states
         factors.restore(record.schema, record.weights, window)
         rows, positive = window.between(since)
@@ -178,11 +180,11 @@ class Predictor:
         states["last_label"] = 1 if record.timeline.baselines.last_was_positive else -1
 
     def _shares(self) -> Floats:
-        """The weight of each lane's probability in the prediction, and then of each rule's."""
-        heed, lanes = self.states["heed"][0], self.states["lane_trust"][0]
+        """The weight of each expert's probability in the prediction, and then of each rule's."""
+        reliance, experts = self.states["reliance"][0], self.states["expert_trust"][0]
         rules = self.matchers["trust"][: len(self.rules)]
-        per_trust = heed / (lanes.sum() + rules.sum())
-        return np.concatenate([lanes * (per_trust + (1 - heed) / lanes.sum()), per_trust * rules])
+        per_trust = reliance / (experts.sum() + rules.sum())
+        return np.concatenate([experts * (per_trust + (1 - reliance) / experts.sum()), per_trust * rules])
 
 
 def _as_mean_of_log_odds(shares: Floats, log_odds: Floats) -> Floats:

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from stagger_sym._search import conditions, score
-from stagger_sym._weights import lanes, mixture
+from stagger_sym._weights import experts, mixture
 
 
 def holds(condition, row):
@@ -58,43 +58,43 @@ def features(predictor, row, verdicts):
     """The amount of each weight that is in play."""
     rules, concept = len(predictor.rules), predictor.matchers[0]
     amounts = {0: 1.0, 1: predictor.states[0]["last_label"], 2: (2.0 * verdicts[0] - 1) * (concept["stop"] > 0)}
-    amounts |= {lanes.FIRST_TERM + term: 1.0 for term, matched in enumerate(verdicts[rules:]) if matched}
+    amounts |= {experts.FIRST_TERM + term: 1.0 for term, matched in enumerate(verdicts[rules:]) if matched}
     for attribute, value in zip(predictor.factors.attributes, row, strict=True):
         first = attribute["first"]
         if math.isnan(value):
-            amounts[first + lanes.MISSING_SLOT] = 1.0
-        elif attribute["kind"] == lanes.NOMINAL:
-            amounts[first + lanes.FIRST_VALUE + int(value)] = 1.0
+            amounts[first + experts.MISSING_SLOT] = 1.0
+        elif attribute["kind"] == experts.NOMINAL:
+            amounts[first + experts.FIRST_VALUE + int(value)] = 1.0
         else:
             spreads = (value - attribute["centre"]) / attribute["spread"]
-            amounts[first + lanes.SLOPE_SLOT] = np.clip(spreads, -lanes.MAX_SPREADS, lanes.MAX_SPREADS)
-            amounts[first + lanes.FIRST_VALUE + sum(value > attribute["cuts"])] = 1.0
+            amounts[first + experts.SLOPE_SLOT] = np.clip(spreads, -experts.MAX_SPREADS, experts.MAX_SPREADS)
+            amounts[first + experts.FIRST_VALUE + sum(value > attribute["cuts"])] = 1.0
     return list(amounts), np.array(list(amounts.values()))
 
 
 def predict_and_learn(predictor, row, settled, label):
-    """The row's probability, and the weights and the trust in each lane and rule once it is learned."""
+    """The row's probability, and the weights and the trust in each expert and rule once it is learned."""
     state, rules = predictor.states[0], predictor.matchers[: len(predictor.rules)]
     verdicts = [
         int(matches(predictor.conditions[one["start"] : one["stop"]], row[np.newaxis])[0] != one["negated"])
         for one in predictor.matchers
     ]
     slots, amounts = features(predictor, row, verdicts)
-    slots, amounts = [*slots, lanes.SETTLED], np.append(amounts, settled)
+    slots, amounts = [*slots, experts.SETTLED], np.append(amounts, settled)
     weights = predictor.factors.weights.copy()
     mean, variance = weights["means"][slots], weights["variances"][slots]
     caution = 1 / np.sqrt(1 + amounts**2 @ variance * math.pi / 8)
     chances = 1 / (1 + np.exp(-(amounts @ mean) * caution))
     models = np.append(chances, 1 / (1 + math.exp(-settled)))
     each = np.append(models, [rule["probability"][verdict] for rule, verdict in zip(rules, verdicts, strict=False)])
-    trust = np.append(state["lane_trust"], rules["trust"])
-    with_rules, without = np.average(each, weights=trust), np.average(models, weights=state["lane_trust"])
+    trust = np.append(state["expert_trust"], rules["trust"])
+    with_rules, without = np.average(each, weights=trust), np.average(models, weights=state["expert_trust"])
 
     gain = variance * amounts[:, np.newaxis]
     weights["means"][slots] = mean + gain * (label - chances) * caution
-    shrunk = variance - gain**2 * lanes.SHRINKING * chances * (1 - chances) * caution**2
-    weights["variances"][slots] = np.minimum(shrunk + weights["growth"][slots], lanes.MAX_VARIANCE)
+    shrunk = variance - gain**2 * experts.SHRINKING * chances * (1 - chances) * caution**2
+    weights["variances"][slots] = np.minimum(shrunk + weights["growth"][slots], experts.MAX_VARIANCE)
     trust *= (each if label else 1 - each) + mixture._FLOOR
-    shares = np.append([state["lane_share"]] * mixture.MODELS, rules["share"])
+    shares = np.append([state["expert_share"]] * mixture.MODELS, rules["share"])
     trust = (1 - state["hazard"]) * trust / trust.sum() + state["hazard"] * shares
-    return state["heed"] * with_rules + (1 - state["heed"]) * without, weights, trust
+    return state["reliance"] * with_rules + (1 - state["reliance"]) * without, weights, trust

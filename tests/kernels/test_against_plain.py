@@ -124,7 +124,9 @@ def test_the_loop_predicts_and_learns_as_the_plain_one_does():
             predictor, compared = learner.predictor, compared + 1
             most_rules = max(most_rules, len(predictor.rules))
             np.testing.assert_allclose(predictor.factors.weights.view(float), weights.view(float), atol=1e-12)
-            learned = np.append(predictor.states[0]["lane_trust"], predictor.matchers["trust"][: len(predictor.rules)])
+            learned = np.append(
+                predictor.states[0]["expert_trust"], predictor.matchers["trust"][: len(predictor.rules)]
+            )
             np.testing.assert_allclose(learned, trust)
     assert compared > 250
     assert most_rules > 1

@@ -90,7 +90,7 @@ def test_a_file_learns_on_after_the_constants_change(model, stream, unbroken_pre
     assert codec.fingerprint(edited) == codec.ENGINE
     for file, old, new in [
         ("_data/window.py", r"^WINDOW_ROWS = \d+", f"WINDOW_ROWS = {window_rows}"),
-        ("_weights/lanes.py", r"^(START_VARIANCE|VARIANCE_PER_ROW) = ", r"\1 = 1.5 * "),
+        ("_weights/experts.py", r"^(START_VARIANCE|VARIANCE_PER_ROW) = ", r"\1 = 1.5 * "),
     ]:
         source, edits = re.subn(old, new, (edited / file).read_text(), flags=re.MULTILINE)
         assert edits

@@ -1,7 +1,7 @@
 """Factors fitted together, so that characterizations which overlap do not count their evidence twice.
 
-Each lane is a logistic model over the same features, whose every weight has a mean and a variance (assumed density
-filtering). The lanes differ in how large they expect weights to be, and in how fast they expect them to move.
+Each expert is a logistic model over the same features, whose every weight has a mean and a variance (assumed density
+filtering). The experts differ in how large they expect weights to be, and in how fast they expect them to move.
 """
 
 from __future__ import annotations
@@ -10,13 +10,13 @@ import math
 
 import numpy as np
 
-from stagger_sym._compiler import Record, inlined, record_type
+from stagger_sym._compiler import Struct, inlined, record_type
 from stagger_sym._data.arrays import Floats, Ints
 from stagger_sym._search.table import NOMINAL, NUMERIC
 
-LANES = 4
+EXPERTS = 4
 BIAS, LAST_LABEL, RULE, SETTLED, TERM, VALUE, INTERVAL, SLOPE = range(8)
-# By kind of feature, then by lane: steady; steady and bold; drifting; and one whose prior odds move fast.
+# By kind of feature, then by expert: steady; steady and bold; drifting; and one whose prior odds move fast.
 START_VARIANCE = np.array(
     [
         [1.0, 1.0, 1.0, 1.0],
@@ -55,7 +55,7 @@ INTERVAL_CUTS = 7
 # A number's centre and spread follow about this many recent rows, and it counts as at most this many spreads out.
 SCALE_ROWS, MAX_SPREADS = 1000, 4.0
 
-WEIGHT = record_type([("means", "<f8", LANES), ("variances", "<f8", LANES), ("growth", "<f8", LANES)])
+WEIGHT = record_type([("means", "<f8", EXPERTS), ("variances", "<f8", EXPERTS), ("growth", "<f8", EXPERTS)])
 ATTRIBUTE = record_type(
     [
         ("kind", "<i8"),
@@ -69,7 +69,7 @@ ATTRIBUTE = record_type(
 )
 Weights = np.ndarray
 Attributes = np.ndarray
-ByLane = tuple[float, float, float, float]
+ByExpert = tuple[float, float, float, float]
 _ZEROS = 0.0, 0.0, 0.0, 0.0
 
 
@@ -99,7 +99,7 @@ def attribute_features(attributes: Attributes, rows: Floats, row: int, slots: In
 
 
 @inlined
-def _standardized(attribute: Record, value: float) -> float:
+def _standardized(attribute: Struct, value: float) -> float:
     spreads = (value - attribute.centre) / attribute.spread if attribute.spread > 0 else 0.0
     return float(min(max(spreads, -MAX_SPREADS), MAX_SPREADS))
 
@@ -118,19 +118,21 @@ def follow_scales(attributes: Attributes, rows: Floats, row: int) -> None:
 
 
 @inlined
-def predict_lanes(weights: Weights, slots: Ints, amounts: Floats, count: int, chances: Floats, caution: Floats) -> None:
-    """Each lane's P(positive), and the share of its summed means that its uncertainty leaves standing."""
+def predict_experts(
+    weights: Weights, slots: Ints, amounts: Floats, count: int, chances: Floats, caution: Floats
+) -> None:
+    """Each expert's P(positive), and the share of its summed means that its uncertainty leaves standing."""
     means = variances = _ZEROS
     for at in range(count):
         weight, amount = weights[slots[at]], amounts[at]
         means, variances = _plus(means, weight.means, amount), _plus(variances, weight.variances, amount * amount)
-    for lane in range(LANES):
-        caution[lane] = 1 / math.sqrt(1 + variances[lane] * (math.pi / 8))
-        chances[lane] = 1 / (1 + math.exp(-means[lane] * caution[lane]))
+    for expert in range(EXPERTS):
+        caution[expert] = 1 / math.sqrt(1 + variances[expert] * (math.pi / 8))
+        chances[expert] = 1 / (1 + math.exp(-means[expert] * caution[expert]))
 
 
 @inlined
-def _plus(sums: ByLane, parts: Floats, times: float) -> ByLane:
+def _plus(sums: ByExpert, parts: Floats, times: float) -> ByExpert:
     """A tuple stays in registers, where an array would be stored at every step."""
     return (
         sums[0] + parts[0] * times,
@@ -141,18 +143,18 @@ def _plus(sums: ByLane, parts: Floats, times: float) -> ByLane:
 
 
 @inlined
-def learn_lanes(
+def learn_experts(
     weights: Weights, slots: Ints, amounts: Floats, count: int, chances: Floats, caution: Floats, label: int
 ) -> None:
-    """`chances` and `caution` are used up: they become each lane's pull on means and its shrinking of variances."""
-    for lane in range(LANES):
-        chance, scale = chances[lane], caution[lane]
-        chances[lane], caution[lane] = (label - chance) * scale, SHRINKING * chance * (1 - chance) * scale * scale
+    """`chances` and `caution` are used up: they become each expert's pull on means and its shrinking of variances."""
+    for expert in range(EXPERTS):
+        chance, scale = chances[expert], caution[expert]
+        chances[expert], caution[expert] = (label - chance) * scale, SHRINKING * chance * (1 - chance) * scale * scale
     pull, shrink = _plus(_ZEROS, chances, 1.0), _plus(_ZEROS, caution, 1.0)
     for at in range(count):
         weight, amount = weights[slots[at]], amounts[at]
-        for lane in range(LANES):
-            gain = weight.variances[lane] * amount
-            weight.means[lane] += gain * pull[lane]
-            variance = weight.variances[lane] - gain * gain * shrink[lane] + weight.growth[lane]
-            weight.variances[lane] = min(variance, MAX_VARIANCE)
+        for expert in range(EXPERTS):
+            gain = weight.variances[expert] * amount
+            weight.means[expert] += gain * pull[expert]
+            variance = weight.variances[expert] - gain * gain * shrink[expert] + weight.growth[expert]
+            weight.variances[expert] = min(variance, MAX_VARIANCE)
