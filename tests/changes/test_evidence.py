@@ -120,3 +120,11 @@ def test_a_slope_is_told_from_steps():
     slope, stairs = 0.5 * ((ROW - 3000) / 6000).clip(0, 1), 0.25 * (ROW >= 3000) + 0.25 * (ROW >= 9000)
     assert evidence.ramp(series_of(slope), [5000, 7000], 0) == pytest.approx((3000, 9000), abs=800)
     assert evidence.ramp(series_of(stairs), [3000, 9000], 0) is None
+
+
+def test_a_slope_reaches_the_steps_that_it_stands_for_and_has_rows_before_it():
+    late_surge = 0.05 * (ROW >= 2000) + 0.05 * (ROW >= 6000) + 0.6 * ((ROW - 11_000) / 1000).clip(0, 1)
+    for rise in late_surge, 0.5 * ROW / ROWS:
+        start, stop = evidence.ramp(series_of(rise), [2000, 6000], 0)
+        assert 0 < start <= 2400
+        assert stop >= 5600
