@@ -66,3 +66,13 @@ def test_every_link_leads_somewhere(page):
 def test_the_readme_gives_the_test_command_that_ci_runs():
     (command,) = re.findall(r"^pip install .*pytest.*", (ROOT / "README.md").read_text(encoding="utf-8"), re.MULTILINE)
     assert command in (ROOT / ".ci" / "run").read_text(encoding="utf-8")
+
+
+def test_the_command_in_the_readme_tells_the_story_of_the_flights(inputs_folder, tmp_path):
+    """Not word for word, since over a year of rows a rounding that differs between machines can move a date."""
+    command, shown = re.findall(r"```text\n(.*?)```", (ROOT / "README.md").read_text("utf-8"), re.DOTALL)[:2]
+    shutil.copy(inputs_folder / "flights.csv.zip", tmp_path)
+    printed = subprocess.check_output(["sh", "-ec", command], cwd=tmp_path, env=os.environ | ENVIRONMENT, text=True)
+    for told in r"August.* from about [23]\d% to 1\d% overall", r"December.* to 3\d% overall", r"9 March.* it passed":
+        assert re.search(told, shown)
+        assert re.search(told, printed)

@@ -1,4 +1,4 @@
-"""The report on the flights: python viz/report.py flights.csv.gz. Needs Playwright, and Chromium on the PATH."""
+"""The report on the flights: python viz/report.py flights.csv.zip. Needs Playwright, and Chromium on the PATH."""
 
 import argparse
 import shutil
@@ -10,16 +10,17 @@ from pathlib import Path
 from playwright.sync_api import sync_playwright
 
 WIDTH = 1180
+COLUMNS = "carrier", "origin", "dest", "hour", "distance"
 
 
 def photograph(report: Path) -> None:
-    """From the top down to the rule."""
+    """The top of the page, with the changes."""
     with sync_playwright() as playwright:
         page = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page()
         page.set_viewport_size({"width": WIDTH, "height": 900})
         page.goto(report.as_uri())
-        rule = page.locator("#rule").bounding_box()
-        top = {"x": 0, "y": 0, "width": WIDTH, "height": rule["y"] + rule["height"] + 16}
+        segments = page.locator("#segments").bounding_box()
+        top = {"x": 0, "y": 0, "width": WIDTH, "height": segments["y"] - 8}
         page.screenshot(path=Path(__file__).with_name("report.png"), full_page=True, clip=top)
 
 
@@ -28,6 +29,7 @@ if __name__ == "__main__":
     parser.add_argument("flights")
     with tempfile.TemporaryDirectory() as folder:
         report = Path(folder, "report.html")
-        flags = "--target", "late", "--time", "scheduled", "--report", report
+        flags = ["--label", "arr_delay >= 15", "--time", "time_hour", "--sort", "--report", report]
+        flags += [f"--use={column}" for column in COLUMNS]
         subprocess.run([sys.executable, "-m", "stagger_sym", "learn", parser.parse_args().flights, *flags], check=True)
         photograph(report)
