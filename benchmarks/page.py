@@ -19,7 +19,7 @@ Cells = dict[str, dict[str, str]]
 
 class Table(NamedTuple):
     corner: str  # its first cell, which no other table on the page has
-    best: Callable[[Iterable[float]], float] | None = None  # picks the figure of each row that is bold
+    best: Callable[..., str] | None = None  # min or max: picks the figure of each row that is bold
     page: str = "benchmarks.md"
 
 
@@ -94,5 +94,8 @@ def _markdown(table: Table, cells: Cells) -> str:
 
 
 def _with_best_bold(texts: list[str], table: Table) -> list[str]:
-    values = {text: float(text.replace(",", "")) for text in texts if table.best and text != NO_FIGURE}
-    return [f"**{text}**" if text in values and values[text] == table.best(values.values()) else text for text in texts]
+    figures = [text for text in texts if text != NO_FIGURE]
+    if table.best is None or len(figures) < 2:
+        return texts
+    best = table.best(figures, key=lambda text: float(text.replace(",", "")))
+    return [f"**{text}**" if text == best else text for text in texts]
