@@ -145,7 +145,7 @@ def _draw(domains: _Domains, concepts: Sequence[Boolean], rows_each: int, noise:
     random = np.random.default_rng(seed)
     rows = rows_each * len(concepts)
     frame = pl.DataFrame(
-        pl.Series(name, values).gather(random.integers(len(values), size=rows)) for name, values in domains.items()
+        [pl.Series(name, values).gather(random.integers(len(values), size=rows)) for name, values in domains.items()]
     )
     phases = tuple(
         Phase(number * rows_each, (number + 1) * rows_each, canonical(concept, sets=False))

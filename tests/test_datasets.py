@@ -60,3 +60,7 @@ def test_noise_keeps_to_its_rate_its_range_and_its_side(positives_only):
 def test_impossible_settings_are_refused(make, message):
     with pytest.raises(StaggerError, match=message):
         make()
+
+
+def test_a_stream_may_have_thousands_of_attributes():
+    assert random_dnf(5, concepts=1, attributes=2500).frame.shape == (5, 2500)
