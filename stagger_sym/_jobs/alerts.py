@@ -13,6 +13,7 @@ from typing import Any, TextIO
 from stagger_sym._errors import StaggerError
 from stagger_sym._jobs.outputs import STANDARD_OUTPUT, flush_to_disk
 from stagger_sym._jobs.training import NO_KEY, Trainer
+from stagger_sym._learners.times import RECENT_ROWS
 from stagger_sym._models.keyed import KeyedModels, source_of
 from stagger_sym._models.model import Model
 from stagger_sym._results.history import Event
@@ -37,7 +38,7 @@ class EventLog:
                 "number": event.number,
                 "row": event.row,
                 **({} if key == NO_KEY else {"key": key}),
-                **change_json(event.change, source_of(trainer.model(key))),
+                **change_json(event.change, source_of(trainer.model(key)), event.row - RECENT_ROWS),
             }
             if _identity(line) not in self._written:
                 self._file.write(json.dumps(line) + "\n")

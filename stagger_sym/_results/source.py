@@ -74,6 +74,13 @@ class Source:
         before = bisect_right(marked, row)
         return (self.times[marked[before - 1]] or None) if before else None
 
+    def day_of(self, row: int) -> str | None:
+        """The time of the first mark on this row's day. Times that are plain numbers have no days."""
+        time, scale = self.time_of(row), self.scale
+        if time is None or scale is None or scale.is_number:
+            return time
+        return next(text for text in self.times.values() if text[:10] == time[:10])
+
     def marks(self) -> tuple[Ints, Floats]:
         """The rows and their times, in order of row."""
         scale, rows = self.scale or Scale(), sorted(self.times)

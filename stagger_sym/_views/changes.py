@@ -48,10 +48,14 @@ _SCOPES: dict[Scope, str] = {
 }
 
 
-def change_json(change: Change, source: Source) -> dict[str, Any]:
+def change_json(change: Change, source: Source, exact_from: int = 0) -> dict[str, Any]:
+    """Rows before `exact_from` get the first time of their day, whose mark does not depend on when it is read."""
     fields = ("id", "kind", "noise", "onset", "onset_range", "until", "pace", "detected", "evidence", "effect")
     rows = {"onset_time": change.onset, "detected_time": change.detected, "until_time": change.until}
-    times = {name: None if row is None else source.time_of(row) for name, row in rows.items()}
+    times = {
+        name: None if row is None else source.time_of(row) if row >= exact_from else source.day_of(row)
+        for name, row in rows.items()
+    }
     return {
         **{name: getattr(change, name) for name in fields},
         "where": _where_in_words(change),

@@ -1,4 +1,5 @@
 import json
+from datetime import date, timedelta
 from pathlib import Path
 
 import polars as pl
@@ -10,6 +11,7 @@ from stagger_sym._jobs.learn import Run
 from stagger_sym._jobs.options import Options
 from tests.cli.test_live_changes import noise_then_drift
 from tests.jobs.sales import SECOND_RULE, sales, shops
+from tests.risks import risk_table
 
 FLAGS = "--target sold --time day --sort"
 NIGHTLY = "--save m.json --events e.jsonl --fail-on-change --skip auto"
@@ -49,6 +51,21 @@ def test_a_nightly_job_that_is_killed_ends_as_one_run_does(cli, saved_after):
     assert events() == events("whole.jsonl")
     assert (load("m.json").rows, load("m.json").changes) == (600, load("whole.json").changes)
     assert (events()[-1]["id"], events()[-1]["after"]) == (whole["changes"][0]["id"], SECOND_RULE)
+
+
+def test_an_event_dates_an_old_row_alike_wherever_the_steps_of_a_run_end(cli, monkeypatch):
+    table = risk_table(lambda row, _: 0.3 * (row >= 7000), rows=20_000)
+    times = pl.datetime(2024, 1, 1) + pl.duration(minutes=10 * pl.int_range(pl.len()))
+    table.frame.with_columns(y=table.labels, at=times).write_csv("risk.csv")
+    monkeypatch.setattr(training, "MAX_GROWTH", 1)
+    for rows in 500, 20_000:
+        monkeypatch.setattr(training, "FIRST_ROWS", rows)
+        cli(f"learn risk.csv --target y --time at --events {rows}.jsonl")
+    assert events("500.jsonl") == events("20000.jsonl")
+    old = [line for line in events("500.jsonl") if line["row"] - line["onset"] > 2048]
+    assert old
+    for line in old:
+        assert line["onset_time"][:10] == str(date(2024, 1, 1) + timedelta(line["onset"] // 144))
 
 
 def test_noise_is_no_alert_until_it_turns_out_to_be_a_drift(cli):
