@@ -7,6 +7,8 @@ from dataclasses import dataclass
 
 # A move to a new extreme scores 1, and a move back among earlier values loses this much.
 SETBACK = 8
+# A clock that slipped back by less than this share of its range loses once, and scores again as it goes on.
+SLIP = 0.25
 # A clock needs a point for every so many rows, within these bounds. The upper one is more than a month has days,
 # so a calendar field that moves slowly is never taken for a clock.
 ROWS_PER_POINT, FEWEST_POINTS, MOST_POINTS = 300, 7, 32
@@ -27,9 +29,11 @@ class Trend:
         for value in readings:
             if value == self.last or not math.isfinite(value):
                 continue
-            self.last = value
+            goes_on, self.last = (value - self.last) * self.direction > 0, value
             if self.lowest <= value <= self.highest:
-                self.score = max(self.score - SETBACK, -MAX_SCORE)
+                behind = self.highest - value if self.direction > 0 else value - self.lowest
+                is_catching_up = goes_on and behind < SLIP * (self.highest - self.lowest)
+                self.score = min(self.score + 1, MAX_SCORE) if is_catching_up else max(self.score - SETBACK, -MAX_SCORE)
                 continue
             direction = 1 if value > self.highest else -1
             self.score = min(self.score + 1, MAX_SCORE) if direction != -self.direction else min(self.score, 0)
