@@ -199,7 +199,8 @@ def ramp(series: Series, onsets: list[int], shocks: float) -> tuple[int, int] | 
     shapes -= (shapes @ variance / variance.sum())[:, np.newaxis]
     gains = (shapes @ residual) ** 2 / (2 * (shapes**2 @ variance) + 1e-9)
     # It stands for the steps, so it must reach them; and it leaves some rows before it to compare with.
-    slack = ends[1] - ends[0]
+    # If a slope elsewhere fits far better, neither tells the whole, and the steps at least have been tested.
+    slack, needed = ends[1] - ends[0], max(step_gain, gains.max() - math.log(STRETCHES))
     gains[((starts == ends[0]) | (starts > onsets[0] + slack) | (stops < onsets[-1] - slack))[:, 0]] = -math.inf
     best = int(gains.argmax())
-    return (int(starts[best, 0]), int(stops[best, 0])) if gains[best] > step_gain else None
+    return (int(starts[best, 0]), int(stops[best, 0])) if gains[best] > needed else None

@@ -124,7 +124,7 @@ def test_a_slope_is_told_from_steps():
 
 def test_a_slope_reaches_the_steps_that_it_stands_for_and_has_rows_before_it():
     late_surge = 0.05 * (ROW >= 2000) + 0.05 * (ROW >= 6000) + 0.6 * ((ROW - 11_000) / 1000).clip(0, 1)
-    for rise in late_surge, 0.5 * ROW / ROWS:
-        start, stop = evidence.ramp(series_of(rise), [2000, 6000], 0)
-        assert 0 < start <= 2400
-        assert stop >= 5600
+    assert evidence.ramp(series_of(late_surge), [2000, 6000], 0) is None
+    start, stop = evidence.ramp(series_of(0.5 * ROW / ROWS), [2000, 6000], 0)
+    assert 0 < start <= 2400
+    assert stop >= 5600
