@@ -47,8 +47,9 @@ def texts(numbers):
         np.where(ROW % 50 == 0, 1e9, ROW),
         np.where(ROW % 3 == 0, np.nan, ROW)[1:],
         np.r_[ROW[:3000], ROW[:200], ROW[3000:]],
+        np.r_[ROW, ROW[-len(ROW) // 5 :]],
     ],
-    ids=["rising", "falling", "in steps", "uneven", "days", "out of order", "strays", "gaps", "a batch sent again"],
+    ids=["rising", "falling", "steps", "uneven", "days", "out of order", "strays", "gaps", "sent again", "slipped"],
 )
 def test_a_number_that_keeps_reaching_new_values_is_a_clock(values):
     attribute, _, notices = reviewed(values)
@@ -169,13 +170,3 @@ def test_the_command_line_takes_a_column_back_after_resuming(flags, tmp_path, mo
     assert ("holds ids" in capsys.readouterr().err) == (not flags)
     assert run(["learn", "rest.csv", "--resume", "model.json", "--save", "model.json"]) == 0
     assert str(load("model.json").concept) == "store is v50 or v7"
-
-
-def test_a_clock_that_slips_back_now_and_then_stays_set_aside():
-    row = np.arange(12_000)
-    frame = pl.DataFrame({"date": row - 900 * (row > 6000) - 1500 * (row > 10_000), "x": row % 3})
-    with pytest.warns(StaggerWarning, match="only rises") as warned:
-        model = Stagger()
-        for part in frame.iter_slices(500):
-            model.test_then_train(part, part["x"] == 0)
-    assert len(warned) == 1
