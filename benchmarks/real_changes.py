@@ -125,7 +125,7 @@ def figures(detector: str, part: str, data: Path, seeds: range) -> Iterator[Figu
 
 
 def main() -> None:
-    parser = new_parser(__doc__, data=True, seeds=5)
+    parser = new_parser(__doc__, data=True, seeds=10)
     parser.add_argument("--detectors", nargs="+", choices=DETECTORS, default=["stagger"])
     parser.add_argument("--only", nargs="+", choices=PARTS, default=PARTS)
     arguments = parser.parse_args()
