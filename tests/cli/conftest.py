@@ -1,4 +1,5 @@
 import json
+import signal
 import subprocess
 import sys
 import threading
@@ -40,6 +41,8 @@ def start():
     # Without it, a process that withheld its answer would hang the test instead of failing it.
     watchdog = threading.Timer(300, lambda: [process.kill() for process in started])
     watchdog.start()
+    # Under nohup, the process would inherit an ignored SIGHUP.
+    on_hangup = signal.signal(signal.SIGHUP, signal.SIG_DFL)
 
     def start_process(line, **streams):
         pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE) | streams
@@ -48,6 +51,7 @@ def start():
         return started[-1]
 
     yield start_process
+    signal.signal(signal.SIGHUP, on_hangup)
     watchdog.cancel()
     for process in started:
         with process:
