@@ -15,15 +15,14 @@ from typing import Any, TypeVar, cast
 
 import numba
 import numpy as np
-from numba.core import caching, event
+from numba.core import caching, codegen, compiler, event, registry
+from numba.core.typing import templates
 from numba.extending import intrinsic
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 
 # One element of a structured array; its fields are those of the array's dtype.
 Struct = Any
-# Makes a 64-bit integer, compiled or not. It wraps a constant argument, lest Numba compile a copy for that constant.
-variable = cast(Callable[[Any], int], np.int64)
 
 
 def record_type(fields: list[Any]) -> np.dtype[Any]:
@@ -92,26 +91,64 @@ class _Cache(caching.FunctionCache):
 
 def kernel(function: _Function) -> _Function:
     """A function that Python calls. No fastmath: it could flip a tie, and so change the search."""
-    compiled: Any = numba.njit(function, nogil=True, error_model="numpy")
+    compiled: Any = numba.njit(function, nogil=True, error_model="numpy", no_cfunc_wrapper=True)
     # With nowhere to write, or a Numba whose cache is built otherwise, each process compiles anew.
     with contextlib.suppress(RuntimeError, AttributeError):
         compiled._cache = _Cache(function)
     return cast(_Function, compiled)
 
 
+class _StepLibrary(codegen.JITCodeLibrary):
+    """Numba would optimize each step and make machine code of it, and again in every step that calls it."""
+
+    def _optimize_final_module(self) -> None:
+        pass
+
+    def _finalize_final_module(self) -> None:
+        self._finalized = True
+
+
+def _register(function: _Function, *, nrt: bool, forceinline: bool) -> _Function:
+    """As Numba's `register_jitable`, but with one copy for each signature, whoever calls it and with what constants."""
+
+    @functools.cache
+    def compiled(*arguments: Any) -> Any:
+        flags, target = compiler.Flags(), registry.cpu_target.target_context
+        flags.no_compile = flags.no_cpython_wrapper = flags.no_cfunc_wrapper = True
+        flags.error_model, flags.nrt, flags.forceinline = "numpy", nrt, forceinline
+        library = _StepLibrary(target.codegen(), function.__qualname__)
+        return compiler.compile_extra(target.typing_context, target, function, arguments, None, flags, {}, library)
+
+    class Typing(templates.AbstractTemplate):
+        key = function
+
+        def generic(self, arguments: Any, _keywords: Any) -> Any:
+            return compiled(*map(numba.types.unliteral, arguments)).signature
+
+    templates.infer_global(function, numba.types.Function(Typing))
+
+    @numba.extending.lower_builtin(function, numba.types.VarArg(numba.types.Any))
+    def call(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        result = compiled(*signature.args)
+        context.add_linking_libs([result.library])
+        return context.call_internal(builder, result.fndesc, signature, arguments)
+
+    return function
+
+
 def step(function: _Function) -> _Function:
-    """A function that only kernels call. Leaving out its Python wrapper shortens compilation."""
-    return numba.extending.register_jitable(error_model="numpy")(function)
+    """A function that only kernels call."""
+    return _register(function, nrt=True, forceinline=False)
 
 
 def light(function: _Function) -> _Function:
     """A step that makes no array, and so need not count references to arrays, which can cost more than its work."""
-    return numba.extending.register_jitable(error_model="numpy", _nrt=False)(function)
+    return _register(function, nrt=False, forceinline=False)
 
 
 def inlined(function: _Function) -> _Function:
     """A light step of an inner loop."""
-    return numba.extending.register_jitable(error_model="numpy", _nrt=False, forceinline=True)(function)
+    return _register(function, nrt=False, forceinline=True)
 
 
 @intrinsic

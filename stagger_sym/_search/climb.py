@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from stagger_sym._compiler import kernel, light, step, variable
+from stagger_sym._compiler import kernel, light, step
 from stagger_sym._data.arrays import Bools, Floats, Ints
 from stagger_sym._search.conditions import ABOVE, AT_MOST, CONDITION, Conditions
 from stagger_sym._search.score import score, table_evidence
@@ -114,7 +114,7 @@ def scores_in_place(table: Table, goal: Goal, terms: Ints, slot: int, options: I
     """The rule's score with each of the options in this slot. The last may first have its thresholds sharpened."""
     rest, scores = rest_of(table, goal, terms, slot), np.empty(len(options))
     if sharpen:
-        _sharpen(table, goal, rest, options[-1], variable(0))
+        _sharpen(table, goal, rest, options[-1], 0)
     for at in range(len(options)):
         scores[at] = score_with(table, goal, rest, options[at])
     return scores
@@ -165,7 +165,7 @@ def _add_term(table: Table, goal: Goal, terms: Ints, stock: Stock, width: int) -
             best_score = with_stock
             copy_term(stock.terms[at], terms[slot])
     for at in range(len(stock.stems)):
-        best_score = grow(table, goal, rest, stock.stems[at], variable(1), terms[slot], best_score + LEAST_GAIN)
+        best_score = grow(table, goal, rest, stock.stems[at], 1, terms[slot], best_score + LEAST_GAIN)
     best_score += LEAST_GAIN
     grow(table, goal, rest, blank, min(width, BEAM), terms[slot], best_score)
     if terms[slot, 0] == NONE and width > BEAM:
@@ -181,7 +181,7 @@ def _revise_all(table: Table, goal: Goal, terms: Ints, fixed: Ints, regrow: np.b
             rest = rest_of(table, goal, terms, slot)
             before = score_with(table, goal, rest, terms[slot])
             if regrow:
-                grow(table, goal, rest, blank_terms(1)[0], variable(BEAM // 2), terms[slot], before + LEAST_GAIN)
+                grow(table, goal, rest, blank_terms(1)[0], BEAM // 2, terms[slot], before + LEAST_GAIN)
             else:
                 _revise(table, goal, rest, terms[slot], fixed[slot], before)
             _sharpen(table, goal, rest, terms[slot], fixed[slot])
@@ -199,7 +199,7 @@ def _revise(table: Table, goal: Goal, rest: Rest, term: Ints, fixed: int, best_s
         if shorter > best_score:
             best_score = shorter
             copy_term(stem, term)
-        best_score = grow(table, goal, rest, stem, variable(1), term, best_score + LEAST_GAIN)
+        best_score = grow(table, goal, rest, stem, 1, term, best_score + LEAST_GAIN)
     blank = blank_terms(1)[0]
     if not fixed and score_with(table, goal, rest, blank) > best_score:
         copy_term(blank, term)

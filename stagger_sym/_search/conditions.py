@@ -11,7 +11,7 @@ import math
 
 import numpy as np
 
-from stagger_sym._compiler import Struct, inlined, kernel, popcount, record_type, variable
+from stagger_sym._compiler import Struct, inlined, kernel, popcount, record_type
 from stagger_sym._data.arrays import Bools, Floats, Ints
 
 EQUALS, AT_MOST, ABOVE, MISSING, LISTED = range(5)
@@ -25,7 +25,7 @@ Conditions = np.ndarray
 
 @inlined
 def bit(flag: bool | np.bool_, place: int) -> int:
-    return variable(flag) << place
+    return np.int64(flag) << place  # type: ignore[return-value]
 
 
 @inlined

@@ -11,7 +11,7 @@ from typing import NamedTuple, TypeVar
 
 import numpy as np
 
-from stagger_sym._compiler import inlined, kernel, light, variable
+from stagger_sym._compiler import inlined, kernel, light
 from stagger_sym._data.arrays import Bools, Floats, Ints
 from stagger_sym._search.bins import FEWEST_FOR_SETS, MAX_BINS, MAX_SET, MISSING_BIN, RARE_BIN, Bins, Codes, Test
 
@@ -159,7 +159,7 @@ def _best_set(
     """Take values in the order of how far they lean, one way and then the other. `test` holds the best single one."""
     leans, taken, within, chosen = scratch  # `within` is laid out as `sums`, with the set and the rest as its two bins
     last = len(sums) - 2
-    _choose(sums, test[LOW], test[HIGH], variable(0), chosen)
+    _choose(sums, test[LOW], test[HIGH], 0, chosen)
     _, split = _best_split(chosen, totals)
     for side in range(2):
         for code in range(last + 1):
@@ -175,7 +175,7 @@ def _best_set(
                     within[1, stretch, part] = earlier + sums[code + 1, stretch, part] - sums[code, stretch, part]
                     within[2, stretch, part] = sums[last + 1, stretch, part]
             for negated in range(2 if size > 1 else 0):
-                _choose(within, variable(0), variable(0), negated, chosen)
+                _choose(within, 0, 0, negated, chosen)
                 score = _score(chosen, totals, best if has_shocks else math.inf) - (size - 1) * charge
                 if score > best:
                     best, best_size, test[NEGATED], test[SET_SIZE] = score, size, negated, size

@@ -6,7 +6,7 @@ import math
 
 import numpy as np
 
-from stagger_sym._compiler import Struct, inlined, kernel, light, record_type, variable
+from stagger_sym._compiler import Struct, inlined, kernel, light, record_type
 from stagger_sym._data.arrays import UNLABELLED, Bools, Floats, Ints, LabelCodes
 from stagger_sym._data.window import WINDOW_ROWS
 from stagger_sym._search.conditions import WORD, Conditions, transpose, word_matching
@@ -112,10 +112,10 @@ def features(
     """For the first row: the slots of its features, their amounts, and which rules match."""
     room = FIRST_TERM + len(matchers) + 2 * len(attributes)
     slots, amounts, matched = np.empty(room, np.int64), np.empty(room), np.empty(states[0].rules, np.int64)
-    words, first = np.empty(len(matchers), np.int64), variable(0)
-    _match_ahead(matchers, conditions, rows[:1], first, np.empty((rows.shape[1], 1)), words)
-    count = _compound_features(states[0], matchers, words, first, slots, amounts, matched)
-    count = abs(attribute_features(attributes, rows, first, slots, amounts, count))
+    words = np.empty(len(matchers), np.int64)
+    _match_ahead(matchers, conditions, rows[:1], 0, np.empty((rows.shape[1], 1)), words)
+    count = _compound_features(states[0], matchers, words, 0, slots, amounts, matched)
+    count = abs(attribute_features(attributes, rows, 0, slots, amounts, count))
     return slots[:count], amounts[:count], matched
 
 
