@@ -23,6 +23,8 @@ _Function = TypeVar("_Function", bound=Callable[..., Any])
 
 # One element of a structured array; its fields are those of the array's dtype.
 Struct = Any
+# For an index in an inner loop, which then needs no check for counting from the end.
+unsigned = cast(Callable[[Any], int], np.uint64)
 
 
 def record_type(fields: list[Any]) -> np.dtype[Any]:

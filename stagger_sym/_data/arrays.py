@@ -15,3 +15,5 @@ LabelCodes = NDArray[np.int8]
 UNLABELLED = -1
 # The code of a nominal value that the attribute has not taken in: it equals no atom's value.
 UNKNOWN = -1.0
+# A value past this many counts as unknown, until values that are no longer seen give up their codes.
+MAX_VALUES = 1024

@@ -14,7 +14,7 @@ from uuid import UUID
 
 import numpy as np
 
-from stagger_sym._data.arrays import UNKNOWN
+from stagger_sym._data.arrays import MAX_VALUES, UNKNOWN
 from stagger_sym._data.trend import Trend
 from stagger_sym._errors import Argument, StaggerError
 from stagger_sym._logic.atoms import Value, as_value, is_missing, spellings
@@ -22,9 +22,6 @@ from stagger_sym._logic.atoms import Value, as_value, is_missing, spellings
 # "categorical" is nominal beyond doubt, by declaration or by its repeats, and takes numbers as codes too.
 # "ignored" holds ids or dates.
 Kind = typing.Literal["numeric", "nominal", "categorical", "ignored"]
-
-# A value past this many counts as unknown, until values that are no longer seen give up their codes.
-MAX_VALUES = 1024
 
 
 def kind_of(name: str, value: Any) -> Kind:

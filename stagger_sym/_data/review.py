@@ -7,8 +7,8 @@ from collections.abc import Callable, Iterable
 
 import numpy as np
 
-from stagger_sym._data.arrays import UNKNOWN, Floats
-from stagger_sym._data.attributes import MAX_VALUES, Attribute, Probe
+from stagger_sym._data.arrays import MAX_VALUES, UNKNOWN, Floats
+from stagger_sym._data.attributes import Attribute, Probe
 from stagger_sym._data.schema import Schema
 from stagger_sym._data.trend import MAX_SCORE, Trend
 from stagger_sym._data.window import Window

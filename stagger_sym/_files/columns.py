@@ -11,7 +11,8 @@ from dataclasses import dataclass, field
 
 import polars as pl
 
-from stagger_sym._data.attributes import MAX_VALUES, Attribute, Kind
+from stagger_sym._data.arrays import MAX_VALUES
+from stagger_sym._data.attributes import Attribute, Kind
 from stagger_sym._data.labels import Labels
 from stagger_sym._errors import Argument, StaggerError, StaggerWarning
 from stagger_sym._files.cells import BadCell, quoted, refuse_first

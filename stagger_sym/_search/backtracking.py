@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import copy
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
@@ -10,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from stagger_sym._data.arrays import Ints
-from stagger_sym._search.climb import LEAST_GAIN, MAX_TERMS, promises, read_out, scores_in_place
+from stagger_sym._search.climb import LEAST_GAIN, MAX_TERMS, promises, scores_in_place
 from stagger_sym._search.lineage import Lineage, Node
 from stagger_sym._search.table import Table
 from stagger_sym._search.terms import MAX_TERM_LENGTH, NONE, Goal, blank_terms
@@ -26,7 +25,7 @@ class Draft:
     """A rule in the making. The second half of `terms` is room for those of a rule that is set beside it."""
 
     negated: bool
-    terms: Ints = field(default_factory=lambda: blank_terms(2 * MAX_TERMS))
+    terms: Ints = field(default_factory=blank_terms(2 * MAX_TERMS).copy)
     fixed: Ints = field(default_factory=lambda: np.zeros(2 * MAX_TERMS, np.int64))
     slots: dict[Node, int] = field(default_factory=dict)  # of the established terms that stand
     stems: list[Node] = field(default_factory=list)  # conjunctions that stand, though the rule is better without them
@@ -39,13 +38,9 @@ class Draft:
         return draft
 
     def copy(self) -> Draft:
-        parts = self.terms, self.fixed, self.slots, self.stems, self.retractions
-        return Draft(self.negated, *map(copy.copy, parts))  # type: ignore[arg-type]
-
-    def cost_of_standing(self, table: Table, goal: Goal) -> float:
-        """That of the established literals, which were paid for when they were found."""
-        is_fixed = np.arange(MAX_TERM_LENGTH) < self.fixed[:, np.newaxis]
-        return read_out(table, goal, np.where(is_fixed, self.terms, NONE)).cost if self.slots else 0.0
+        return Draft(
+            self.negated, self.terms.copy(), self.fixed.copy(), {**self.slots}, [*self.stems], {**self.retractions}
+        )
 
     def put(self, slot: int, term: Ints, node: Node | None = None) -> None:
         """With its node, the term is established."""

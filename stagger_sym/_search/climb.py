@@ -13,9 +13,9 @@ import numpy as np
 
 from stagger_sym._compiler import kernel, light, step
 from stagger_sym._data.arrays import Bools, Floats, Ints
-from stagger_sym._search.conditions import ABOVE, AT_MOST, CONDITION, Conditions
+from stagger_sym._search.conditions import ABOVE, AT_MOST, CONDITION, WORD, Conditions, first_bits
 from stagger_sym._search.score import score, table_evidence
-from stagger_sym._search.table import Table, build_table, index_of, pack
+from stagger_sym._search.table import Table, build_table, index_of, is_offered
 from stagger_sym._search.terms import (
     MAX_TERM_LENGTH,
     NONE,
@@ -23,6 +23,7 @@ from stagger_sym._search.terms import (
     Rest,
     blank_terms,
     copy_term,
+    cost_of_first,
     count,
     grow,
     length,
@@ -48,6 +49,7 @@ class Found(NamedTuple):
     conditions: Conditions
     score: float
     cost: float
+    fixed_cost: float  # that of the established literals, which were paid for when they were found
 
 
 class Stock(NamedTuple):
@@ -59,14 +61,14 @@ class Stock(NamedTuple):
 
 @kernel
 def lay_out(
-    ring: Floats, start: int, stop: int, kinds: Ints, known: Conditions, familiar: Conditions
-) -> tuple[Table, Ints]:
-    """The table for searches on these rows, and the `known` terms as indices into it.
+    ring: Floats, start: int, positive: Bools, kinds: Ints, known: Conditions, familiar: Conditions, max_size: int
+) -> tuple[Table, Ints, tuple[Goal, Goal]]:
+    """The table for searches on these rows; the `known` terms as indices into it; and the goal of each polarity.
 
     The literals in `familiar` cost less, as a rule that has changed in part is described by saying which of the old
     literals it keeps.
     """
-    table = build_table(ring, start, stop, kinds, len(known) + len(familiar) + SHARPENED)
+    table = build_table(ring, start, positive, kinds, len(known) + len(familiar) + SHARPENED)
     for at in range(len(familiar)):
         literal = index_of(table, familiar[at])
         table.costs[literal] = min(table.costs[literal], math.log(len(familiar)) + 0.7)
@@ -75,19 +77,29 @@ def lay_out(
         if at < MAX_TERM_LENGTH:
             terms[slot, at] = index_of(table, known[index])
         slot, at = (slot + 1, 0) if known[index].ends_term else (slot, at + 1)
-    return table, terms[:slot]
+    rows, positives = len(positive), 0
+    for row in range(rows):
+        positives += int(positive[row])
+    goals = (
+        Goal(_span(0, positives, rows), _span(0, rows, rows), positives, rows, max_size),
+        Goal(_span(positives, rows, rows), _span(0, rows, rows), rows - positives, rows, max_size),
+    )
+    return table, terms[:slot], goals
 
 
-@kernel
-def goal_of(target: Bools, max_size: int) -> Goal:
-    bits, everything = pack(target), pack(np.ones(len(target), dtype=np.bool_))
-    return Goal(bits, everything, count(everything, bits)[0], len(target), max_size)
+@step
+def _span(start: int, stop: int, rows: int) -> Ints:
+    """A column of bits in which these are set."""
+    bits = np.empty((rows + WORD - 1) // WORD, np.int64)
+    for word in range(len(bits)):
+        bits[word] = first_bits(stop - word * WORD) & ~first_bits(start - word * WORD)
+    return bits
 
 
 @kernel
 def climb(table: Table, goal: Goal, terms: Ints, fixed: Ints, stock: Stock, bold: bool) -> None:
     """Make `terms` the best disjunction that can be reached from them."""
-    literals = max(table.used[0], 1)
+    literals = max(table.totals[0].literals, 1)
     if bold:
         _scale_costs(table, BOLD_COST)
         _climb(table, goal, terms, fixed, stock, min(max(BEAM, BOLD_PAIRS // literals), literals))
@@ -96,17 +108,17 @@ def climb(table: Table, goal: Goal, terms: Ints, fixed: Ints, stock: Stock, bold
 
 
 @kernel
-def read_out(table: Table, goal: Goal, terms: Ints) -> Found:
+def read_out(table: Table, goal: Goal, terms: Ints, fixed: Ints) -> Found:
     whole = rest_of(table, goal, terms, len(terms))
-    conditions, filled = np.zeros(whole.size, CONDITION), 0
+    conditions, filled, fixed_cost = np.zeros(whole.size, CONDITION), 0, 0.0
     for slot in range(len(terms)):
+        fixed_cost += cost_of_first(table, terms[slot], fixed[slot])
         for at in range(length(terms[slot])):
             conditions[filled] = table.conditions[terms[slot, at]]
             conditions[filled].ends_term = at == length(terms[slot]) - 1
             filled += 1
-    return Found(
-        conditions, score(whole.hits, whole.matched, goal.targets, goal.rows, whole.cost, whole.size), whole.cost
-    )
+    whole_score = score(whole.hits, whole.matched, goal.targets, goal.rows, whole.cost, whole.size)
+    return Found(conditions, whole_score, whole.cost, fixed_cost)
 
 
 @kernel
@@ -142,12 +154,17 @@ def _scale_costs(table: Table, factor: float) -> None:
 
 @step
 def _climb(table: Table, goal: Goal, terms: Ints, fixed: Ints, stock: Stock, width: int) -> None:
-    _revise_all(table, goal, terms, fixed, np.bool_(False))
+    totals = table.totals[0]
+    totals.least_cost = math.inf
+    for literal in range(2 * totals.columns):
+        if is_offered(table, literal):
+            totals.least_cost = min(totals.least_cost, table.costs[literal])
+    _revise_all(table, goal, terms, fixed, False)
     for _ in range(MAX_ROUNDS):
         added = _add_term(table, goal, terms, stock, width)
-        if not added and not _revise_all(table, goal, terms, fixed, np.bool_(True)):
+        if not added and not _revise_all(table, goal, terms, fixed, True):
             break
-        _revise_all(table, goal, terms, fixed, np.bool_(False))
+        _revise_all(table, goal, terms, fixed, False)
 
 
 @step
@@ -174,7 +191,7 @@ def _add_term(table: Table, goal: Goal, terms: Ints, stock: Stock, width: int) -
 
 
 @step
-def _revise_all(table: Table, goal: Goal, terms: Ints, fixed: Ints, regrow: np.bool_) -> bool:
+def _revise_all(table: Table, goal: Goal, terms: Ints, fixed: Ints, regrow: bool) -> bool:
     improved = False
     for slot in range(len(terms)):
         if terms[slot, 0] != NONE and not (regrow and fixed[slot]):
@@ -229,16 +246,20 @@ def _without(term: Ints, dropped: int, into: Ints) -> None:
 def strongest_literals(ring: Floats, start: int, positive: Bools, kinds: Ints) -> tuple[Conditions, Floats]:
     """Every literal on offer, with the evidence of its Table 1."""
     nothing = np.zeros(0, CONDITION)
-    table, _ = lay_out(ring, start, start + len(positive), kinds, nothing, nothing)
-    return table.conditions[: table.used[0]], _strengths(table, goal_of(positive, 1))
+    table, _, (goal, _) = lay_out(ring, start, positive, kinds, nothing, nothing, 1)
+    literals, strengths = _strengths(table, goal)
+    return table.conditions[literals], strengths
 
 
 @kernel
-def _strengths(table: Table, goal: Goal) -> Floats:
-    strengths, term = np.empty(table.used[0]), blank_terms(1)[0]
-    for literal in range(len(strengths)):
-        term[0] = literal
-        narrow(table, term, goal.everything, table.scratch_rows)
-        hits, matched = count(table.scratch_rows, goal.target)
-        strengths[literal] = table_evidence(hits, matched, goal.targets, goal.rows)
-    return strengths
+def _strengths(table: Table, goal: Goal) -> tuple[Ints, Floats]:
+    literals, strengths = np.empty(table.totals[0].literals, np.int64), np.empty(table.totals[0].literals)
+    term, found = blank_terms(1)[0], 0
+    for literal in range(2 * table.totals[0].columns):
+        if is_offered(table, literal):
+            term[0] = literal
+            narrow(table, term, goal.everything, table.scratch_rows)
+            hits, matched = count(table.scratch_rows, goal.target)
+            literals[found], strengths[found] = literal, table_evidence(hits, matched, goal.targets, goal.rows)
+            found += 1
+    return literals, strengths

@@ -29,6 +29,16 @@ def bit(flag: bool | np.bool_, place: int) -> int:
 
 
 @inlined
+def first_bits(count: int) -> int:
+    return -1 if count >= WORD else (1 << max(count, 0)) - 1
+
+
+@inlined
+def lowest_bit(word: int) -> int:
+    return popcount(~word & (word - 1))
+
+
+@inlined
 def word_holding(condition: Struct, values: Floats) -> int:
     """Bits past the last value are arbitrary."""
     low = condition.value if condition.relation == EQUALS else -math.inf
@@ -113,7 +123,7 @@ def match_bits(conditions: Conditions, edges: Ints, rows: Floats) -> Ints:
     for word in range(bits.shape[1]):
         count = min(WORD, len(rows) - word * WORD)
         transpose(rows, word * WORD, count, columns, 0)
-        everything = -1 if count == WORD else (1 << count) - 1
+        everything = first_bits(count)
         for rule in range(len(bits)):
             bits[rule, word] = word_matching(conditions, edges[rule], edges[rule + 1], columns, count) & everything
     return bits

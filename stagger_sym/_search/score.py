@@ -6,7 +6,7 @@ import math
 
 import numpy as np
 
-from stagger_sym._compiler import inlined
+from stagger_sym._compiler import inlined, unsigned
 from stagger_sym._data.window import WINDOW_ROWS
 
 # The beta prior on a rate of errors, as rows imagined in advance. It leans toward rules that are seldom wrong.
@@ -27,7 +27,7 @@ _WRONG, _RIGHT, _BOTH = _log_rising(PRIOR_WRONG), _log_rising(PRIOR_RIGHT), _log
 @inlined
 def evidence(wrong: int, rows: int) -> float:
     """The log probability of a sequence with this many errors, whatever their rate."""
-    return float(_WRONG[wrong] + _RIGHT[rows - wrong] - _BOTH[rows])
+    return float(_WRONG[unsigned(wrong)] + _RIGHT[unsigned(rows - wrong)] - _BOTH[unsigned(rows)])
 
 
 @inlined

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import numpy as np
 
-from stagger_sym._data.arrays import Floats
-from stagger_sym._search.conditions import LISTED, Conditions, match_rows
+from stagger_sym._data.arrays import Bools, Floats
+from stagger_sym._search.conditions import LISTED, WORD, Conditions, match_rows
 from stagger_sym._search.table import Table
 
 
@@ -32,13 +32,17 @@ class Sets:
                 folded["relation"][at], folded["value"][at] = LISTED, number
         return folded
 
-    def fill_in(self, table: Table, ring: Floats, start: int, stop: int) -> None:
+    def fill_in(self, table: Table, ring: Floats, start: int, positive: Bools) -> None:
         """Give each set its rows, and the cost of naming its values."""
-        for at in np.flatnonzero(table.conditions["relation"] == LISTED) if self._entries else ():
-            entries = self._entries[int(table.conditions["value"][at])]
-            matched = np.pad(match_rows(entries, False, ring, start, stop), (0, (start - stop) % 64))
-            table.bits[:, at] = np.packbits(matched, bitorder="little").view("<i8")
-            table.costs[at] *= len(entries)
+        if not self._entries:
+            return
+        conditions = table.conditions[: 2 * table.totals["columns"][0] : 2]
+        for at in np.flatnonzero(conditions["relation"] == LISTED):
+            entries = self._entries[int(conditions["value"][at])]
+            matched = match_rows(entries, False, ring, start, start + len(positive))
+            placed = np.concatenate([matched[positive], matched[~positive], np.zeros(-len(positive) % WORD, bool)])
+            table.bits[:, at] = np.packbits(placed, bitorder="little").view("<i8")
+            table.costs[2 * at] *= len(entries)
 
     def unfolded(self, conditions: Conditions) -> Conditions:
         if not self._entries or not len(conditions):

@@ -1,4 +1,8 @@
-"""The literals that a search may use, each as a bit column over the rows searched."""
+"""The literals that a search may use, each as a bit column over the rows searched.
+
+Counting bits is most of a search, and two things each halve it. The positive rows come first, so that nearly every
+word is of one label. And a column serves two literals: number 2n is column n, and 2n + 1 its opposite, if that is offered.
+"""
 
 from __future__ import annotations
 
@@ -7,8 +11,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from stagger_sym._compiler import Struct, inlined, light, step
-from stagger_sym._data.arrays import Bools, Floats, Ints
+from stagger_sym._compiler import Struct, inlined, light, record_type, step, unsigned
+from stagger_sym._data.arrays import MAX_VALUES, Bools, Floats, Ints
 from stagger_sym._data.cuts import roundest
 from stagger_sym._search.conditions import (
     ABOVE,
@@ -19,9 +23,9 @@ from stagger_sym._search.conditions import (
     WORD,
     Conditions,
     next_word,
-    transpose,
     word_holding,
 )
+from stagger_sym._search.sorting import finite_range, sort
 
 SET_ASIDE, NOMINAL, NUMERIC = range(3)
 
@@ -36,42 +40,47 @@ _roundest = step(roundest)
 Bits = np.ndarray
 
 
+TOTALS = record_type([("literals", "<i8"), ("columns", "<i8"), ("least_cost", "<f8")])
+
+
 class Table(NamedTuple):
     conditions: Conditions
-    bits: Bits  # word by literal
     costs: Floats
-    used: Ints  # one number: how many literals are filled in
+    sides: Ints  # by column: 1 if it is offered alone, and 3 if its opposite is too
+    bits: Bits  # word by column
+    totals: np.ndarray  # one record
     values: Floats  # attribute by row
     choices: Floats  # for each attribute, the cost of naming one of its atoms
     scratch_rows: Bits
-    scratch_counts: Ints  # three numbers for each literal
-
-
-@step
-def pack(flags: Bools) -> Bits:
-    bits = np.zeros((len(flags) + 63) // 64, dtype=np.int64)
-    for row in range(len(flags)):
-        bits[row >> 6] |= np.int64(flags[row]) << (row & 63)
-    return bits
+    scratch_counts: Ints  # three numbers for each column
+    scratch_literals: Ints
 
 
 @inlined
-def padded(literals: int) -> int:
+def word_of(table: Table, literal: int, word: int) -> int:
+    """Bits past the last row are arbitrary."""
+    return int(table.bits[word, unsigned(literal >> 1)] ^ -(literal & 1))
+
+
+@inlined
+def is_offered(table: Table, literal: int) -> bool:
+    return bool(table.sides[literal >> 1] >> (literal & 1) & 1)
+
+
+@inlined
+def padded(columns: int) -> int:
     """A loop over this many leaves no remainder that vector instructions cannot take."""
-    return (literals + 31) // 32 * 32
+    return (columns + 31) // 32 * 32
 
 
 @step
-def build_table(ring: Floats, start: int, stop: int, kinds: Ints, spare: int) -> Table:
+def build_table(ring: Floats, start: int, positive: Bools, kinds: Ints, spare: int) -> Table:
     """`spare` is the room to leave for literals that are added later."""
-    rows, attributes = stop - start, len(kinds)
-    values = np.empty((attributes, rows))
-    row = start
-    while row < stop:
-        slot, count = next_word(ring, row, stop)
-        transpose(ring, slot, count, values, row - start)
-        row += count
-    points = [_points(values[column], kinds[column]) for column in range(attributes)]
+    rows, attributes = len(positive), len(kinds)
+    places, values = _positives_first(positive), np.empty((attributes, rows))
+    _transpose(ring, start, places, values)
+    sampled = places[:: rows // CUT_SAMPLE + 1]
+    points = [_points(values[column], sampled, kinds[column]) for column in range(attributes)]
     room, in_play, choices = spare, 0, np.empty(attributes)
     for column in range(attributes):
         room += 2 * len(points[column]) + 2
@@ -80,9 +89,10 @@ def build_table(ring: Floats, start: int, stop: int, kinds: Ints, spare: int) ->
         atoms = len(points[column]) * (2 if kinds[column] == NUMERIC else 1)
         choices[column] = math.log(max(in_play, 2) * max(atoms, 2))
     room = padded(room)
-    bits = np.zeros(((rows + WORD - 1) // WORD, room), dtype=np.int64)
-    scratch = np.empty(len(bits), np.int64), np.empty((3, room), np.int64)
-    table = Table(np.zeros(room, CONDITION), bits, np.zeros(room), np.zeros(1, np.int64), values, choices, *scratch)
+    bits = np.empty(((rows + WORD - 1) // WORD, room), np.int64)
+    literals = np.empty(2 * room, CONDITION), np.zeros(2 * room), np.zeros(room, np.int64)
+    scratch = np.empty(len(bits), np.int64), np.empty((3, room), np.int64), np.empty(2 * room, np.int64)
+    table = Table(*literals, bits, np.zeros(1, TOTALS), values, choices, *scratch)
     for column in range(attributes):
         if kinds[column] != SET_ASIDE:
             _offer(table, column, kinds[column], points[column])
@@ -90,10 +100,34 @@ def build_table(ring: Floats, start: int, stop: int, kinds: Ints, spare: int) ->
 
 
 @step
-def _points(values: Floats, kind: int) -> Floats:
+def _positives_first(positive: Bools) -> Ints:
+    """Each row's place in the table."""
+    places, of_positive, of_negative = np.empty(len(positive), np.int64), 0, 0
+    for row in range(len(positive)):
+        of_negative += positive[row]
+    for row in range(len(positive)):
+        places[row] = of_positive if positive[row] else of_negative
+        of_positive, of_negative = of_positive + positive[row], of_negative + 1 - positive[row]
+    return places
+
+
+@light
+def _transpose(ring: Floats, start: int, places: Ints, values: Floats) -> None:
+    """A word of rows at a time, so that they stay in the processor's cache."""
+    first = 0
+    while first < len(places):
+        slot, count = next_word(ring, start + first, start + len(places))
+        for column in range(len(values)):
+            for row in range(count):
+                values[column, unsigned(places[unsigned(first + row)])] = ring[unsigned(slot + row), column]
+        first += count
+
+
+@step
+def _points(values: Floats, sampled: Ints, kind: int) -> Floats:
     if kind == NOMINAL:
         return _common_codes(values)
-    return _cuts(values) if kind == NUMERIC else np.empty(0)
+    return _cuts(values, sampled) if kind == NUMERIC else np.empty(0)
 
 
 @step
@@ -101,16 +135,16 @@ def _common_codes(values: Floats) -> Floats:
     seen = 0  # a bit for each of the first codes, and one for all the others
     for row in range(len(values)):
         seen |= 1 << int(min(values[row], FEW_VALUES)) if values[row] >= 0 else 0
+    codes, found = np.empty(RAREST_VALUE), 0
     if seen >> FEW_VALUES:
-        highest = 0
-        for value in values:
-            highest = int(value) if value > highest else highest
-        counts = np.zeros(highest + 1, dtype=np.int64)
+        counts = np.zeros(MAX_VALUES, np.int64)
         for value in values:
             if value >= 0:
                 counts[int(value)] += 1
-        return np.flatnonzero(counts * RAREST_VALUE >= len(values)).astype(np.float64)
-    codes, found = np.empty(FEW_VALUES), 0
+        for code in range(MAX_VALUES):
+            if counts[code] * RAREST_VALUE >= len(values):
+                codes[found], found = code, found + 1
+        return codes[:found]
     for code in range(FEW_VALUES):
         codes[found] = code
         found += (seen >> code) & 1
@@ -118,17 +152,17 @@ def _common_codes(values: Floats) -> Floats:
 
 
 @step
-def _cuts(values: Floats) -> Floats:
-    sample, size = np.empty(CUT_SAMPLE + 2), 0
-    lowest, highest, stride = math.inf, -math.inf, len(values) // CUT_SAMPLE + 1
-    for row in range(len(values)):
-        if math.isfinite(values[row]):
-            lowest, highest = min(lowest, values[row]), max(highest, values[row])
-            if row % stride == 0:
-                size = _insert(sample, size, values[row])
+def _cuts(values: Floats, sampled: Ints) -> Floats:
+    lowest, highest = finite_range(values)
     if not lowest < highest:
         return np.empty(0)
-    size = _insert(sample, _insert(sample, size, lowest), highest)
+    sample, size = np.empty(CUT_SAMPLE + 2), 2
+    sample[0], sample[1] = lowest, highest
+    for row in sampled:
+        if math.isfinite(values[row]):
+            sample[size], size = values[row], size + 1
+    sample = sample[:size]
+    sample, _ = sort(sample, sample)
     # The first and last cuts set off the tails, where rare positives tend to be.
     # Of a sparse column, the sample may hold the lowest and the highest value alone.
     first, last = 1 + size // 64, max(size - 3 - size // 64, 0)
@@ -147,69 +181,51 @@ def _cuts(values: Floats) -> Floats:
 
 
 @light
-def _insert(ordered: Floats, size: int, value: float) -> int:
-    at = size
-    while at > 0 and ordered[at - 1] > value:
-        ordered[at] = ordered[at - 1]
-        at -= 1
-    ordered[at] = value
-    return size + 1
-
-
-@light
 def _offer(table: Table, column: int, kind: int, points: Floats) -> None:
     values = table.values[column]
     missing = 0
     for row in range(len(values)):
         missing += values[row] != values[row]
     if 0 < missing < len(values):
-        _append_with_opposite(table, column, MISSING, 0.0, missing > 0)
+        _describe(table, append(table, column, MISSING, 0.0, False) + 1, column, MISSING, 0.0, True)
     for point in points:
-        if kind == NUMERIC:
-            append(table, column, AT_MOST, point, False)
+        opposite = append(table, column, AT_MOST if kind == NUMERIC else EQUALS, point, False) + 1
+        if kind == NUMERIC and missing:
             append(table, column, ABOVE, point, False)
-        else:
-            # Of two values, "is not" one says the same as "is" the other.
-            _append_with_opposite(table, column, EQUALS, point, len(points) + (missing > 0) > 2)
+        elif kind == NUMERIC:
+            _describe(table, opposite, column, ABOVE, point, False)
+        elif len(points) + (missing > 0) > 2:  # of two values, "is not" one says the same as "is" the other
+            _describe(table, opposite, column, EQUALS, point, True)
 
 
 @light
-def _append_with_opposite(table: Table, column: int, relation: int, value: float, opposite: bool) -> None:
-    at = append(table, column, relation, value, False)
-    if opposite:
-        other = _describe(table, column, relation, value, True)
-        bits = table.bits
-        for word in range(len(bits)):
-            bits[word, other] = ~bits[word, at]
-
-
-@light
-def _describe(table: Table, column: int, relation: int, value: float, negated: bool) -> int:
-    at = int(table.used[0])
-    table.used[0] += 1
-    condition = table.conditions[at]
+def _describe(table: Table, literal: int, column: int, relation: int, value: float, negated: bool) -> None:
+    table.totals[0].literals += 1
+    table.sides[literal >> 1] |= 1 << (literal & 1)
+    condition = table.conditions[literal]
     condition.column, condition.relation, condition.value, condition.negated = column, relation, value, negated
-    table.costs[at] = table.choices[column] + NEGATION_COST * negated
-    return at
+    table.costs[literal] = table.choices[column] + NEGATION_COST * negated
 
 
 @light
 def append(table: Table, column: int, relation: int, value: float, negated: bool) -> int:
-    """Add a literal, and return its index. Bits past the last row are arbitrary."""
-    at = _describe(table, column, relation, value, negated)
-    condition, values, bits = table.conditions[at], table.values[column], table.bits
+    """Add a literal with bits of its own, and return its number."""
+    at = int(table.totals[0].columns)
+    table.totals[0].columns += 1
+    _describe(table, 2 * at, column, relation, value, negated)
+    condition, values, bits = table.conditions[2 * at], table.values[column], table.bits
     for word in range(len(bits)):
         bits[word, at] = word_holding(condition, values[WORD * word : WORD * word + WORD])
-    return at
+    return 2 * at
 
 
 @light
 def index_of(table: Table, wanted: Struct) -> int:
     """The literal's place in the table, to which it is added if need be."""
     conditions = table.conditions
-    for at in range(table.used[0]):
+    for at in range(2 * table.totals[0].columns):
         known = conditions[at]
         same_atom = known.column == wanted.column and known.relation == wanted.relation and known.value == wanted.value
-        if same_atom and known.negated == wanted.negated:
+        if same_atom and known.negated == wanted.negated and is_offered(table, at):
             return at
     return append(table, wanted.column, wanted.relation, wanted.value, wanted.negated)

@@ -7,17 +7,18 @@ from typing import NamedTuple
 
 import numpy as np
 
-from stagger_sym._compiler import inlined, light, popcount, step
+from stagger_sym._compiler import inlined, light, popcount, step, unsigned
 from stagger_sym._data.arrays import Floats, Ints
 from stagger_sym._search.score import constant_evidence, score, table_evidence
-from stagger_sym._search.table import Bits, Table, padded
+from stagger_sym._search.table import Bits, Table, padded, word_of
 
 MAX_TERM_LENGTH = 8
 # Past its first literal, a beam is at most this wide.
 NARROW_BEAM = 6
 # A first literal that points away from the targets may still begin a good term, but ranks this many nats lower.
 WRONG_WAY_COST = 5.0
-_HITS, _MATCHED, _NOMINEES = range(3)
+# The table's scratch counts, by column: its targets, its other rows, and which of its sides are nominated.
+_HITS, _MISSES, _SIDES = range(3)
 # A term's literals could be named in any order, so each after the first costs less. The full saving would overfit.
 _ANY_ORDER = 0.7 * np.log(np.arange(1, MAX_TERM_LENGTH + 1))
 # A term is a row of indices into the table, padded with this.
@@ -63,17 +64,23 @@ def blank_terms(count: int) -> Ints:
     return np.full((count, MAX_TERM_LENGTH), NONE, dtype=np.int64)
 
 
+@inlined
+def cost_of_first(table: Table, term: Ints, literals: int) -> float:
+    cost = 0.0
+    for at in range(literals):
+        cost += table.costs[term[at]] - _ANY_ORDER[at]
+    return cost
+
+
 @light
 def narrow(table: Table, term: Ints, rows: Bits, into: Bits) -> float:
     """Write which of these rows the term matches, and return its cost."""
-    cost, bits = 0.0, table.bits
     for word in range(len(rows)):
         into[word] = rows[word]
     for at in range(length(term)):
-        cost += table.costs[term[at]] - _ANY_ORDER[at]
         for word in range(len(rows)):
-            into[word] &= bits[word, term[at]]
-    return cost
+            into[word] &= word_of(table, term[at], word)
+    return cost_of_first(table, term, length(term))
 
 
 @inlined
@@ -152,16 +159,18 @@ def _extend(
     parent, rows = beam[-1], table.scratch_rows
     parent_cost, depth = narrow(table, parent, rest.uncovered, rows), length(parent)
     open_targets, open_rows, size = goal.targets - rest.hits, goal.rows - rest.matched, rest.size + depth + 1
-    baseline, parent_hits = constant_evidence(open_targets, open_rows), count(rows, goal.target)[0]
-    least_hits = _least_hits(
-        goal, rest, parent_hits, rest.cost + parent_cost + _cheapest(table) - _ANY_ORDER[depth], size, best_score
-    )
+    baseline, (parent_hits, parent_matched) = constant_evidence(open_targets, open_rows), count(rows, goal.target)
+    least_cost = rest.cost + parent_cost + table.totals[0].least_cost - _ANY_ORDER[depth]
+    least_hits = _least_hits(goal, rest, parent_hits, least_cost, size, best_score)
     if least_hits > parent_hits:
         return best_score
-    for nominee in range(_nominate(table, goal, rest, beam, least_hits)):
-        literal = table.scratch_counts[_NOMINEES, nominee]
-        hits, matched = table.scratch_counts[_HITS, literal], table.scratch_counts[_MATCHED, literal]
-        cost = rest.cost + parent_cost + table.costs[literal] - _ANY_ORDER[depth]
+    counts = table.scratch_counts
+    _count_columns(table, goal)
+    for nominee in range(_nominate(table, goal, rest, beam, least_hits, parent_hits, parent_matched)):
+        literal = table.scratch_literals[nominee]
+        hits, misses = counts[_HITS, unsigned(literal >> 1)], counts[_MISSES, unsigned(literal >> 1)]
+        hits, matched = (parent_hits - hits, parent_matched - hits - misses) if literal & 1 else (hits, hits + misses)
+        cost = rest.cost + parent_cost + table.costs[unsigned(literal)] - _ANY_ORDER[depth]
         as_it_is = score(rest.hits + hits, rest.matched + matched, goal.targets, goal.rows, cost, size)
         if as_it_is > best_score:
             best_score = as_it_is
@@ -177,25 +186,38 @@ def _extend(
 
 
 @inlined
-def _nominate(table: Table, goal: Goal, rest: Rest, beam: Ints, least_hits: int) -> int:
-    """Count the scratch rows under each literal, and list the literals that are worth scoring. Returns how many."""
-    bits, rows, literals, depth = table.bits, table.scratch_rows, table.used[0], length(beam[-1])
-    hits, matched = table.scratch_counts[_HITS], table.scratch_counts[_MATCHED]
-    for literal in range(padded(literals)):
-        hits[literal], matched[literal] = 0, 0
-    for word in range(len(rows)):
-        open_bits, target_bits = rows[word], rows[word] & goal.target[word]
-        for literal in range(padded(literals)):
-            hits[literal] += popcount(target_bits & bits[word, literal])
-            matched[literal] += popcount(open_bits & bits[word, literal])
+def _count_columns(table: Table, goal: Goal) -> None:
+    """Count the scratch rows under each column."""
+    bits, rows, columns = table.bits, table.scratch_rows, padded(table.totals[0].columns)
+    for side in range(2):
+        found = table.scratch_counts[_MISSES if side else _HITS]
+        for column in range(columns):
+            found[column] = 0
+        for word in range(len(rows)):
+            wanted = rows[word] & (goal.target[word] ^ -side)
+            for column in range(columns if wanted else 0):
+                found[column] += popcount(wanted & bits[word, column])
+
+
+@inlined
+def _nominate(table: Table, goal: Goal, rest: Rest, beam: Ints, least_hits: int, all_hits: int, everyone: int) -> int:
+    """List and count the literals worth scoring: they keep enough hits, drop some rows, and point to the targets."""
+    counts, depth, columns = table.scratch_counts, length(beam[-1]), table.totals[0].columns
+    targets, rows, sides = goal.targets - rest.hits, goal.rows - rest.matched, counts[_SIDES]
+    all_lean, least_lean = all_hits * rows - everyone * targets, 0 if depth else -rows * rows - 1
+    for column in range(padded(columns)):
+        hits, matched = counts[_HITS, column], counts[_HITS, column] + counts[_MISSES, column]
+        lean = hits * rows - matched * targets
+        itself = (hits >= least_hits) & (matched < everyone) & (lean > least_lean)
+        opposite = (all_hits - hits >= least_hits) & (matched > 0) & (all_lean - lean > least_lean)
+        sides[column] = (itself + 2 * opposite) & table.sides[column]
     for earlier in range(len(beam) - 1 if depth == 1 else 0):  # that pair was tried the other way round
-        hits[beam[earlier, 0]] = 0
-    open_targets, open_rows, found = goal.targets - rest.hits, goal.rows - rest.matched, 0
-    parent_matched = count(rows, goal.target)[1]
-    for literal in range(literals):
-        points_right = (depth == 0) | (hits[literal] * open_rows > matched[literal] * open_targets)
-        table.scratch_counts[_NOMINEES, found] = literal
-        found += (hits[literal] >= least_hits) & (matched[literal] < parent_matched) & points_right
+        sides[beam[earlier, 0] >> 1] &= ~(1 << (beam[earlier, 0] & 1))
+    nominees, found = table.scratch_literals, 0
+    for column in range(columns):
+        nominees[unsigned(found)] = 2 * column
+        nominees[unsigned(found + (sides[column] & 1))] = 2 * column + 1
+        found += (sides[column] + 1) >> 1
     return found
 
 
@@ -213,14 +235,6 @@ def _least_hits(goal: Goal, rest: Rest, most: int, cost: float, size: int, best_
         middle = (low + high) // 2
         low, high = (low, middle) if _at_best(goal, rest, middle, cost, size) > best_score else (middle + 1, high)
     return low
-
-
-@inlined
-def _cheapest(table: Table) -> float:
-    costs, least = table.costs, math.inf
-    for literal in range(table.used[0]):
-        least = min(least, costs[literal])
-    return least
 
 
 @light

@@ -9,8 +9,9 @@ import numpy as np
 from stagger_sym._compiler import step
 from stagger_sym._data.arrays import Floats
 from stagger_sym._data.cuts import roundest
-from stagger_sym._search.conditions import AT_MOST
+from stagger_sym._search.conditions import AT_MOST, WORD, lowest_bit
 from stagger_sym._search.score import score
+from stagger_sym._search.sorting import sort
 from stagger_sym._search.table import Bits, Table, append
 from stagger_sym._search.terms import Goal, Rest, count
 
@@ -24,16 +25,17 @@ _roundest = step(roundest)
 def sharpened(table: Table, goal: Goal, rest: Rest, decided: Bits, literal: int, cost: float, size: int) -> int:
     """The literal with a better threshold, or itself. `decided` are the rows whose verdict rests on it alone."""
     condition = table.conditions[literal]
-    if table.used[0] == len(table.costs):
+    if table.totals[0].literals == len(table.sides):
         return literal
     values, is_target = _ordered(table.values[condition.column], decided, goal.target)
-    hits, matched = rest.hits, rest.matched
+    hits, matched, targets = rest.hits, rest.matched, 0
+    for at in range(len(values)):
+        targets += int(is_target[at])
     if condition.negated:  # it holds for missing values too
         all_hits, all_matched = count(decided, goal.target)
-        hits, matched = hits + all_hits - int(is_target.sum()), matched + all_matched - len(values)
+        hits, matched = hits + all_hits - targets, matched + all_matched - len(values)
     takes_low = (condition.relation == AT_MOST) != condition.negated
-    scores, low_hits, targets = np.full(len(values), -math.inf), 0, int(is_target.sum())
-    best = 0
+    scores, low_hits, best = np.full(len(values), -math.inf), 0, 0
     for at in range(len(values) - 1):
         low_hits += int(is_target[at])
         if values[at] < values[at + 1]:
@@ -53,19 +55,13 @@ def sharpened(table: Table, goal: Goal, rest: Rest, decided: Bits, literal: int,
 def _ordered(values: Floats, rows: Bits, target: Bits) -> tuple[Floats, Floats]:
     """The finite values of these rows, rising, and 1 for each that is a target."""
     kept, is_target, size = np.empty(len(values)), np.empty(len(values)), 0
-    for row in range(len(values)):
-        if (rows[row >> 6] >> (row & 63)) & 1 and math.isfinite(values[row]):
-            kept[size], is_target[size] = values[row], (target[row >> 6] >> (row & 63)) & 1
-            size += 1
-    # Shell sort: NumPy's takes Numba seconds to compile.
-    for gap in (301, 132, 57, 23, 10, 4, 1):
-        for start in range(gap, size):
-            value, flag, at = kept[start], is_target[start], start
-            while at >= gap and kept[at - gap] > value:
-                kept[at], is_target[at] = kept[at - gap], is_target[at - gap]
-                at -= gap
-            kept[at], is_target[at] = value, flag
-    return kept[:size], is_target[:size]
+    for at in range(len(rows)):
+        word = rows[at]
+        while word:
+            place = lowest_bit(word)
+            kept[size], is_target[size] = values[at * WORD + place], (target[at] >> place) & 1
+            size, word = size + math.isfinite(kept[size]), word & (word - 1)
+    return sort(kept[:size], is_target[:size])
 
 
 @step

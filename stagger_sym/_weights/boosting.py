@@ -7,10 +7,10 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from stagger_sym._compiler import inlined, kernel, light, popcount
+from stagger_sym._compiler import inlined, kernel, light, unsigned
 from stagger_sym._data.arrays import Bools, Floats, Ints
 from stagger_sym._search.bins import MAX_BINS, MISSING_BIN, RARE_BIN, Bins, Codes, Test, holding, passing
-from stagger_sym._search.conditions import WORD
+from stagger_sym._search.conditions import WORD, lowest_bit
 from stagger_sym._search.narrowing import Residuals, cost_of, narrowings
 
 # Prior variances of log factors: a value's, the step from one interval of a number to the next, and a conjunction's.
@@ -147,7 +147,7 @@ def _refit_conjunction(words: Ints, positive: Bools, odds: Floats, weight: float
     for at in range(len(words)):
         word = words[at]
         while word:
-            row = at * WORD + popcount(~word & (word - 1))
+            row = unsigned(at * WORD + lowest_bit(word))
             chance = odds[row] / (1 + odds[row])
             residual, variance = residual + positive[row] - chance, variance + chance * (1 - chance)
             rows[count], count, word = row, count + 1, word & (word - 1)
@@ -170,6 +170,6 @@ def sum_weights(codes: Codes, prior: float, firsts: Ints, tables: Floats, bits: 
         for at in range(bits.shape[1]):
             word = bits[conjunction, at]
             while word:
-                log_odds[at * WORD + popcount(~word & (word - 1))] += weights[conjunction]
+                log_odds[unsigned(at * WORD + lowest_bit(word))] += weights[conjunction]
                 word &= word - 1
     return log_odds

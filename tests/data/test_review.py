@@ -7,7 +7,7 @@ import pytest
 
 from stagger_sym import PaperStagger, Stagger, StaggerWarning, load
 from stagger_sym._cli import run
-from stagger_sym._data.attributes import MAX_VALUES
+from stagger_sym._data.arrays import MAX_VALUES
 from stagger_sym._data.review import review_schema
 from stagger_sym._data.schema import Schema
 from stagger_sym._data.window import WINDOW_ROWS, Window

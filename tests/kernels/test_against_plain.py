@@ -62,10 +62,10 @@ def test_a_search_scores_what_it_finds_and_beats_the_true_rule(seed, bold):
     truth = [(0, conditions.EQUALS, 1, False, False), (3, conditions.ABOVE, 0, False, True)]
     truth = np.array([*truth, (1, conditions.EQUALS, 2, False, True)], conditions.CONDITION)
     target = plain.matches(truth, ring) ^ (random.random(500) < 0.05)
-    table, true_terms = climb.lay_out(ring, 0, 500, KINDS, truth, NOTHING)
-    goal, terms = climb.goal_of(target, 40), blank_terms(climb.MAX_TERMS)
-    climb.climb(table, goal, terms, np.zeros(len(terms), np.int64), climb.Stock(terms[:0], terms[:0]), bold)
-    found, told = (climb.read_out(table, goal, one) for one in (terms, true_terms))
+    table, true_terms, (goal, _) = climb.lay_out(ring, 0, target, KINDS, truth, NOTHING, 40)
+    terms, fixed = blank_terms(climb.MAX_TERMS), np.zeros(climb.MAX_TERMS, np.int64)
+    climb.climb(table, goal, terms, fixed, climb.Stock(terms[:0], terms[:0]), bold)
+    found, told = (climb.read_out(table, goal, one, fixed) for one in (terms, true_terms))
     for rule in found, told:
         matched = plain.matches(rule.conditions, ring)
         assert rule.score == pytest.approx(plain.rule_score(matched, target, rule.cost, len(rule.conditions)))
@@ -75,8 +75,8 @@ def test_a_search_scores_what_it_finds_and_beats_the_true_rule(seed, bold):
 def test_the_forward_search_only_narrows_an_established_term():
     ring = random_rows(np.random.default_rng(0), 500)
     wrong = [(0, conditions.EQUALS, 1, False, False), (3, conditions.ABOVE, 0, False, True)]
-    table, (term,) = climb.lay_out(ring, 0, 500, KINDS, np.array(wrong, conditions.CONDITION), NOTHING)
-    goal = climb.goal_of(ring[:, 3] > 0.5, 40)
+    wrong = np.array(wrong, conditions.CONDITION)
+    table, (term,), (goal, _) = climb.lay_out(ring, 0, ring[:, 3] > 0.5, KINDS, wrong, NOTHING, 40)
     for established in 0, 2:
         terms, fixed = blank_terms(climb.MAX_TERMS), np.zeros(climb.MAX_TERMS, np.int64)
         terms[0], fixed[0] = term, established

@@ -5,7 +5,7 @@ import polars as pl
 import pytest
 
 from stagger_sym import Stagger, StaggerWarning, load
-from stagger_sym._data.attributes import MAX_VALUES
+from stagger_sym._data.arrays import MAX_VALUES
 from stagger_sym._logic.atoms import Atom
 
 

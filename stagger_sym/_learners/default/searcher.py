@@ -15,7 +15,7 @@ from stagger_sym._logic.canonical import SeenValues, canonical, shortened
 from stagger_sym._logic.cubes import TooComplexError
 from stagger_sym._logic.forms import Form, to_expr, to_form
 from stagger_sym._search.backtracking import Backtracker, Draft, Retraction
-from stagger_sym._search.climb import MAX_TERMS, Stock, climb, goal_of, lay_out, read_out
+from stagger_sym._search.climb import MAX_TERMS, Stock, climb, lay_out, read_out
 from stagger_sym._search.lineage import Lineage, Node
 from stagger_sym._search.sets import Sets
 from stagger_sym._search.terms import MAX_TERM_LENGTH
@@ -52,18 +52,17 @@ class Searcher:
         rivals = [leader] if concept is None or leader != concept.expr else []
         given = [*(node.expr for node in nodes), *rivals], familiar
         conditions = (sets.folded(recent.translator.flatten(exprs)) for exprs in given)
-        table, terms = lay_out(recent.window.values, start, recent.now, self._kinds, *conditions)
-        sets.fill_in(table, recent.window.values, start, recent.now)
-        known, goals = (
-            dict(zip(nodes, terms, strict=False)),
-            [goal_of(one, self._max_literals) for one in (positive, ~positive)],
+        table, terms, goals = lay_out(
+            recent.window.values, start, positive, self._kinds, *conditions, self._max_literals
         )
+        sets.fill_in(table, recent.window.values, start, positive)
+        known = dict(zip(nodes, terms, strict=False))
         backtracker = Backtracker(self._lineage, concept, known, table, goals, start)
 
         def candidate(draft: Draft) -> Candidate:
-            conditions, score, cost = read_out(table, goals[draft.negated], draft.terms)
+            conditions, score, cost, paid = read_out(table, goals[draft.negated], draft.terms, draft.fixed)
             negated = draft.negated if len(conditions) else majority
-            change_cost = min(cost, cost - draft.cost_of_standing(table, goals[draft.negated]) + verdicts)
+            change_cost = min(cost, cost - paid + verdicts)
             return Candidate(sets.unfolded(conditions), negated, score, cost, change_cost, draft.retractions)
 
         def climbed(draft: Draft, stock: list[Node], bold: bool) -> Draft:

@@ -8,9 +8,9 @@ import pytest
 from sympy import And, Not, Or
 
 from stagger_sym import Stagger, datasets
+from stagger_sym._learners.default import searcher
 from stagger_sym._logic.atoms import Atom
 from stagger_sym._logic.canonical import equivalent
-from stagger_sym._search.backtracking import Draft
 
 FRAME = datasets.random_dnf(3000, concepts=1, attributes=8, values=2).frame
 ONSET = 1500
@@ -115,5 +115,5 @@ def test_a_partial_drift_is_told_sooner_since_the_terms_that_stand_are_not_paid_
         return change.detected - ONSET if change.kind == "drift" else len(truth)
 
     as_it_is = sum(map(delay, range(3)))
-    monkeypatch.setattr(Draft, "cost_of_standing", lambda *_: 0.0)
+    monkeypatch.setattr(searcher, "VERDICT_COST", 1e6)
     assert as_it_is < sum(map(delay, range(3)))
