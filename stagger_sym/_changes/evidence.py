@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from stagger_sym._changes.accounts import ONSET_TAIL, Dated
-from stagger_sym._data.arrays import Floats, Ints
+from stagger_sym._data.arrays import Floats, Ints, dot
 from stagger_sym._search.narrowing import gain
 
 # The rows in view are cut into at most this many stretches, each of at least this many rows.
@@ -53,6 +53,11 @@ def stretches_of(numbers: Ints, most: int = STRETCHES) -> Ints:
     return np.asarray((numbers - numbers[0]) * count // (numbers[-1] + 1 - numbers[0]))
 
 
+def periods_of(numbers: Ints, onsets: Sequence[int]) -> Ints:
+    """For each row, how many of the onsets are at or before it. Both must rise."""
+    return np.arange(len(onsets) + 1).repeat(np.diff([0, *numbers.searchsorted(onsets).tolist(), len(numbers)]))
+
+
 def shock_variance(series: Series, stretch: Ints, onsets: Sequence[int]) -> float:
     """What shocks that rows share add to the variance of a long sum, as a multiple of that of independent rows.
 
@@ -60,7 +65,7 @@ def shock_variance(series: Series, stretch: Ints, onsets: Sequence[int]) -> floa
     a stretch, so longer ones are tried while it still grows quickly. It is zero unless the excess is beyond chance.
     """
     trials, found = np.append(0, np.geomspace(0.1, 1e4, 128)), 0.0
-    period = np.searchsorted(onsets, series.numbers, side="right")
+    period = periods_of(series.numbers, onsets)
     means = np.bincount(period, series.residuals) / (np.bincount(period, series.variances) + 1e-9)
     residuals = series.residuals - means[period] * series.variances
     # Where the rate is far from the predictions, so is their variance from that of independent rows.
@@ -112,9 +117,9 @@ def split_gains(series: Series, shocks: float) -> Floats:
     worth = series.worth(shocks)
     variances = series.variances * worth
     variance = variances.sum()
-    residuals = series.residuals - series.variances * (series.residuals @ worth / variance)
+    residuals = series.residuals - series.variances * (dot(series.residuals, worth) / variance)
     # The predictions' own variance is wrong where the rate is far from them, so the observed one corrects it.
-    scale = (residuals @ residuals + 1) / (series.variances.sum() + 1)
+    scale = (dot(residuals, residuals) + 1) / (series.variances.sum() + 1)
     before, variance_before = np.cumsum(residuals * worth)[:-1], np.cumsum(variances)[:-1]
     return gain(before, scale * variance_before * (1 - variance_before / variance))
 
@@ -183,7 +188,7 @@ def ramp(series: Series, onsets: list[int], shocks: float) -> tuple[int, int] | 
     """The rows over which a steady slope fits about as well as steps at these onsets, each of which has its cost."""
     stretch = stretches_of(series.numbers, STRETCHES // 4)
     worth = series.worth(shocks)
-    steps = np.searchsorted(onsets, series.numbers, side="right")
+    steps = periods_of(series.numbers, onsets)
     stepped, variances = (np.bincount(steps, part * worth) for part in series[1:3])
     whole = stepped.sum() ** 2 / variances.sum()
     step_gain = ((stepped**2 / (variances + 1e-9)).sum() - whole) / 2 - (len(onsets) - 1) * math.log(STRETCHES)

@@ -12,8 +12,8 @@ import numpy as np
 from sympy import true
 from sympy.logic.boolalg import Boolean
 
-from stagger_sym._changes.evidence import Series, stretches_of
-from stagger_sym._compiler import kernel, light
+from stagger_sym._changes.evidence import Series, periods_of, stretches_of
+from stagger_sym._compiler import inlined, kernel, light, unsigned
 from stagger_sym._data.arrays import Bools, Floats, Ints
 from stagger_sym._search.bins import Bins, Codes, Test
 
@@ -24,7 +24,7 @@ SMALL_GAIN, MAX_STEPS = 0.5, 8
 
 
 class Groups(NamedTuple):
-    """Some rows, each in a group that has its own factor.
+    """Some rows, each in a group that has its own factor. A group's rows come one after another.
 
     With `sloped`, a group's log factor also follows the rows' log odds. When half of a slice turns positive, the
     odds of its unlikely rows rise the most, and one factor would leave them to be found as a second change.
@@ -90,7 +90,7 @@ class Rows:
         return series._replace(residuals=series.residuals - left[stretch] * series.variances)
 
     def periods(self, rows: Ints, onsets: Sequence[int], *, sloped: bool = True) -> Groups:
-        return Groups(rows, np.searchsorted(onsets, self.numbers[rows], side="right"), sloped)
+        return Groups(rows, periods_of(self.numbers if rows is self.everyone else self.numbers[rows], onsets), sloped)
 
     def fit(self, groupings: Sequence[Groups]) -> Floats:
         """The rows' log odds, with a factor for each group."""
@@ -113,7 +113,7 @@ class Rows:
         """Of these rows between each two ends, with no change fitted."""
         inside = self.inside(where)
         inside = inside[slice(*self.numbers[inside].searchsorted([ends[0], ends[-1]]))]
-        period = np.searchsorted(ends[1:-1], self.numbers[inside], side="right")
+        period = periods_of(self.numbers[inside], ends[1:-1])
         weights, positive = self.weights[inside], self.positive[inside]
         chances = 1 / (1 + np.exp(-self.log_odds[inside]))
         parts = np.ones(len(inside)), positive, positive - chances, weights * (positive - chances) ** 2
@@ -135,20 +135,36 @@ def _step(
 ) -> float:
     """One Newton step on each group's level and slope, applied to `fitted`. Returns its gain in nats."""
     pulls, curvatures, gain = np.zeros((len(factors), 2)), np.zeros((len(factors), 3)), 0.0
+    chances, start = np.empty(len(rows)), 0
     for at in range(len(rows)):
-        row, own = rows[at], group[at]
-        chance, lean = 1 / (1 + float(np.exp(np.float32(-fitted[row])))), centred[row] * sloped  # a third faster
-        residual, variance = positive[row] - chance, chance * (1 - chance)
-        pulls[own, 0] += residual
-        pulls[own, 1] += residual * lean
-        curvatures[own, 0] += variance
-        curvatures[own, 1] += variance * lean
-        curvatures[own, 2] += variance * lean * lean
+        chances[at] = fitted[unsigned(rows[at])]
+    for at in range(len(rows)):
+        chances[at] = _chance(chances[at])
+    while start < len(rows):
+        own, pull, slope_pull, of_level, of_both, of_slope = group[start], 0.0, 0.0, 0.0, 0.0, 0.0
+        while start < len(rows) and group[unsigned(start)] == own:
+            row, chance = unsigned(rows[unsigned(start)]), chances[unsigned(start)]
+            residual, variance, lean = positive[row] - chance, chance * (1 - chance), centred[row] if sloped else 0.0
+            pull, slope_pull, of_level = pull + residual, slope_pull + residual * lean, of_level + variance
+            of_both, of_slope, start = of_both + variance * lean, of_slope + variance * lean * lean, start + 1
+        pulls[own, 0], pulls[own, 1] = pull, slope_pull
+        curvatures[own, 0], curvatures[own, 1], curvatures[own, 2] = of_level, of_both, of_slope
     for own in range(len(factors)):
         gain += _solve(pulls[own], curvatures[own], factors[own])
     for at in range(len(rows)):
-        fitted[rows[at]] += pulls[group[at], 0] + pulls[group[at], 1] * centred[rows[at]]
+        row, own = unsigned(rows[at]), unsigned(group[at])
+        fitted[row] += pulls[own, 0] + pulls[own, 1] * centred[row]
     return gain
+
+
+@inlined
+def _chance(log_odds: float) -> float:
+    """By a series and squaring, good to six digits. Vector instructions can do that, where they cannot call `exp`."""
+    x = min(max(log_odds, -30.0), 30.0) * (-1 / 256)
+    against = 1 + x * (1 + x * (1 / 2 + x * (1 / 6 + x * (1 / 24 + x * (1 / 120)))))
+    for _ in range(8):
+        against *= against
+    return 1 / (1 + against)
 
 
 @light

@@ -80,14 +80,14 @@ def _stretches(count: int) -> Ints:
     width = max(count // STRETCHES, STRETCH_ROWS)
     latest = (age for age in (width // 8, width // 4, width // 2, width * 3 // 2) if STRETCH_ROWS <= age < count)
     ages = np.unique([*range(width, count - width // 2, width), *latest])
-    return np.searchsorted(count - ages[::-1], np.arange(count), side="right")
+    return np.arange(len(ages) + 1).repeat(np.diff([0, *(count - ages[::-1].astype(int)), count]))
 
 
 def _beam(rows: Rows, residuals: Residuals) -> list[tuple[tuple[Test, ...], float]]:
     """The best conjunctions, each with its gain less its cost."""
     scores: dict[tuple[Test, ...], float] = {}
     beam: list[tuple[tuple[Test, ...], Ints]] = [((), rows.everyone)]
-    for _ in range(DEPTH):
+    for depth in range(DEPTH):
         level = {}
         for tests, inside in beam:
             cost = cost_of(rows.bins, tests)
@@ -95,7 +95,7 @@ def _beam(rows: Rows, residuals: Residuals) -> list[tuple[tuple[Test, ...], floa
                 level[tuple(sorted((*tests, test)))] = gain - cost - cost_of(rows.bins, (test,)), test, inside
         best = sorted(level.items(), key=lambda item: -item[1][0])[:BEAM]
         scores |= {tests: score for tests, (score, _, _) in best}
-        beam = [(tests, passing(rows.codes, test, inside)) for tests, (_, test, inside) in best]
+        beam = [(tests, passing(rows.codes, test, inside)) for tests, (_, test, inside) in best if depth < DEPTH - 1]
     return sorted(scores.items(), key=lambda item: -item[1])[:FINALISTS]
 
 

@@ -17,3 +17,8 @@ UNLABELLED = -1
 UNKNOWN = -1.0
 # A value past this many counts as unknown, until values that are no longer seen give up their codes.
 MAX_VALUES = 1024
+
+
+def dot(first: np.ndarray, second: np.ndarray) -> float:
+    """For long vectors, `@` would wake the threads of BLAS, which then spin. Their number would also move the sum."""
+    return np.einsum("i,i", first, second, dtype=float)  # type: ignore[no-any-return]

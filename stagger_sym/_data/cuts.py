@@ -5,10 +5,11 @@ from __future__ import annotations
 import bisect
 import math
 from collections.abc import Sequence
+from functools import lru_cache
 
 import numpy as np
 
-from stagger_sym._data.arrays import Floats
+from stagger_sym._data.arrays import Floats, Ints
 
 # A cut may sit this far from its quantile, as a share of the gap between cuts, to be round or to stay put.
 SLACK = 0.4
@@ -20,20 +21,32 @@ def follow_cuts(values: Floats, count: int, previous: Sequence[float] = ()) -> l
     >>> follow_cuts(np.arange(1, 100) * 0.97, 3)
     [20.0, 50.0, 70.0]
     """
-    ordered = np.sort(values[np.isfinite(values)])
+    return cuts_of_ordered(ordered_finite(values), count, previous)
+
+
+def ordered_finite(values: Floats) -> Floats:
+    ordered = np.sort(values)
+    is_finite = len(ordered) and math.isfinite(ordered[0]) and math.isfinite(ordered[-1])
+    return ordered if is_finite else ordered[np.isfinite(ordered)]
+
+
+def cuts_of_ordered(ordered: Floats, count: int, previous: Sequence[float]) -> list[float]:
     if not len(ordered) or ordered[0] == ordered[-1]:
         return []
-    steps = np.arange(1, count + 1)
-    lows = ordered[((steps - SLACK) / (count + 1) * len(ordered)).astype(int)]
-    highs = ordered[((steps + SLACK) / (count + 1) * len(ordered)).astype(int)]
-    # Where values tie, the cut goes in the gap above them; for the largest value, in the gap below.
-    lows = np.minimum(lows, ordered[np.searchsorted(ordered, ordered[-1]) - 1])
-    highs = np.maximum(highs, ordered[np.searchsorted(ordered, lows, side="right")])
-    cuts = set()
-    for low, high in zip(lows.tolist(), highs.tolist(), strict=True):
+    cuts, largest = set(), float(ordered[-1])
+    for low, high in ordered.take(_places(len(ordered), count)).tolist():
+        if low == high:  # where values tie, the cut goes in the gap above them; for the largest value, in the gap below
+            low = low if low < largest else float(ordered[ordered.searchsorted(low) - 1])
+            high = float(ordered[ordered.searchsorted(low, side="right")])
         kept = bisect.bisect_left(previous, low)
         cuts.add(previous[kept] if kept < len(previous) and previous[kept] < high else roundest(low, high))
     return sorted(cuts)
+
+
+@lru_cache(maxsize=64)
+def _places(values: int, count: int) -> Ints:
+    """For each cut, the two places between which it may sit."""
+    return ((np.arange(1, count + 1)[:, np.newaxis] + [-SLACK, SLACK]) / (count + 1) * values).astype(int)
 
 
 def roundest(low: float, high: float) -> float:
@@ -51,7 +64,8 @@ def roundest(low: float, high: float) -> float:
     middle = low / 2 + high / 2
     coarsest = math.floor(math.log10(max(abs(low), abs(high))))
     for digits in range(-coarsest, 17 - coarsest):
-        for candidate in round(round(middle * 2, digits - 1) / 2, digits), round(middle, digits):
-            if low <= candidate < high:
-                return candidate
+        candidate = round(round(middle * 2, digits - 1) / 2, digits)
+        candidate = candidate if low <= candidate < high else round(middle, digits)
+        if low <= candidate < high:
+            return candidate
     return low

@@ -147,7 +147,7 @@ def read_times(cells: Any, rows: int) -> Times:
     """From a series, an array or any other iterable; or from one time, which all the rows share."""
     if isinstance(cells, str) or not isinstance(cells, Iterable):
         time, scale = read_time(cells)
-        return Times(np.full(rows, time), scale)
+        return Times(np.broadcast_to(time, rows), scale)
     if isinstance(cells, Mapping) or len(getattr(cells, "shape", [0])) != 1:
         raise StaggerError(f"the times must be one column, with a time for each row; got a {type(cells).__name__}")
     seconds, scale = _read_column(cells)

@@ -3,15 +3,17 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 import numpy as np
 
-from stagger_sym._data.arrays import Bools, Floats
+from stagger_sym._data.arrays import Bools, Floats, Ints
 
 WINDOW_ROWS = 2048
 # Enough rows to place cut points, and to tell whether a rule of a few conditions still earns them.
 REFILL_ROWS = 256
+COLUMNS_AT_ONCE = 32
 
 
 @dataclass
@@ -75,6 +77,12 @@ class Window:
         if last <= self.size:
             return ring[first:last]
         return np.concatenate([ring[first:], ring[: last - self.size]])
+
+    def columns(self, columns: Ints) -> Iterator[Floats]:
+        """As `column` for each. Several are copied at once, since in a wide table each row is far from the next."""
+        rows = self.values if self.rows - self.start == self.size else self.slice_of(self.values, 0)
+        for first in range(0, len(columns), COLUMNS_AT_ONCE):
+            yield from rows.take(columns[first : first + COLUMNS_AT_ONCE], axis=1).T
 
     def column(self, column: int) -> Floats:
         """One attribute's values, in no particular order."""

@@ -10,14 +10,15 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from stagger_sym._compiler import inlined, kernel
-from stagger_sym._data.arrays import Bools, Floats, Ints
-from stagger_sym._data.cuts import follow_cuts
+from stagger_sym._compiler import inlined, kernel, unsigned
+from stagger_sym._data.arrays import MAX_VALUES, Bools, Floats, Ints
+from stagger_sym._data.cuts import cuts_of_ordered, ordered_finite
 from stagger_sym._search.conditions import ABOVE, AT_MOST, CONDITION, EQUALS, LISTED, MISSING, WORD, Conditions
 from stagger_sym._search.table import NOMINAL, NUMERIC
 
 # An attribute's first bin is for missing. A nominal one's second is for the values too rare to have their own.
 MISSING_BIN, RARE_BIN, MAX_BINS = 0, 1, 256
+_FIRST_VALUE = RARE_BIN + 1
 # Intervals of a number. With twice as many, no benchmark gains.
 INTERVALS = 32
 # Cuts are placed on an even sample of this many rows.
@@ -123,7 +124,7 @@ def holding(codes: Codes, tests: tuple[Test, ...]) -> Bools:
 
 def passing(codes: Codes, test: Test, rows: Ints) -> Ints:
     """Those of these rows that pass the test."""
-    return rows[_passes(codes[test.column].take(rows), test)]
+    return rows.compress(_passes(codes[test.column].take(rows), test))
 
 
 def _passes(codes: Codes, test: Test) -> Bools:
@@ -141,18 +142,31 @@ def _with_rare_label_repeated(values: Floats, positive: Bools) -> Floats:
 
 
 def _frequent_codes(codes: Floats) -> Floats:
-    counts = np.bincount(codes[codes >= 0].astype(int))
-    frequent = np.argsort(-counts, kind="stable")[: MAX_BINS - RARE_BIN - 1]
-    return np.sort(frequent[counts[frequent] > 0]).astype(float)
+    counts = _count_codes(np.ascontiguousarray(codes))
+    present = np.flatnonzero(counts)
+    return np.sort(present[np.argsort(-counts[present], kind="stable")[: MAX_BINS - RARE_BIN - 1]]).astype(float)
 
 
 def _cuts(values: Floats, previous: list[float]) -> list[float]:
     """A value that fills many bins, as zero often does, is counted as one, which leaves bins for the others."""
-    distinct, counts = np.unique(values[np.isfinite(values)], return_counts=True)
-    for _ in range(4):
-        counts = np.minimum(counts, max(counts.sum() // INTERVALS, 1))
-    cuts = follow_cuts(distinct.repeat(counts), INTERVALS - 1, previous)
-    return cuts if (distinct % 1).any() else sorted({float(math.floor(cut)) for cut in cuts})
+    ordered = ordered_finite(values)
+    most = max(len(ordered) // INTERVALS, 1)
+    if (ordered[most:] == ordered[:-most]).any():
+        distinct, counts = np.unique(ordered, return_counts=True)
+        for _ in range(4):
+            counts = np.minimum(counts, max(counts.sum() // INTERVALS, 1))
+        ordered = distinct.repeat(counts)
+    cuts = cuts_of_ordered(ordered, INTERVALS - 1, previous)
+    return cuts if (ordered != np.floor(ordered)).any() else sorted({float(math.floor(cut)) for cut in cuts})
+
+
+@kernel
+def _count_codes(codes: Floats) -> Ints:
+    counts = np.zeros(MAX_VALUES, np.int64)
+    for row in range(len(codes)):
+        if codes[row] >= 0:
+            counts[unsigned(codes[row])] += 1
+    return counts
 
 
 @kernel
@@ -163,10 +177,10 @@ def _encode(values: Floats, firsts: Ints, nominal: Bools, edges: Floats) -> Code
         for column in range(len(nominal)):
             if firsts[column + 1] > firsts[column]:
                 for row in range(count):
-                    cells[row] = values[first + row, column]
+                    cells[row] = values[unsigned(first + row), column]
                 _find_bins(cells[:count], edges[firsts[column] : firsts[column + 1]], nominal[column], found)
                 for row in range(count):
-                    codes[column, first + row] = found[row]
+                    codes[column, unsigned(first + row)] = found[row]
     return codes
 
 
@@ -175,6 +189,10 @@ def _find_bins(cells: Floats, edges: Floats, nominal: bool, found: Ints) -> None
     """Trying each edge on many rows at once is faster than halving for each row."""
     for row in range(len(cells)):
         found[row] = cells[row] == cells[row]  # the bin for missing; or the next, for rare values or the lowest
+    if nominal and edges[-1] == len(edges) - 1 - _FIRST_VALUE:  # every code up to the last has its bin
+        for row in range(len(cells)):
+            found[row] = int(cells[row]) + _FIRST_VALUE if 0 <= cells[row] <= edges[-1] else found[row]
+        return
     for code in range(MISSING_BIN + 1, len(edges)):
         edge = edges[code]
         if nominal:

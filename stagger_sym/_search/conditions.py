@@ -7,11 +7,9 @@ Rows are matched a word at a time: one integer holds a bit for each of up to 64 
 
 from __future__ import annotations
 
-import math
-
 import numpy as np
 
-from stagger_sym._compiler import Struct, inlined, kernel, popcount, record_type
+from stagger_sym._compiler import Struct, inlined, kernel, popcount, record_type, unsigned
 from stagger_sym._data.arrays import Bools, Floats, Ints
 
 EQUALS, AT_MOST, ABOVE, MISSING, LISTED = range(5)
@@ -41,15 +39,19 @@ def lowest_bit(word: int) -> int:
 @inlined
 def word_holding(condition: Struct, values: Floats) -> int:
     """Bits past the last value are arbitrary."""
-    low = condition.value if condition.relation == EQUALS else -math.inf
-    high = math.inf if condition.relation == MISSING else condition.value
-    within, present = 0, 0
-    for row in range(len(values)):
-        within |= bit((values[row] >= low) & (values[row] <= high), row)
-    if condition.relation == ABOVE:
+    value, word = condition.value, 0
+    if condition.relation == AT_MOST:
         for row in range(len(values)):
-            present |= bit(values[row] == values[row], row)
-    word = present & ~within if condition.relation == ABOVE else ~within if condition.relation == MISSING else within
+            word |= bit(values[row] <= value, row)
+    elif condition.relation == ABOVE:
+        for row in range(len(values)):
+            word |= bit(values[row] > value, row)
+    elif condition.relation == MISSING:
+        for row in range(len(values)):
+            word |= bit(values[row] != values[row], row)
+    else:
+        for row in range(len(values)):
+            word |= bit(values[row] == value, row)
     return ~word if condition.negated else word
 
 
@@ -71,10 +73,10 @@ def word_matching(conditions: Conditions, start: int, stop: int, columns: Floats
 
 
 @inlined
-def transpose(rows: Floats, first: int, count: int, columns: Floats, offset: int) -> None:
+def transpose(rows: Floats, first: int, count: int, columns: Floats) -> None:
     for column in range(rows.shape[1]):
         for row in range(count):
-            columns[column, offset + row] = rows[first + row, column]
+            columns[column, row] = rows[unsigned(first + row), column]
 
 
 @inlined
@@ -104,7 +106,7 @@ def count_matches(conditions: Conditions, edges: Ints, ring: Floats, positive: B
     row, stop = start, start + len(positive)
     while row < stop:
         slot, rows = next_word(ring, row, stop)
-        transpose(ring, slot, rows, columns, 0)
+        transpose(ring, slot, rows, columns)
         positives, everything = 0, 0
         for at in range(rows):
             positives, everything = positives | bit(positive[row - start + at], at), everything | bit(True, at)
@@ -122,7 +124,7 @@ def match_bits(conditions: Conditions, edges: Ints, rows: Floats) -> Ints:
     bits, columns = np.zeros((len(edges) - 1, -(-len(rows) // WORD)), np.int64), np.empty((rows.shape[1], WORD))
     for word in range(bits.shape[1]):
         count = min(WORD, len(rows) - word * WORD)
-        transpose(rows, word * WORD, count, columns, 0)
+        transpose(rows, word * WORD, count, columns)
         everything = first_bits(count)
         for rule in range(len(bits)):
             bits[rule, word] = word_matching(conditions, edges[rule], edges[rule + 1], columns, count) & everything

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from stagger_sym._data.arrays import Bools, Floats, Ints
+from stagger_sym._data.arrays import Bools, Floats, Ints, dot
 from stagger_sym._search.bins import Bins, Codes, holding
 from stagger_sym._search.growing import Grower, Score, Tests
 
@@ -66,7 +66,7 @@ class _Cover:
         """That of these terms and one more, on these rows: about the nats that the rule gains, less charges."""
         grower, tests = self._grower, sum(terms, ())
         positives, total = grower.hits.take(rows).sum(), grower.weights.take(rows).sum()
-        hit, matched = (0.0, 0.0) if covered is None else (grower.hits @ covered, grower.weights @ covered)
+        hit, matched = (0.0, 0.0) if covered is None else (dot(grower.hits, covered), dot(grower.weights, covered))
         held_length, held_cost = grower.length_of(tests), grower.cost_of(tests)
 
         def score(hits: Any, weight: Any, length: Any, cost: Any) -> Any:

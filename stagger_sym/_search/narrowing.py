@@ -11,7 +11,7 @@ from typing import NamedTuple, TypeVar
 
 import numpy as np
 
-from stagger_sym._compiler import inlined, kernel, light
+from stagger_sym._compiler import inlined, kernel, light, unsigned
 from stagger_sym._data.arrays import Bools, Floats, Ints
 from stagger_sym._search.bins import FEWEST_FOR_SETS, MAX_BINS, MAX_SET, MISSING_BIN, RARE_BIN, Bins, Codes, Test
 
@@ -20,6 +20,8 @@ RESIDUAL, VARIANCE = range(2)
 PRIOR_VARIANCE = 2.0
 # A set stops growing after this many values that did not better it.
 PATIENCE = 4
+# Neighbouring rows often add to one sum, and each must wait for the last. So this many attributes take turns.
+INTERLEAVED = 4
 # The kernel gives a test as these fields. If it is a set, its values follow.
 LOW, HIGH, NEGATED, SET_SIZE = range(4)
 
@@ -99,36 +101,47 @@ def _best_tests(
     price: float,
 ) -> tuple[Floats, Ints]:
     gains, tests = np.zeros(len(nominal)), np.zeros((len(nominal), SET_SIZE + 1 + MAX_SET), np.int64)
-    sums, chosen = np.empty((MAX_BINS + 1, len(totals), 2)), np.empty((len(totals), 2))
+    sums, chosen = np.empty((INTERLEAVED, MAX_BINS + 1, len(totals), 2)), np.empty((len(totals), 2))
     scratch = np.empty(MAX_BINS), np.empty(MAX_SET, np.int64), np.zeros((3, len(totals), 2)), chosen
     picked, when = np.empty((len(rows), 2)), np.empty(len(rows), np.uint8)
     for at in range(len(rows)):
-        picked[at, RESIDUAL], picked[at, VARIANCE], when[at] = values[rows[at]], variances[rows[at]], stretch[rows[at]]
+        row = unsigned(rows[at])
+        picked[at, RESIDUAL], picked[at, VARIANCE], when[at] = values[row], variances[row], stretch[row]
     for column in range(len(nominal)):
+        if column % INTERLEAVED == 0:
+            _sum_by_bin(codes, firsts, column, rows, picked, when, sums)
         bins = firsts[column + 1] - firsts[column]
         if bins:
-            _sum_by_bin(codes[column], rows, picked, when, sums[: bins + 1])
-            gains[column] = _best_test(sums[: bins + 1], nominal[column], totals, has_shocks, chosen, tests[column])
-            charge = price * math.log(bins - 1)
+            own, charge = sums[column % INTERLEAVED, : bins + 1], price * math.log(bins - 1)
+            gains[column] = _best_test(own, nominal[column], totals, has_shocks, chosen, tests[column])
             if nominal[column] and bins > RARE_BIN + FEWEST_FOR_SETS and gains[column] > charge:
-                gains[column] = _best_set(
-                    sums[: bins + 1], totals, has_shocks, charge, gains[column], scratch, tests[column]
-                )
+                gains[column] = _best_set(own, totals, has_shocks, charge, gains[column], scratch, tests[column])
     return gains, tests
 
 
 @light
-def _sum_by_bin(codes: Codes, rows: Ints, picked: Floats, when: Codes, sums: Floats) -> None:
-    """`sums[b]` becomes the sums over all the bins before b, for each stretch."""
-    flat, width = sums.reshape(-1), np.uint64(2 * sums.shape[1])
-    for at in range(len(flat)):
-        flat[at] = 0.0
+def _sum_by_bin(codes: Codes, firsts: Ints, first: int, rows: Ints, picked: Floats, when: Codes, sums: Floats) -> None:
+    """For some attributes from `first` on: `sums[turn, b]` becomes each stretch's sums over all the bins before b."""
+    flat, width, last = sums.reshape(INTERLEAVED, -1), 2 * sums.shape[2], len(firsts) - 2
+    for turn in range(INTERLEAVED):
+        for at in range(_cells(firsts, min(first + turn, last), width)):
+            flat[turn, at] = 0.0
     for at in range(len(rows)):
-        cell = (np.uint64(codes[np.uint64(rows[at])]) + np.uint64(1)) * width + np.uint64(2 * when[at])
-        flat[cell] += picked[at, RESIDUAL]
-        flat[cell + np.uint64(1)] += picked[at, VARIANCE]
-    for at in range(int(width), len(flat)):
-        flat[at] += flat[at - int(width)]
+        row, place = unsigned(rows[at]), width + 2 * int(when[at])
+        residual, variance = picked[at, RESIDUAL], picked[at, VARIANCE]
+        for turn in range(INTERLEAVED):
+            cell = int(codes[unsigned(min(first + turn, last)), row]) * width + place
+            flat[turn, unsigned(cell)] += residual
+            flat[turn, unsigned(cell + 1)] += variance
+    for turn in range(INTERLEAVED):
+        for at in range(_cells(firsts, min(first + turn, last), width) - width):
+            flat[turn, unsigned(at + width)] += flat[turn, at]
+
+
+@inlined
+def _cells(firsts: Ints, column: int, width: int) -> int:
+    """The codes of an attribute that has no bins are zero, and are summed all the same."""
+    return int(max(firsts[column + 1] - firsts[column], 1) + 1) * width
 
 
 @light

@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import math
+from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from itertools import pairwise
 
 import numpy as np
 from sympy import And
@@ -48,7 +50,7 @@ class Factors:
     def set_terms(self, terms: list[Boolean]) -> None:
         """A term that stays keeps its weight."""
         places = {term: FIRST_TERM + at for at, term in enumerate(self.terms)}
-        weights = self.weights.view(np.float64).reshape(len(self.weights), -1)
+        weights = self._plain_weights()
         kept = weights[[places.get(term, 0) for term in terms]]
         kept[[term not in places for term in terms]] = _FRESH_TERM.view(np.float64)
         weights[FIRST_TERM : FIRST_TERM + len(terms)] = kept
@@ -78,11 +80,12 @@ class Factors:
         self.attributes["kind"] = [_kind(attribute) for attribute in schema.attributes]
 
     def follow_cuts(self, window: Window) -> None:
-        for column in np.flatnonzero(self.attributes["kind"] == NUMERIC).tolist():
-            cuts = self.attributes["cuts"][column]
-            moved = follow_cuts(window.column(column), INTERVAL_CUTS, cuts[np.isfinite(cuts)].tolist())
-            if moved != cuts[: len(moved)].tolist() or np.isfinite(cuts).sum() != len(moved):
-                self._recut(column, np.array(moved + [math.inf] * (INTERVAL_CUTS - len(moved))))
+        numbers = np.flatnonzero(self.attributes["kind"] == NUMERIC)
+        held = self.attributes["cuts"][numbers].tolist()
+        for column, cuts, values in zip(numbers.tolist(), held, window.columns(numbers), strict=True):
+            previous = list(filter(math.isfinite, cuts))
+            if (moved := follow_cuts(values, INTERVAL_CUTS, previous)) != previous:
+                self._recut(column, cuts, moved + [math.inf] * (INTERVAL_CUTS - len(moved)))
 
     def forget_released_values(self, schema: Schema) -> None:
         for attribute, layout in zip(schema.attributes, self.attributes, strict=True):
@@ -143,7 +146,7 @@ class Factors:
             if table.cuts:
                 places = np.linspace(0, len(table.cuts) - 1, min(len(table.cuts), INTERVAL_CUTS)).round().astype(int)
                 layout["cuts"][: len(places)] = np.take(table.cuts, places)
-                bins = tuple(bins[at] for at in np.searchsorted(table.cuts, _middles(layout["cuts"])))
+                bins = tuple(bins[at] for at in np.searchsorted(table.cuts, _middles(layout["cuts"].tolist())))
             self._start(layout["first"] + MISSING_SLOT, [table.missing])
             self._start(layout["first"] + FIRST_VALUE, bins)
             if table.slope:
@@ -161,16 +164,19 @@ class Factors:
         kept[:, :1] = priors[:, :1] / (priors[:, :1] + variances)
         block["means"], block["variances"] = is_taken * kept * means, np.where(is_taken, kept * variances, priors)
 
-    def _recut(self, column: int, cuts: Floats) -> None:
+    def _recut(self, column: int, old: list[float], cuts: list[float]) -> None:
         """Each new interval takes the weight of the old one that held its middle."""
-        layout = self.attributes[column]
-        first, middles = layout["first"] + FIRST_VALUE, _middles(cuts)
-        self.weights[first : first + INTERVAL_CUTS + 1] = self.weights[first + np.searchsorted(layout["cuts"], middles)]
-        layout["cuts"] = cuts
+        first, weights = int(self.attributes["first"][column]) + FIRST_VALUE, self._plain_weights()
+        weights[first : first + INTERVAL_CUTS + 1] = weights.take([first + bisect_left(old, one) for one in _middles(cuts)], 0)
+        self.attributes["cuts"][column] = cuts
+
+    def _plain_weights(self) -> Floats:
+        """A view with a row of numbers for each weight, which NumPy copies much faster than records."""
+        return self.weights.view(np.float64).reshape(len(self.weights), -1)
 
 
-def _middles(cuts: Floats) -> Floats:
-    return np.concatenate([cuts[:1], cuts[:-1] / 2 + cuts[1:] / 2, [math.inf]])
+def _middles(cuts: list[float]) -> list[float]:
+    return [cuts[0], *(low / 2 + high / 2 for low, high in pairwise(cuts)), math.inf]
 
 
 def _recorded(attribute: Attribute, layout: np.void, block: list[Weight]) -> AttributeWeights:

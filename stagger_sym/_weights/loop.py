@@ -125,7 +125,7 @@ def _match_ahead(
 ) -> None:
     """Each matcher's verdicts on a word of rows. They stand until the next decision, which ends the run."""
     count = min(WORD, len(rows) - row)
-    transpose(rows, row, count, columns, 0)
+    transpose(rows, row, count, columns)
     for at in range(len(matchers)):
         matcher = matchers[at]
         words[at] = word_matching(conditions, matcher.start, matcher.stop, columns, count) ^ -matcher.negated

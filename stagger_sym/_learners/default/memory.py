@@ -26,7 +26,7 @@ class Memory:
     """It copies rows from the window, so `catch_up` must come before the window loses them. Until the window
     is full, it is not needed.
 
-    The rows are no field, since a model's record holds them.
+    The rows are no field, since a model's record holds them. They lie column by column, as rules read them.
     """
 
     size: int | None = None  # in rows; None for the default
@@ -87,8 +87,11 @@ class Memory:
             strides[(totals / strides).argmax()] *= 2
         for rows, stride in zip(old, strides, strict=True):
             for power in range(int(math.log2(stride))):
-                _merge_pairs(rows[weights[rows] == 2**power], kept.numbers, weights)
-        self.hold(replace(kept, weights=weights).at(np.flatnonzero(weights)))
+                _merge_pairs(rows.compress(weights.take(rows) == 2**power), kept.numbers, weights)
+        places, kept.weights[:] = np.flatnonzero(weights > 0), weights
+        self._count = len(places)
+        for part in *kept.values.T, *(part for part in vars(kept).values() if part is not None and part.ndim == 1):
+            part[: len(places)] = part.take(places)
 
     def _size(self, attributes: int) -> int:
         return self.size or min(DEFAULT_ROWS, DEFAULT_VALUES // max(attributes, 1))
@@ -101,10 +104,11 @@ class Memory:
     def _reserve(self, more: int, attributes: int, *, has_times: bool) -> None:
         """An attribute that came later is missing from the earlier rows, and so are times."""
         store, count, width = self._store, self._count, self._store.values.shape[1]
-        if count + more > len(store) or attributes > width:
-            room = count + more + (count // 2 if more else 0)
+        # It is never quite full, or Numba would see one more layout of array, and compile for that too.
+        if (more and count + more >= len(store)) or attributes > width:
+            room = count + more + (count // 2 if more else 0) + 1
             parts = {name: part for name, part in vars(store).items() if part is not None and part.ndim == 1}
-            values = np.empty((room, max(attributes, width)))
+            values = np.empty((room, max(attributes, width)), order="F")
             values[:count, :width], values[:count, width:] = store.values[:count], math.nan
             store = KeptRows(values=values, **{name: np.resize(part, room) for name, part in parts.items()})
         self._store = (
@@ -114,10 +118,11 @@ class Memory:
 
 def _merge_pairs(rows: Ints, numbers: Ints, weights: Floats) -> None:
     """Of each two neighbours, one takes both weights. Always taking the first would pick one phase of a cycle."""
-    pairs = rows[: len(rows) // 2 * 2].reshape(-1, 2)
-    if len(pairs):
-        chosen = np.random.default_rng(int(numbers[rows[0]])).integers(2, size=len(pairs))
-        weights[pairs] *= 2 * (chosen[:, np.newaxis] == np.arange(2))
+    if len(rows) > 1:
+        survivors = np.random.default_rng(int(numbers[rows[0]])).integers(2, size=len(rows) // 2)
+        survivors += np.arange(0, len(rows) - 1, 2)
+        weights[rows.take(survivors)] *= 2
+        weights[rows.take(survivors ^ 1)] = 0
 
 
 def thinning_of(kept: KeptRows) -> tuple[Floats, Floats]:

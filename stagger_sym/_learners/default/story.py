@@ -76,10 +76,10 @@ class Story:
         for change in gone:
             journal.withdraw(change, row)
         for change in story[first:]:
-            if change.id:
-                journal.revise(change, change, row)
-            else:
+            if not change.id:
                 journal.report(change, row)
+            elif change is not held.get(change.id):
+                journal.revise(change, change, row)
         if explained := [one for one in story[first:] if one.id in held and _is_explained(held[one.id], one)]:
             self.write(withdrawn=explained)
 
@@ -247,25 +247,24 @@ class Story:
     ) -> Change:
         """Only what differs from the `held` telling is counted, since the rows may have been thinned since."""
         known = held or change
-        rules = Concept(before, known.before.counts), Concept(after, known.after.counts)
-        new = replace(
-            change,
-            before=rules[0],
-            after=rules[1],
-            old_rule_since=known.old_rule_since,
-            disagreements=known.disagreements,
-            examples=known.examples,
-        )
-        same_rules = (before, after) == (known.before.expr, known.after.expr)
+        same_rules, new = (before, after) == (known.before.expr, known.after.expr), change
+        if change is not held or not same_rules:
+            new = replace(
+                change,
+                before=Concept(before, known.before.counts),
+                after=Concept(after, known.after.counts),
+                old_rule_since=known.old_rule_since,
+                disagreements=known.disagreements,
+                examples=known.examples,
+            )
         if change.pace != "continual":
             same_rows = change.moved == known.moved and (
                 change.moved is not None or (same_rules and change.kind == known.kind)
             )
-            new = replace(
-                new,
-                period_before=self._period(new, first, known.period_before if same_rows else None),
-                period_after=self._period(new, second, known.period_after if same_rows else None),
-            )
+            earlier = self._period(new, first, known.period_before if same_rows else None)
+            later = self._period(new, second, known.period_after if same_rows else None)
+            if earlier is not new.period_before or later is not new.period_after:
+                new = replace(new, period_before=earlier, period_after=later)
         # A sharp rule is counted on a window of rows, as it was while it held. A summary needs all that there are.
         reach = WINDOW_ROWS if change.moved is None else self._now
         if held is None or before != known.before.expr or new.period_before != known.period_before:

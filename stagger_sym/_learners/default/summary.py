@@ -10,7 +10,7 @@ import numpy as np
 from sympy import false, true
 from sympy.logic.boolalg import Boolean
 
-from stagger_sym._data.arrays import Bools, Floats
+from stagger_sym._data.arrays import Bools, Floats, dot
 from stagger_sym._data.schema import Schema
 from stagger_sym._learners.default.frontier import Derivation, Mover
 from stagger_sym._logic.canonical import canonical
@@ -179,7 +179,7 @@ class _Evidence:
             _correlation(matched, targets, weights) / WORTH_OF_CONDITION ** to_form(one).size
             for one, matched in ((expr, own), (other, theirs))
         )
-        matched = weights @ own
+        matched = dot(weights, own)
         in_correlation = (worth - their_worth) * math.sqrt(matched * (weights.sum() - matched) * rate * (1 - rate))
         (likelihood, log_ratio), (their_likelihood, _) = (_likelihood(one, targets, weights) for one in (own, theirs))
         in_likelihood = (likelihood - their_likelihood) / log_ratio if in_correlation > 0 < log_ratio else -math.inf
@@ -220,7 +220,7 @@ def _fit(era: Era, evidence: _Evidence, longest: int, translator: Translator) ->
     # The search paid only part of the cost, so the labels must show that the rule is no fluke.
     if evidence.strength(expr, 0) ** 2 > cost_of(era.bins, sum(found, ())):
         return Derivation(expr, terms, negated)
-    return Derivation(true if 2 * rows.weights @ rows.labels > rows.weights.sum() else false, [])
+    return Derivation(true if 2 * dot(rows.weights, rows.labels) > rows.weights.sum() else false, [])
 
 
 def _excess_variance(rows: KeptRows) -> float:
@@ -229,7 +229,7 @@ def _excess_variance(rows: KeptRows) -> float:
     if not centred.any():
         return 1.0
     independent, shared = (_error(rows.weights * centred, parts) for parts in (len(rows), STRETCHES))
-    return independent * max(independent, shared) / float(rows.weights @ centred**2)
+    return independent * max(independent, shared) / dot(rows.weights, centred**2)
 
 
 def _error(residuals: Floats, parts: int) -> float:
@@ -239,7 +239,8 @@ def _error(residuals: Floats, parts: int) -> float:
 
 
 def _correlation(matched: Bools, targets: Floats, weights: Floats) -> float:
-    return float(correlation((weights * targets) @ matched, weights @ matched, weights @ targets, weights.sum()))
+    hits, within = weights * targets, matched.astype(float)
+    return float(correlation(dot(hits, within), dot(weights, within), hits.sum(), weights.sum()))
 
 
 def _likelihood(matched: Bools, targets: Floats, weights: Floats) -> tuple[float, float]:
