@@ -28,6 +28,8 @@ FEW_VALUES = 8
 # Up to this many, Python numbers a column of text before Polars has started to.
 SHORT_COLUMN = 1000
 
+# A shorter block is encoded together with the rows after it.
+ROWS_AHEAD = 256
 # The text columns of a long frame are numbered side by side.
 THREADS, ROWS_FOR_THREADS = 4, 200_000
 
@@ -124,6 +126,8 @@ def _polars_categories(series: pl.Series) -> Categories:
     if series.dtype == pl.Boolean:
         return Categories(series.cast(pl.UInt8).fill_null(2).to_numpy(), [False, True])
     if series.dtype == pl.String and len(series) > SHORT_COLUMN:
+        if few := _few_categories(series):
+            return few
         series = series.cast(pl.Categorical(pl.Categories.random()))
         unique = series.unique(maintain_order=True)
         values, order = unique.to_list(), np.argsort(unique.to_physical().to_numpy()).tolist()
@@ -139,6 +143,19 @@ def _polars_categories(series: pl.Series) -> Categories:
     if positions.has_nulls():  # filling wakes Polars' threads, even with nothing to fill
         positions = positions.fill_null(len(distinct))
     return Categories(positions.to_numpy().astype(np.min_scalar_type(len(distinct))), distinct)
+
+
+def _few_categories(series: pl.Series) -> Categories | None:
+    """None unless the first cells show every value, and those are few."""
+    distinct = [value for value in dict.fromkeys(series.head(SHORT_COLUMN // 10).to_list()) if value is not None]
+    if len(distinct) > FEW_VALUES // 2:
+        return None
+    positions, found = np.full(len(series), len(distinct), np.uint8), series.null_count()
+    for position, value in enumerate(distinct):
+        is_value = series.eq_missing(value).to_numpy()
+        positions -= is_value.view(np.uint8) * np.uint8(len(distinct) - position)
+        found += np.count_nonzero(is_value)
+    return Categories(positions, distinct) if found == len(series) else None
 
 
 def _whole_number_categories(cells: np.ndarray) -> Categories:
@@ -165,7 +182,7 @@ def encode_labels(labels: Labels, cells: Any, rows: int) -> tuple[LabelCodes, La
     codes = np.full(len(column.distinct) + 1, UNLABELLED, dtype=np.int8)
     for position in column.in_order_of_appearance(slice(None)):
         codes[position] = labels.is_positive(column.distinct[position])
-    return codes.take(column.positions), labels
+    return codes[column.positions], labels
 
 
 class FrameEncoder:
@@ -177,6 +194,7 @@ class FrameEncoder:
         self.kinds: dict[str, Kind] = {}
         self._code_tables: dict[str, Floats] = {}
         self._all_known: set[str] = set()
+        self._ahead: tuple[int, Floats, list[Kind] | None] = 0, np.zeros((0, 0)), None
         self._set_aside = {attribute.name for attribute in schema.attributes if attribute.kind == "ignored"}
         frame = as_frame(table)
         self._series = series = series_by_name(frame)
@@ -198,7 +216,25 @@ class FrameEncoder:
         return arrivals
 
     def encode(self, block: slice, admit: Bools | None = None) -> Floats:
-        """Encode these rows, taking in the new values of those that `admit` marks."""
+        """Encode these rows, taking in the new values of those that `admit` marks.
+
+        Each column has a fixed cost, so where there is nothing to take in, the rows after a short block are done too.
+        """
+        kinds = [attribute.kind for attribute in self.schema.attributes]
+        if block.stop - block.start >= ROWS_AHEAD or not self._is_all_known(kinds):
+            return self._encode(block, admit)
+        start, rows, held_kinds = self._ahead
+        if kinds != held_kinds or not start <= block.start <= block.stop <= start + len(rows):
+            start, rows = block.start, self._encode(slice(block.start, min(block.start + ROWS_AHEAD, self.rows)), None)
+            self._ahead = start, rows, kinds
+        return rows[block.start - start : block.stop - start]
+
+    def _is_all_known(self, kinds: list[Kind]) -> bool:
+        if "ignored" in kinds or self._set_aside:
+            return False
+        return len(self._all_known) == sum(isinstance(column, Categories) for column in self.columns.values())
+
+    def _encode(self, block: slice, admit: Bools | None) -> Floats:
         rows = np.empty((len(self.schema.attributes), block.stop - block.start))
         for encoded, attribute in zip(rows, self.schema.attributes, strict=True):
             if attribute.kind == "ignored" or attribute.name in self._set_aside:
@@ -227,6 +263,7 @@ class FrameEncoder:
         """Call after the schema has released codes."""
         self._code_tables.clear()
         self._all_known.clear()
+        self._ahead = 0, np.zeros((0, 0)), None
 
     def _encode_cells(self, attribute: Attribute, block: slice, admit: Bools | None) -> list[float] | float:
         """Ids are read only now and then, so it would be a waste to number their whole column."""
@@ -267,4 +304,6 @@ class FrameEncoder:
         if attribute.name not in self._code_tables:
             codes = [attribute.encode(value, admit=False) for value in column.distinct]
             self._code_tables[attribute.name] = np.array([*codes, math.nan])
+            if UNKNOWN not in codes:
+                self._all_known.add(attribute.name)
         return self._code_tables[attribute.name]

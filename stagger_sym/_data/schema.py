@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 import warnings
+from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -99,9 +100,9 @@ class Schema:
                 row[self.index[name]] = self.attributes[self.index[name]].encode(value, admit=admit)
         return row
 
-    def decode(self, row: Floats) -> dict[str, Value | None]:
-        codes = zip(self.attributes, row.tolist(), strict=True)
-        return {attribute.name: attribute.decode(code) for attribute, code in codes}
+    def decode(self, row: Floats, names: Iterable[str] | None = None) -> dict[str, Value | None]:
+        columns = {name: self.index[name] for name in (self.index if names is None else names)}
+        return {name: self.attributes[column].decode(float(row[column])) for name, column in columns.items()}
 
     def atom_matches(self, atom: Atom, rows: Floats) -> Bools:
         column = self.index[atom.attribute]

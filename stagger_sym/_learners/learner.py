@@ -221,8 +221,7 @@ def compare_rules(schema: Schema, rows: KeptRows, before: Boolean, after: Boolea
     examples = []
     for part in np.array_split(telling, EXAMPLES_PER_CHANGE)[: len(telling)]:
         at = int(part[len(part) // 2])
-        values = schema.decode(rows.values[at])
-        shown = {name: values[name] for name in names}
+        shown = schema.decode(rows.values[at], names)
         examples.append(Example(int(rows.numbers[at]), shown, bool(positive[at]), bool(old[at]), bool(new[at])))
     return {
         "after": Concept(after, rows.tally(new)),

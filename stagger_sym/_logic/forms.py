@@ -32,7 +32,7 @@ class Form(NamedTuple):
 
     @property
     def attributes(self) -> list[str]:
-        return sorted({atom.attribute for atom in self.atoms})
+        return sorted({atom.attribute for term in self.terms for atom, _ in term})
 
     def spelled_out(self) -> Form:
         """The same with no sets. A term gives one term for each choice of a value from each of its sets.
@@ -52,17 +52,23 @@ class Form(NamedTuple):
         >>> form.matches({"size": "small"}), form.matches({"size": "small", "price": 4})
         (True, False)
         """
-        matched = False
+        # NumPy is slow to combine an array with a single boolean, so the first part is taken as it is.
+        matched: Any = False
         for term in self.terms:
-            holds = True
+            holds: Any = True
             for atom, negated in term:
-                holds &= atom_matches(atom, rows) != negated
+                own = _opposite(atom_matches(atom, rows)) if negated else atom_matches(atom, rows)
+                holds = own if holds is True else holds & own
                 if holds is False:  # never so for an array
                     break
-            matched |= holds
+            matched = holds if matched is False else matched | holds
             if matched is True:
                 break
-        return matched != self.negated
+        return _opposite(matched) if self.negated else matched
+
+
+def _opposite(verdicts: Any) -> Any:
+    return not verdicts if isinstance(verdicts, bool) else ~verdicts
 
 
 def _choices(literal: Literal) -> list[Term]:

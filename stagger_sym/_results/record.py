@@ -15,9 +15,9 @@ from typing import NamedTuple
 import numpy as np
 from sympy.logic.boolalg import Boolean
 
-from stagger_sym._data.arrays import UNKNOWN, Ints
+from stagger_sym._data.arrays import UNKNOWN, Ints, dot
 from stagger_sym._data.schema import Schema
-from stagger_sym._evidence import Counts, from_totals
+from stagger_sym._evidence import Counts, from_totals, tally
 from stagger_sym._logic.atoms import Value
 from stagger_sym._logic.canonical import Seen
 from stagger_sym._results.change import Change
@@ -69,9 +69,11 @@ class KeptRows:
 
     def tally(self, matched: np.ndarray) -> Counts:
         """Table 1, with each row counted for all that it stands for."""
-        of_positives = self.weights * self.labels
-        parts = of_positives * matched, self.weights * matched, of_positives, self.weights
-        return from_totals(*(round(part.sum()) for part in parts))
+        positive, weights = self.labels == 1, self.weights
+        if weights.max(initial=1) == 1:
+            return tally(matched, positive)
+        parts = dot(weights, matched & positive), dot(weights, matched), dot(weights, positive), weights.sum()
+        return from_totals(*map(round, parts))
 
     def last(self, count: int) -> KeptRows:
         return self.at(np.arange(max(0, len(self) - count), len(self)))

@@ -50,7 +50,7 @@ def worth_showing(lineage: Lineage, journal: Journal, concept: Node | None, fron
         chosen.setdefault(node.expr, node)
 
     def choose(candidates: Iterable[Node], count: int, room: int = MAX_SELECTED) -> None:
-        for node in islice((node for node in candidates if node in lineage.graph and node.expr not in chosen), count):
+        for node in islice((node for node in candidates if node.expr not in chosen and node in lineage.graph), count):
             family = [member for member in (node, *lineage.sponsors(node)) if member.expr not in chosen]
             if len(chosen) + len(family) <= room:
                 chosen.update((member.expr, member) for member in reversed(family))
@@ -59,8 +59,8 @@ def worth_showing(lineage: Lineage, journal: Journal, concept: Node | None, fron
     choose((live.get(node.expr, node) for node in _former_concepts(journal)), FORMER_CONCEPTS)
     choose(frontier, STRONGEST_OTHERS)
     shown_last = [item.node for last in journal.snapshots[-1:] for item in last.characterizations if item.is_live]
-    latest = [*shown_last, *(move.node for move in reversed(lineage.moves[-LATEST_MOVES:]))]
-    latest = [live.get(node.expr, node) for node in latest if node in lineage.graph and lineage.operator(node)]
+    moved = dict.fromkeys([*shown_last, *(move.node for move in reversed(lineage.moves[-LATEST_MOVES:]))])
+    latest = [live.get(node.expr, node) for node in moved if node in lineage.graph and lineage.operator(node)]
     for status in "trial", "retracted", "pruned":
         choose((node for node in latest if lineage.status(node) == status), LATEST_OF_A_STATUS)
     choose(frontier, ENOUGH_SELECTED, room=ENOUGH_SELECTED)

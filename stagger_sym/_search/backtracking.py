@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import numpy as np
@@ -44,7 +44,7 @@ class Draft:
 
     def put(self, slot: int, term: Ints, node: Node | None = None) -> None:
         """With its node, the term is established."""
-        self.terms[slot], self.fixed[slot] = term, 0 if node is None else np.count_nonzero(term != NONE)
+        self.terms[slot], self.fixed[slot] = term, 0 if node is None else MAX_TERM_LENGTH - term.tolist().count(NONE)
         if node is not None:
             self.slots[node] = slot
 
@@ -57,6 +57,9 @@ class Backtracker:
     table: Table
     goals: Sequence[Goal]  # for a rule as it is, and for one with NOT around it
     since: int
+
+    def __post_init__(self) -> None:
+        self._ordered: dict[Node, Ints] = {}
 
     def whole(self) -> Draft:
         """The rule as it is."""
@@ -71,7 +74,7 @@ class Backtracker:
     def beside(self, standing: Draft, other: Draft) -> Draft:
         """Terms grown from another start, with the established ones that still stand beside them."""
         if other.negated != standing.negated or not standing.slots:
-            return replace(other, retractions=standing.retractions)
+            return Draft(other.negated, other.terms, other.fixed, retractions=standing.retractions)
         both = standing.copy()
         both.terms[both.fixed == 0] = NONE
         both.terms[MAX_TERMS:] = other.terms[:MAX_TERMS]
@@ -83,9 +86,9 @@ class Backtracker:
         lineage, before = self.lineage, len(draft.retractions)
 
         def fails(node: Node) -> bool:
-            if node in draft.retractions or lineage.is_rule(node):
+            if (slot := draft.slots.get(node)) is None and (node in draft.retractions or lineage.is_rule(node)):
                 return True
-            reason = self._judge_term(draft, node, thresholds) if node in draft.slots else self._judge_stem(draft, node)
+            reason = self._judge_stem(draft, node) if slot is None else self._judge_term(draft, node, slot, thresholds)
             if reason:
                 draft.retractions[node] = Retraction(reason, self.since)
             return reason is not None and lineage.operator(node) == "AND"
@@ -94,9 +97,8 @@ class Backtracker:
             lineage.walk_back(self.rule, fails)
         return len(draft.retractions) > before
 
-    def _judge_term(self, draft: Draft, node: Node, thresholds: bool) -> str | None:
+    def _judge_term(self, draft: Draft, node: Node, slot: int, thresholds: bool) -> str | None:
         """It fails if the rule does better with a sponsor in its place, or with nothing."""
-        slot = draft.slots[node]
         sponsors = [one for one in self._sponsors(node) if one not in draft.slots]
         term = draft.terms[slot]
         options = np.array([term, _BLANK, *map(self._in_order, sponsors), term])
@@ -126,12 +128,14 @@ class Backtracker:
 
     def _in_order(self, node: Node) -> Ints:
         """A term with its literals as they were added, so that a change to a late one keeps its stem."""
-        term = self.known[node]
-        stem = next((one for one in self.lineage.graph.pred[node] if self.lineage.operator(one) == "AND"), None)
-        if stem is None:
-            return term
-        places = {literal: at for at, literal in enumerate(self._in_order(stem).tolist()) if literal != NONE}
-        return np.array(sorted(term.tolist(), key=lambda literal: places.get(literal, MAX_TERM_LENGTH)))
+        term = self._ordered.get(node)
+        if term is None:
+            term = self.known[node]
+            for stem in [one for one in self._sponsors(node) if self.lineage.operator(one) == "AND"][:1]:
+                places = {literal: at for at, literal in enumerate(self._in_order(stem).tolist()) if literal != NONE}
+                term = np.array(sorted(term.tolist(), key=lambda literal: places.get(literal, MAX_TERM_LENGTH)))
+            self._ordered[node] = term
+        return term
 
     def _sponsors(self, node: Node) -> list[Node]:
         return self.lineage.sponsors(node) if self.lineage.operator(node) == "AND" else []

@@ -47,7 +47,7 @@ class Searcher:
         `turn` rotates the polarity and the boldness of the fresh start.
         """
         recent, concept, sets = self._recent, self._concept, Sets()
-        positive, nodes = recent.positive(start), list(dict.fromkeys([*self._parts, *self._stock]))
+        positive, nodes = recent.positive(start), [*self._parts, *self._stock]
         majority = bool(2 * np.count_nonzero(positive) > len(positive))
         rivals = [leader] if concept is None or leader != concept.expr else []
         given = [*(node.expr for node in nodes), *rivals], familiar
@@ -56,7 +56,7 @@ class Searcher:
             recent.window.values, start, positive, self._kinds, *conditions, self._max_literals
         )
         sets.fill_in(table, recent.window.values, start, positive)
-        known = dict(zip(nodes, terms, strict=False))
+        known, stock = dict(zip(self._parts, terms, strict=False)), terms[len(self._parts) : len(nodes)]
         backtracker = Backtracker(self._lineage, concept, known, table, goals, start)
 
         def candidate(draft: Draft) -> Candidate:
@@ -65,9 +65,10 @@ class Searcher:
             change_cost = min(cost, cost - paid + verdicts)
             return Candidate(sets.unfolded(conditions), negated, score, cost, change_cost, draft.retractions)
 
-        def climbed(draft: Draft, stock: list[Node], bold: bool) -> Draft:
-            usable = (node for node in stock if node not in draft.retractions)
-            offered = Stock(*(_stacked([known[node] for node in some]) for some in (usable, draft.stems)))
+        def climbed(draft: Draft, bold: bool, with_stock: bool = True) -> Draft:
+            usable = stock[[node not in draft.retractions for node in self._stock]] if draft.retractions else stock
+            stems = np.array([known[node] for node in draft.stems]) if draft.stems else stock[:0]
+            offered = Stock(usable if with_stock else stock[:0], stems)
             climb(table, goals[draft.negated], draft.terms[:MAX_TERMS], draft.fixed, offered, bold)
             return draft
 
@@ -76,14 +77,14 @@ class Searcher:
         held = candidate(standing.copy())
         backtracker.backtrack(standing, thresholds=True)
         self._retractions = standing.retractions
-        mended = climbed(standing.copy(), self._stock, turn % 4 == 3)
+        mended = climbed(standing.copy(), turn % 4 == 3)
         if backtracker.backtrack(mended):  # new terms can make old ones needless
-            backtracker.backtrack(climbed(mended, self._stock, False))
+            backtracker.backtrack(climbed(mended, False))
         polarity = is_negated(leader)
         polarities = (polarity, not polarity) if len(positive) < FEW_ROWS else (polarity != (turn % 2 == 1),)
-        others = [climbed(Draft(one), [] if turn % 3 == 0 else self._stock, turn % 4 < 2) for one in polarities]
+        others = [climbed(Draft(one), turn % 4 < 2, with_stock=turn % 3 > 0) for one in polarities]
         if rivals and len(terms) > len(nodes):
-            others.insert(0, climbed(Draft.of(terms[len(nodes) :], polarity), self._stock, turn % 4 == 3))
+            others.insert(0, climbed(Draft.of(terms[len(nodes) :], polarity), turn % 4 == 3))
         found = [mended, *(backtracker.beside(standing, draft) for draft in others)]
         # Rounded, so that of two ways to one rule, that from what stands comes first.
         return sorted(map(candidate, found), key=lambda one: -round(one.score, 6)), held
@@ -128,10 +129,6 @@ def fits(form: Form, max_literals: int) -> bool:
     """Whether the search can hold this rule."""
     longest = max(map(len, form.terms), default=0)
     return len(form.terms) <= MAX_TERMS and longest <= MAX_TERM_LENGTH and form.size <= max_literals
-
-
-def _stacked(terms: list[Ints]) -> Ints:
-    return np.array(terms, np.int64).reshape(-1, MAX_TERM_LENGTH)
 
 
 def _negates_a_threshold(form: Form) -> bool:
