@@ -20,6 +20,8 @@ UNUSUAL = 3.0
 STILL_GROWING = 1.7
 # Under shocks, no stretch of a slice counts for more than this many standard errors.
 CLIP = 2.0
+# The variances of shocks that are tried.
+_TRIALS = np.append(0, np.geomspace(0.1, 1e4, 128))
 
 
 class Series(NamedTuple):
@@ -58,28 +60,35 @@ def periods_of(numbers: Ints, onsets: Sequence[int]) -> Ints:
     return np.arange(len(onsets) + 1).repeat(np.diff([0, *numbers.searchsorted(onsets).tolist(), len(numbers)]))
 
 
+def sums_by(group: Ints, values: Floats, count: int = 0) -> Floats:
+    """As `np.bincount`, but several times faster, for groups whose numbers rise."""
+    edges = group.searchsorted(np.arange(max(count, group[-1] + 1 if len(group) else 0) + 1))
+    sums, is_filled = np.zeros(len(edges) - 1), edges[:-1] < edges[1:]
+    sums[is_filled] = np.add.reduceat(values, edges[:-1][is_filled])
+    return sums
+
+
 def shock_variance(series: Series, stretch: Ints, onsets: Sequence[int]) -> float:
     """What shocks that rows share add to the variance of a long sum, as a multiple of that of independent rows.
 
     It is read from the differences of neighbouring stretches, less the steps that are known. Shocks may outlast
     a stretch, so longer ones are tried while it still grows quickly. It is zero unless the excess is beyond chance.
     """
-    trials, found = np.append(0, np.geomspace(0.1, 1e4, 128)), 0.0
-    period = periods_of(series.numbers, onsets)
-    means = np.bincount(period, series.residuals) / (np.bincount(period, series.variances) + 1e-9)
-    residuals = series.residuals - means[period] * series.variances
+    period, found = periods_of(series.numbers, onsets), 0.0
+    expected = sums_by(period, series.variances)
+    residuals = series.residuals - (sums_by(period, series.residuals) / (expected + 1e-9)).take(period) * series.variances
     # Where the rate is far from the predictions, so is their variance from that of independent rows.
-    scales = (np.bincount(period, residuals**2) + 1) / (np.bincount(period, series.variances) + 1)
-    variances = series.variances * np.maximum(scales, 1)[period]
+    scales = (sums_by(period, residuals**2) + 1) / (expected + 1)
+    variances = series.variances * np.maximum(scales, 1).take(period)
     parts = residuals, variances, variances * series.thinning
-    sums = np.array([np.bincount(stretch, part) for part in parts])
+    sums = np.array([sums_by(stretch, part) for part in parts])
     while sums.shape[1] >= STRETCHES // 8:
         residual, variance, unthinned = sums[:, sums[1] > 0]
         own, shared = 1 / (variance + 1), 1 / (unthinned + 1)
-        expected = own[1:] + own[:-1] + np.outer(trials, shared[1:] + shared[:-1])
+        expected = own[1:] + own[:-1] + np.outer(_TRIALS, shared[1:] + shared[:-1])
         ratios = np.minimum(np.diff(residual * own) ** 2 / expected, UNUSUAL**2).sum(axis=1) / max(len(own) - 1, 1)
         if ratios[0] > 1 + UNUSUAL * math.sqrt(3 / max(len(own), 1)):
-            finer, found = found, max(found, trials[np.count_nonzero(ratios[:-1] > 1)])
+            finer, found = found, max(found, _TRIALS[np.count_nonzero(ratios[:-1] > 1)])
             if found < STILL_GROWING * finer:
                 break
         sums = np.add.reduceat(sums, np.arange(0, sums.shape[1], 2), axis=1)
@@ -89,15 +98,15 @@ def shock_variance(series: Series, stretch: Ints, onsets: Sequence[int]) -> floa
 def clipped(series: Series, shocks: float) -> Series:
     """With no stretch far out, so that one storm, however great, cannot pass for a lasting change."""
     stretch = stretches_of(series.numbers)
-    limit = CLIP * np.sqrt(np.bincount(stretch, series.variances * (1 + shocks / series.thinning)))
-    shrunk = np.minimum(limit / (np.abs(np.bincount(stretch, series.residuals)) + 1e-9), 1)
+    limit = CLIP * np.sqrt(sums_by(stretch, series.variances * (1 + shocks / series.thinning)))
+    shrunk = np.minimum(limit / (np.abs(sums_by(stretch, series.residuals)) + 1e-9), 1)
     return series._replace(residuals=series.residuals * shrunk[stretch])
 
 
 def partition(series: Series, shocks: float, penalty: float, shortest: int) -> list[int]:
     """The onsets that fit the stretches best, by least squares with a penalty for each, at least `shortest` apart."""
     stretch, worth = stretches_of(series.numbers), series.worth(shocks)
-    residual, variance = (np.append(0, np.cumsum(np.bincount(stretch, part * worth))) for part in series[1:3])
+    residual, variance = (np.append(0, np.cumsum(sums_by(stretch, part * worth))) for part in series[1:3])
     edges = np.linspace(series.numbers[0], series.numbers[-1] + 1, len(residual))
     gains = gain(residual - residual[:, np.newaxis], np.abs(variance - variance[:, np.newaxis])) - penalty
     gains[edges - edges[:, np.newaxis] <= shortest] = -math.inf
@@ -189,11 +198,11 @@ def ramp(series: Series, onsets: list[int], shocks: float) -> tuple[int, int] | 
     stretch = stretches_of(series.numbers, STRETCHES // 4)
     worth = series.worth(shocks)
     steps = periods_of(series.numbers, onsets)
-    stepped, variances = (np.bincount(steps, part * worth) for part in series[1:3])
+    stepped, variances = (sums_by(steps, part * worth) for part in series[1:3])
     whole = stepped.sum() ** 2 / variances.sum()
     step_gain = ((stepped**2 / (variances + 1e-9)).sum() - whole) / 2 - (len(onsets) - 1) * math.log(STRETCHES)
     residual, variance, moment = (
-        np.bincount(stretch, part * worth) for part in (*series[1:3], series.variances * series.numbers)
+        sums_by(stretch, part * worth) for part in (*series[1:3], series.variances * series.numbers)
     )
     middles, ends = (
         moment / (variance + 1e-9),

@@ -9,7 +9,7 @@ from sympy import true
 from sympy.logic.boolalg import Boolean
 
 from stagger_sym._changes.accounts import Dated
-from stagger_sym._changes.evidence import Series
+from stagger_sym._changes.evidence import Series, sums_by
 from stagger_sym._changes.rows import Groups, Rows
 
 
@@ -92,7 +92,7 @@ class Findings:
         inside = rows.inside(where)
         whole = rows.against_the_rest([*self.groupings(rows), rows.periods(inside, [])])
         stretch, own = rows.stretches.group, whole.at(inside)
-        totals = np.bincount(stretch, whole.variances)
+        totals = sums_by(stretch, whole.variances)
         # Each stretch's residuals sum to zero, so a large slice has less room to differ from the rest.
-        room = 1 - np.bincount(stretch[inside], own.variances, len(totals)) / totals
+        room = 1 - sums_by(stretch[inside], own.variances, len(totals)) / totals
         return own._replace(variances=own.variances * room.clip(1e-6)[stretch[inside]])

@@ -12,7 +12,7 @@ import numpy as np
 from sympy import true
 from sympy.logic.boolalg import Boolean
 
-from stagger_sym._changes.evidence import Series, periods_of, stretches_of
+from stagger_sym._changes.evidence import Series, periods_of, stretches_of, sums_by
 from stagger_sym._compiler import inlined, kernel, light, unsigned
 from stagger_sym._data.arrays import Bools, Floats, Ints
 from stagger_sym._search.bins import Bins, Codes, Test
@@ -24,7 +24,7 @@ SMALL_GAIN, MAX_STEPS = 0.5, 8
 
 
 class Groups(NamedTuple):
-    """Some rows, each in a group that has its own factor. A group's rows come one after another.
+    """Some rows, each in a group that has its own factor. The groups' numbers rise.
 
     With `sloped`, a group's log factor also follows the rows' log odds. When half of a slice turns positive, the
     odds of its unlikely rows rise the most, and one factor would leave them to be found as a second change.
@@ -80,13 +80,21 @@ class Rows:
         """One factor for everyone in each stretch of time. It takes up the shocks, so that a slice must differ."""
         return Groups(self.everyone, stretches_of(self.everyone), sloped=False)
 
+    @cached_property
+    def _chances(self) -> Floats:
+        return 1 / (1 + np.exp(-self.log_odds))
+
+    @cached_property
+    def _centred(self) -> Floats:
+        return np.asarray(self.log_odds - self.log_odds.mean())
+
     def inside(self, where: Boolean) -> Ints:
         return self.everyone if where is true else np.flatnonzero(self.matches(where))
 
     def against_the_rest(self, groupings: Sequence[Groups]) -> Series:
         """Residuals that sum to zero in each stretch."""
         series, stretch = self.series(self.fit([*groupings, self.stretches])), self.stretches.group
-        left = np.bincount(stretch, series.residuals) / np.bincount(stretch, series.variances)
+        left = sums_by(stretch, series.residuals) / sums_by(stretch, series.variances)
         return series._replace(residuals=series.residuals - left[stretch] * series.variances)
 
     def periods(self, rows: Ints, onsets: Sequence[int], *, sloped: bool = True) -> Groups:
@@ -98,8 +106,8 @@ class Rows:
 
     def fit_factors(self, groupings: Sequence[Groups]) -> tuple[Floats, list[Floats]]:
         """Also the level and the slope of each group."""
-        fitted, centred = self.log_odds + self.offsets, self.log_odds - self.log_odds.mean()
-        factors = [np.zeros((int(groups.group.max(initial=0)) + 1, 2)) for groups in groupings]
+        fitted, centred = self.log_odds + self.offsets, self._centred
+        factors = [np.zeros((groups.group[-1] + 1 if len(groups.group) else 1, 2)) for groups in groupings]
         for _ in range(MAX_STEPS):
             steps = [
                 _step(*groups, own, centred, self.positive, fitted)
@@ -112,12 +120,11 @@ class Rows:
     def levels(self, where: Boolean, ends: Sequence[int]) -> Levels:
         """Of these rows between each two ends, with no change fitted."""
         inside = self.inside(where)
-        inside = inside[slice(*self.numbers[inside].searchsorted([ends[0], ends[-1]]))]
+        inside = inside[slice(*inside.searchsorted(self.numbers.searchsorted([ends[0], ends[-1]])))]
         period = periods_of(self.numbers[inside], ends[1:-1])
-        weights, positive = self.weights[inside], self.positive[inside]
-        chances = 1 / (1 + np.exp(-self.log_odds[inside]))
-        parts = np.ones(len(inside)), positive, positive - chances, weights * (positive - chances) ** 2
-        rows, *sums = (np.bincount(period, weights * part, len(ends) - 1) for part in parts)
+        weights, positive = self.weights.take(inside), self.positive.take(inside)
+        missed = weights * (positive - self._chances.take(inside))
+        rows, *sums = (sums_by(period, part, len(ends) - 1) for part in (weights, weights * positive, missed, missed**2))
         rates, residuals, squares = (total / rows.clip(1) for total in sums)
         return Levels(rates, residuals, squares / rows.clip(1))
 

@@ -27,6 +27,8 @@ from stagger_sym._logic.atoms import is_missing
 FEW_VALUES = 8
 # Up to this many, Python numbers a column of text before Polars has started to.
 SHORT_COLUMN = 1000
+# Past this many, comparing the column with each of a very few values is quicker still.
+LONG_COLUMN, VERY_FEW_VALUES = 20_000, 4
 
 # A shorter block is encoded together with the rows after it.
 ROWS_AHEAD = 256
@@ -126,7 +128,7 @@ def _polars_categories(series: pl.Series) -> Categories:
     if series.dtype == pl.Boolean:
         return Categories(series.cast(pl.UInt8).fill_null(2).to_numpy(), [False, True])
     if series.dtype == pl.String and len(series) > SHORT_COLUMN:
-        if few := _few_categories(series):
+        if len(series) > LONG_COLUMN and (few := _few_categories(series)):
             return few
         series = series.cast(pl.Categorical(pl.Categories.random()))
         unique = series.unique(maintain_order=True)
@@ -147,8 +149,8 @@ def _polars_categories(series: pl.Series) -> Categories:
 
 def _few_categories(series: pl.Series) -> Categories | None:
     """None unless the first cells show every value, and those are few."""
-    distinct = [value for value in dict.fromkeys(series.head(SHORT_COLUMN // 10).to_list()) if value is not None]
-    if len(distinct) > FEW_VALUES // 2:
+    distinct = [value for value in dict.fromkeys(series.head(SHORT_COLUMN).to_list()) if value is not None]
+    if len(distinct) > VERY_FEW_VALUES:
         return None
     positions, found = np.full(len(series), len(distinct), np.uint8), series.null_count()
     for position, value in enumerate(distinct):

@@ -102,16 +102,17 @@ class _Space:
     def shortest_form(self, expr: Boolean) -> Form:
         as_written = isinstance(expr, Not)
         try:
-            form = self._minimal(self._cubes(expr, as_written), as_written)
+            form = self._minimal(self._primes(expr, as_written), as_written)
         except TooComplexError:
-            form = self._minimal(self._cubes(expr, not as_written), not as_written)
+            form = self._minimal(self._primes(expr, not as_written), not as_written)
         if not form.negated and form.size == len(form.attributes):  # each is named once, so nothing is shorter
             return form
         with suppress(TooComplexError):
             # A negation that needs this many terms on the way will not end up shorter.
             opposite = self.algebra.complement(self.cubes_of_terms(form.terms), 3 * form.size + 8)
-            forms = form, self._minimal(opposite, not form.negated)
-            return min(forms, key=lambda form: (form.size, form.negated))
+            primes = self.algebra.primes(opposite, MAX_TERMS)
+            if not self.algebra.needs_more_than(primes, form.size):
+                return min(form, self._minimal(primes, not form.negated), key=lambda form: (form.size, form.negated))
         return form
 
     def cubes_of_terms(self, terms: Iterable[Term]) -> list[int]:
@@ -139,8 +140,11 @@ class _Space:
             return self.algebra.intersection(parts, MAX_TERMS)
         return self.algebra.union(self.algebra.merged(chain.from_iterable(parts)), MAX_TERMS)
 
-    def _minimal(self, cubes: list[int], negated: bool) -> Form:
-        spelled = {prime: self._terms(prime) for prime in self.algebra.primes(cubes, MAX_TERMS)}
+    def _primes(self, expr: Boolean, negated: bool) -> list[int]:
+        return self.algebra.primes(self._cubes(expr, negated), MAX_TERMS)
+
+    def _minimal(self, primes: list[int], negated: bool) -> Form:
+        spelled = {prime: self._terms(prime) for prime in primes}
         cheapest_first = sorted(
             spelled, key=lambda prime: (sum(map(len, spelled[prime])), *map(term_order, spelled[prime]))
         )

@@ -73,22 +73,32 @@ class CubeAlgebra:
 
     def covers(self, cubes: Iterable[int], target: int) -> bool:
         """Whether the union of the cubes contains the target."""
-        touching = [cube for cube in cubes if self.is_satisfiable(cube & target)]
+        everything, spare = self.everything, self._spare_bits
+        touching = [cube for cube in cubes if (cube & target) + everything & spare == spare]  # as `is_satisfiable`
+        if not touching:
+            return False
         if any(not target & ~cube for cube in touching):
             return True
         # Cells that no cube singles out are the hardest to cover, so they alone need checking.
         for field in self.fields:
-            partial = [cube for cube in touching if target & field & ~cube]
-            unclaimed = target & field
-            for cube in partial:
-                unclaimed &= ~cube
-            if partial and unclaimed:
+            wanted = unclaimed = target & field
+            for cube in touching:
+                if wanted & ~cube:
+                    unclaimed &= ~cube
+            if 0 < unclaimed < wanted:
                 return self.covers(touching, target & ~field | unclaimed)
-        if not touching:
-            return False
         field = next(field for field in self.fields if target & field & ~touching[0])
         halves = target & (touching[0] | ~field), target & ~(touching[0] & field)
         return all(self.covers(touching, half) for half in halves)
+
+    def needs_more_than(self, primes: list[int], conditions: int) -> bool:
+        """Whether the primes that no cover can do without have more conditions than this among them."""
+        for at, prime in enumerate(primes):
+            if not self.covers(primes[:at] + primes[at + 1 :], prime):
+                conditions -= sum(bool(field & ~prime) for field in self.fields)
+                if conditions < 0:
+                    return True
+        return False
 
     def irredundant(self, cubes: Iterable[int]) -> list[int]:
         """A subset with the same union and nothing spare. Earlier cubes are preferred."""

@@ -1,7 +1,7 @@
 """The literals that a search may use, each as a bit column over the rows searched.
 
 Counting bits is most of a search, and two things each halve it. The positive rows come first, so that nearly every
-word is of one label. And a column serves two literals: number 2n is column n, and 2n + 1 its opposite, if that is offered.
+word is of one label. And a column serves two literals: 2n is column n itself, and 2n + 1 its opposite.
 """
 
 from __future__ import annotations

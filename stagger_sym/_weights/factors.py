@@ -167,7 +167,8 @@ class Factors:
     def _recut(self, column: int, old: list[float], cuts: list[float]) -> None:
         """Each new interval takes the weight of the old one that held its middle."""
         first, weights = int(self.attributes["first"][column]) + FIRST_VALUE, self._plain_weights()
-        weights[first : first + INTERVAL_CUTS + 1] = weights.take([first + bisect_left(old, one) for one in _middles(cuts)], 0)
+        sources = [first + bisect_left(old, middle) for middle in _middles(cuts)]
+        weights[first : first + len(sources)] = weights.take(sources, axis=0)
         self.attributes["cuts"][column] = cuts
 
     def _plain_weights(self) -> Floats:

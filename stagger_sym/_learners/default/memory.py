@@ -78,20 +78,18 @@ class Memory:
         """
         kept, size = self.rows(), self._size(self._store.values.shape[1])
         self.whole_from = self._stop - max(size * 3 // 8, WINDOW_ROWS)
-        weights = kept.weights * (kept.numbers >= self.whole_from - REACH * size)
-        old = [np.flatnonzero((kept.numbers < self.whole_from) & (kept.labels == label)) for label in (0, 1)]
-        totals, strides = (
-            np.array([measure(weights[rows], initial=1) for rows in old]) for measure in (np.sum, np.max)
-        )
+        first, last = kept.numbers.searchsorted([self.whole_from - REACH * size, self.whole_from]).tolist()
+        kept = kept.at(slice(first, None))
+        old = [np.flatnonzero(kept.labels[: last - first] == label) for label in (0, 1)]
+        weights = [kept.weights.take(rows) for rows in old]
+        totals, strides = (np.array([measure(own, initial=1) for own in weights]) for measure in (np.sum, np.max))
         while (totals / strides).sum() > size // 2:
             strides[(totals / strides).argmax()] *= 2
-        for rows, stride in zip(old, strides, strict=True):
+        for rows, own, stride in zip(old, weights, strides, strict=True):
+            light = rows.compress(own < stride)
             for power in range(int(math.log2(stride))):
-                _merge_pairs(rows.compress(weights.take(rows) == 2**power), kept.numbers, weights)
-        places, kept.weights[:] = np.flatnonzero(weights > 0), weights
-        self._count = len(places)
-        for part in *kept.values.T, *(part for part in vars(kept).values() if part is not None and part.ndim == 1):
-            part[: len(places)] = part.take(places)
+                _merge_pairs(light.compress(kept.weights.take(light) == 2**power), kept.numbers, kept.weights)
+        self._store, self._count = self._store.at(slice(first, None)), _close_gaps(kept)
 
     def _size(self, attributes: int) -> int:
         return self.size or min(DEFAULT_ROWS, DEFAULT_VALUES // max(attributes, 1))
@@ -114,6 +112,16 @@ class Memory:
         self._store = (
             replace(store, times=np.full(len(store), math.nan)) if has_times and store.times is None else store
         )
+
+
+def _close_gaps(kept: KeptRows) -> int:
+    """Move the rows that have a weight to the front, and count them. The oldest are in place already."""
+    has_weight = kept.weights > 0
+    start = int(has_weight.argmin())
+    places = start + np.flatnonzero(has_weight[start:])
+    for part in *kept.values.T, *(part for part in vars(kept).values() if part is not None and part.ndim == 1):
+        part[start : start + len(places)] = part.take(places)
+    return start + len(places)
 
 
 def _merge_pairs(rows: Ints, numbers: Ints, weights: Floats) -> None:
