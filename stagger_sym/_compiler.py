@@ -93,7 +93,7 @@ class _Cache(caching.FunctionCache):
 
 def kernel(function: _Function) -> _Function:
     """A function that Python calls. No fastmath: it could flip a tie, and so change the search."""
-    compiled: Any = numba.njit(function, nogil=True, error_model="numpy", no_cfunc_wrapper=True)
+    compiled: Any = numba.njit(function, nogil=True, error_model="numpy", no_cfunc_wrapper=True)  # type: ignore[call-overload]
     # With nowhere to write, or a Numba whose cache is built otherwise, each process compiles anew.
     with contextlib.suppress(RuntimeError, AttributeError):
         compiled._cache = _Cache(function)
@@ -101,7 +101,10 @@ def kernel(function: _Function) -> _Function:
 
 
 class _StepLibrary(codegen.JITCodeLibrary):
-    """Numba would optimize each step and make machine code of it, and again in every step that calls it."""
+    """Leaves a step for the kernel to optimize and turn into machine code. Numba would do so at each level of calls.
+
+    If a later Numba names these methods otherwise, compiling only takes longer.
+    """
 
     def _optimize_final_module(self) -> None:
         pass
@@ -115,10 +118,11 @@ def _register(function: _Function, *, nrt: bool, forceinline: bool) -> _Function
 
     @functools.cache
     def compiled(*arguments: Any) -> Any:
-        flags, target = compiler.Flags(), registry.cpu_target.target_context
+        flags: Any = compiler.Flags()
         flags.no_compile = flags.no_cpython_wrapper = flags.no_cfunc_wrapper = True
         flags.error_model, flags.nrt, flags.forceinline = "numpy", nrt, forceinline
-        library = _StepLibrary(target.codegen(), function.__qualname__)
+        target = registry.cpu_target.target_context
+        library = _StepLibrary(target.codegen(), function.__qualname__)  # type: ignore[no-untyped-call]
         return compiler.compile_extra(target.typing_context, target, function, arguments, None, flags, {}, library)
 
     class Typing(templates.AbstractTemplate):
@@ -127,14 +131,13 @@ def _register(function: _Function, *, nrt: bool, forceinline: bool) -> _Function
         def generic(self, arguments: Any, _keywords: Any) -> Any:
             return compiled(*map(numba.types.unliteral, arguments)).signature
 
-    templates.infer_global(function, numba.types.Function(Typing))
-
-    @numba.extending.lower_builtin(function, numba.types.VarArg(numba.types.Any))
     def call(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         result = compiled(*signature.args)
         context.add_linking_libs([result.library])
         return context.call_internal(builder, result.fndesc, signature, arguments)
 
+    templates.infer_global(function, numba.types.Function(Typing))
+    numba.extending.lower_builtin(function, numba.types.VarArg(numba.types.Any))(call)
     return function
 
 

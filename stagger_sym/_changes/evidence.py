@@ -76,7 +76,9 @@ def shock_variance(series: Series, stretch: Ints, onsets: Sequence[int]) -> floa
     """
     period, found = periods_of(series.numbers, onsets), 0.0
     expected = sums_by(period, series.variances)
-    residuals = series.residuals - (sums_by(period, series.residuals) / (expected + 1e-9)).take(period) * series.variances
+    residuals = (
+        series.residuals - (sums_by(period, series.residuals) / (expected + 1e-9)).take(period) * series.variances
+    )
     # Where the rate is far from the predictions, so is their variance from that of independent rows.
     scales = (sums_by(period, residuals**2) + 1) / (expected + 1)
     variances = series.variances * np.maximum(scales, 1).take(period)

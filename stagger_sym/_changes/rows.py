@@ -82,7 +82,7 @@ class Rows:
 
     @cached_property
     def _chances(self) -> Floats:
-        return 1 / (1 + np.exp(-self.log_odds))
+        return np.asarray(1 / (1 + np.exp(-self.log_odds)))
 
     @cached_property
     def _centred(self) -> Floats:
@@ -124,7 +124,9 @@ class Rows:
         period = periods_of(self.numbers[inside], ends[1:-1])
         weights, positive = self.weights.take(inside), self.positive.take(inside)
         missed = weights * (positive - self._chances.take(inside))
-        rows, *sums = (sums_by(period, part, len(ends) - 1) for part in (weights, weights * positive, missed, missed**2))
+        rows, *sums = (
+            sums_by(period, part, len(ends) - 1) for part in (weights, weights * positive, missed, missed**2)
+        )
         rates, residuals, squares = (total / rows.clip(1) for total in sums)
         return Levels(rates, residuals, squares / rows.clip(1))
 

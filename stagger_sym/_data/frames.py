@@ -156,7 +156,7 @@ def _few_categories(series: pl.Series) -> Categories | None:
     for position, value in enumerate(distinct):
         is_value = series.eq_missing(value).to_numpy()
         positions -= is_value.view(np.uint8) * np.uint8(len(distinct) - position)
-        found += np.count_nonzero(is_value)
+        found += int(np.count_nonzero(is_value))
     return Categories(positions, distinct) if found == len(series) else None
 
 

@@ -32,12 +32,14 @@ class Trend:
             goes_on, self.last = (value - self.last) * self.direction > 0, value
             if self.lowest <= value <= self.highest:
                 behind = self.highest - value if self.direction > 0 else value - self.lowest
-                is_catching_up = goes_on and behind < SLIP * (self.highest - self.lowest)
-                self.score = min(self.score + 1, MAX_SCORE) if is_catching_up else max(self.score - SETBACK, -MAX_SCORE)
+                if goes_on and behind < SLIP * (self.highest - self.lowest):
+                    self.score += self.score < MAX_SCORE
+                elif self.score > -MAX_SCORE:
+                    self.score = max(self.score - SETBACK, -MAX_SCORE)
                 continue
             direction = 1 if value > self.highest else -1
             self.score = min(self.score + 1, MAX_SCORE) if direction != -self.direction else min(self.score, 0)
             self.lowest, self.highest, self.direction = min(self.lowest, value), max(self.highest, value), direction
 
     def is_clock(self, rows: int) -> bool:
-        return self.score >= min(max((rows - self.since) // ROWS_PER_POINT, FEWEST_POINTS), MOST_POINTS)
+        return self.score >= FEWEST_POINTS and self.score >= min((rows - self.since) // ROWS_PER_POINT, MOST_POINTS)

@@ -102,14 +102,13 @@ def match_rows(conditions: Conditions, negated: bool, ring: Floats, start: int, 
 @kernel
 def count_matches(conditions: Conditions, edges: Ints, ring: Floats, positive: Bools, start: int) -> Ints:
     """For each rule, whose conditions lie between two edges: the positives that it matches, and all that it matches."""
-    counts, columns = np.zeros((len(edges) - 1, 2), dtype=np.int64), np.empty((ring.shape[1], WORD))
+    counts = np.zeros((len(edges) - 1, 2), dtype=np.int64)
     row, stop = start, start + len(positive)
     while row < stop:
         slot, rows = next_word(ring, row, stop)
-        transpose(ring, slot, rows, columns)
-        positives, everything = 0, 0
+        positives, everything, columns = 0, first_bits(rows), ring[slot:].T
         for at in range(rows):
-            positives, everything = positives | bit(positive[row - start + at], at), everything | bit(True, at)
+            positives |= bit(positive[row - start + at], at)
         for rule in range(len(counts)):
             word = word_matching(conditions, edges[rule], edges[rule + 1], columns, rows)
             counts[rule, 0] += popcount(word & positives)

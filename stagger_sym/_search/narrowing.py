@@ -80,7 +80,7 @@ def gain(residual: _Sums, variance: _Sums) -> _Sums:
 
     It is Bernstein's bound. Half the squared z-score would make too much of a few positives where none is expected.
     """
-    gained: _Sums = residual * residual / (2 * (variance + np.abs(residual) / 3 + PRIOR_VARIANCE))
+    gained: _Sums = residual * residual / (2 * (variance + np.abs(residual) * (1 / 3) + PRIOR_VARIANCE))
     return gained
 
 
@@ -102,7 +102,7 @@ def _best_tests(
 ) -> tuple[Floats, Ints]:
     gains, tests = np.zeros(len(nominal)), np.zeros((len(nominal), SET_SIZE + 1 + MAX_SET), np.int64)
     sums, chosen = np.empty((INTERLEAVED, MAX_BINS + 1, len(totals), 2)), np.empty((len(totals), 2))
-    scratch = np.empty(MAX_BINS), np.empty(MAX_SET, np.int64), np.zeros((3, len(totals), 2)), chosen
+    scratch = np.empty(MAX_BINS + 1), np.empty(MAX_SET, np.int64), np.zeros((3, len(totals), 2)), chosen
     picked, when = np.empty((len(rows), 2)), np.empty(len(rows), np.uint8)
     for at in range(len(rows)):
         row = unsigned(rows[at])
@@ -113,7 +113,7 @@ def _best_tests(
         bins = firsts[column + 1] - firsts[column]
         if bins:
             own, charge = sums[column % INTERLEAVED, : bins + 1], price * math.log(bins - 1)
-            gains[column] = _best_test(own, nominal[column], totals, has_shocks, chosen, tests[column])
+            gains[column] = _best_test(own, nominal[column], totals, has_shocks, scratch, tests[column])
             if nominal[column] and bins > RARE_BIN + FEWEST_FOR_SETS and gains[column] > charge:
                 gains[column] = _best_set(own, totals, has_shocks, charge, gains[column], scratch, tests[column])
     return gains, tests
@@ -145,9 +145,11 @@ def _cells(firsts: Ints, column: int, width: int) -> int:
 
 
 @light
-def _best_test(sums: Floats, nominal: bool, totals: Floats, has_shocks: bool, chosen: Floats, test: Ints) -> float:
-    last, best = len(sums) - 2, 0.0
-    everything, has_missing = _variance(sums, last + 1), _variance(sums, MISSING_BIN + 1) > 0
+def _best_test(sums: Floats, nominal: bool, totals: Floats, has_shocks: bool, scratch: _Scratch, test: Ints) -> float:
+    last, best, (below, _, _, chosen) = len(sums) - 2, 0.0, scratch
+    for code in range(last + 2):
+        below[code] = _variance(sums, code)
+    everything, has_missing = below[last + 1], below[MISSING_BIN + 1] > 0
     for code in range(last + 1):
         for side in range(2):
             if code == MISSING_BIN or nominal:
@@ -155,7 +157,7 @@ def _best_test(sums: Floats, nominal: bool, totals: Floats, has_shocks: bool, ch
             else:
                 low, high = (code + 1, last) if side else (1, code)
                 negations = 0 if code == last else 1 + has_missing  # with none missing, a negation is the other side
-            if not negations or not 0 < _variance(sums, high + 1) - _variance(sums, low) < everything * (1 - 1e-9):
+            if not negations or not 0 < below[high + 1] - below[low] < everything * (1 - 1e-9):
                 continue
             for negated in range(negations):
                 _choose(sums, low, high, negated, chosen)
@@ -240,10 +242,12 @@ def _variance(sums: Floats, code: int) -> float:
 
 @inlined
 def _choose(sums: Floats, low: int, high: int, negated: int, chosen: Floats) -> None:
-    for stretch in range(len(chosen)):
-        for part in range(2):
-            within = sums[high + 1, stretch, part] - sums[low, stretch, part]
-            chosen[stretch, part] = sums[len(sums) - 1, stretch, part] - within if negated else within
+    width = unsigned(chosen.size)
+    flat, into = sums.reshape(-1), chosen.reshape(-1)
+    first, stop, whole = unsigned(low) * width, unsigned(high + 1) * width, unsigned(len(sums) - 1) * width
+    for at in range(width):
+        within = flat[stop + unsigned(at)] - flat[first + unsigned(at)]
+        into[at] = flat[whole + unsigned(at)] - within if negated else within
 
 
 @inlined
@@ -254,11 +258,11 @@ def _best_split(chosen: Floats, totals: Floats) -> tuple[float, int]:
         # Each stretch's residuals sum to zero, so a large slice has less room to differ from the rest.
         chosen[stretch, VARIANCE] *= max(1 - chosen[stretch, VARIANCE] / totals[stretch], 0.0)
         residual, variance = residual + chosen[stretch, RESIDUAL], variance + chosen[stretch, VARIANCE]
-    best, split, mean, before, variance_before = 0.0, 0, residual / (variance + 1e-9), 0.0, 0.0
+    best, split, before, variance_before, per_variance = 0.0, 0, 0.0, 0.0, 1 / (variance + 1e-9)
     for stretch in range(len(chosen) - 1):
-        before += chosen[stretch, RESIDUAL] - mean * chosen[stretch, VARIANCE]
+        before += chosen[stretch, RESIDUAL] - residual * per_variance * chosen[stretch, VARIANCE]
         variance_before += chosen[stretch, VARIANCE]
-        score = _gain(before, variance_before * (variance - variance_before) / (variance + 1e-9))
+        score = _gain(before, variance_before * (variance - variance_before) * per_variance)
         if score > best:
             best, split = score, stretch
     return best, split

@@ -50,12 +50,10 @@ class Searcher:
         positive, nodes = recent.positive(start), [*self._parts, *self._stock]
         majority = bool(2 * np.count_nonzero(positive) > len(positive))
         rivals = [leader] if concept is None or leader != concept.expr else []
-        given = [*(node.expr for node in nodes), *rivals], familiar
-        conditions = (sets.folded(recent.translator.flatten(exprs)) for exprs in given)
-        table, terms, goals = lay_out(
-            recent.window.values, start, positive, self._kinds, *conditions, self._max_literals
-        )
-        sets.fill_in(table, recent.window.values, start, positive)
+        given, ring = [*(node.expr for node in nodes), *rivals], recent.window.values
+        offered, cheap = (sets.folded(recent.translator.flatten(exprs)) for exprs in (given, familiar))
+        table, terms, goals = lay_out(ring, start, positive, self._kinds, offered, cheap, self._max_literals)
+        sets.fill_in(table, ring, start, positive)
         known, stock = dict(zip(self._parts, terms, strict=False)), terms[len(self._parts) : len(nodes)]
         backtracker = Backtracker(self._lineage, concept, known, table, goals, start)
 

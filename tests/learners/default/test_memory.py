@@ -1,5 +1,7 @@
 """The long memory: thinning keeps the totals true and the size bounded."""
 
+import copy
+
 import numpy as np
 import pytest
 
@@ -20,7 +22,7 @@ def remember(labels, size=SIZE):
         memory.catch_up(window, RecentTimes(BLOCK))
         if memory.is_due(window):
             memory.thin()
-        after_each.append(memory.rows())
+        after_each.append(copy.deepcopy(memory.rows()))
     return after_each
 
 
