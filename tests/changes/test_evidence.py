@@ -128,3 +128,17 @@ def test_a_slope_reaches_the_steps_that_it_stands_for_and_has_rows_before_it():
     start, stop = evidence.ramp(series_of(0.5 * ROW / ROWS), [2000, 6000], 0)
     assert 0 < start <= 2400
     assert stop >= 5600
+
+
+@pytest.mark.parametrize("group", [[], [0], [2, 2, 5], [0, 0, 1, 3, 3, 3]])
+@pytest.mark.parametrize("count", [0, 8])
+def test_sums_by_group_allow_for_empty_groups(group, count):
+    group, values = np.array(group, int), np.arange(1.0, len(group) + 1)
+    assert evidence.sums_by(group, values, count).tolist() == np.bincount(group, values, count).tolist()
+
+
+@pytest.mark.parametrize("onsets", [[], [0], [4], [3, 3, 9], [2, 50]])
+def test_a_period_starts_at_its_onset(onsets):
+    numbers = np.array([2, 3, 5, 9, 10])
+    expected = [sum(onset <= number for onset in onsets) for number in numbers]
+    assert evidence.periods_of(numbers, onsets).tolist() == expected

@@ -12,7 +12,7 @@ import pyarrow as pa
 import pytest
 
 from stagger_sym import PaperStagger, Stagger, StaggerError, StaggerWarning
-from stagger_sym._data import attributes
+from stagger_sym._data import attributes, frames
 from stagger_sym._data.window import WINDOW_ROWS
 
 TEXT, NUMBERS, WHOLE, FLAGS = ["b", None, "a", "b"], [1.5, None, -2.0, 0.0], [7, None, 8, 7], [True, None, False, True]
@@ -260,3 +260,25 @@ def test_dicts_and_frames_agree_past_the_limit_on_values(learner, limit, monkeyp
         batches = [slice(start, start + size) for start in range(0, rows, size)]
         assert [p for batch in batches for p in model.test_then_train(table[batch], labels[batch])] == expected
         assert outcome(model) == outcome(by_row)
+
+
+@pytest.mark.parametrize("late", [[], [None], ["new"], ["new", None]])
+@pytest.mark.parametrize("first", [[None], ["^a$", "*", "", None], ["a", "b", "c", "d", "e"]])
+def test_a_long_column_of_text_is_numbered_whatever_its_first_cells_show(first, late):
+    cells = first * (frames.LONG_COLUMN + 1) + late
+    column = frames.to_categories(
+        "a", pl.concat([pl.Series("^a$", part, pl.String) for part in (cells[:7], cells[7:])])
+    )
+    assert [[*column.distinct, None][position] for position in column.positions.tolist()] == cells
+
+
+def test_rows_that_are_encoded_ahead_get_the_attributes_and_values_that_come_later():
+    rows = [
+        {"a": "xy"[row % 2] if row < 300 else "z", "b": None if row < 70 else row % 5, "c": None if row < 400 else "w"}
+        for row in range(500)
+    ]
+    model = Stagger()
+    for part in rows[:100], rows[100:]:
+        frame = pl.DataFrame(part, {"a": pl.String, "b": pl.Int64, "c": pl.String})
+        model.test_then_train(frame, np.arange(len(part)) % 3 == 0)
+    assert decoded(model) == rows

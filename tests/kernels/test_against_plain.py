@@ -6,8 +6,10 @@ import pytest
 
 from stagger_sym import Stagger
 from stagger_sym._changes import accounts
+from stagger_sym._changes.rows import _chance
 from stagger_sym._learners.stream import encode_row
 from stagger_sym._search import climb, conditions, table
+from stagger_sym._search.sorting import sort
 from stagger_sym._search.terms import blank_terms
 from tests.kernels import plain
 
@@ -130,3 +132,22 @@ def test_the_loop_predicts_and_learns_as_the_plain_one_does():
             np.testing.assert_allclose(learned, trust)
     assert compared > 250
     assert most_rules > 1
+
+
+@pytest.mark.parametrize(
+    "values",
+    [[], [3], [2, 2, 2], [1e308, -1e308, 0, 5e-324], [5e-324, 0], [*range(2000, 0, -1), 1e300], [1, 0, 2] * 500],
+    ids=lambda values: str(len(values)),
+)
+def test_the_sort_takes_ties_outliers_and_the_ends_of_the_floats(values):
+    values = np.array(values, float)
+    ordered, places = sort(values, np.arange(len(values), dtype=float))
+    assert ordered.tolist() == sorted(values) == values[places.astype(int)].tolist()
+    assert sorted(places) == list(range(len(values)))
+
+
+def test_the_series_for_a_chance_is_good_to_six_digits():
+    for log_odds in np.linspace(-30, 30, 121):
+        assert _chance(log_odds) == pytest.approx(1 / (1 + math.exp(-log_odds)), rel=1.1e-6)
+    assert 0 < _chance(-math.inf) < 1e-13
+    assert 1 - 1e-13 < _chance(math.inf) < 1

@@ -2,6 +2,7 @@ import copy
 import itertools
 import pickle
 import random
+from unittest import mock
 
 import pytest
 from hypothesis import given
@@ -10,7 +11,7 @@ from sympy import And, Not, Or, false, true
 
 from stagger_sym._logic.atoms import Atom, just_below
 from stagger_sym._logic.canonical import canonical, equivalent, implies, shortened
-from stagger_sym._logic.cubes import TooComplexError
+from stagger_sym._logic.cubes import CubeAlgebra, TooComplexError
 from stagger_sym._logic.forms import matches, to_expr, to_form
 from stagger_sym._logic.wording import in_words
 
@@ -177,3 +178,10 @@ def test_atoms_tell_types_apart_and_survive_copying():
 )
 def test_wording(expr, words):
     assert in_words(canonical(expr)) == words
+
+
+@given(expressions)
+def test_a_negation_is_passed_over_only_if_it_would_be_longer(expr):
+    with mock.patch.object(CubeAlgebra, "needs_more_than", return_value=False):
+        both_tried = canonical.__wrapped__(expr)
+    assert canonical(expr) == both_tried
