@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from stagger_sym._compiler import inlined, kernel, step
+from stagger_sym._compiler import inlined, kernel, step, unsigned
 from stagger_sym._data.arrays import Bools, Floats, Ints
 from stagger_sym._search.score import evidence
 
@@ -38,23 +38,23 @@ class Errors(NamedTuple):
 
 @step
 def _running(matched: Bools, positive: Bools) -> Ints:
-    """The fields of `Errors` before each row, and after the last."""
-    totals = np.zeros((len(matched) + 1, 4), dtype=np.int64)
+    """The first three fields of `Errors` before each row, and after the last."""
+    totals, commissions, matches, omissions = np.empty((len(matched) + 1, 3), np.int64), 0, 0, 0
+    totals[0, 0], totals[0, 1], totals[0, 2] = 0, 0, 0
     for row in range(len(matched)):
-        totals[row + 1, 0] = totals[row, 0] + (matched[row] & ~positive[row])
-        totals[row + 1, 1] = totals[row, 1] + matched[row]
-        totals[row + 1, 2] = totals[row, 2] + (~matched[row] & positive[row])
-        totals[row + 1, 3] = row + 1 - totals[row + 1, 1]
+        commissions, matches = commissions + int(matched[row] > positive[row]), matches + int(matched[row])
+        omissions += int(matched[row] < positive[row])
+        totals[unsigned(row + 1), 0], totals[unsigned(row + 1), 1] = commissions, matches
+        totals[unsigned(row + 1), 2] = omissions
     return totals
 
 
 @inlined
 def _between(totals: Ints, start: int, stop: int) -> Errors:
+    first, last = unsigned(start), unsigned(stop)
+    matched = totals[last, 1] - totals[first, 1]
     return Errors(
-        totals[stop, 0] - totals[start, 0],
-        totals[stop, 1] - totals[start, 1],
-        totals[stop, 2] - totals[start, 2],
-        totals[stop, 3] - totals[start, 3],
+        totals[last, 0] - totals[first, 0], matched, totals[last, 2] - totals[first, 2], stop - start - matched
     )
 
 
@@ -104,22 +104,23 @@ def _systematic_noise(before: Errors, after: Errors) -> float:
 
 @step
 def _date(by_onset: Floats) -> Dated:
-    best = 0
+    """`by_onset` is used up."""
+    best, total = -math.inf, 0.0
     for onset in range(len(by_onset)):
-        best = onset if by_onset[onset] > by_onset[best] else best
-    if by_onset[best] == -math.inf:
+        if by_onset[onset] > best:
+            best = by_onset[onset]
+    if best == -math.inf:
         return Dated(-math.inf, 0, 0, 0)
-    chances, total = np.zeros(len(by_onset)), 0.0
     for onset in range(len(by_onset)):
-        if by_onset[onset] > by_onset[best] - 12:
-            chances[onset] = math.exp(by_onset[onset] - by_onset[best])
-            total += chances[onset]
+        by_onset[onset] = math.exp(by_onset[onset] - best) if by_onset[onset] > best - 12 else 0.0
+        total += by_onset[onset]
     earliest, median, latest, below = 0, 0, 0, 0.0
     for onset in range(len(by_onset)):
-        below += chances[onset] / total
+        if by_onset[onset]:
+            below += by_onset[onset] / total
         earliest, median = earliest + (below < ONSET_TAIL), median + (below < 0.5)
         latest += below < 1 - ONSET_TAIL
-    return Dated(by_onset[best] + math.log(total), median, earliest, latest)
+    return Dated(best + math.log(total), median, earliest, latest)
 
 
 @kernel

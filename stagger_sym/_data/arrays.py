@@ -19,6 +19,11 @@ UNKNOWN = -1.0
 MAX_VALUES = 1024
 
 
+def by_column(rows: Floats) -> Floats:
+    """For the kernels that read an attribute at a time. With one layout, each is compiled once."""
+    return np.ascontiguousarray(rows.T)
+
+
 def dot(first: np.ndarray, second: np.ndarray) -> float:
     """For long vectors, `@` would wake the threads of BLAS, which then spin. Their number would also move the sum."""
     return np.einsum("i,i", first, second, dtype=float)  # type: ignore[no-any-return]

@@ -54,10 +54,10 @@ def _readings(window: Window, since: int) -> list[list[float]]:
     """By column, from this row on. Each is the median of three rows, so that a stray value counts for nothing."""
     stride, first = min(max(window.rows // ROWS_TO_JUDGE, 1), LONGEST_STRIDE), max(since, window.start + 2)
     rows = np.arange(first + -first % stride, window.rows, stride)
-    last, before, earlier = window.values[(rows - np.arange(3)[:, np.newaxis]) % window.size]
+    last, before, earlier = (window.ring.take((rows - back) % window.size, axis=1) for back in range(3))
     # NaN counts as the highest: `fmin` passes over it, and `maximum` does not.
     medians = np.maximum(np.fmin(last, before), np.fmin(np.maximum(last, before), earlier))
-    readings: list[list[float]] = medians.T.tolist()
+    readings: list[list[float]] = medians.tolist()
     return readings
 
 

@@ -3,22 +3,23 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 import numpy as np
 
-from stagger_sym._data.arrays import Bools, Floats, Ints
+from stagger_sym._data.arrays import Bools, Floats
 
 WINDOW_ROWS = 2048
 # Enough rows to place cut points, and to tell whether a rule of a few conditions still earns them.
 REFILL_ROWS = 256
-COLUMNS_AT_ONCE = 32
 
 
 @dataclass
 class Window:
-    """A ring: row n is kept at n % size, with its label and the probability it got before it was learned."""
+    """A ring: row n is kept at n % size, with its label and the probability it got before it was learned.
+
+    The values lie column by column, as rules read them.
+    """
 
     rows: int = 0  # learned over the model's whole life
     values: np.ndarray = field(default_factory=lambda: np.zeros((0, 0)))
@@ -52,12 +53,17 @@ class Window:
         """The model was opened without its rows, and has too few new ones to judge by."""
         return self.start > 0 and self.rows - self.start < REFILL_ROWS
 
+    @property
+    def ring(self) -> Floats:
+        """The values as kernels take them: attribute by slot."""
+        return self.values.T
+
     def reserve(self, rows: int, attributes: int) -> None:
         """Make room for a life of this many rows. A young model stays small."""
         held, width = self.values.shape
         room = held if held >= rows else min(max(rows, 2 * held), self.size)
         if room > held or attributes > width:
-            rings = np.full((room, attributes), math.nan), np.zeros(room, bool), np.zeros(room)
+            rings = np.full((room, attributes), math.nan, order="F"), np.zeros(room, bool), np.zeros(room)
             rings[0][:held, :width], rings[1][:held], rings[2][:held] = self.values, self.positive, self.probabilities
             self.values, self.positive, self.probabilities = rings
 
@@ -77,12 +83,6 @@ class Window:
         if last <= self.size:
             return ring[first:last]
         return np.concatenate([ring[first:], ring[: last - self.size]])
-
-    def columns(self, columns: Ints) -> Iterator[Floats]:
-        """As `column` for each. Several are copied at once, since in a wide table each row is far from the next."""
-        rows = self.values if self.rows - self.start == self.size else self.slice_of(self.values, 0)
-        for first in range(0, len(columns), COLUMNS_AT_ONCE):
-            yield from rows.take(columns[first : first + COLUMNS_AT_ONCE], axis=1).T
 
     def column(self, column: int) -> Floats:
         """One attribute's values, in no particular order."""

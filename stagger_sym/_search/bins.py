@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from stagger_sym._compiler import inlined, kernel, unsigned
-from stagger_sym._data.arrays import MAX_VALUES, Bools, Floats, Ints
+from stagger_sym._data.arrays import MAX_VALUES, Bools, Floats, Ints, by_column
 from stagger_sym._data.cuts import cuts_of_ordered, ordered_finite
 from stagger_sym._search.conditions import ABOVE, AT_MOST, CONDITION, EQUALS, LISTED, MISSING, WORD, Conditions
 from stagger_sym._search.table import NOMINAL, NUMERIC
@@ -80,7 +80,7 @@ class Bins:
         return self.edges[self.firsts[column] : self.firsts[column + 1]] if column < len(self.nominal) else np.zeros(0)
 
     def encode(self, values: Floats) -> Codes:
-        return _encode(values, self.firsts, self.nominal, self.edges)
+        return _encode(by_column(values), self.firsts, self.nominal, self.edges)
 
     def ending_at(self, column: int, code: int) -> Test | None:
         """The test for this value, or for the intervals up to this one, if that can be put in words."""
@@ -170,17 +170,15 @@ def _count_codes(codes: Floats) -> Ints:
 
 
 @kernel
-def _encode(values: Floats, firsts: Ints, nominal: Bools, edges: Floats) -> Codes:
-    codes, cells, found = np.zeros((len(nominal), len(values)), np.uint8), np.empty(WORD), np.empty(WORD, np.int64)
-    for first in range(0, len(values), WORD):
-        count = min(WORD, len(values) - first)
-        for column in range(len(nominal)):
-            if firsts[column + 1] > firsts[column]:
-                for row in range(count):
-                    cells[row] = values[unsigned(first + row), column]
-                _find_bins(cells[:count], edges[firsts[column] : firsts[column + 1]], nominal[column], found)
-                for row in range(count):
-                    codes[column, unsigned(first + row)] = found[row]
+def _encode(columns: Floats, firsts: Ints, nominal: Bools, edges: Floats) -> Codes:
+    codes, found = np.zeros((len(nominal), columns.shape[1]), np.uint8), np.empty(WORD, np.int64)
+    for column in range(len(nominal)):
+        own = edges[firsts[column] : firsts[column + 1]]
+        for first in range(0, columns.shape[1] if len(own) else 0, WORD):
+            cells = columns[column, first : first + WORD]
+            _find_bins(cells, own, nominal[column], found)
+            for row in range(len(cells)):
+                codes[column, unsigned(first + row)] = found[row]
     return codes
 
 

@@ -3,13 +3,14 @@
 A set of values takes an entry for each. All but the last are LISTED; that one is EQUALS, and has the set's flags.
 
 Rows are matched a word at a time: one integer holds a bit for each of up to 64 rows, the first row's lowest.
+Values are given attribute by row.
 """
 
 from __future__ import annotations
 
 import numpy as np
 
-from stagger_sym._compiler import Struct, inlined, kernel, popcount, record_type, unsigned
+from stagger_sym._compiler import Struct, inlined, kernel, popcount, record_type
 from stagger_sym._data.arrays import Bools, Floats, Ints
 
 EQUALS, AT_MOST, ABOVE, MISSING, LISTED = range(5)
@@ -56,16 +57,15 @@ def word_holding(condition: Struct, values: Floats) -> int:
 
 
 @inlined
-def word_matching(conditions: Conditions, start: int, stop: int, columns: Floats, rows: int) -> int:
-    """The first rows of `columns` that any term in this range of the conditions holds for."""
+def word_matching(conditions: Conditions, start: int, stop: int, columns: Floats, first: int, rows: int) -> int:
+    """Which of some rows, from `first` on, any term in this range of the conditions holds for."""
     matched, term, listed = 0, -1, 0
     for at in range(start, stop):
         condition = conditions[at]
+        word = word_holding(condition, columns[condition.column, first : first + rows])
         if condition.relation == LISTED:
-            for row in range(rows):
-                listed |= bit(columns[condition.column, row] == condition.value, row)
+            listed |= word
             continue
-        word = word_holding(condition, columns[condition.column, :rows])
         term, listed = term & (word & ~listed if condition.negated else word | listed), 0
         if condition.ends_term:
             matched, term = matched | term, -1
@@ -73,17 +73,10 @@ def word_matching(conditions: Conditions, start: int, stop: int, columns: Floats
 
 
 @inlined
-def transpose(rows: Floats, first: int, count: int, columns: Floats) -> None:
-    for column in range(rows.shape[1]):
-        for row in range(count):
-            columns[column, row] = rows[unsigned(first + row), column]
-
-
-@inlined
 def next_word(ring: Floats, row: int, stop: int) -> tuple[int, int]:
     """Where the window keeps this row, and how many from it on lie side by side there, up to a word."""
-    slot = row % len(ring)
-    return slot, min(WORD, stop - row, len(ring) - slot)
+    slot = row % ring.shape[1]
+    return slot, min(WORD, stop - row, ring.shape[1] - slot)
 
 
 @kernel
@@ -92,7 +85,7 @@ def match_rows(conditions: Conditions, negated: bool, ring: Floats, start: int, 
     matched, row = np.empty(stop - start, dtype=np.bool_), start
     while row < stop:
         slot, rows = next_word(ring, row, stop)
-        word, flags = word_matching(conditions, 0, len(conditions), ring[slot:].T, rows), matched[row - start :]
+        word, flags = word_matching(conditions, 0, len(conditions), ring, slot, rows), matched[row - start :]
         for at in range(rows):
             flags[at] = (word >> at) & 1 != negated
         row += rows
@@ -106,11 +99,11 @@ def count_matches(conditions: Conditions, edges: Ints, ring: Floats, positive: B
     row, stop = start, start + len(positive)
     while row < stop:
         slot, rows = next_word(ring, row, stop)
-        positives, everything, columns = 0, first_bits(rows), ring[slot:].T
+        positives, everything = 0, first_bits(rows)
         for at in range(rows):
             positives |= bit(positive[row - start + at], at)
         for rule in range(len(counts)):
-            word = word_matching(conditions, edges[rule], edges[rule + 1], columns, rows)
+            word = word_matching(conditions, edges[rule], edges[rule + 1], ring, slot, rows)
             counts[rule, 0] += popcount(word & positives)
             counts[rule, 1] += popcount(word & everything)
         row += rows
@@ -118,13 +111,12 @@ def count_matches(conditions: Conditions, edges: Ints, ring: Floats, positive: B
 
 
 @kernel
-def match_bits(conditions: Conditions, edges: Ints, rows: Floats) -> Ints:
+def match_bits(conditions: Conditions, edges: Ints, columns: Floats) -> Ints:
     """For each rule, whose conditions lie between two edges: a word of bits for each word of rows."""
-    bits, columns = np.zeros((len(edges) - 1, -(-len(rows) // WORD)), np.int64), np.empty((rows.shape[1], WORD))
+    bits = np.zeros((len(edges) - 1, -(-columns.shape[1] // WORD)), np.int64)
     for word in range(bits.shape[1]):
-        count = min(WORD, len(rows) - word * WORD)
-        transpose(rows, word * WORD, count, columns)
-        everything = first_bits(count)
+        count = min(WORD, columns.shape[1] - word * WORD)
         for rule in range(len(bits)):
-            bits[rule, word] = word_matching(conditions, edges[rule], edges[rule + 1], columns, count) & everything
+            matched = word_matching(conditions, edges[rule], edges[rule + 1], columns, word * WORD, count)
+            bits[rule, word] = matched & first_bits(count)
     return bits

@@ -14,17 +14,7 @@ import numpy as np
 from stagger_sym._compiler import Struct, inlined, light, record_type, step, unsigned
 from stagger_sym._data.arrays import MAX_VALUES, Bools, Floats, Ints
 from stagger_sym._data.cuts import roundest
-from stagger_sym._search.conditions import (
-    ABOVE,
-    AT_MOST,
-    CONDITION,
-    EQUALS,
-    MISSING,
-    WORD,
-    Conditions,
-    next_word,
-    word_holding,
-)
+from stagger_sym._search.conditions import ABOVE, AT_MOST, CONDITION, EQUALS, MISSING, WORD, Conditions, word_holding
 from stagger_sym._search.sorting import finite_range, sort
 
 SET_ASIDE, NOMINAL, NUMERIC = range(3)
@@ -78,7 +68,7 @@ def build_table(ring: Floats, start: int, positive: Bools, kinds: Ints, spare: i
     """`spare` is the room to leave for literals that are added later."""
     rows, attributes = len(positive), len(kinds)
     places, values = _positives_first(positive), np.empty((attributes, rows))
-    _transpose(ring, start, places, values)
+    _gather(ring, start, places, values)
     sampled = places[:: rows // CUT_SAMPLE + 1]
     points = [_points(values[column], sampled, kinds[column]) for column in range(attributes)]
     room, in_play, choices = spare, 0, np.empty(attributes)
@@ -112,15 +102,14 @@ def _positives_first(positive: Bools) -> Ints:
 
 
 @light
-def _transpose(ring: Floats, start: int, places: Ints, values: Floats) -> None:
-    """A word of rows at a time, so that they stay in the processor's cache."""
-    first = 0
-    while first < len(places):
-        slot, count = next_word(ring, start + first, start + len(places))
-        for column in range(len(values)):
-            for row in range(count):
-                values[column, unsigned(places[unsigned(first + row)])] = ring[unsigned(slot + row), column]
-        first += count
+def _gather(ring: Floats, start: int, places: Ints, values: Floats) -> None:
+    slot = start % max(ring.shape[1], 1)
+    before_end = min(len(places), ring.shape[1] - slot)
+    for column in range(len(values)):
+        for row in range(before_end):
+            values[column, unsigned(places[row])] = ring[column, unsigned(slot + row)]
+        for row in range(len(places) - before_end):
+            values[column, unsigned(places[unsigned(before_end + row)])] = ring[column, row]
 
 
 @step

@@ -82,9 +82,9 @@ class Factors:
     def follow_cuts(self, window: Window) -> None:
         numbers = np.flatnonzero(self.attributes["kind"] == NUMERIC)
         held = self.attributes["cuts"][numbers].tolist()
-        for column, cuts, values in zip(numbers.tolist(), held, window.columns(numbers), strict=True):
+        for column, cuts in zip(numbers.tolist(), held, strict=True):
             previous = list(filter(math.isfinite, cuts))
-            if (moved := follow_cuts(values, INTERVAL_CUTS, previous)) != previous:
+            if (moved := follow_cuts(window.column(column), INTERVAL_CUTS, previous)) != previous:
                 self._recut(column, cuts, moved + [math.inf] * (INTERVAL_CUTS - len(moved)))
 
     def forget_released_values(self, schema: Schema) -> None:

@@ -6,10 +6,10 @@ import math
 
 import numpy as np
 
-from stagger_sym._compiler import Struct, inlined, kernel, light, record_type
+from stagger_sym._compiler import Struct, inlined, kernel, light, record_type, unsigned
 from stagger_sym._data.arrays import UNLABELLED, Bools, Floats, Ints, LabelCodes
 from stagger_sym._data.window import WINDOW_ROWS
-from stagger_sym._search.conditions import WORD, Conditions, transpose, word_matching
+from stagger_sym._search.conditions import WORD, Conditions, word_matching
 from stagger_sym._weights import alarm, mixture
 from stagger_sym._weights.experts import (
     BIAS,
@@ -96,7 +96,7 @@ def run(
         learn_experts(weights, slots, amounts, count, chances, caution, label)
         follow_scales(attributes, rows, row)
         for column in range(rows.shape[1]):
-            ring_values[slot, column] = rows[row, column]
+            ring_values[column, unsigned(slot)] = rows[row, column]
         ring_positive[slot], ring_probabilities[slot] = label, probabilities[row]
         state.rows += 1
         state.last_label = 2.0 * label - 1
@@ -125,10 +125,12 @@ def _match_ahead(
 ) -> None:
     """Each matcher's verdicts on a word of rows. They stand until the next decision, which ends the run."""
     count = min(WORD, len(rows) - row)
-    transpose(rows, row, count, columns)
+    for column in range(rows.shape[1]):
+        for ahead in range(count):
+            columns[column, ahead] = rows[unsigned(row + ahead), column]
     for at in range(len(matchers)):
         matcher = matchers[at]
-        words[at] = word_matching(conditions, matcher.start, matcher.stop, columns, count) ^ -matcher.negated
+        words[at] = word_matching(conditions, matcher.start, matcher.stop, columns, 0, count) ^ -matcher.negated
 
 
 @inlined

@@ -96,7 +96,7 @@ class Predictor:
         if len(factors.attributes) < rows.shape[1]:
             factors.make_room(schema)
         state = self.states, factors.attributes, factors.weights, self.matchers, self.conditions
-        ring = window.values, window.positive, window.probabilities
+        ring = window.ring, window.positive, window.probabilities
         done, reason, window.rows = loop.run(rows, settled, labels, out, start, *state, *ring)
         if reason == loop.NEEDS_ROOM:
             factors.make_room(schema)
@@ -172,7 +172,15 @@ class Predictor:
         self.set_alarm(math.inf, never, never, hazard, reset=True)
         states["rows"] = since
         scratch = replace(window, probabilities=window.probabilities.copy())  # the predictions that were made stay
-        self.run(record.schema, scratch, rows, settled, positive.astype(np.int8), np.empty(len(rows)), 0)
+        self.run(
+            record.schema,
+            scratch,
+            np.ascontiguousarray(rows),
+            settled,
+            positive.astype(np.int8),
+            np.empty(len(rows)),
+            0,
+        )
         # Rows that are learned twice say nothing of who predicts better, so the record's trust stands in for them.
         marks, lead_per_row = np.arange(1 - MARKS, 1), min(record.weights.concept_share - 0.5, 0) / 10
         states["totals"], states["marks"] = 0.0, 0.0

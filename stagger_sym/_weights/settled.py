@@ -11,7 +11,7 @@ import numpy as np
 from sympy import true
 from sympy.logic.boolalg import Boolean
 
-from stagger_sym._data.arrays import Bools, Floats, Ints
+from stagger_sym._data.arrays import Bools, Floats, Ints, by_column
 from stagger_sym._data.schema import Schema
 from stagger_sym._logic.atoms import Atom
 from stagger_sym._logic.forms import Term, to_form
@@ -134,12 +134,15 @@ class Settled:
         if not self.is_fitted:
             return np.zeros(len(values))
         conditions, edges, weights = self._flattened(translator)
-        return self._sum(self.bins.encode(values), match_bits(conditions, edges, values), weights) + self.level
+        return (
+            self._sum(self.bins.encode(values), match_bits(conditions, edges, by_column(values)), weights) + self.level
+        )
 
     def timeless(self, values: Floats, translator: Translator) -> tuple[Codes, Floats]:
         """The rows' bins, and their log odds without what the changes have led to."""
         (conditions, edges, _), codes = self._flattened(translator), self.bins.encode(values)
-        return codes, self._sum(codes, match_bits(conditions, edges[: len(self.weights) + 1], values), self.weights)
+        bits = match_bits(conditions, edges[: len(self.weights) + 1], by_column(values))
+        return codes, self._sum(codes, bits, self.weights)
 
     def _flattened(self, translator: Translator) -> tuple[Conditions, Ints, Floats]:
         if self._flat is None:
@@ -180,7 +183,7 @@ class Settled:
     ) -> None:
         """Go on from the present factors. `offsets` are added to the rows' log odds while fitting."""
         self._rebin(Bins.fitted(values, kinds, self.bins, positive))
-        bins, bits = self.bins, match_bits(*translator.flatten_apart(self.conjunctions), values)
+        bins, bits = self.bins, match_bits(*translator.flatten_apart(self.conjunctions), by_column(values))
         codes = bins.encode(values)
         booster = Booster(bins, codes, positive, self._sum(codes, bits, self.weights) + offsets)
         for _ in range(SWEEPS):

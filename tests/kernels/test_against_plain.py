@@ -7,6 +7,7 @@ import pytest
 from stagger_sym import Stagger
 from stagger_sym._changes import accounts
 from stagger_sym._changes.rows import _chance
+from stagger_sym._data.arrays import by_column
 from stagger_sym._learners.stream import encode_row
 from stagger_sym._search import climb, conditions, table
 from stagger_sym._search.sorting import sort
@@ -38,18 +39,18 @@ def test_rows_are_matched_and_counted_as_one_by_one(start, stop):
     ring[5, 3], ring[6, 3] = math.inf, -math.inf
     rows, rules = ring[np.arange(start, stop) % 200], [random_rule(random, size % 4) for size in range(24)]
     edges = np.cumsum([0, *map(len, rules)])
-    counts = conditions.count_matches(np.concatenate(rules), edges, ring, positive, start)
+    counts = conditions.count_matches(np.concatenate(rules), edges, by_column(ring), positive, start)
     for rule, (hits, matched) in zip(rules, counts, strict=True):
         expected = plain.matches(rule, rows)
         assert (hits, matched) == (sum(expected & positive), sum(expected))
-        assert conditions.match_rows(rule, True, ring, start, stop).tolist() == (~expected).tolist()
+        assert conditions.match_rows(rule, True, by_column(ring), start, stop).tolist() == (~expected).tolist()
 
 
 @pytest.mark.parametrize("rows", [40, 130])
 def test_each_literal_has_the_evidence_of_its_table(rows):
     random = np.random.default_rng(rows)
     ring, positive = random_rows(random, rows), random.random(rows) < 0.4
-    literals, strengths = climb.strongest_literals(ring, 0, positive, KINDS)
+    literals, strengths = climb.strongest_literals(by_column(ring), 0, positive, KINDS)
     literals["ends_term"] = True
     assert len(literals) > 40
     expected = [plain.informing(plain.matches(literals[[at]], ring), positive) for at in range(len(literals))]
@@ -64,7 +65,7 @@ def test_a_search_scores_what_it_finds_and_beats_the_true_rule(seed, bold):
     truth = [(0, conditions.EQUALS, 1, False, False), (3, conditions.ABOVE, 0, False, True)]
     truth = np.array([*truth, (1, conditions.EQUALS, 2, False, True)], conditions.CONDITION)
     target = plain.matches(truth, ring) ^ (random.random(500) < 0.05)
-    table, true_terms, (goal, _) = climb.lay_out(ring, 0, target, KINDS, truth, NOTHING, 40)
+    table, true_terms, (goal, _) = climb.lay_out(by_column(ring), 0, target, KINDS, truth, NOTHING, 40)
     terms, fixed = blank_terms(climb.MAX_TERMS), np.zeros(climb.MAX_TERMS, np.int64)
     climb.climb(table, goal, terms, fixed, climb.Stock(terms[:0], terms[:0]), bold)
     found, told = (climb.read_out(table, goal, one, fixed) for one in (terms, true_terms))
@@ -78,7 +79,7 @@ def test_the_forward_search_only_narrows_an_established_term():
     ring = random_rows(np.random.default_rng(0), 500)
     wrong = [(0, conditions.EQUALS, 1, False, False), (3, conditions.ABOVE, 0, False, True)]
     wrong = np.array(wrong, conditions.CONDITION)
-    table, (term,), (goal, _) = climb.lay_out(ring, 0, ring[:, 3] > 0.5, KINDS, wrong, NOTHING, 40)
+    table, (term,), (goal, _) = climb.lay_out(by_column(ring), 0, ring[:, 3] > 0.5, KINDS, wrong, NOTHING, 40)
     for established in 0, 2:
         terms, fixed = blank_terms(climb.MAX_TERMS), np.zeros(climb.MAX_TERMS, np.int64)
         terms[0], fixed[0] = term, established

@@ -109,7 +109,7 @@ def test_a_set_on_bins_holds_where_its_conditions_on_values_do(values, bins, neg
     tests = BinTest.among(0, [5, 2, 3], negated), bins.ending_at(2, 3)
     expected = (np.isin(values[:, 0], [0, 1, 3]) != negated) & (values[:, 2] <= 2)
     assert holding(bins.encode(values), tests).tolist() == expected.tolist()
-    assert match_rows(bins.conditions(tests), False, values, 0, ROWS).tolist() == expected.tolist()
+    assert match_rows(bins.conditions(tests), False, values.T.copy(), 0, ROWS).tolist() == expected.tolist()
 
 
 @pytest.mark.parametrize("stretches", [1, 6])

@@ -22,6 +22,7 @@ from stagger_sym._changes.verdict import (
     Standing,
     judge_rule,
 )
+from stagger_sym._data.arrays import by_column
 from stagger_sym._learners.default.recent import Candidate, Noise, Recent
 from stagger_sym._learners.default.rule import INFANCY, LEAST_TRUST, YOUTH, Rival, Rule
 from stagger_sym._learners.default.searcher import FEW_ROWS, Searcher
@@ -137,7 +138,8 @@ class Inquiry:
         if not self._rule.is_sharp or start >= self._recent.start:
             return False
         kept = self._kept().between(start)
-        new, old = (match_rows(one.conditions, one.negated, kept.values, 0, len(kept)) for one in (best, held))
+        columns = by_column(kept.values)
+        new, old = (match_rows(one.conditions, one.negated, columns, 0, len(kept)) for one in (best, held))
         return kept.tally(new).errors > kept.tally(old).errors
 
     def _back_off(self, *, succeeded: bool, has_rule: bool, watching: bool) -> None:

@@ -382,7 +382,7 @@ class DefaultLearner(DefaultState):
     def _refresh_simple(self) -> None:
         window, kinds = self.window, self.predictor.factors.kinds()
         positive = window.slice_of(window.positive, self._since)
-        conditions, strengths = strongest_literals(window.values, self._since, positive, kinds)
+        conditions, strengths = strongest_literals(window.ring, self._since, positive, kinds)
         ranked = conditions[np.argsort(-strengths, kind="stable")]
         best = ranked[np.sort(np.unique(ranked["column"], return_index=True)[1])[:MAX_SIMPLE]]
         self._mover().set_simple(self.translator.atom(*condition[:3]) for condition in best.tolist())

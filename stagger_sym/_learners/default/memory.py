@@ -26,7 +26,7 @@ class Memory:
     """It copies rows from the window, so `catch_up` must come before the window loses them. Until the window
     is full, it is not needed.
 
-    The rows are no field, since a model's record holds them. They lie column by column, as rules read them.
+    The rows are no field, since a model's record holds them. They lie as the window's do.
     """
 
     size: int | None = None  # in rows; None for the default
@@ -102,9 +102,8 @@ class Memory:
     def _reserve(self, more: int, attributes: int, *, has_times: bool) -> None:
         """An attribute that came later is missing from the earlier rows, and so are times."""
         store, count, width = self._store, self._count, self._store.values.shape[1]
-        # It is never quite full, or Numba would see one more layout of array, and compile for that too.
-        if (more and count + more >= len(store)) or attributes > width:
-            room = count + more + (count // 2 if more else 0) + 1
+        if count + more > len(store) or attributes > width:
+            room = count + more + (count // 2 if more else 0)
             parts = {name: part for name, part in vars(store).items() if part is not None and part.ndim == 1}
             values = np.empty((room, max(attributes, width)), order="F")
             values[:count, :width], values[:count, width:] = store.values[:count], math.nan

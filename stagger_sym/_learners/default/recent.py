@@ -57,11 +57,11 @@ class Recent:
 
     def matches(self, rule: Boolean | Candidate, start: int, stop: int | None = None) -> Bools:
         if isinstance(rule, Candidate):
-            return match_rows(rule.conditions, rule.negated, self.window.values, start, self.now)
+            return match_rows(rule.conditions, rule.negated, self.window.ring, start, self.now)
         known = self._matches.get(rule)
         if known is None or len(known) < self.now - start:
             conditions = self.translator.flatten([rule])
-            known = self._matches[rule] = match_rows(conditions, is_negated(rule), self.window.values, start, self.now)
+            known = self._matches[rule] = match_rows(conditions, is_negated(rule), self.window.ring, start, self.now)
         first = self.now - len(known)
         return known[start - first : None if stop is None else stop - first]
 
@@ -70,7 +70,7 @@ class Recent:
 
     def counts_of_all(self, rules: list[Boolean], start: int) -> list[Counts]:
         positive = self.positive(start)
-        found = count_matches(*self.translator.flatten_apart(rules), self.window.values, positive, start).tolist()
+        found = count_matches(*self.translator.flatten_apart(rules), self.window.ring, positive, start).tolist()
         rows, positives = len(positive), int(np.count_nonzero(positive))
         return [
             from_totals(*((positives - hits, rows - matched) if is_negated(rule) else (hits, matched)), positives, rows)

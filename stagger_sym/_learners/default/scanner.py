@@ -19,8 +19,7 @@ from stagger_sym._learners.default.story import Story
 from stagger_sym._learners.default.summary import Era
 from stagger_sym._results.record import KeptRows, Record
 from stagger_sym._search.bins import Bins, Codes
-from stagger_sym._search.conditions import match_rows
-from stagger_sym._search.translation import Translator, is_negated
+from stagger_sym._search.translation import Translator
 from stagger_sym._weights.settled import Settled
 
 # A scan comes when the rows in view have grown by this share, within these bounds. A change takes longer to show.
@@ -151,7 +150,7 @@ class Scanner:
 
 def errors_have_risen(kept: KeptRows, rule: Boolean, translator: Translator) -> bool:
     """In the latest third of the rows, and by any amount: a change in a small slice hardly moves their total."""
-    matched = match_rows(translator.flatten([rule]), is_negated(rule), kept.values, 0, len(kept))
+    matched = translator.schema.matches(rule, kept.values)
     errors, first = (matched != kept.labels) * kept.weights, len(kept) * 2 // 3
     return bool(errors[first:].sum() * kept.weights.sum() > errors.sum() * kept.weights[first:].sum())
 

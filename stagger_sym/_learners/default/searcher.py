@@ -50,7 +50,7 @@ class Searcher:
         positive, nodes = recent.positive(start), [*self._parts, *self._stock]
         majority = bool(2 * np.count_nonzero(positive) > len(positive))
         rivals = [leader] if concept is None or leader != concept.expr else []
-        given, ring = [*(node.expr for node in nodes), *rivals], recent.window.values
+        given, ring = [*(node.expr for node in nodes), *rivals], recent.window.ring
         offered, cheap = (sets.folded(recent.translator.flatten(exprs)) for exprs in (given, familiar))
         table, terms, goals = lay_out(ring, start, positive, self._kinds, offered, cheap, self._max_literals)
         sets.fill_in(table, ring, start, positive)
