@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable
 from functools import lru_cache
 from itertools import chain, product
+from operator import attrgetter
 from typing import Any, NamedTuple
 
 from sympy import And, Not, Or, false, true
@@ -13,6 +14,7 @@ from sympy.logic.boolalg import Boolean
 from stagger_sym._logic.atoms import Atom, Instance, Literal
 
 Term = tuple[Literal, ...]
+_ORDER = attrgetter("order")
 
 
 class Form(NamedTuple):
@@ -77,11 +79,11 @@ def _choices(literal: Literal) -> list[Term]:
 
 
 def sorted_term(literals: Iterable[Literal]) -> Term:
-    return tuple(sorted(literals, key=lambda literal: literal.order))
+    return tuple(sorted(literals, key=_ORDER))
 
 
 def term_order(term: Term) -> tuple[object, ...]:
-    return len(term), *(literal.order for literal in term)
+    return len(term), *map(_ORDER, term)
 
 
 def sorted_form(terms: Iterable[Iterable[Literal]], negated: bool = False) -> Form:

@@ -143,8 +143,10 @@ def _with_rare_label_repeated(values: Floats, positive: Bools) -> Floats:
 
 def _frequent_codes(codes: Floats) -> Floats:
     counts = _count_codes(np.ascontiguousarray(codes))
-    present = np.flatnonzero(counts)
-    return np.sort(present[np.argsort(-counts[present], kind="stable")[: MAX_BINS - RARE_BIN - 1]]).astype(float)
+    (present,) = counts.nonzero()
+    if len(present) > MAX_BINS - _FIRST_VALUE:
+        present = np.sort(np.argsort(-counts, kind="stable")[: MAX_BINS - _FIRST_VALUE])
+    return present.astype(float)
 
 
 def _cuts(values: Floats, previous: list[float]) -> list[float]:

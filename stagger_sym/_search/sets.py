@@ -18,7 +18,7 @@ class Sets:
 
     def folded(self, conditions: Conditions) -> Conditions:
         is_listed = conditions["relation"] == LISTED
-        if not is_listed.any():
+        if not np.count_nonzero(is_listed):
             return conditions
         lasts = np.flatnonzero(~is_listed)
         folded = conditions[lasts]

@@ -30,11 +30,11 @@ class Translator:
 
     def flatten(self, exprs: Iterable[Boolean]) -> Conditions:
         """The terms of all the expressions, one after another. A NOT around a whole one is left out."""
-        return np.frombuffer(bytearray().join(map(self._packed, exprs)), CONDITION)
+        return np.frombuffer(bytearray().join(self._packed(exprs)), CONDITION)
 
     def flatten_apart(self, exprs: Iterable[Boolean]) -> tuple[Conditions, Ints]:
         """As `flatten`, with the edges between the expressions: from 0 to the number of conditions."""
-        packed = list(map(self._packed, exprs))
+        packed = self._packed(exprs)
         edges = np.array([0, *accumulate(map(len, packed))]) // CONDITION.itemsize
         return np.frombuffer(bytearray().join(packed), CONDITION), edges
 
@@ -66,20 +66,22 @@ class Translator:
         attribute, sign = self.schema.attributes[column], _RELATIONS[relation]
         return Atom(attribute.name, sign, None if sign == "missing" else attribute.decode(value))
 
-    def _packed(self, expr: Boolean) -> bytes:
-        packed = self._remembered.get(expr)
-        if packed is None:
-            if len(self._remembered) >= _MAX_REMEMBERED:
-                self._remembered.clear()
-            conditions = [
-                entry
-                for term in to_form(expr).terms
-                for literal in term
-                for entry in self._entries(literal, literal is term[-1])
-            ]
-            packed = np.array(conditions, CONDITION).tobytes()
-            if not any(math.isnan(value) for _, _, value, _, _ in conditions):  # a released value may come back
-                self._remembered[expr] = packed
+    def _packed(self, exprs: Iterable[Boolean]) -> list[bytes]:
+        remembered = self._remembered.get
+        return [remembered(expr) or self._pack(expr) for expr in exprs]
+
+    def _pack(self, expr: Boolean) -> bytes:
+        if len(self._remembered) >= _MAX_REMEMBERED:
+            self._remembered.clear()
+        conditions = [
+            entry
+            for term in to_form(expr).terms
+            for literal in term
+            for entry in self._entries(literal, literal is term[-1])
+        ]
+        packed = np.array(conditions, CONDITION).tobytes()
+        if not any(math.isnan(value) for _, _, value, _, _ in conditions):  # a released value may come back
+            self._remembered[expr] = packed
         return packed
 
     def _entries(self, literal: Literal, ends_term: bool) -> list[tuple[int, int, float, bool, bool]]:

@@ -401,7 +401,7 @@ def _with_window_rule(record: Record) -> Record:
 def _is_same_concept(recent: Recent, first: Boolean, second: Boolean) -> bool:
     if first == second:
         return True
-    if not set(to_form(first).attributes) & set(to_form(second).attributes):
+    if set(to_form(first).attributes).isdisjoint(to_form(second).attributes):
         return False
     one, other = (recent.matches(rule, recent.start) for rule in (first, second))
     matched = int(np.count_nonzero(one))

@@ -11,7 +11,7 @@ from sympy.logic.boolalg import Boolean
 
 from stagger_sym._changes import accounts
 from stagger_sym._changes.accounts import Dated
-from stagger_sym._data.arrays import Bools
+from stagger_sym._data.arrays import Bools, Floats
 from stagger_sym._data.window import Window
 from stagger_sym._evidence import Counts, from_totals, tally
 from stagger_sym._results.change import NoiseKind
@@ -46,11 +46,13 @@ class Recent:
     def __init__(self, window: Window, translator: Translator) -> None:
         self.window, self.translator = window, translator
         self.start, self.now = window.start, window.rows
+        self._positive = window.slice_of(window.positive, self.start)
         self._matches: dict[Boolean, Bools] = {}
+        self._counts: dict[tuple[Boolean, int, int], Counts] = {}
 
     @cached_property
-    def _positive(self) -> Bools:
-        return self.window.slice_of(self.window.positive, self.start)
+    def _predicted(self) -> Floats:
+        return self.window.slice_of(self.window.probabilities, self.start)
 
     def positive(self, start: int, stop: int | None = None) -> Bools:
         return self._positive[start - self.start : None if stop is None else stop - self.start]
@@ -66,7 +68,10 @@ class Recent:
         return known[start - first : None if stop is None else stop - first]
 
     def counts(self, rule: Boolean, start: int, stop: int | None = None) -> Counts:
-        return tally(self.matches(rule, start, stop), self.positive(start, stop))
+        key = rule, start, self.now if stop is None else stop
+        if (counts := self._counts.get(key)) is None:
+            counts = self._counts[key] = tally(self.matches(rule, start, stop), self.positive(start, stop))
+        return counts
 
     def counts_of_all(self, rules: list[Boolean], start: int) -> list[Counts]:
         positive = self.positive(start)
@@ -95,11 +100,12 @@ class Recent:
 
     def drift(self, old: Boolean, new: Boolean | Candidate, start: int) -> tuple[Dated, float]:
         """A switch from one rule to another; and its log likelihood ratio over the predictions that were made."""
-        predicted = self.window.slice_of(self.window.probabilities, start)
+        predicted = self._predicted[start - self.start :]
         matched = self.matches(old, start), self.matches(new, start)
         dated, advantage = accounts.weigh_drift(*matched, self.positive(start), predicted)
         return _placed(dated, self.steady(old, start), start), advantage
 
 
 def _placed(dated: Dated, steady: float, start: int) -> Dated:
-    return Dated(float(dated.evidence - steady), *(start + int(row) for row in dated[1:]))
+    evidence, onset, earliest, latest = dated
+    return Dated(float(evidence - steady), start + int(onset), start + int(earliest), start + int(latest))
