@@ -241,7 +241,7 @@ def _least_hits(goal: Goal, rest: Rest, most: int, cost: float, size: int, best_
 def _elect(parent: Ints, literal: int, promise: float, elected: Ints, promises: Floats) -> None:
     """Insert a term into the beam, which is sorted, unless it is there with its literals in another order."""
     depth = length(parent)
-    for place in range(len(promises)):
+    for place in range(len(promises) if depth else 0):
         shared = 0
         for at in range(depth + 1):
             shared += elected[place, at] == literal

@@ -61,7 +61,7 @@ class Story:
         story = sorted([*(one for one in journal.changes if one.id not in replaced), *touched], key=_place)
         lasting = [change for change in story if change.kind != "noise"][-1:] or story[:1]
         earliest = min((change.onset for change in (*touched, *gone, *lasting)), default=0)
-        first = max(sum(change.onset < earliest for change in story) - NEIGHBOURS, 0)
+        first = _first_affected(story, earliest)
         rule = self._rule
         for at in reversed(range(first, len(story))):
             change = story[at]
@@ -312,6 +312,15 @@ class Story:
 
 def _place(change: Change) -> tuple[int, float]:
     return change.onset, change.id or np.inf
+
+
+def _first_affected(story: list[Change], row: int) -> int:
+    """By news from this row on. A sharp rule's drift ends all earlier periods, and its rule before stays as it is."""
+    place = sum(change.onset < row for change in story)
+    for at in reversed(range(max(place - NEIGHBOURS, 1), place)):
+        if story[at].moved is None and story[at].kind != "noise" and story[at - 1].onset < story[at].onset:
+            return at
+    return max(place - NEIGHBOURS, 0)
 
 
 def _settled_from(change: Change, stop: int) -> int:
