@@ -131,7 +131,7 @@ class Backtracker:
         term = self._ordered.get(node)
         if term is None:
             term = self.known[node]
-            for stem in [one for one in self._sponsors(node) if self.lineage.operator(one) == "AND"][:1]:
+            if stem := next((one for one in self._sponsors(node) if self.lineage.operator(one) == "AND"), None):
                 places = {literal: at for at, literal in enumerate(self._in_order(stem).tolist()) if literal != NONE}
                 term = np.array(sorted(term.tolist(), key=lambda literal: places.get(literal, MAX_TERM_LENGTH)))
             self._ordered[node] = term

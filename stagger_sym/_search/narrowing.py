@@ -242,12 +242,11 @@ def _variance(sums: Floats, code: int) -> float:
 
 @inlined
 def _choose(sums: Floats, low: int, high: int, negated: int, chosen: Floats) -> None:
-    width = unsigned(chosen.size)
-    flat, into = sums.reshape(-1), chosen.reshape(-1)
-    first, stop, whole = unsigned(low) * width, unsigned(high + 1) * width, unsigned(len(sums) - 1) * width
-    for at in range(width):
-        within = flat[stop + unsigned(at)] - flat[first + unsigned(at)]
-        into[at] = flat[whole + unsigned(at)] - within if negated else within
+    first, stop, whole = unsigned(low), unsigned(high + 1), unsigned(len(sums) - 1)
+    for stretch in range(len(chosen)):
+        for part in range(2):
+            within = sums[stop, stretch, part] - sums[first, stretch, part]
+            chosen[stretch, part] = sums[whole, stretch, part] - within if negated else within
 
 
 @inlined
