@@ -40,7 +40,7 @@ class _Notice(event.Listener):
     def on_start(self, started: event.Event) -> None:
         if not self.given and started.data["dispatcher"].py_func.__module__.startswith("stagger_sym."):
             self.given = True
-            logging.getLogger("stagger_sym").warning("compiling on first use, which can take a minute")
+            logging.getLogger("stagger_sym").warning("compiling on first use, which can take half a minute")
 
     def on_end(self, ended: event.Event) -> None:
         pass
