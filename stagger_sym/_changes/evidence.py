@@ -75,12 +75,11 @@ def shock_variance(series: Series, stretch: Ints, onsets: Sequence[int]) -> floa
     a stretch, so longer ones are tried while it still grows quickly. It is zero unless the excess is beyond chance.
     """
     period, found = periods_of(series.numbers, onsets), 0.0
-    expected = sums_by(period, series.variances)
-    residuals = (
-        series.residuals - (sums_by(period, series.residuals) / (expected + 1e-9)).take(period) * series.variances
-    )
+    predicted = sums_by(period, series.variances)
+    means = sums_by(period, series.residuals) / (predicted + 1e-9)
+    residuals = series.residuals - means.take(period) * series.variances
     # Where the rate is far from the predictions, so is their variance from that of independent rows.
-    scales = (sums_by(period, residuals**2) + 1) / (expected + 1)
+    scales = (sums_by(period, residuals**2) + 1) / (predicted + 1)
     variances = series.variances * np.maximum(scales, 1).take(period)
     parts = residuals, variances, variances * series.thinning
     sums = np.array([sums_by(stretch, part) for part in parts])

@@ -9,7 +9,7 @@ from itertools import combinations
 import numpy as np
 from sympy.logic.boolalg import Boolean
 
-from stagger_sym._changes.evidence import STRETCH_ROWS
+from stagger_sym._changes.evidence import STRETCH_ROWS, periods_of
 from stagger_sym._changes.findings import Findings, Slice
 from stagger_sym._changes.rows import Rows
 from stagger_sym._data.arrays import Floats, Ints
@@ -80,7 +80,7 @@ def _stretches(count: int) -> Ints:
     width = max(count // STRETCHES, STRETCH_ROWS)
     latest = (age for age in (width // 8, width // 4, width // 2, width * 3 // 2) if STRETCH_ROWS <= age < count)
     ages = np.unique([*range(width, count - width // 2, width), *latest])
-    return np.arange(len(ages) + 1).repeat(np.diff([0, *(count - ages[::-1].astype(int)), count]))
+    return periods_of(np.arange(count), (count - ages[::-1]).tolist())
 
 
 def _beam(rows: Rows, residuals: Residuals) -> list[tuple[tuple[Test, ...], float]]:

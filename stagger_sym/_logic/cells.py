@@ -103,7 +103,5 @@ def _none_of(attribute: str, values: list[Value | None], sets: bool) -> list[Ter
 
 def _atoms(attribute: str, values: list[Value | None], sets: bool) -> list[Atom]:
     named = [value for value in values if value is not None]
-    atoms = (
-        [Atom(attribute, "in", named)] if sets and len(named) > 1 else [Atom(attribute, "=", value) for value in named]
-    )
+    atoms = [Atom(attribute, "in", named)] if sets and named else [Atom(attribute, "=", value) for value in named]
     return atoms + [Atom(attribute, "missing")] * (None in values)

@@ -73,8 +73,7 @@ class CubeAlgebra:
 
     def covers(self, cubes: Iterable[int], target: int) -> bool:
         """Whether the union of the cubes contains the target."""
-        everything, spare = self.everything, self._spare_bits
-        touching = [cube for cube in cubes if (cube & target) + everything & spare == spare]  # as `is_satisfiable`
+        touching = [cube for cube in cubes if self.is_satisfiable(cube & target)]
         if not touching:
             return False
         if any(not target & ~cube for cube in touching):

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -74,7 +74,7 @@ class Backtracker:
     def beside(self, standing: Draft, other: Draft) -> Draft:
         """Terms grown from another start, with the established ones that still stand beside them."""
         if other.negated != standing.negated or not standing.slots:
-            return Draft(other.negated, other.terms, other.fixed, retractions=standing.retractions)
+            return replace(other, retractions=standing.retractions)
         both = standing.copy()
         both.terms[both.fixed == 0] = NONE
         both.terms[MAX_TERMS:] = other.terms[:MAX_TERMS]

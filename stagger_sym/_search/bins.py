@@ -11,10 +11,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from stagger_sym._compiler import inlined, kernel, unsigned
-from stagger_sym._data.arrays import MAX_VALUES, Bools, Floats, Ints, by_column
+from stagger_sym._data.arrays import Bools, Floats, Ints, by_column
 from stagger_sym._data.cuts import cuts_of_ordered, ordered_finite
 from stagger_sym._search.conditions import ABOVE, AT_MOST, CONDITION, EQUALS, LISTED, MISSING, WORD, Conditions
-from stagger_sym._search.table import NOMINAL, NUMERIC
+from stagger_sym._search.table import NOMINAL, NUMERIC, count_codes
 
 # An attribute's first bin is for missing. A nominal one's second is for the values too rare to have their own.
 MISSING_BIN, RARE_BIN, MAX_BINS = 0, 1, 256
@@ -164,11 +164,7 @@ def _cuts(values: Floats, previous: list[float]) -> list[float]:
 
 @kernel
 def _count_codes(codes: Floats) -> Ints:
-    counts = np.zeros(MAX_VALUES, np.int64)
-    for row in range(len(codes)):
-        if codes[row] >= 0:
-            counts[unsigned(codes[row])] += 1
-    return counts
+    return count_codes(codes)
 
 
 @kernel

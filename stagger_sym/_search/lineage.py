@@ -100,7 +100,7 @@ class Lineage:
 
     def is_rule(self, node: Node) -> bool:
         """Whether it is made of terms: an OR, or a NOT around more than an atom."""
-        operator = self.graph._node[node]["operator"]
+        operator = self.operator(node)
         return operator == "OR" or (operator == "NOT" and any(map(self.operator, self.sponsors(node))))
 
     def terms(self, node: Node) -> list[Node]:

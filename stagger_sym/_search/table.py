@@ -120,16 +120,22 @@ def _points(values: Floats, sampled: Ints, kind: int) -> Floats:
 
 
 @step
+def count_codes(codes: Floats) -> Ints:
+    counts = np.zeros(MAX_VALUES, np.int64)
+    for row in range(len(codes)):
+        if codes[row] >= 0:
+            counts[unsigned(codes[row])] += 1
+    return counts
+
+
+@step
 def _common_codes(values: Floats) -> Floats:
     seen = 0  # a bit for each of the first codes, and one for all the others
     for row in range(len(values)):
         seen |= 1 << int(min(values[row], FEW_VALUES)) if values[row] >= 0 else 0
     codes, found = np.empty(RAREST_VALUE), 0
     if seen >> FEW_VALUES:
-        counts = np.zeros(MAX_VALUES, np.int64)
-        for value in values:
-            if value >= 0:
-                counts[int(value)] += 1
+        counts = count_codes(values)
         for code in range(MAX_VALUES):
             if counts[code] * RAREST_VALUE >= len(values):
                 codes[found], found = code, found + 1

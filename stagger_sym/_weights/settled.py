@@ -134,15 +134,18 @@ class Settled:
         if not self.is_fitted:
             return np.zeros(len(values))
         conditions, edges, weights = self._flattened(translator)
-        return (
-            self._sum(self.bins.encode(values), match_bits(conditions, edges, by_column(values)), weights) + self.level
-        )
+        return self._sum(*self._read(values, conditions, edges), weights) + self.level
 
     def timeless(self, values: Floats, translator: Translator) -> tuple[Codes, Floats]:
         """The rows' bins, and their log odds without what the changes have led to."""
-        (conditions, edges, _), codes = self._flattened(translator), self.bins.encode(values)
-        bits = match_bits(conditions, edges[: len(self.weights) + 1], by_column(values))
+        conditions, edges, _ = self._flattened(translator)
+        codes, bits = self._read(values, conditions, edges[: len(self.weights) + 1])
         return codes, self._sum(codes, bits, self.weights)
+
+    def _read(self, values: Floats, conditions: Conditions, edges: Ints) -> tuple[Codes, Ints]:
+        """The rows' bins, and the rows that each conjunction matches. One copy by column serves both."""
+        columns = by_column(values)
+        return self.bins.encode(columns.T), match_bits(conditions, edges, columns)
 
     def _flattened(self, translator: Translator) -> tuple[Conditions, Ints, Floats]:
         if self._flat is None:
@@ -183,8 +186,7 @@ class Settled:
     ) -> None:
         """Go on from the present factors. `offsets` are added to the rows' log odds while fitting."""
         self._rebin(Bins.fitted(values, kinds, self.bins, positive))
-        bins, bits = self.bins, match_bits(*translator.flatten_apart(self.conjunctions), by_column(values))
-        codes = bins.encode(values)
+        bins, (codes, bits) = self.bins, self._read(values, *translator.flatten_apart(self.conjunctions))
         booster = Booster(bins, codes, positive, self._sum(codes, bits, self.weights) + offsets)
         for _ in range(SWEEPS):
             self.prior += booster.refit(self.tables, bits, self.weights)

@@ -6,6 +6,7 @@ from itertools import combinations
 import numpy as np
 import pytest
 
+from stagger_sym._data.arrays import by_column
 from stagger_sym._search.bins import MAX_BINS, MISSING_BIN, RARE_BIN, Bins, holding, passing
 from stagger_sym._search.bins import Test as BinTest
 from stagger_sym._search.conditions import match_rows
@@ -109,7 +110,7 @@ def test_a_set_on_bins_holds_where_its_conditions_on_values_do(values, bins, neg
     tests = BinTest.among(0, [5, 2, 3], negated), bins.ending_at(2, 3)
     expected = (np.isin(values[:, 0], [0, 1, 3]) != negated) & (values[:, 2] <= 2)
     assert holding(bins.encode(values), tests).tolist() == expected.tolist()
-    assert match_rows(bins.conditions(tests), False, values.T.copy(), 0, ROWS).tolist() == expected.tolist()
+    assert match_rows(bins.conditions(tests), False, by_column(values), 0, ROWS).tolist() == expected.tolist()
 
 
 @pytest.mark.parametrize("stretches", [1, 6])

@@ -48,7 +48,6 @@ class Recent:
         self.start, self.now = window.start, window.rows
         self._positive = window.slice_of(window.positive, self.start)
         self._matches: dict[Boolean, Bools] = {}
-        self._counts: dict[tuple[Boolean, int, int], Counts] = {}
 
     @cached_property
     def _predicted(self) -> Floats:
@@ -68,10 +67,7 @@ class Recent:
         return known[start - first : None if stop is None else stop - first]
 
     def counts(self, rule: Boolean, start: int, stop: int | None = None) -> Counts:
-        key = rule, start, self.now if stop is None else stop
-        if (counts := self._counts.get(key)) is None:
-            counts = self._counts[key] = tally(self.matches(rule, start, stop), self.positive(start, stop))
-        return counts
+        return tally(self.matches(rule, start, stop), self.positive(start, stop))
 
     def counts_of_all(self, rules: list[Boolean], start: int) -> list[Counts]:
         positive = self.positive(start)

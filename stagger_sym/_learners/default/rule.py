@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import math
 from dataclasses import dataclass, field
-from functools import lru_cache
 
 from sympy import false
 from sympy.logic.boolalg import Boolean
@@ -105,7 +104,7 @@ class Rule:
         for rival in self.rivals:
             tallied = recent.counts(rival.expr, max(rival.onset, recent.start))
             odds.append((rival.expr, _odds(tallied, _error_rate(tallied, errors, POOLED_ROWS))))
-        odds += [(old.expr, _own_odds(old.counts)) for old in self.earlier]
+        odds += [(old.expr, _odds(old.counts, _error_rate(old.counts))) for old in self.earlier]
         unclaimed = dict(trust)  # a rule may be both a rival and an earlier concept
         return [TrustedRule(expr, its_odds, unclaimed.pop(expr, 0.0)) for expr, its_odds in odds]
 
@@ -116,11 +115,6 @@ def raise_trust(trust: dict[Boolean, float], expr: Boolean, log_trust: float) ->
 
 def _error_rate(counts: Counts, expected: float = 0.25, imagined_rows: float = 1.5) -> float:
     return (counts.errors + imagined_rows * expected) / (counts.total + imagined_rows)
-
-
-@lru_cache(maxsize=256)
-def _own_odds(counts: Counts) -> Odds:
-    return _odds(counts, _error_rate(counts))
 
 
 def _odds(counts: Counts, errors: float) -> Odds:
