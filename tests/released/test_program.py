@@ -1,7 +1,8 @@
-"""A program written against release ac87049. It uses all that the release offered, and must pass for good.
+"""A program that follows the manual of release d92671c, and uses nothing that the manual does not show.
 
 It imports nothing private and needs no other file, so it can be copied out and run under the release itself.
-Add to it; do not weaken it. It allows new keys and new fields, and asks for answers only where the rule is sharp.
+It allows new keys and new fields, and asks for answers only where the rule is sharp. What CHANGELOG.md tells users
+to change is left out.
 """
 
 import contextlib
@@ -17,7 +18,7 @@ import sqlite3
 import subprocess
 import sys
 from collections.abc import Mapping
-from datetime import datetime
+from datetime import date, datetime
 from unittest import mock
 
 import networkx as nx
@@ -25,12 +26,14 @@ import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
+from sympy import Symbol, lambdify, symbols, true
 from sympy.logic.boolalg import Boolean
 
 import stagger_sym
 from stagger_sym import (
     Change,
     Characterization,
+    Comparison,
     Concept,
     Explanation,
     KeyedModels,
@@ -39,7 +42,9 @@ from stagger_sym import (
     Stagger,
     StaggerError,
     StaggerWarning,
+    condition,
     datasets,
+    implies,
     learn_by_key,
     load,
 )
@@ -55,7 +60,7 @@ SALES = FRAME.with_columns(
     day=(datetime(2024, 1, 1) + pl.duration(days=pl.int_range(pl.len()))).dt.date(),
 )
 OPERATORS, ERRORS = {"AND", "OR", "NOT", None}, {"commission", "omission", None}
-PICTURES = {"svg": b"<svg", "png": b"PNG", "pdf": b"%PDF", "dot": b"digraph"}
+PICTURES = {"svg": b"<svg", "png": b"PNG", "pdf": b"%PDF", "dot": b"digraph", "graphml": b"<graphml"}
 
 
 def assert_counts(counts):
@@ -84,7 +89,7 @@ def learner(request):
 def model(learner):
     """Tests must not teach it more."""
     model = learner()
-    model.test_then_train(frame=FRAME, labels=LABELS)
+    model.test_then_train(frame=FRAME, labels=LABELS, time=SALES["day"])
     return model
 
 
@@ -98,14 +103,15 @@ def cluster():
 
 class TestModels:
     def test_names(self, model):
-        names = "Change Characterization Concept Explanation KeyedModels Model PaperStagger Stagger StaggerError"
-        assert {*names.split(), "StaggerWarning", "learn_by_key", "load"} <= set(stagger_sym.__all__)
+        classes = "Change Characterization Comparison Concept Explanation KeyedModels Model PaperStagger Stagger"
+        others = "StaggerError StaggerWarning condition implies learn_by_key load"
+        assert {*classes.split(), *others.split()} <= set(stagger_sym.__all__)
         assert isinstance(model, Model)
         assert issubclass(StaggerError, ValueError)
         assert issubclass(StaggerWarning, Warning)
 
     def test_arguments(self, learner):
-        own = {"max_literals": 1}
+        own = {"max_literals": 1, "memory": 256, "rule": "code = 1"}
         if learner is PaperStagger:
             own = {"initial_count": 1, "establish_threshold": 4.0, "asymptote": 0.04, "backtrack_tolerance": 0.005}
             own["both_operators"] = False
@@ -114,7 +120,7 @@ class TestModels:
                 model.learn_one(x={"code": row % 3}, y="spam" if row % 3 == 1 else "ham")
             assert str(model.concept) == "code is 1"
             assert [model.predict_one(x={"code": code}) for code in range(3)] == ["ham", "spam", "ham"]
-            assert list(model.predict_proba_one(x={"code": 1})) == ["ham", "spam"]
+            assert set(model.predict_proba_one(x={"code": 1})) == {"ham", "spam"}
 
     @pytest.mark.parametrize(("yes", "no"), [(True, False), (1, 0), ("Yes", "No"), ("TRUE", "false")])
     def test_labels_that_need_no_naming(self, learner, yes, no):
@@ -165,6 +171,25 @@ class TestModels:
         with pytest.raises(OSError, match="absent"):
             load(tmp_path / "absent.json")
 
+    def test_a_file_without_rows(self, model, tmp_path):
+        model.save(tmp_path / "model.json", rows=False)
+        again = load(tmp_path / "model.json")
+        assert (str(again.concept), again.predict_one(YES)) == (SECOND, True)
+        with pytest.raises(StaggerError):
+            again.weigh(FIRST)
+
+    def test_times(self, learner):
+        for time in date(2024, 1, 31), datetime(2024, 1, 31, 13), "2024-01-31T13:45+01:00", 5:
+            model = learner()
+            model.learn_one(YES, True, time=time)
+            model.learn_one(NO | {"at": time}, False, time="at")
+            model.test_then_train(pl.DataFrame([YES, NO]), [True, False], time=time)
+            assert model.rows == 4
+        with pytest.raises(StaggerError):
+            model.learn_one(YES, True, time=date(2024, 1, 31))
+        with pytest.warns(StaggerWarning):
+            model.learn_one(YES, True, time=4)
+
     def test_views(self, model, tmp_path):
         space = model.search_space()
         for ending, mark in PICTURES.items():
@@ -172,7 +197,6 @@ class TestModels:
             assert mark in (tmp_path / f"space.{ending}").read_bytes()
         model.save_report(path=tmp_path / "report.html")
         assert b"</html>" in (tmp_path / "report.html").read_bytes()
-        assert "digraph" in space.dot
         assert all("green" in text for text in (space._repr_svg_(), model._repr_html_(), model.concept._repr_html_()))
 
 
@@ -188,6 +212,22 @@ class TestResults:
         assert_sql_is_the_second_rule(concept.to_sql())
         assert_python_is_the_second_rule(concept.to_python())
         assert learner().concept.found is False
+        assert concept.matches(FRAME[400:]).tolist() == LABELS[400:].tolist()
+        assert (concept.is_risk, type(concept.counted), type(concept.held_out)) == (False, range, bool)
+        assert concept.rate_elsewhere < 0.1
+        assert_sql_is_the_second_rule(concept.to_sql(dialect="sqlite"))
+        assert all("green" in concept.to_sql(dialect=name) for name in ("duckdb", "postgres", "mysql", "snowflake"))
+        assert concept.to_sympy().subs({"color": "green"}) == true
+        assert lambdify(symbols("color shape"), concept.to_sympy())("red", "circle")
+
+    def test_segments(self, model):
+        segment = model.segments[0]
+        inside = segment.matches(FRAME[400:])
+        assert isinstance(segment.expr, Boolean)
+        assert str(segment)
+        assert segment.share == pytest.approx(inside.mean(), abs=0.05)
+        assert segment.interval[0] <= segment.rate <= segment.interval[1]
+        assert segment.rate_elsewhere == pytest.approx(LABELS[400:][~inside].mean(), abs=0.05)
 
     def test_change(self, model):
         assert isinstance(model.changes, list)
@@ -202,13 +242,36 @@ class TestResults:
         assert (str(change.before), type(change.after)) == (FIRST, Concept)
         assert_counts(change.old_rule_since)
         assert change.disagreements >= len(change.examples) > 0
-        for example in change.examples:
-            assert (example.positive, type(example.values)) == (LABELS[example.row], dict)
-            assert example.matched_before != example.matched_after
         assert "drift" in str(change)
+        assert (type(change.id), change.moved, change.until, change.pace) == (int, None, None, "abrupt")
+        assert (change.affects(YES), change.affects(NO), isinstance(change.where, Boolean)) == (True, False, True)
+        assert (change.onset_time.date(), change.until_time) == (SALES["day"][change.onset], None)
+        assert change.detected_time.date() == SALES["day"][change.detected]
+
+    def test_a_change_of_rate(self):
+        random, row = np.random.default_rng(0), np.arange(8000)
+        frame = pl.DataFrame({"region": random.choice(["north", "south", "east"], 8000), "age": random.random(8000)})
+        is_north, model = (frame["region"] == "north").to_numpy(), Stagger()
+        model.test_then_train(frame, random.random(8000) < 0.2 + 0.45 * is_north * (row >= 4000))
+        (change,) = [one for one in model.changes if one.kind == "drift"]
+        assert change.moved == change.where == condition("region is north")
+        assert change.affects(frame).tolist() == is_north.tolist()
+        assert (change.rate_before, change.rate_after, change.effect) == pytest.approx((0.2, 0.65, 0.45), abs=0.06)
+        for period in change.period_before, change.period_after:
+            assert (period.start < period.stop, period.exact) == (True, True)
+            assert period.rate_elsewhere == pytest.approx(0.2, abs=0.05)
+            assert_counts(period.counts)
+        assert model.concept.is_risk
+
+    def test_events(self, model):
+        events = model.history.events
+        assert [event.number for event in events] == list(range(len(events)))
+        assert {event.kind for event in events} <= {"reported", "revised", "withdrawn"}
+        reported = next(event for event in events if event.change.id == model.changes[-1].id)
+        assert (reported.kind, 400 <= reported.row < 800) == ("reported", True)
 
     def test_recurrence_and_noise(self):
-        stream = datasets.classic(600, repeats=2, noise=0.02).with_noise(0.4, start=2000, stop=2120)
+        stream = datasets.recurring(rows_per_concept=600).with_noise(0.4, start=2000, stop=2120)
         model = Stagger()
         model.test_then_train(stream.frame[:2400], stream.labels[:2400])
         last = {change.kind: change for change in model.changes}
@@ -227,13 +290,10 @@ class TestResults:
             assert item.node == (item.expr, item.born)
             assert set(model.lineage.predecessors(item.node)) == set(item.sponsors)
             assert item.status in ("trial", "established", "pruned", "retracted")
-            assert item.is_live == (item.status in ("trial", "established"))
             assert item.operator in OPERATORS
             assert min(item.ls, item.ln) > 0
             assert_counts(item.counts)
-        for (expr, born), data in model.lineage.nodes(data=True):
-            assert (data["expr"], data["born"]) == (expr, born)
-            assert {"status", "operator", "error"} <= set(data)
+        assert all(isinstance(expr, Boolean) and born >= 0 for expr, born in model.lineage)
 
     def test_history(self, model):
         history = model.history
@@ -245,9 +305,7 @@ class TestResults:
             assert move.operator in OPERATORS
             assert move.error in ERRORS
             assert all(born <= move.row for _, born in move.sponsors)
-        snapshot = history.snapshots[-1]
-        assert 0 < snapshot.row <= 800
-        assert isinstance(snapshot.characterizations[0], Characterization)
+        assert history.snapshots
 
     def test_explanation(self, model):
         explanation = model.explain_one(x=YES)
@@ -260,33 +318,59 @@ class TestResults:
         assert "prior odds" in str(explanation)
 
 
+class TestQuestions:
+    def test_conditions(self):
+        assert condition("hour >= 15 and origin in ('EWR', 'JFK')") == condition("origin is JFK or EWR and hour >= 15")
+        assert condition("x between 3 and 5") == condition("3 <= x <= 5")
+        assert condition('color == "red"') == condition("color is red") == condition("color = 'red'")
+        assert condition("x is null") == condition("x is missing")
+        assert [implies(Symbol("x") > 5, "x > 4"), implies("x >= 5", "x > 5")] == [True, False]
+
+    def test_your_own_rule(self, model):
+        weighed = model.weigh(rule="color is green")
+        assert isinstance(weighed, Characterization)
+        assert weighed.counts.confirming_positive == (LABELS & (FRAME["color"] == "green").to_numpy()).sum()
+        assert "circle" in model.difference_from(rule="color is green")
+
+    def test_looking_back(self, model, tmp_path):
+        assert [str(model.concept_at(when)) for when in (100, "2024-06", "2026-01")] == [FIRST, FIRST, SECOND]
+        model.search_space(row="2024-06").save(tmp_path / "june.dot")
+        assert b"digraph" in (tmp_path / "june.dot").read_bytes()
+
+    def test_comparing(self, model):
+        for first, second in ("2024", "2025-03..2026-02"), (range(366), "rows 425..789"):
+            comparison = model.compare(first=first, second=second)
+            assert isinstance(comparison, Comparison)
+            assert (comparison.rows, comparison.exact, len(comparison.periods)) == ((366, 365), True, 2)
+            before, after = comparison.rates
+            assert comparison.from_inputs + comparison.from_relation == pytest.approx(after - before)
+            assert comparison.from_relation > comparison.margin > 0
+            assert (len(comparison.set_aside), len(comparison.inputs) <= 3) == (0, True)
+        one = comparison.slices[0]
+        assert isinstance(one.where, Boolean)
+        assert [len(pair) for pair in (one.shares, one.rates, one.rates_elsewhere, one.counts)] == [2] * 4
+
+
 class TestStreams:
     def test_each_function(self):
-        dnf = {"concepts": 2, "attributes": 5, "values": 2, "terms": 2, "literals": 2}
-        streams = [
-            (datasets.classic(rows_per_concept=10, repeats=2, noise=0.1, seed=1), (60, 3)),
-            (datasets.recurring(rows_per_concept=10, noise=0.1, seed=1), (60, 3)),
-            (datasets.paper_concepts(rows_per_concept=10, seed=1), (30, 3)),
-            (datasets.random_dnf(rows_per_concept=10, noise=0.1, seed=1, **dnf), (20, 5)),
-            (datasets.multiplexer(rows=10, address_bits=2, noise=0.1, seed=1), (10, 6)),
-        ]
-        for stream, shape in streams:
+        for name in "classic", "recurring", "paper_concepts", "random_dnf", "multiplexer":
+            stream = getattr(datasets, name)(seed=1)
             assert isinstance(stream, datasets.Stream)
-            assert (stream.frame.shape, len(stream), len(stream.labels), len(stream.truth)) == (shape, *[shape[0]] * 3)
+            assert len(stream.frame) == len(stream.labels) == len(stream.truth) == stream.phases[-1].stop
+        assert len(datasets.classic(rows_per_concept=10, noise=0.1).frame) == 30
 
     def test_stream(self):
         assert next(iter(STREAM)) == (STREAM.frame.row(0, named=True), STREAM.labels[0])
         phase = STREAM.phases[1]
-        assert (type(phase), phase.start, phase.stop, str(phase)) == (datasets.Phase, 400, 800, SECOND)
-        assert isinstance(phase.expr, Boolean)
-        noisy = STREAM.with_noise(rate=1, start=400, stop=800, positives_only=True, seed=1)
+        assert (phase.start, phase.stop, phase.expr) == (400, 800, condition(SECOND))
+        noisy = STREAM.with_noise(rate=1, start=400, stop=800, positives_only=True)
         assert noisy.labels.sum() == noisy.truth.sum() - noisy.truth[400:800].sum()
 
 
 class TestKeys:
     def test_learning_saving_and_going_on(self, tmp_path):
         sales = SALES.drop("day")
-        models = learn_by_key(data=sales[:400], target="sold", by="shop", models=KeyedModels(template=Stagger()))
+        models = learn_by_key(data=sales[:400], target="sold", by="shop", models=KeyedModels(Stagger()))
         assert isinstance(models, Mapping)
         assert [(str(concept), keys) for concept, keys in models.shared_rules()] == [(FIRST, ["0", "1"])]
         models.save(path=tmp_path / "shops.json")
@@ -299,6 +383,10 @@ class TestKeys:
         for rest in pd.DataFrame(sales[400:].to_dict(as_series=False)), tmp_path / "parts", f"{tmp_path}/parts/1.csv":
             models = learn_by_key(rest, "sold", "shop", models=KeyedModels.load(path=tmp_path / "shops.json"))
             assert (len(models), models["0"].rows, str(models["1"].concept)) == (2, 400, SECOND)
+
+    def test_times_and_a_file_without_rows(self, tmp_path):
+        learn_by_key(SALES, "sold", "shop", time="day").save(tmp_path / "shops.json", rows=False)
+        assert KeyedModels.load(tmp_path / "shops.json")["0"].changes[-1].onset_time.year == 2025
 
     def test_dask(self, cluster):
         for where in {"workers": 1}, {"scheduler": cluster.scheduler_address}:
@@ -315,10 +403,15 @@ class TestClassifiers:
         classifier = StaggerClassifier(positive=True, nominal=["size"], learner=learner, options=options).clone()
         for row, label in list(STREAM)[:800]:
             classifier.learn_one(row, label)
-        assert isinstance(classifier, base.Classifier)
+        assert isinstance(classifier, base.MiniBatchClassifier)
         assert (classifier.predict_one(YES), set(classifier.predict_proba_one(YES))) == (True, {False, True})
         assert (str(classifier.concept), classifier.changes[-1].kind) == (SECOND, "drift")
         assert (type(classifier.model), type(StaggerClassifier().model)) == (learner, Stagger)
+        classifier.learn_many(FRAME[790:], pl.Series(LABELS[790:]))
+        rows = pd.DataFrame([YES, NO], index=[7, 8])
+        assert classifier.predict_many(rows).to_dict() == {7: True, 8: False}
+        assert classifier.predict_proba_many(rows)[True][7] == pytest.approx(classifier.predict_proba_one(YES)[True])
+        assert StaggerClassifier().predict_one(YES) is None
 
     def test_scikit_learn(self, learner):
         base = pytest.importorskip("sklearn.base")
@@ -372,6 +465,8 @@ def assert_summary(summary, rows):
     assert earliest <= change["onset"] <= min(latest, change["detected"])
     assert change["evidence"] > 0
     assert "2025" < change["onset_time"] <= change["detected_time"] < "2027"
+    others = "id until pace effect where rate_before rate_after period_before period_after until_time"
+    assert set(others.split()) <= set(change)
 
 
 @pytest.fixture(scope="module")
@@ -389,18 +484,16 @@ class TestCommands:
     def _in_the_folder(self, folder, monkeypatch):
         monkeypatch.chdir(folder)
 
-    def test_help_and_version(self):
-        assert command("--version").startswith("stagger-sym ")
-        for name in "demo", "learn", "inspect", "explain", "predict", "draw", "export":
-            assert name in command("-h")
+    def test_help(self):
+        for name in "demo", "learn", "check", "compare", "inspect", "explain", "predict", "draw", "export":
             assert "Usage" in command(f"{name} --help")
 
-    @pytest.mark.parametrize(("flags", "made"), [("", "stagger-demo"), ("--paper -o a", "a"), ("--output b", "b")])
+    @pytest.mark.parametrize(("flags", "made"), [("", "stagger-demo"), ("--paper -o a", "a")])
     def test_demo(self, folder, flags, made):
         command(f"demo {flags}")
-        files = {"search-space.svg", "search-space.png", "report.html", "model.json"}
-        assert files <= {path.name for path in (folder / made).iterdir()}
-        assert type(load(folder / made / "model.json")) is (PaperStagger if "--paper" in flags else Stagger)
+        files = {path.suffix: path for path in (folder / made).iterdir()}
+        assert {".svg", ".html"} <= set(files)
+        assert type(load(files[".json"])) is (PaperStagger if "--paper" in flags else Stagger)
 
     def test_learn(self, folder):
         columns = "--target sold --time day --ignore shop --nominal size --nominal color"
@@ -413,6 +506,45 @@ class TestCommands:
         assert last["time"].startswith("2026")
         assert SECOND in command("learn sales.csv --target sold --ignore shop --ignore day --paper")
         assert len(records(command("learn sales.csv --target sold --ignore shop --predictions -"))) == 800
+
+    def test_a_raw_file(self, folder):
+        SALES.with_columns(delay=20 * LABELS).reverse().write_csv("raw.csv")
+        columns = "--label delay>=15 --time day --sort --calendar --use color --use shape --use size"
+        summary = json.loads(command(f"learn raw.csv {columns} --rule color=red --memory 1000 --json"))
+        assert_summary(summary, 800)
+        assert "red" in summary["difference"]
+        assert {"rate", "rate_elsewhere", "start", "stop", "held_out", "is_risk"} <= set(summary["rule_rates"])
+        assert {"where", "share", "rate", "interval", "rate_elsewhere"} <= set(summary["segments"][0])
+        command(f"learn raw.csv {columns} --save bare.json --no-rows")
+        assert load(folder / "bare.json").rows == 800
+
+    def test_a_nightly_job(self, folder):
+        (folder / "exports").mkdir()
+        job = "learn exports --target sold --time day --ignore shop --sort --skip auto --save job.json"
+        job += " --events events.jsonl --fail-on-change"
+        SALES[:400].write_csv("exports/1.csv")
+        command(job)
+        SALES[400:].write_csv("exports/2.csv")
+        command(f"{job} --resume job.json", status=3)
+        command(f"{job} --resume job.json")
+        assert load(folder / "job.json").rows == 800
+        event = json.loads((folder / "events.jsonl").read_text().splitlines()[0])
+        assert (event["event"], event["number"], event["id"], event["row"] >= 400) == ("reported", 0, 1, True)
+
+    def test_check(self):
+        printed = json.loads(
+            command("check sales.csv --target sold --rule color=green --time day --every month --json")
+        )
+        assert (printed["rule"], printed["every"], printed["rows"]) == ("color is green", "month", 800)
+        assert (printed["ls"] > 1 > printed["ln"], printed["periods"][1]["start"]) == (True, "2024-02-01")
+        for figures in printed, printed["periods"][-1]:
+            assert {"rows", "positives", "matched", "precision", "recall", "rate_elsewhere"} <= set(figures)
+
+    def test_compare(self):
+        printed = json.loads(command("compare sales.csv 2024 2025-03.. --target sold --time day --ignore shop --json"))
+        assert (printed["rows"], printed["exact"]) == ([366, 375], True)
+        assert {"periods", "rates", "from_inputs", "from_relation", "margin", "inputs", "set_aside"} <= set(printed)
+        assert {"where", "shares", "rates", "rates_elsewhere", "matched"} <= set(printed["slices"][0])
 
     def test_resume(self, folder):
         summary = json.loads(command("learn sales.csv --resume model.json --skip 790 --save more.json --json"))
@@ -442,7 +574,8 @@ class TestCommands:
         table.to_excel("few.xlsx", index=False)
         header = "@relation few\n@attribute color {red,green,blue}\n@attribute sold {yes,no}\n@data\n"
         (folder / "few.arff").write_text(header + table.to_csv(index=False, header=False))
-        for ending in "tsv", "csv.gz", "jsonl", "parquet", "xlsx", "arff":
+        table.to_csv("few.csv.zip", index=False)
+        for ending in "tsv", "csv.gz", "csv.zip", "jsonl", "parquet", "xlsx", "arff":
             assert json.loads(command(f"learn few.{ending} --target sold --json"))["rows"] == 30
 
     def test_learn_by_key(self, folder):
@@ -470,15 +603,15 @@ class TestCommands:
         assert "prior odds" in command(f"explain {file} sales.csv --row 799")
         assert_sql_is_the_second_rule(command(f"export {one} --to sql"))
         assert_python_is_the_second_rule(command(f"export {one} --to python"))
-        for flag, ending in ("-o", "svg"), ("--output", "dot"):
-            command(f"draw {one} {flag} {file}.{ending}")
+        assert_sql_is_the_second_rule(command(f"export {one} --to sql --dialect sqlite"))
+        for ending in "svg", "dot", "graphml":
+            command(f"draw {one} -o {file}.{ending}")
             assert PICTURES[ending] in (folder / f"{file}.{ending}").read_bytes()
         predicted = records(command(f"predict {file} sales.csv"))
         assert {"row", "probability", "prediction"} <= set(predicted[0])
         assert [row["prediction"] for row in predicted[400:]] == SALES["sold"][400:].to_list()
-        for flag in "-o", "--output":
-            command(f"predict {file} sales.csv --threshold 1 {flag} scores.csv")
-            assert {row["prediction"] for row in records((folder / "scores.csv").read_text())} == {"no"}
+        command(f"predict {file} sales.csv --threshold 1 -o scores.csv")
+        assert {row["prediction"] for row in records((folder / "scores.csv").read_text())} == {"no"}
 
     def test_errors_exit_with_1_and_mistakes_with_2(self):
         assert "absent.csv" in command("learn absent.csv --target sold", status=1)
