@@ -1,4 +1,4 @@
-"""How kernels are compiled."""
+"""How kernels are compiled, by Numba's public calls alone."""
 
 from __future__ import annotations
 
@@ -7,6 +7,7 @@ import functools
 import hashlib
 import importlib.util
 import logging
+import pickle
 import re
 import sys
 from collections.abc import Callable
@@ -15,9 +16,7 @@ from typing import Any, TypeVar, cast
 
 import numba
 import numpy as np
-from numba.core import caching, codegen, compiler, event, registry
-from numba.core.typing import templates
-from numba.extending import intrinsic
+from numba.extending import intrinsic, register_jitable
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 
@@ -26,27 +25,15 @@ Struct = Any
 # For an index in an inner loop, which then needs no check for counting from the end.
 unsigned = cast(Callable[[Any], int], np.uint64)
 
+# No fastmath: it could flip a tie, and so change the search.
+_OPTIONS: dict[str, Any] = {"error_model": "numpy"}
+# What Numba raises for a cache file that is damaged or cannot be written. It does so before the kernel runs.
+_CACHE_FAULTS = EOFError, pickle.UnpicklingError, OSError
+
 
 def record_type(fields: list[Any]) -> np.dtype[Any]:
     """Its fields are attributes in plain Python too, so that kernels can be debugged with NUMBA_DISABLE_JIT=1."""
     return np.dtype((np.record, fields))
-
-
-class _Notice(event.Listener):
-    """Numba tells of compiling only when its cache has failed it."""
-
-    given = False
-
-    def on_start(self, started: event.Event) -> None:
-        if not self.given and started.data["dispatcher"].py_func.__module__.startswith("stagger_sym."):
-            self.given = True
-            logging.getLogger("stagger_sym").warning("compiling on first use, which can take half a minute")
-
-    def on_end(self, ended: event.Event) -> None:
-        pass
-
-
-event.register("numba:compile", _Notice())
 
 
 # Parsing the files would add a tenth of a second to every start, and a false match does no harm.
@@ -79,81 +66,68 @@ def _hash_of_sources(module: str) -> str:
         if name not in sources and name.partition(".")[0] == package:
             sources[name], imports = _source_and_imports(root, name)
             waiting += imports
-    return hashlib.sha256("\0".join(sources.values()).encode()).hexdigest()
+    return hashlib.sha256("\0".join(sources.values()).encode()).hexdigest()[:16]
 
 
-class _Cache(caching.FunctionCache):
-    """Numba checks a kernel's own file alone, though steps and constants from other files are compiled into it."""
+@functools.cache
+def _tell_of_compiling() -> None:
+    logging.getLogger("stagger_sym").warning("compiling on first use, which can take a minute")
+
+
+class _Kernel:
+    """A compiled function whose cache may fail in any way, at no cost but time."""
 
     def __init__(self, function: Callable[..., Any]) -> None:
-        super().__init__(function)  # type: ignore[no-untyped-call]
-        # The version is compared before the index is unpickled, and a stale index may name classes that are gone.
-        self._cache_file._version += _hash_of_sources(function.__module__)
+        functools.update_wrapper(self, function)
+        # Numba checks a kernel's own file alone, though steps and constants from other files are compiled into it.
+        # It names the cache files after the kernel, so with the hash in that name, other sources have other files.
+        function.__qualname__ += f"_{_hash_of_sources(function.__module__)}"
+        self._function = function
+        self._compiled: Any = None
+
+    def __call__(self, *arguments: Any) -> Any:
+        if self._compiled is None:
+            self._open_cache()
+        try:
+            return self._compiled(*arguments)
+        except _CACHE_FAULTS:
+            self._clear_cache()
+        try:
+            return self._compiled(*arguments)
+        except _CACHE_FAULTS:
+            self._compiled = self._jit(cache=False)
+        return self._compiled(*arguments)
+
+    def _jit(self, *, cache: bool) -> Any:
+        return numba.njit(self._function, cache=cache, nogil=True, **_OPTIONS)
+
+    def _open_cache(self) -> None:
+        try:
+            self._compiled = self._jit(cache=True)
+        except RuntimeError:  # there is no folder to write to
+            self._compiled = self._jit(cache=False)
+        if self._compiled is not self._function and not self._cache_files():  # it is itself with NUMBA_DISABLE_JIT=1
+            _tell_of_compiling()
+
+    def _cache_files(self) -> list[Path]:
+        folder = self._compiled.stats.cache_path
+        return list(Path(folder).glob(f"*.{self._function.__qualname__}-*")) if folder else []
+
+    def _clear_cache(self) -> None:
+        _tell_of_compiling()
+        with contextlib.suppress(OSError):
+            for file in self._cache_files():
+                file.unlink()
 
 
 def kernel(function: _Function) -> _Function:
-    """A function that Python calls. No fastmath: it could flip a tie, and so change the search."""
-    compiled: Any = numba.njit(function, nogil=True, error_model="numpy", no_cfunc_wrapper=True)  # type: ignore[call-overload]
-    # With nowhere to write, or a Numba whose cache is built otherwise, each process compiles anew.
-    with contextlib.suppress(RuntimeError, AttributeError):
-        compiled._cache = _Cache(function)
-    return cast(_Function, compiled)
-
-
-class _StepLibrary(codegen.JITCodeLibrary):
-    """Leaves a step for the kernel to optimize and turn into machine code. Numba would do so at each level of calls.
-
-    If a later Numba names these methods otherwise, compiling only takes longer.
-    """
-
-    def _optimize_final_module(self) -> None:
-        pass
-
-    def _finalize_final_module(self) -> None:
-        self._finalized = True
-
-
-def _register(function: _Function, *, nrt: bool, forceinline: bool) -> _Function:
-    """As Numba's `register_jitable`, but with one copy for each signature, whoever calls it and with what constants."""
-
-    @functools.cache
-    def compiled(*arguments: Any) -> Any:
-        flags: Any = compiler.Flags()
-        flags.no_compile = flags.no_cpython_wrapper = flags.no_cfunc_wrapper = True
-        flags.error_model, flags.nrt, flags.forceinline = "numpy", nrt, forceinline
-        target = registry.cpu_target.target_context
-        library = _StepLibrary(target.codegen(), function.__qualname__)  # type: ignore[no-untyped-call]
-        return compiler.compile_extra(target.typing_context, target, function, arguments, None, flags, {}, library)
-
-    class Typing(templates.AbstractTemplate):
-        key = function
-
-        def generic(self, arguments: Any, _keywords: Any) -> Any:
-            return compiled(*map(numba.types.unliteral, arguments)).signature
-
-    def call(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        result = compiled(*signature.args)
-        context.add_linking_libs([result.library])
-        return context.call_internal(builder, result.fndesc, signature, arguments)
-
-    templates.infer_global(function, numba.types.Function(Typing))
-    numba.extending.lower_builtin(function, numba.types.VarArg(numba.types.Any))(call)
-    return function
+    """A function that only Python calls."""
+    return cast(_Function, _Kernel(function))
 
 
 def step(function: _Function) -> _Function:
     """A function that only kernels call."""
-    return _register(function, nrt=True, forceinline=False)
-
-
-def light(function: _Function) -> _Function:
-    """A step that makes no array, and so need not count references to arrays, which can cost more than its work."""
-    return _register(function, nrt=False, forceinline=False)
-
-
-def inlined(function: _Function) -> _Function:
-    """A light step of an inner loop."""
-    return _register(function, nrt=False, forceinline=True)
+    return register_jitable(**_OPTIONS)(function)
 
 
 @intrinsic

@@ -13,7 +13,7 @@ from sympy import true
 from sympy.logic.boolalg import Boolean
 
 from stagger_sym._changes.evidence import Series, periods_of, stretches_of, sums_by
-from stagger_sym._compiler import inlined, kernel, light, unsigned
+from stagger_sym._compiler import kernel, step, unsigned
 from stagger_sym._data.arrays import Bools, Floats, Ints
 from stagger_sym._search.bins import Bins, Codes, Test
 
@@ -166,7 +166,7 @@ def _step(
     return gain
 
 
-@inlined
+@step
 def _chance(log_odds: float) -> float:
     """By a series and squaring, good to six digits. Vector instructions can do that, where they cannot call `exp`."""
     x = min(max(log_odds, -30.0), 30.0) * (-1 / 256)
@@ -176,7 +176,7 @@ def _chance(log_odds: float) -> float:
     return 1 / (1 + against)
 
 
-@light
+@step
 def _solve(pull: Floats, curvature: Floats, factor: Floats) -> float:
     """`pull` becomes the step. It is damped as Bernstein's bound is, or a rare label's first step would overshoot."""
     level_pull, slope_pull = pull[0] - factor[0] / LEVEL_VARIANCE, pull[1] - factor[1] / SLOPE_VARIANCE

@@ -5,7 +5,7 @@ from __future__ import annotations
 import typing
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import networkx as nx
 from sympy.logic.boolalg import Boolean
@@ -62,10 +62,6 @@ class Graph(nx.DiGraph):  # type: ignore[type-arg]
     which are None for a simple characterization.
     """
 
-    # networkx's own dicts. A search reads them so often that going through its views would double the cost.
-    _node: dict[Node, dict[str, Any]]
-    _pred: dict[Node, dict[Node, Any]]
-
     def add_characterization(
         self, node: Node, order: int, status: Status, operator: Operator | None, error: Error | None
     ) -> None:
@@ -80,11 +76,11 @@ class Lineage:
     nodes_made: int = 0
 
     def status(self, node: Node) -> Status:
-        status: Status = self.graph._node[node]["status"]
+        status: Status = self.graph.nodes[node]["status"]
         return status
 
     def operator(self, node: Node) -> Operator | None:
-        operator: Operator | None = self.graph._node[node]["operator"]
+        operator: Operator | None = self.graph.nodes[node]["operator"]
         return operator
 
     def is_live(self, node: Node) -> bool:
@@ -92,7 +88,7 @@ class Lineage:
 
     def sponsors(self, node: Node) -> list[Node]:
         """Oldest first, as their edges were added."""
-        return list(self.graph._pred[node])
+        return list(self.graph.predecessors(node))
 
     def ancestry(self, node: Node) -> list[Node]:
         """The node and all that it descends from, newest first."""
@@ -163,14 +159,13 @@ class Lineage:
         """
         failed: list[Node] = []
         standing: list[Node] = []
-        data, sponsors = self.graph._node, self.graph._pred
-        exposed = {data[start]["order"]: start}
+        exposed = {self._order(start): start}
         while exposed:
             node = exposed.pop(max(exposed))
             if fails(node):
                 failed.append(node)
-                for sponsor in sponsors[node]:
-                    exposed[data[sponsor]["order"]] = sponsor
+                for sponsor in self.graph.predecessors(node):
+                    exposed[self._order(sponsor)] = sponsor
             else:
                 standing.append(node)
         return failed, standing[::-1]
@@ -197,7 +192,7 @@ class Lineage:
         self.graph.remove_nodes_from(spare[MAX_DEAD_NODES // 2 :])
 
     def _order(self, node: Node) -> int:
-        order: int = self.graph._node[node]["order"]
+        order: int = self.graph.nodes[node]["order"]
         return order
 
     def _add(self, node: Node, status: Status, operator: Operator | None, error: Error | None) -> None:

@@ -11,7 +11,7 @@ from typing import NamedTuple, TypeVar
 
 import numpy as np
 
-from stagger_sym._compiler import inlined, kernel, light, unsigned
+from stagger_sym._compiler import kernel, step, unsigned
 from stagger_sym._data.arrays import Bools, Floats, Ints
 from stagger_sym._search.bins import FEWEST_FOR_SETS, MAX_BINS, MAX_SET, MISSING_BIN, RARE_BIN, Bins, Codes, Test
 
@@ -84,7 +84,7 @@ def gain(residual: _Sums, variance: _Sums) -> _Sums:
     return gained
 
 
-_gain = inlined(gain)
+_gain = step(gain)
 
 
 @kernel
@@ -119,7 +119,7 @@ def _best_tests(
     return gains, tests
 
 
-@light
+@step
 def _sum_by_bin(codes: Codes, firsts: Ints, first: int, rows: Ints, picked: Floats, when: Codes, sums: Floats) -> None:
     """For some attributes from `first` on: `sums[turn, b]` becomes each stretch's sums over all the bins before b."""
     flat, width, last = sums.reshape(INTERLEAVED, -1), 2 * sums.shape[2], len(firsts) - 2
@@ -138,13 +138,13 @@ def _sum_by_bin(codes: Codes, firsts: Ints, first: int, rows: Ints, picked: Floa
             flat[turn, unsigned(at + width)] += flat[turn, at]
 
 
-@inlined
+@step
 def _cells(firsts: Ints, column: int, width: int) -> int:
     """The codes of an attribute that has no bins are zero, and are summed all the same."""
     return int(max(firsts[column + 1] - firsts[column], 1) + 1) * width
 
 
-@light
+@step
 def _best_test(sums: Floats, nominal: bool, totals: Floats, has_shocks: bool, scratch: _Scratch, test: Ints) -> float:
     last, best, (below, _, _, chosen) = len(sums) - 2, 0.0, scratch
     for code in range(last + 2):
@@ -167,7 +167,7 @@ def _best_test(sums: Floats, nominal: bool, totals: Floats, has_shocks: bool, sc
     return best
 
 
-@light
+@step
 def _best_set(
     sums: Floats, totals: Floats, has_shocks: bool, charge: float, best: float, scratch: _Scratch, test: Ints
 ) -> float:
@@ -199,7 +199,7 @@ def _best_set(
     return best
 
 
-@inlined
+@step
 def _take_greatest(leans: Floats, last: int) -> int:
     """Its code, or 0 when none is left above zero."""
     greatest = 0
@@ -209,7 +209,7 @@ def _take_greatest(leans: Floats, last: int) -> int:
     return greatest
 
 
-@light
+@step
 def _lean(sums: Floats, code: int, split: int) -> float:
     """The log factor of one value's rows up to the split, less that of its later rows."""
     residual, variance, later_residual, later_variance = 0.0, PRIOR_VARIANCE, 0.0, PRIOR_VARIANCE
@@ -223,7 +223,7 @@ def _lean(sums: Floats, code: int, split: int) -> float:
     return residual / variance - later_residual / later_variance
 
 
-@inlined
+@step
 def _score(chosen: Floats, totals: Floats, to_beat: float) -> float:
     """Over time, the gain is divided by the excess variance if it passes `to_beat`."""
     if len(totals) == 1:
@@ -232,7 +232,7 @@ def _score(chosen: Floats, totals: Floats, to_beat: float) -> float:
     return best / _excess(chosen, split) if best > to_beat else best
 
 
-@inlined
+@step
 def _variance(sums: Floats, code: int) -> float:
     total = 0.0
     for stretch in range(sums.shape[1]):
@@ -240,7 +240,7 @@ def _variance(sums: Floats, code: int) -> float:
     return total
 
 
-@inlined
+@step
 def _choose(sums: Floats, low: int, high: int, negated: int, chosen: Floats) -> None:
     first, stop, whole = unsigned(low), unsigned(high + 1), unsigned(len(sums) - 1)
     for stretch in range(len(chosen)):
@@ -249,7 +249,7 @@ def _choose(sums: Floats, low: int, high: int, negated: int, chosen: Floats) -> 
             chosen[stretch, part] = sums[whole, stretch, part] - within if negated else within
 
 
-@inlined
+@step
 def _best_split(chosen: Floats, totals: Floats) -> tuple[float, int]:
     """The gain of the best split into before and after, and the last stretch before it."""
     residual, variance = 0.0, 0.0
@@ -267,7 +267,7 @@ def _best_split(chosen: Floats, totals: Floats) -> tuple[float, int]:
     return best, split
 
 
-@inlined
+@step
 def _excess(chosen: Floats, split: int) -> float:
     """How much more neighbouring stretches differ than independent rows would, less what chance could add."""
     total, pairs = 0.0, 0

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from stagger_sym._compiler import Struct, inlined, light, record_type, step, unsigned
+from stagger_sym._compiler import Struct, record_type, step, unsigned
 from stagger_sym._data.arrays import MAX_VALUES, Bools, Floats, Ints
 from stagger_sym._data.cuts import roundest
 from stagger_sym._search.conditions import ABOVE, AT_MOST, CONDITION, EQUALS, MISSING, WORD, Conditions, word_holding
@@ -46,18 +46,18 @@ class Table(NamedTuple):
     scratch_literals: Ints
 
 
-@inlined
+@step
 def word_of(table: Table, literal: int, word: int) -> int:
     """Bits past the last row are arbitrary."""
     return int(table.bits[word, unsigned(literal >> 1)] ^ -(literal & 1))
 
 
-@inlined
+@step
 def is_offered(table: Table, literal: int) -> bool:
     return bool(table.sides[literal >> 1] >> (literal & 1) & 1)
 
 
-@inlined
+@step
 def padded(columns: int) -> int:
     """A loop over this many leaves no remainder that vector instructions cannot take."""
     return (columns + 31) // 32 * 32
@@ -101,7 +101,7 @@ def _positives_first(positive: Bools) -> Ints:
     return places
 
 
-@light
+@step
 def _gather(ring: Floats, start: int, places: Ints, values: Floats) -> None:
     slot = start % max(ring.shape[1], 1)
     before_end = min(len(places), ring.shape[1] - slot)
@@ -175,7 +175,7 @@ def _cuts(values: Floats, sampled: Ints) -> Floats:
     return cuts[:found]
 
 
-@light
+@step
 def _offer(table: Table, column: int, kind: int, points: Floats) -> None:
     values = table.values[column]
     missing = 0
@@ -193,7 +193,7 @@ def _offer(table: Table, column: int, kind: int, points: Floats) -> None:
             _describe(table, opposite, column, EQUALS, point, True)
 
 
-@light
+@step
 def _describe(table: Table, literal: int, column: int, relation: int, value: float, negated: bool) -> None:
     table.totals[0].literals += 1
     table.sides[literal >> 1] |= 1 << (literal & 1)
@@ -202,7 +202,7 @@ def _describe(table: Table, literal: int, column: int, relation: int, value: flo
     table.costs[literal] = table.choices[column] + NEGATION_COST * negated
 
 
-@light
+@step
 def append(table: Table, column: int, relation: int, value: float, negated: bool) -> int:
     """Add a literal with bits of its own, and return its number."""
     at = int(table.totals[0].columns)
@@ -214,7 +214,7 @@ def append(table: Table, column: int, relation: int, value: float, negated: bool
     return 2 * at
 
 
-@light
+@step
 def index_of(table: Table, wanted: Struct) -> int:
     """The literal's place in the table, to which it is added if need be."""
     conditions = table.conditions

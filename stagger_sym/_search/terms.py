@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from stagger_sym._compiler import inlined, light, popcount, step, unsigned
+from stagger_sym._compiler import popcount, step, unsigned
 from stagger_sym._data.arrays import Floats, Ints
 from stagger_sym._search.score import constant_evidence, score, table_evidence
 from stagger_sym._search.table import Bits, Table, padded, word_of
@@ -45,7 +45,7 @@ class Rest(NamedTuple):
     size: int
 
 
-@inlined
+@step
 def length(term: Ints) -> int:
     count = 0
     while count < MAX_TERM_LENGTH and term[count] != NONE:
@@ -53,7 +53,7 @@ def length(term: Ints) -> int:
     return count
 
 
-@inlined
+@step
 def copy_term(source: Ints, destination: Ints) -> None:
     for at in range(MAX_TERM_LENGTH):
         destination[at] = source[at]
@@ -64,7 +64,7 @@ def blank_terms(count: int) -> Ints:
     return np.full((count, MAX_TERM_LENGTH), NONE, dtype=np.int64)
 
 
-@inlined
+@step
 def cost_of_first(table: Table, term: Ints, literals: int) -> float:
     cost = 0.0
     for at in range(literals):
@@ -72,7 +72,7 @@ def cost_of_first(table: Table, term: Ints, literals: int) -> float:
     return cost
 
 
-@light
+@step
 def narrow(table: Table, term: Ints, rows: Bits, into: Bits) -> float:
     """Write which of these rows the term matches, and return its cost."""
     for word in range(len(rows)):
@@ -83,7 +83,7 @@ def narrow(table: Table, term: Ints, rows: Bits, into: Bits) -> float:
     return cost_of_first(table, term, length(term))
 
 
-@inlined
+@step
 def count(rows: Bits, target: Bits) -> tuple[int, int]:
     """How many of the rows are targets, and how many there are."""
     hits, matched = 0, 0
@@ -107,7 +107,7 @@ def rest_of(table: Table, goal: Goal, terms: Ints, left_out: int) -> Rest:
     return Rest(uncovered, goal.targets - missed, goal.rows - unmatched, cost, size)
 
 
-@light
+@step
 def score_with(table: Table, goal: Goal, rest: Rest, term: Ints) -> float:
     """The score of the rest with this term ORed in. A blank term adds nothing."""
     if term[0] == NONE:
@@ -142,7 +142,7 @@ def grow(table: Table, goal: Goal, rest: Rest, stem: Ints, width: int, best: Int
     return best_score
 
 
-@light
+@step
 def _extend_all(
     table: Table, goal: Goal, rest: Rest, beam: Ints, elected: Ints, promises: Floats, best: Ints, best_score: float
 ) -> float:
@@ -151,7 +151,7 @@ def _extend_all(
     return best_score
 
 
-@inlined
+@step
 def _extend(
     table: Table, goal: Goal, rest: Rest, beam: Ints, elected: Ints, promises: Floats, best: Ints, best_score: float
 ) -> float:
@@ -185,7 +185,7 @@ def _extend(
     return best_score
 
 
-@inlined
+@step
 def _count_columns(table: Table, goal: Goal) -> None:
     """Count the scratch rows under each column."""
     bits, rows, columns = table.bits, table.scratch_rows, padded(table.totals[0].columns)
@@ -199,7 +199,7 @@ def _count_columns(table: Table, goal: Goal) -> None:
                 found[column] += popcount(wanted & bits[word, column])
 
 
-@inlined
+@step
 def _nominate(table: Table, goal: Goal, rest: Rest, beam: Ints, least_hits: int, all_hits: int, everyone: int) -> int:
     """List and count the literals worth scoring: they keep enough hits, drop some rows, and point to the targets."""
     counts, depth, columns = table.scratch_counts, length(beam[-1]), table.totals[0].columns
@@ -221,13 +221,13 @@ def _nominate(table: Table, goal: Goal, rest: Rest, beam: Ints, least_hits: int,
     return found
 
 
-@inlined
+@step
 def _at_best(goal: Goal, rest: Rest, hits: int, cost: float, size: int) -> float:
     """The score with a term that matches this many targets and nothing else."""
     return score(rest.hits + hits, rest.matched + hits, goal.targets, goal.rows, cost, size)
 
 
-@inlined
+@step
 def _least_hits(goal: Goal, rest: Rest, most: int, cost: float, size: int, best_score: float) -> int:
     """The fewest targets with which a term could beat the best score, by bisection; more than `most` if none will."""
     low, high = 1, most + 1
@@ -237,7 +237,7 @@ def _least_hits(goal: Goal, rest: Rest, most: int, cost: float, size: int, best_
     return low
 
 
-@light
+@step
 def _elect(parent: Ints, literal: int, promise: float, elected: Ints, promises: Floats) -> None:
     """Insert a term into the beam, which is sorted, unless it is there with its literals in another order."""
     depth = length(parent)

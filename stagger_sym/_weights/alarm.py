@@ -6,7 +6,7 @@ import math
 
 import numpy as np
 
-from stagger_sym._compiler import Struct, inlined, kernel
+from stagger_sym._compiler import Struct, kernel, step
 
 # Each CUSUM watches for a share of right verdicts turning wrong: on matched rows, on unmatched rows, or on both.
 _RISES = np.array([0.03, 0.11, 0.24, 0.4])
@@ -43,7 +43,7 @@ def arm(
             state.alarm_steps[matched, 1 - matched, alarm] = math.log1p(rise * (1 - errors) / errors)
 
 
-@inlined
+@step
 def watch(state: Struct, matched: int, label: int) -> bool:
     """Whether a decision is due. Only an error prompts one."""
     erred, alarmed = matched ^ label, False

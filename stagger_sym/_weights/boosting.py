@@ -7,7 +7,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from stagger_sym._compiler import inlined, kernel, light, unsigned
+from stagger_sym._compiler import kernel, step, unsigned
 from stagger_sym._data.arrays import Bools, Floats, Ints
 from stagger_sym._search.bins import MAX_BINS, MISSING_BIN, RARE_BIN, Bins, Codes, Test, holding, passing
 from stagger_sym._search.conditions import WORD, lowest_bit
@@ -74,7 +74,7 @@ def _next_weight(residual: float, variance: float, weight: float) -> float:
     return min(max(target, weight - 1), weight + 1)
 
 
-_compiled_next_weight = inlined(_next_weight)
+_compiled_next_weight = step(_next_weight)
 
 
 @kernel
@@ -98,7 +98,7 @@ def _refit(
     return prior
 
 
-@light
+@step
 def _refit_table(
     codes: Codes, nominal: bool, positive: Bools, odds: Floats, table: Floats, pulls: Floats, variances: Floats
 ) -> float:
@@ -128,7 +128,7 @@ def _refit_table(
     return shared
 
 
-@light
+@step
 def _smooth(pulls: Floats, variances: Floats) -> None:
     """`pulls` become the intervals' log factors, each tied to its neighbours: a tridiagonal system, solved in place."""
     tie, last = 1 / STEP_VARIANCE, len(pulls) - 1
@@ -141,7 +141,7 @@ def _smooth(pulls: Floats, variances: Floats) -> None:
         pulls[at] = (pulls[at] + (tie * pulls[at + 1] if at < last else 0.0)) / variances[at]
 
 
-@light
+@step
 def _refit_conjunction(words: Ints, positive: Bools, odds: Floats, weight: float, rows: Ints) -> float:
     count, residual, variance = 0, 0.0, 0.0
     for at in range(len(words)):

@@ -6,7 +6,7 @@ import math
 
 import numpy as np
 
-from stagger_sym._compiler import Struct, inlined, kernel, light, record_type, unsigned
+from stagger_sym._compiler import Struct, kernel, record_type, step, unsigned
 from stagger_sym._data.arrays import UNLABELLED, Bools, Floats, Ints, LabelCodes
 from stagger_sym._data.window import WINDOW_ROWS
 from stagger_sym._search.conditions import WORD, Conditions, word_matching
@@ -119,7 +119,7 @@ def features(
     return slots[:count], amounts[:count], matched
 
 
-@light
+@step
 def _match_ahead(
     matchers: Matchers, conditions: Conditions, rows: Floats, row: int, columns: Floats, words: Ints
 ) -> None:
@@ -133,7 +133,7 @@ def _match_ahead(
         words[at] = word_matching(conditions, matcher.start, matcher.stop, columns, 0, count) ^ -matcher.negated
 
 
-@inlined
+@step
 def _compound_features(
     state: Struct,
     matchers: Matchers,

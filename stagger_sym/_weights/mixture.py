@@ -9,7 +9,7 @@ import math
 
 import numpy as np
 
-from stagger_sym._compiler import Struct, inlined, kernel
+from stagger_sym._compiler import Struct, kernel, step
 from stagger_sym._data.arrays import Floats, Ints
 from stagger_sym._data.window import WINDOW_ROWS
 from stagger_sym._weights.experts import EXPERTS
@@ -36,7 +36,7 @@ FIELDS = [
 ]
 
 
-@inlined
+@step
 def mix(state: Struct, matchers: np.ndarray, matched: Ints, chances: Floats) -> tuple[float, float]:
     """P(positive) with the rules and without them."""
     of_experts, expert_trust, of_rules, rule_trust = 0.0, 0.0, 0.0, 0.0
@@ -49,12 +49,12 @@ def mix(state: Struct, matchers: np.ndarray, matched: Ints, chances: Floats) -> 
     return (of_experts + of_rules) / (expert_trust + rule_trust), of_experts / expert_trust
 
 
-@inlined
+@step
 def _likelihood(chance: float, label: int) -> float:
     return (chance if label else 1 - chance) + _FLOOR
 
 
-@inlined
+@step
 def reweigh(
     state: Struct,
     matchers: np.ndarray,

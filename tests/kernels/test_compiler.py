@@ -41,7 +41,7 @@ import sys
 sys.path.append({folder!r})
 import tiny.unrelated
 from tiny.kernels import PAIR, total
-print(total(PAIR), "cached" if total.stats.cache_hits else "compiled")
+print(total(PAIR))
 """
 
 
@@ -65,9 +65,26 @@ def test_a_loaded_model_goes_on_uncompiled_and_can_be_saved(tmp_path):
     assert [change.onset for change in load(path).changes] == [change.onset for change in model.changes]
 
 
-def test_compiling_is_announced_once_and_then_cached(tmp_path):
-    first, second = (run(ONE_KERNEL, NUMBA_CACHE_DIR=str(tmp_path)) for _ in range(2))
-    assert (first.stderr.count("compiling"), second.stderr, second.stdout) == (1, "", "True\n")
+def test_a_damaged_cache_is_a_miss_and_is_written_again(tmp_path):
+    def notices():
+        done = run(ONE_KERNEL, NUMBA_CACHE_DIR=str(tmp_path))
+        assert done.stdout == "True\n"
+        return done.stderr.count("compiling")
+
+    assert notices() == 1
+    for pattern, kept_share in ("*.nbi", 0), ("*.nbc", 0.5):
+        (file,) = tmp_path.rglob(pattern)
+        os.truncate(file, int(file.stat().st_size * kept_share))
+        assert notices() == 1
+    assert notices() == 0
+
+
+@pytest.mark.skipif(os.name != "posix", reason="needs resource limits")
+def test_kernels_run_when_their_cache_cannot_be_written(tmp_path):
+    full_disk = "import resource\nresource.setrlimit(resource.RLIMIT_FSIZE, (100, 100))"
+    done = run(full_disk + ONE_KERNEL, NUMBA_CACHE_DIR=str(tmp_path), PYTHONDONTWRITEBYTECODE="1")
+    assert done.stdout == "True\n"
+    assert not list(tmp_path.rglob("*.nbc"))
 
 
 def test_kernels_run_with_nowhere_to_cache_them():
@@ -83,7 +100,10 @@ def test_a_kernel_is_compiled_again_when_any_of_its_sources_changes_and_only_the
         for name, source in modules.items():
             (tmp_path / "tiny" / f"{name}.py").write_text(source)
         # Python's own cache can miss an edit within the same second.
-        return run(CALL_TINY.format(folder=str(tmp_path)), PYTHONDONTWRITEBYTECODE="1").stdout.strip()
+        cached = {path: path.stat().st_mtime_ns for path in tmp_path.rglob("*.nbc")}
+        done = run(CALL_TINY.format(folder=str(tmp_path)), PYTHONDONTWRITEBYTECODE="1", NUMBA_CACHE_DIR=str(tmp_path))
+        is_same = cached == {path: path.stat().st_mtime_ns for path in tmp_path.rglob("*.nbc")}
+        return f"{done.stdout.strip()} {'cached' if is_same else 'compiled'}"
 
     (tmp_path / "tiny").mkdir()
     assert call_after_writing(**TINY_PACKAGE) == "20 compiled"
