@@ -11,7 +11,7 @@ import stagger_sym
 
 PACKAGE = Path(stagger_sym.__file__).parent
 LAYERS = [
-    ["_errors", "_compiler", "_evidence"],
+    ["_errors", "_compiler", "_evidence", "_interrupts"],
     ["_logic"],
     ["_data"],
     ["_search"],

@@ -5,15 +5,15 @@ from __future__ import annotations
 import gc
 import io
 import os
+import signal
 import sys
 from collections.abc import Sequence
 
 from stagger_sym._cli.commands import app
-from stagger_sym._cli.messages import exit_status, showing_warnings
+from stagger_sym._cli.messages import exit_status, showing_warnings, stop_at_once
 
 # Imports make many objects and no garbage, so at the usual 700 the collector runs hundreds of times in vain.
 OBJECTS_BETWEEN_COLLECTIONS = 50_000
-SORT_MEGABYTES = 500
 
 
 def run(arguments: Sequence[str]) -> int:
@@ -27,16 +27,18 @@ def main() -> None:
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding=None if stream.isatty() else "utf-8", errors="backslashreplace")
     _start_lightly()
+    earlier = signal.getsignal(signal.SIGINT)
+    if earlier != signal.SIG_IGN:
+        signal.signal(signal.SIGINT, stop_at_once)
     status = run(sys.argv[1:])
+    signal.signal(signal.SIGINT, earlier)
     gc.freeze()  # Python would spend a third of a second collecting the imported libraries on its way out
     sys.exit(status)
 
 
 def _start_lightly() -> None:
-    """Settings for a process of our own, which bound a sort and take a third off the time of a short run."""
+    """Settings for a process of our own, which take a third off the time of a short run."""
     # Nothing here multiplies matrices: NumPy needs no threads for it, and Numba need not import SciPy to look for BLAS.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    # Polars spills a sort to disk only past this. Left alone, it would first take most of the machine's memory.
-    os.environ.setdefault("POLARS_OOC_MEMORY_BUDGET_MB", str(SORT_MEGABYTES))
     sys.modules.setdefault("scipy", None)  # type: ignore[arg-type]
     gc.set_threshold(OBJECTS_BETWEEN_COLLECTIONS)

@@ -46,8 +46,12 @@ Decimal = Annotated[
 ]
 Json = Annotated[bool, switch("--json", "Print one JSON object.", OUTPUT)]
 DateOrder = Annotated[
-    Literal["dmy", "mdy"] | None,
-    Option(help="Day or month first, if the dates leave it open.", rich_help_panel=READING),
+    Literal["dmy", "mdy", "serial"] | None,
+    Option(help="Day or month first, if the dates leave it open; or a spreadsheet's numbers.", rich_help_panel=READING),
+]
+Zone = Annotated[
+    str | None,
+    Option(metavar="NAME", help="Tell the times in this zone, such as America/New_York.", rich_help_panel=READING),
 ]
 
 Target = Annotated[str | None, column("The column of labels.", None)]

@@ -8,7 +8,7 @@ from typer import Option
 
 from stagger_sym._cli import flags
 from stagger_sym._cli.flags import OUTPUT, column, switch
-from stagger_sym._cli.messages import UsageError
+from stagger_sym._cli.messages import UsageError, stop_at_once
 
 _RESUMING, _KEYS = "Going on", "Many streams"
 _DASH = Path("-")
@@ -80,6 +80,7 @@ def learn(
     encoding: flags.Encoding = None,
     decimal: flags.Decimal = None,
     date_order: flags.DateOrder = None,
+    zone: flags.Zone = None,
     by: _By = None,
     workers: _Workers = None,
     scheduler: _Scheduler = None,
@@ -115,6 +116,7 @@ def learn(
         positive=positive,
         label=label,
         time=time,
+        zone=zone,
         by=by,
         use=tuple(use or ()),
         ignore=tuple(ignore or ()),
@@ -136,7 +138,7 @@ def learn(
         workers=workers,
         scheduler=scheduler,
     )
-    show_run(Run(options), as_json=json)
+    show_run(Run(options, stop_at_once=stop_at_once), as_json=json)
 
 
 def _rows_or_auto(text: str) -> int | Literal["auto"]:

@@ -18,6 +18,7 @@ from stagger_sym._errors import Argument, StaggerError, StaggerWarning, parts_of
 
 # Shells report a process that a signal ended as this plus the signal's number.
 SIGNALLED = 128
+_SHOW_CURSOR = b"\x1b[?25h\n"
 # Typer exports this class of Click's only through its subclass.
 UsageError: Any = typer.BadParameter.__base__
 
@@ -63,6 +64,13 @@ class _Notices(logging.Handler):
 
     def emit(self, record: logging.LogRecord) -> None:
         say(record.getMessage())
+
+
+def stop_at_once(*_: object) -> None:
+    """End the process for Ctrl-C. Raising KeyboardInterrupt could crash it, if a kernel is under way."""
+    cursor = _SHOW_CURSOR if os.isatty(2) else b""  # a progress bar hides it
+    os.write(2, cursor + b"stopped by Ctrl-C\n")  # the signal may have come amid a write to `sys.stderr`
+    os._exit(SIGNALLED + signal.SIGINT)
 
 
 def exit_status(command: Callable[[], int | None]) -> int:

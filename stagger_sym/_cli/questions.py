@@ -31,6 +31,7 @@ def check(
     encoding: flags.Encoding = None,
     decimal: flags.Decimal = None,
     date_order: flags.DateOrder = None,
+    zone: flags.Zone = None,
 ) -> None:
     """Give your own rule's precision and recall, overall and by day, week or month."""
     flags.refuse(_mistakes(target, positive, label) | {"--every needs --time": every is not None and time is None})
@@ -41,7 +42,7 @@ def check(
 
     spelling = Spelling(encoding, decimal, date_order)
     given = Input(
-        file, target, positive, label, time, nominal=tuple(nominal or ()), calendar=calendar, spelling=spelling
+        file, target, positive, label, time, zone, nominal=tuple(nominal or ()), calendar=calendar, spelling=spelling
     )
     show_check(check_file(given, rule, every), as_json=json)
 
@@ -63,6 +64,7 @@ def compare(
     encoding: flags.Encoding = None,
     decimal: flags.Decimal = None,
     date_order: flags.DateOrder = None,
+    zone: flags.Zone = None,
 ) -> None:
     """Explain how the rate differs between two periods: other rows came, or like rows did otherwise."""
     flags.refuse(_mistakes(target, positive, label))
@@ -77,6 +79,7 @@ def compare(
         positive,
         label,
         time,
+        zone,
         use=tuple(use or ()),
         ignore=tuple(ignore or ()),
         nominal=tuple(nominal or ()),

@@ -4,22 +4,20 @@ from __future__ import annotations
 
 import math
 import re
-from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from typing import Any
 
 import numpy as np
 
-from stagger_sym._data.arrays import Bools, Floats, Ints
-from stagger_sym._data.times import Scale
+from stagger_sym._data.arrays import Bools, Ints
+from stagger_sym._data.dates import in_iso, is_month, parse_date
+from stagger_sym._data.times import Scale, Times, seconds_and_offset
 from stagger_sym._errors import StaggerError
 
 # Beside dates, a bare number in this range is a year, and any other is a row.
 YEARS = range(1900, 2200)
 
-_MONTH_FORMATS = "%Y-%m", "%Y/%m", "%B %Y", "%b %Y"
-_DAY_FORMATS = "%Y-%m-%d", "%Y/%m/%d", "%d %B %Y", "%d %b %Y", "%B %d %Y", "%b %d %Y"
 _RANGE = re.compile(r"\.{2,3}| to |(?<=-\d\d)[/:](?=\d{4}-)|(?<=\d)\u2013| [-\u2013] ")
 _WHOLE_NUMBER = re.compile(r"\d{1,18}|\d{1,3}([,_]\d{3}){1,5}")
 _EXAMPLES = "2013, 2013-07, 2013-07-04, 2013-07-01..2013-07-15 or rows 0..999"
@@ -27,16 +25,24 @@ _EXAMPLES = "2013, 2013-07, 2013-07-04, 2013-07-01..2013-07-15 or rows 0..999"
 
 @dataclass(frozen=True)
 class Span:
-    """From `start` up to `stop`, in rows or on the scale of the times."""
+    """From `start` up to `stop`, in rows or in times. Those are on the local clock, unless an end has an offset."""
 
     name: str
     start: float
     stop: float
     is_rows: bool
+    has_offsets: tuple[bool, bool] = False, False
 
-    def holds(self, rows: Ints, times: Floats) -> Bools:
-        places = rows if self.is_rows else times
-        return (places >= self.start) & (places < self.stop)
+    def holds(self, rows: Ints, times: Times) -> Bools:
+        if self.is_rows:
+            return (rows >= self.start) & (rows < self.stop)
+        return self.has_begun_by(times) & self.ends_after(times)
+
+    def has_begun_by(self, times: Times) -> Bools:
+        return (times.seconds if self.has_offsets[0] else times.local) >= self.start
+
+    def ends_after(self, times: Times) -> Bools:
+        return (times.seconds if self.has_offsets[1] else times.local) < self.stop
 
 
 def read_period(period: Any, scale: Scale | None) -> Span:
@@ -45,14 +51,14 @@ def read_period(period: Any, scale: Scale | None) -> Span:
     >>> read_period("2013-07..2013-08", Scale()).stop == read_period("2013-09-01", Scale()).start
     True
     >>> read_period(range(1000), None)
-    Span(name='rows 0 to 999', start=0, stop=1000, is_rows=True)
+    Span(name='rows 0 to 999', start=0, stop=1000, is_rows=True, has_offsets=(False, False))
     """
     text = " ".join(_as_text(period).split())
     if python_range := re.fullmatch(r"(?:rows )?(\d{0,18}):(\d{0,18})", text):
         span = _rows(int(python_range[1] or 0), int(python_range[2]) if python_range[2] else math.inf)
     else:
         span = _between(text, scale)
-    if span.start >= span.stop:
+    if span.start >= span.stop and span.has_offsets[0] == span.has_offsets[1]:
         raise StaggerError(f"the period {text!r:.80} is empty: it must begin before it ends")
     return span
 
@@ -82,13 +88,13 @@ def _between(text: str, scale: Scale | None) -> Span:
     if scale is None:
         raise StaggerError(f"the rows have no times, so {text!r:.80} is no period; give rows, such as 0..999")
     try:
-        start = _extent(ends[0], scale)[0] if ends[0] else -math.inf
-        stop = _extent(ends[-1], scale)[1] if ends[-1] else math.inf
+        start, _, start_has_offset = _extent(ends[0], scale)
+        _, stop, stop_has_offset = _extent(ends[-1], scale)
     except (ValueError, OverflowError):
         examples = "3, 3..7 or rows 0..999, as the times are plain numbers" if scale.is_number else _EXAMPLES
         raise StaggerError(f"{text!r:.80} is no period; write one such as {examples}") from None
     name = " to ".join(given) if all(ends) else f"from {ends[0]}" if ends[0] else f"up to {ends[1]}"
-    return Span(name, start, stop, is_rows=False)
+    return Span(name, start, stop, is_rows=False, has_offsets=(start_has_offset, stop_has_offset))
 
 
 def _rows(start: int, stop: float) -> Span:
@@ -96,11 +102,14 @@ def _rows(start: int, stop: float) -> Span:
     return Span(name, start, stop, is_rows=True)
 
 
-def _extent(text: str, scale: Scale) -> tuple[float, float]:
+def _extent(text: str, scale: Scale) -> tuple[float, float, bool]:
+    """Its start and stop, and whether it has an offset. An open end is empty."""
+    if not text:
+        return -math.inf, math.inf, False
     if scale.is_number:
-        return float(text), math.nextafter(float(text), math.inf)
-    start, stop = _calendar_extent(text.replace(",", ""))
-    return scale.seconds(start), scale.seconds(stop)
+        return float(text), math.nextafter(float(text), math.inf), False
+    start, stop = _calendar_extent(text)
+    return seconds_and_offset(start)[0], seconds_and_offset(stop)[0], start.tzinfo is not None
 
 
 def _calendar_extent(text: str) -> tuple[datetime, datetime]:
@@ -109,11 +118,12 @@ def _calendar_extent(text: str) -> tuple[datetime, datetime]:
         return _months(int(text), 1, 12)
     if quarter := re.fullmatch(r"(?i)(\d{4})[- ]?Q([1-4])", re.sub(r"(?i)^(Q\d) (\d+)$", r"\2\1", text)):
         return _months(int(quarter[1]), 3 * int(quarter[2]) - 2, 3)
-    for spelling in *_MONTH_FORMATS, *_DAY_FORMATS:
-        with suppress(ValueError):
-            day = datetime.strptime(text, spelling)
-            return _months(day.year, day.month, 1) if spelling in _MONTH_FORMATS else (day, day + timedelta(days=1))
-    start = datetime.fromisoformat(text)
+    start = parse_date(text)
+    if start is None:
+        raise ValueError(text)
+    text = in_iso(text) or text
+    if is_month(text):
+        return _months(start.year, start.month, 1)
     if clock := re.search(r"[T ]\d\d((?::\d\d)*)", text):
         return start, start + timedelta(hours=1) / 60 ** clock[1].count(":")
     return start, start + timedelta(days=7 if re.search(r"W\d\d$", text) else 1)
@@ -124,7 +134,8 @@ def _months(year: int, month: int, count: int) -> tuple[datetime, datetime]:
     return datetime(year, month, 1), datetime(year + years, months + 1, 1)
 
 
-def extent_in_words(times: Floats, scale: Scale) -> str:
+def extent_in_words(times: Times, scale: Scale) -> str:
     """From the earliest to the latest, written so that either can be given back as a period."""
-    ends = (scale.text(float(end(times))).removesuffix("T00:00:00") for end in (np.nanmin, np.nanmax))
-    return "from {} to {}".format(*ends)
+    ends = times[np.array([np.nanargmin(times.seconds), np.nanargmax(times.seconds)])]
+    first, last = (scale.text(*end).removesuffix("T00:00:00") for end in ends.pairs())
+    return f"from {first} to {last}"

@@ -1,23 +1,25 @@
-"""Times as users hold them, and as a model does: seconds since 1970 UTC, or plain numbers, with NaN for missing."""
+"""Times as users hold them, and as a model does: seconds since 1970 UTC, or plain numbers, with NaN for missing.
+
+The instant puts rows in order. With its offset it gives the local time, by which rows are dated.
+"""
 
 from __future__ import annotations
 
 import math
-import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
-from datetime import UTC, date, datetime, timedelta, tzinfo
+from datetime import UTC, date, datetime, timedelta, timezone
 from decimal import Decimal
 from functools import cached_property
 from numbers import Real
-from typing import Any, NamedTuple
+from typing import Any
 from zoneinfo import ZoneInfo
 
 import narwhals as nw
 import numpy as np
-import polars as pl
 
-from stagger_sym._data.arrays import Floats
+from stagger_sym._data.arrays import Bools, Floats, Ints
+from stagger_sym._data.dates import parse_date
 from stagger_sym._errors import StaggerError
 from stagger_sym._logic.atoms import is_missing
 
@@ -26,87 +28,124 @@ Time = datetime | float
 DAY_SECONDS = 86_400
 # A zone's offset changes only at a multiple of this.
 QUARTER_HOUR = 900
+# In place of a zone's name: each time keeps the offset that it came with.
+AS_WRITTEN = "as written"
 
 _EPOCH, _UTC_EPOCH = datetime(1970, 1, 1), datetime(1970, 1, 1, tzinfo=UTC)
 # Python's calendar, less a day at each end for the sake of zones.
-_EARLIEST, _LATEST = ((day - _EPOCH).total_seconds() for day in (datetime(1, 1, 2), datetime(9999, 12, 31)))
+EARLIEST, LATEST = ((day - _EPOCH).total_seconds() for day in (datetime(1, 1, 2), datetime(9999, 12, 31)))
 
 
 @dataclass(frozen=True)
 class Scale:
-    """What a stream's times are: plain numbers, or dates, which are told in `zone` if they have one.
+    """What a stream's times are: plain numbers, or dates with or without a zone.
 
-    >>> scale = Scale(zone="America/New_York")
-    >>> scale.text(1372636800.0), scale.days(np.array([1372636800.0])).astype("M8[D]").tolist()
-    ('2013-06-30T20:00:00-04:00', [datetime.date(2013, 6, 30)])
+    >>> Scale(zone="America/New_York").text(1372636800.0, 0), Scale(zone=AS_WRITTEN).text(1372636800.0, 7200)
+    ('2013-06-30T20:00:00-04:00', '2013-07-01T02:00:00+02:00')
     """
 
     is_number: bool = False
-    zone: str | None = None  # an IANA name, or an offset such as +0200
+    zone: str | None = None  # an IANA name, or AS_WRITTEN
 
     def __str__(self) -> str:
         return "plain numbers" if self.is_number else f"dates with{'' if self.zone else 'out'} a time zone"
 
     @cached_property
-    def tzinfo(self) -> tzinfo | None:
-        if self.zone is None or self.zone == "UTC":
-            return UTC if self.zone else None
-        return datetime.strptime(self.zone, "%z").tzinfo if self.zone[0] in "+-" else ZoneInfo(self.zone)
+    def named_zone(self) -> ZoneInfo | None:
+        return None if self.zone is None or self.zone == AS_WRITTEN else ZoneInfo(self.zone)
 
     def check_agrees(self, later: Scale) -> None:
         """Zones may differ, since an instant is the same in all."""
         if (self.is_number, self.zone is None) != (later.is_number, later.zone is None):
             raise StaggerError(f"the earlier times are {self}, so they cannot be followed by {later}")
 
-    def value(self, seconds: float) -> Time:
+    def value(self, seconds: float, offset: float) -> Time:
         if self.is_number:
             return float(seconds)
         since = timedelta(seconds=seconds)
-        return (_UTC_EPOCH + since).astimezone(self.tzinfo) if self.zone else _EPOCH + since
+        if self.zone is None:
+            return _EPOCH + since
+        return (_UTC_EPOCH + since).astimezone(self.named_zone or timezone(timedelta(seconds=offset)))
 
-    def text(self, seconds: float) -> str:
+    def text(self, seconds: float, offset: float) -> str:
         """ISO 8601, or the number. Empty if it is missing."""
         if math.isnan(seconds):
             return ""
-        value = self.value(seconds)
+        value = self.value(seconds, offset)
         return value.isoformat() if isinstance(value, datetime) else repr(value).removesuffix(".0")
 
-    def read(self, text: str) -> float:
+    def read(self, text: str) -> tuple[float, float]:
         """The reverse of `text`."""
         if not text:
-            return math.nan
-        return float(text) if self.is_number else self.seconds(datetime.fromisoformat(text))
-
-    def seconds(self, time: datetime) -> float:
-        """A time without a zone is read on this scale's clock."""
-        if time.tzinfo is None and self.zone:
-            time = time.replace(tzinfo=self.tzinfo)
-        return (time - (_UTC_EPOCH if time.tzinfo else _EPOCH)).total_seconds()
-
-    def days(self, seconds: Floats) -> Floats:
-        """Each time's day on this scale's clock, counted from 1970."""
-        if self.zone:
-            starts, places = np.unique(np.nan_to_num(seconds) // QUARTER_HOUR * QUARTER_HOUR, return_inverse=True)
-            local = ((_UTC_EPOCH + timedelta(seconds=start)).astimezone(self.tzinfo) for start in starts.tolist())
-            offsets = [(time.utcoffset() or timedelta()).total_seconds() for time in local]
-            seconds = seconds + np.array(offsets)[places]
-        return np.floor(seconds / DAY_SECONDS)
+            return math.nan, 0.0
+        return (float(text), 0.0) if self.is_number else seconds_and_offset(datetime.fromisoformat(text))
 
 
-_NUMBERS, _WITHOUT_ZONE = Scale(is_number=True), Scale()
+NUMBERS, WITHOUT_ZONE, WITH_OFFSETS = Scale(is_number=True), Scale(), Scale(zone=AS_WRITTEN)
 
 
-class Times(NamedTuple):
+@dataclass(frozen=True)
+class Times:
     seconds: Floats
+    offsets: Floats  # how many seconds the local clock is ahead of UTC; 0 without a zone
     scale: Scale | None  # None if all are missing
 
-    def as_series(self) -> pl.Series:
-        """Polars knows zones by name alone, so times with a bare offset are told in UTC."""
-        numbers = pl.Series(self.seconds, nan_to_null=True)
-        if self.scale is None or self.scale.is_number:
-            return numbers
-        zone = self.scale.zone and ("UTC" if self.scale.zone[0] in "+-" else self.scale.zone)
-        return (numbers * 1e6).round().cast(pl.Int64).cast(pl.Datetime("us", zone))
+    @classmethod
+    def of(cls, pairs: Iterable[tuple[float, float]], scale: Scale | None) -> Times:
+        seconds, offsets = np.array(list(pairs), float).reshape(-1, 2).T
+        return cls(seconds, offsets, scale)
+
+    @classmethod
+    def without_offsets(cls, seconds: Floats, scale: Scale | None) -> Times:
+        return cls(seconds, np.zeros(len(seconds)), scale)
+
+    def __len__(self) -> int:
+        return len(self.seconds)
+
+    def __getitem__(self, rows: slice | Ints | Bools) -> Times:
+        return Times(self.seconds[rows], self.offsets[rows], self.scale)
+
+    @property
+    def local(self) -> Floats:
+        """In seconds since 1970 on the local clock."""
+        return self.seconds + self.offsets
+
+    @property
+    def known(self) -> Times:
+        return self[~np.isnan(self.seconds)]
+
+    def pairs(self) -> Iterable[tuple[float, float]]:
+        return zip(self.seconds.tolist(), self.offsets.tolist(), strict=True)
+
+    def followed_by(self, later: Times) -> Times:
+        seconds = np.append(self.seconds, later.seconds)
+        return Times(seconds, np.append(self.offsets, later.offsets), self.scale or later.scale)
+
+    def told_on(self, scale: Scale) -> Times:
+        """The same instants, on the clock of this scale's zone if it names one."""
+        zone = scale.named_zone
+        if zone is None or scale == self.scale:
+            return Times(self.seconds, self.offsets, scale)
+        offsets = _offsets(self.seconds, lambda since: (_UTC_EPOCH + since).astimezone(zone))
+        return Times(self.seconds, offsets, scale)
+
+
+def offsets_of_local(local: Floats, zone: ZoneInfo) -> Floats:
+    """For times on this zone's clock. An hour that comes twice is taken for the first."""
+    return _offsets(local, lambda since: (_EPOCH + since).replace(tzinfo=zone))
+
+
+def _offsets(seconds: Floats, zoned: Callable[[timedelta], datetime]) -> Floats:
+    quarters, places = np.unique(np.nan_to_num(seconds) // QUARTER_HOUR, return_inverse=True)
+    times = (zoned(timedelta(seconds=quarter * QUARTER_HOUR)) for quarter in quarters.tolist())
+    return np.array([seconds_and_offset(time)[1] for time in times])[places]
+
+
+def seconds_and_offset(time: datetime) -> tuple[float, float]:
+    offset = time.utcoffset()
+    if offset is None:
+        return (time - _EPOCH).total_seconds(), 0.0
+    return (time - _UTC_EPOCH).total_seconds(), offset.total_seconds()
 
 
 def as_time(value: Any) -> Time | None:
@@ -117,74 +156,81 @@ def as_time(value: Any) -> Time | None:
         return _from_text(value.strip())
     if isinstance(value, np.datetime64):
         seconds = float(_from_numpy(np.array([value]))[0])
-        return None if math.isnan(seconds) else _WITHOUT_ZONE.value(seconds)
+        return None if math.isnan(seconds) else WITHOUT_ZONE.value(seconds, 0)
     if is_missing(value):
         return None
     if isinstance(value, date):
         return value if isinstance(value, datetime) else datetime(value.year, value.month, value.day)
-    if (
-        isinstance(value, Real | Decimal)
-        and not isinstance(value, bool | np.timedelta64)
-        and abs(float(value)) < math.inf
-    ):
+    is_number = isinstance(value, Real | Decimal) and not isinstance(value, bool | np.timedelta64)
+    if is_number and abs(float(value)) < math.inf:
         return float(value)
     raise StaggerError(f"{value!r:.60} is no time; expected a date, a datetime, ISO 8601 text or a finite number")
 
 
-def read_time(value: Any) -> tuple[float, Scale | None]:
+def read_time(value: Any) -> tuple[float, float, Scale | None]:
+    """Its seconds, its offset and its scale."""
     time = as_time(value)
+    if time is None:
+        return math.nan, 0.0, None
     if not isinstance(time, datetime):
-        return (math.nan, None) if time is None else (time, _NUMBERS)
+        return time, 0.0, NUMBERS
     if time.tzinfo is None:
-        return (time - _EPOCH).total_seconds(), _WITHOUT_ZONE
-    # ZoneInfo has its name as `key`, and pytz as `zone`.
+        return *seconds_and_offset(time), WITHOUT_ZONE
+    # ZoneInfo has its name as `key`, and pytz as `zone`. UTC is only how a time is stored, and names no place.
     name = getattr(time.tzinfo, "key", None) or getattr(time.tzinfo, "zone", None)
-    zone = name or (f"{time:%z}" if time.utcoffset() else "UTC")
-    return (time - _UTC_EPOCH).total_seconds(), Scale(zone=zone)
+    return *seconds_and_offset(time), WITH_OFFSETS if name in (None, "UTC") else Scale(zone=name)
 
 
 def read_times(cells: Any, rows: int) -> Times:
     """From a series, an array or any other iterable; or from one time, which all the rows share."""
+    if isinstance(cells, Times):
+        return cells
     if isinstance(cells, str) or not isinstance(cells, Iterable):
-        time, scale = read_time(cells)
-        return Times(np.broadcast_to(time, rows), scale)
+        seconds, offset, scale = read_time(cells)
+        return Times(np.broadcast_to(seconds, rows), np.broadcast_to(offset, rows), scale)
     if isinstance(cells, Mapping) or len(getattr(cells, "shape", [0])) != 1:
         raise StaggerError(f"the times must be one column, with a time for each row; got a {type(cells).__name__}")
-    seconds, scale = _read_column(cells)
-    if len(seconds) != rows:
-        raise StaggerError(f"the frame has {rows:,} rows but there are {len(seconds):,} times")
-    return Times(seconds, None if np.isnan(seconds).all() else scale)
+    times = _read_column(cells)
+    if len(times) != rows:
+        raise StaggerError(f"the frame has {rows:,} rows but there are {len(times):,} times")
+    return Times(times.seconds, times.offsets, None) if np.isnan(times.seconds).all() else times
 
 
 def _read_column(cells: Any) -> Times:
     series = nw.from_native(cells, series_only=True, pass_through=True)
     if isinstance(series, nw.Series):
         if isinstance(series.dtype, nw.Datetime | nw.Date):
-            first = next(iter(series.drop_nulls().head(1).to_list()), None)
-            if getattr(first, "tzinfo", None):
-                series = series.dt.convert_time_zone("UTC").dt.replace_time_zone(None)
-            return Times(_from_numpy(series.to_numpy()), read_time(first)[1])
+            return _from_series(series)
         cells = series.to_numpy() if series.dtype.is_numeric() else series.to_list()
     if isinstance(cells, np.ndarray) and cells.dtype.kind == "M":
-        return Times(_from_numpy(cells), _WITHOUT_ZONE)
+        return Times.without_offsets(_from_numpy(cells), WITHOUT_ZONE)
     if isinstance(cells, np.ndarray) and cells.dtype.kind in "iuf" and not np.isinf(cells).any():
-        return Times(cells.astype(float), _NUMBERS)
+        return Times.without_offsets(cells.astype(float), NUMBERS)
     read = [read_time(cell) for cell in cells]
-    first_scale, *others = dict.fromkeys(scale for _, scale in read if scale) or [_NUMBERS]
+    first, *others = dict.fromkeys(scale for _, _, scale in read if scale) or [NUMBERS]
     for other in others:
-        first_scale.check_agrees(other)
-    return Times(np.array([seconds for seconds, _ in read], float), first_scale)
+        first.check_agrees(other)
+    return Times.of((time[:2] for time in read), None if others else first).told_on(first)
+
+
+def _from_series(series: nw.Series[Any]) -> Times:
+    _, _, scale = read_time(next(iter(series.drop_nulls().head(1).to_list()), None))
+    if scale is None or scale.zone is None:
+        return Times.without_offsets(_from_numpy(series.to_numpy()), scale)
+    local = _from_numpy(series.dt.replace_time_zone(None).to_numpy())
+    seconds = _from_numpy(series.dt.convert_time_zone("UTC").dt.replace_time_zone(None).to_numpy())
+    return Times(seconds, np.nan_to_num(local - seconds).round(), scale)
 
 
 def _from_numpy(times: np.ndarray) -> Floats:
     seconds: Floats = (times.astype("M8[us]") - np.datetime64(0, "us")) / np.timedelta64(1, "s")
-    if ((seconds < _EARLIEST) | (seconds > _LATEST)).any():
+    if ((seconds < EARLIEST) | (seconds > LATEST)).any():
         raise StaggerError("a time lies outside the years 1 to 9999")
     return seconds
 
 
 def _from_text(text: str) -> datetime | None:
-    try:
-        return datetime.fromisoformat(text + "-01" * bool(re.fullmatch(r"\d{4}-\d\d", text))) if text else None
-    except ValueError:
-        raise StaggerError(f"{text!r:.60} is no time in ISO 8601, such as 2024-01-31 or 2024-01-31 13:45") from None
+    time = parse_date(text)
+    if time is None and text:
+        raise StaggerError(f"{text!r:.60} is no time that can be read in just one way, such as 2024-01-31 13:45")
+    return time

@@ -4,9 +4,15 @@ from __future__ import annotations
 
 import os
 import shutil
+import time
 import uuid
 from contextlib import suppress
 from pathlib import Path
+
+from stagger_sym._interrupts import Uninterrupted
+
+# In seconds. Windows refuses a rename while a virus scanner, an indexer or a reader has either file open.
+RENAME_WAITS = 0.01, 0.05, 0.2, 0.5, 1, 2, 4
 
 
 def write_atomically(path: str | os.PathLike[str], data: bytes) -> None:
@@ -16,7 +22,8 @@ def write_atomically(path: str | os.PathLike[str], data: bytes) -> None:
         if target.exists() and not target.is_file():
             target.write_bytes(data)  # renaming would destroy a pipe or a device
         else:
-            _replace(target.resolve(), data)
+            with Uninterrupted():  # or the draft might be left behind
+                _replace(target.resolve(), data)
     except OSError as error:
         raise OSError(error.errno, error.strerror, os.fspath(path)) from None
 
@@ -30,11 +37,20 @@ def _replace(target: Path, data: bytes) -> None:
             file.write(data)
             file.flush()
             os.fsync(file.fileno())
-        draft.replace(target)
+        _rename(draft, target)
     finally:
         with suppress(OSError):
             draft.unlink()
     _sync_folder(target.parent)
+
+
+def _rename(draft: Path, target: Path) -> None:
+    for wait in RENAME_WAITS:
+        with suppress(PermissionError):
+            draft.replace(target)
+            return
+        time.sleep(wait)
+    draft.replace(target)
 
 
 def _sync_folder(folder: Path) -> None:

@@ -7,12 +7,16 @@ from typing import Any
 
 import polars as pl
 
-from stagger_sym._data.arrays import Ints
+from stagger_sym._data.arrays import Floats, Ints
+from stagger_sym._data.times import AS_WRITTEN, Scale, Times, read_times
 
 
 @dataclass(frozen=True)
 class Batch:
-    """`about` has the input's `row`, from 0, and where there are such columns `label`, `positive`, `time` and `key`."""
+    """`about` has the input's `row`, from 0, and where there are such columns `label`, `positive` and `key`.
+
+    Times are there as `time_columns` gives them.
+    """
 
     attributes: Any  # a Polars frame from a file, or a library user's frame in Narwhals
     about: pl.DataFrame
@@ -32,6 +36,28 @@ class Batch:
         return len(self) * (int(self.attributes.shape[1]) + self.about.width)
 
 
+def time_columns(times: Times) -> dict[str, pl.Series]:
+    """`time` is a plain number, or a datetime. With a zone that is in UTC, and `offset` leads to the local clock."""
+    if times.scale and times.scale.is_number:
+        return {"time": pl.Series(times.seconds, nan_to_null=True)}
+    columns = {"time": as_datetimes(times.seconds)}
+    if times.scale and times.scale.zone:
+        columns["offset"] = pl.Series(times.offsets)
+    return columns
+
+
+def times_in(about: pl.DataFrame, zone: str | None = None) -> Times:
+    """The reverse of `time_columns`, given the zone if it has a name. Without those columns, all are missing."""
+    times = read_times(about.get_column("time", default=None), len(about))
+    if times.scale is None or "offset" not in about.columns:
+        return times
+    return Times(times.seconds, about["offset"].fill_null(0).to_numpy(), Scale(zone=zone or AS_WRITTEN))
+
+
+def as_datetimes(seconds: Floats) -> pl.Series:
+    return (pl.Series(seconds, nan_to_null=True) * 1e6).round().cast(pl.Int64).cast(pl.Datetime("us"))
+
+
 def joined(batches: list[Batch]) -> Batch:
     if len(batches) == 1:
         return batches[0]
@@ -43,8 +69,9 @@ def _stacked(frames: list[pl.DataFrame]) -> pl.DataFrame:
     """Columns may come and go, and each batch has the categories that were known when it was read."""
     dtypes: dict[str, pl.DataType] = {}
     for frame in frames:
-        for name, dtype in frame.schema.items():
-            dtypes[name] = _holding_both(dtypes.get(name, dtype), dtype)
+        for cells in frame:
+            if cells.name not in dtypes or cells.count():  # the type of an empty column may be only a guess
+                dtypes[cells.name] = _holding_both(dtypes.get(cells.name, cells.dtype), cells.dtype)
     if not dtypes:
         return pl.DataFrame(height=sum(map(len, frames)))
     alike = ([_as_type(cells, dtypes[cells.name]) for cells in part] or [_gap(dtypes, len(part))] for part in frames)

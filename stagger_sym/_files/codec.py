@@ -16,7 +16,8 @@ import numpy as np
 from sympy.logic.boolalg import Boolean
 
 from stagger_sym._errors import StaggerError
-from stagger_sym._files import version1
+from stagger_sym._files import version1, version2
+from stagger_sym._interrupts import Uninterrupted
 from stagger_sym._learners.learner import Learner
 from stagger_sym._logic.atoms import Atom, Literal, Relation, Value
 from stagger_sym._logic.forms import Form, to_expr, to_form
@@ -25,7 +26,7 @@ from stagger_sym._search.lineage import Error, Graph, Node, Operator, Status
 
 FORMAT = "stagger-sym model"
 FORMAT_BY_KEY = "stagger-sym models by key"
-VERSION = 2
+VERSION = 3
 # The folders whose code decides what a checkpoint holds, and what it means.
 _ENGINE_FOLDERS = "_changes", "_data", "_learners", "_logic", "_search", "_weights"
 
@@ -58,7 +59,9 @@ class _Version1(_Tables):
     state: msgspec.Raw
 
 
-class _Version2(_Tables):
+class _Document(_Tables):
+    """From version 2 on."""
+
     record: msgspec.Raw
     engine: msgspec.Raw
     checkpoint: msgspec.Raw
@@ -99,7 +102,7 @@ def encode(learner: Learner, *, rows: bool = True) -> bytes:
     tests = [(atom.attribute, atom.relation, atom.value) for atom in atoms]
     parts = [msgspec.json.encode(tests), msgspec.json.encode(forms), *encoded]
     checksum = zlib.crc32(b"".join(parts))
-    return msgspec.json.encode(_Version2(FORMAT, VERSION, record.learner, checksum, *map(msgspec.Raw, parts)))
+    return msgspec.json.encode(_Document(FORMAT, VERSION, record.learner, checksum, *map(msgspec.Raw, parts)))
 
 
 def decode(data: bytes, learner_types: Mapping[str, type[Learner]]) -> Learner:
@@ -111,7 +114,10 @@ def decode(data: bytes, learner_types: Mapping[str, type[Learner]]) -> Learner:
             raise ValueError(f"its format is {header.format!r}")
         if header.format == FORMAT and header.version <= VERSION:
             record, checkpoint = _read_version1(data) if header.version == 1 else _read(data, learner_types)
-            return learner_types[record.learner].opened_from(record, checkpoint)
+            if header.version <= 2:
+                record = version2.upgraded(record)
+            with Uninterrupted():  # rebuilding runs kernels
+                return learner_types[record.learner].opened_from(record, checkpoint)
     except (msgspec.MsgspecError, ValueError, LookupError, TypeError, RecursionError, zlib.error) as error:
         raise StaggerError(f"is damaged, or is not a stagger-sym model ({error})") from None
     if header.format == FORMAT_BY_KEY:
@@ -124,7 +130,7 @@ def too_new(header: Header) -> str:
 
 
 def _read(data: bytes, learner_types: Mapping[str, type[Learner]]) -> tuple[Record, dict[str, Any] | None]:
-    document = msgspec.json.decode(data, type=_Version2)
+    document = msgspec.json.decode(data, type=_Document)
     read = _reader(document, document.record, document.engine, document.checkpoint)
     record = read(document.record, Record)
     if record.learner != document.learner:

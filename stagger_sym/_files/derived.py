@@ -8,7 +8,9 @@ import polars as pl
 
 from stagger_sym._data.attributes import Kind
 from stagger_sym._data.matching import match_frame
+from stagger_sym._data.times import Times
 from stagger_sym._errors import StaggerError
+from stagger_sym._files.batch import as_datetimes
 from stagger_sym._files.cells import BadCell
 from stagger_sym._files.names import find_column
 from stagger_sym._files.values import available_text
@@ -28,11 +30,11 @@ def calendar_kinds(time_column: str) -> dict[str, Kind]:
     return {f"{time_column}_{part}": kind for part, (kind, _) in _CALENDAR.items()}
 
 
-def calendar(time_column: str, times: pl.Series) -> dict[str, pl.Series]:
-    if not times.dtype.is_temporal():
+def calendar(time_column: str, times: Times) -> dict[str, pl.Series]:
+    if times.scale and times.scale.is_number:
         raise BadCell(0, "--calendar needs dates, and these times are plain numbers", time_column)
     parts = {f"{time_column}_{part}": value for part, (_, value) in _CALENDAR.items()}
-    return times.to_frame().select(**parts).to_dict()
+    return as_datetimes(times.local).to_frame().select(**parts).to_dict()
 
 
 def columns_of(condition: str | None) -> list[str]:

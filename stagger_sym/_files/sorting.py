@@ -1,21 +1,34 @@
-"""Putting batches in time order, by way of temporary files, so that they need not fit in memory."""
+"""Putting batches in time order. They need not fit in memory: sorted runs wait on the disk, and are then merged."""
 
 from __future__ import annotations
 
 import math
+import pickle
 import tempfile
-from collections.abc import Generator, Iterable, Sequence
-from pathlib import Path
-from typing import Final
+from bisect import bisect_left
+from collections.abc import Generator, Iterable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from dataclasses import replace
+from typing import IO, NamedTuple
 
+import numpy as np
 import polars as pl
 
 from stagger_sym._errors import StaggerError
-from stagger_sym._files.batch import Batch
+from stagger_sym._files.batch import Batch, joined
 from stagger_sym._files.cells import batch_rows
 
-# The files are read once, so speed counts for more than size.
-COMPRESSION: Final = "lz4"
+# So many cells are sorted at a time.
+RUN_CELLS = 5_000_000
+# A merge holds about one chunk of each run, and as many more as one run has.
+CHUNKS_PER_RUN = 50
+
+_KEY = ["stage", "order", "row"]
+
+
+class _Chunk(NamedTuple):
+    first_key: tuple[float, ...]
+    place: int  # in the file
 
 
 def in_time_order(batches: Iterable[Batch], ends: Sequence[int] = ()) -> Generator[Batch]:
@@ -23,44 +36,70 @@ def in_time_order(batches: Iterable[Batch], ends: Sequence[int] = ()) -> Generat
 
     The rows before each of `ends` are sorted by themselves, ahead of those after it.
     """
-    with tempfile.TemporaryDirectory(prefix="stagger-sym-") as folder:
-        parts, aliases = _stored(batches, Path(folder))
-        if not parts:
-            return
-        whole = Path(folder, "sorted")
-        rows = pl.concat([pl.scan_parquet(part, glob=False) for part in parts], how="diagonal_relaxed")
-        step = batch_rows(len(rows.collect_schema()))
-        stage = pl.sum_horizontal(pl.col("row") >= end for end in (0, *ends))
-        try:
-            # A batch that was part of a larger group of rows would unpack all of that group.
-            ordered = rows.sort(stage, "order", "row").drop("order")
-            ordered.sink_parquet(whole, compression=COMPRESSION, row_group_size=step)
-        except pl.exceptions.PolarsError as error:
-            raise StaggerError(f"the rows could not be sorted in {folder} ({str(error).splitlines()[0]})") from None
-        yield from _batches_of(pl.scan_parquet(whole, glob=False), aliases, step)
+    held: list[Batch] = []
+    chunks: list[_Chunk] = []
+    total = done = 0
+    with ExitStack() as stack:
+        for batch in _with_keys(batches, ends):
+            held.append(batch)
+            total += len(batch)
+            if sum(part.cells for part in held) >= RUN_CELLS:
+                with _naming_the_folder():
+                    if not chunks:
+                        # It has no name, so no copy of the rows outlives even a process that is killed.
+                        file = stack.enter_context(tempfile.TemporaryFile(buffering=0))
+                    chunks += _written(_sorted(held), file)
+                held = []
+        for run in _merged(held, sorted(chunks), file) if chunks else [_sorted(held)] if held else []:
+            step = batch_rows(run.attributes.width + run.about.width)
+            for start in range(0, len(run), step):
+                batch = run[start : start + step]
+                done += len(batch)
+                yield Batch(batch.attributes, batch.about.drop("stage", "order"), done / total)
 
 
-def _stored(batches: Iterable[Batch], folder: Path) -> tuple[list[Path], dict[str, str]]:
-    """The files, and the number that stands for each attribute in them, since it may be named like a role."""
-    parts: list[Path] = []
-    aliases: dict[str, str] = {}
+def _with_keys(batches: Iterable[Batch], ends: Sequence[int]) -> Iterator[Batch]:
+    stage = pl.sum_horizontal(pl.col("row") >= end for end in (0, *ends))
     latest = -math.inf
     for batch in batches:
-        times = batch.about["time"]
-        order = times.to_physical().cast(pl.Float64).fill_null(strategy="forward").fill_null(latest).alias("order")
-        attributes = [cells.alias(aliases.setdefault(cells.name, str(len(aliases)))) for cells in batch.attributes]
-        # Until a time has been seen, the column's type is only a guess.
-        frame = batch.about.with_columns(order, *attributes, time=times if times.count() else None)
-        parts.append(folder / str(len(parts)))
-        frame = frame.cast({pl.selectors.enum() | pl.selectors.categorical(): pl.String})
-        frame.write_parquet(parts[-1], compression=COMPRESSION)
+        order = batch.about["time"].to_physical().cast(pl.Float64).fill_null(strategy="forward").fill_null(latest)
         latest = order[-1]
-    return parts, aliases
+        yield replace(batch, about=batch.about.with_columns(stage=stage, order=order))
 
 
-def _batches_of(rows: pl.LazyFrame, aliases: dict[str, str], step: int) -> Generator[Batch]:
-    total = rows.select(pl.len()).collect().item()
-    for start in range(0, total, step):
-        frame = rows.slice(start, step).collect()
-        attributes = pl.DataFrame({name: frame[alias] for name, alias in aliases.items()} or None, height=len(frame))
-        yield Batch(attributes, frame.drop(aliases.values()), (start + len(frame)) / total)
+def _sorted(batches: list[Batch]) -> Batch:
+    whole = joined(batches)
+    return whole[np.lexsort([whole.about[name].to_numpy() for name in reversed(_KEY)])]
+
+
+def _written(run: Batch, file: IO[bytes]) -> list[_Chunk]:
+    chunks, step = [], math.ceil(len(run) / CHUNKS_PER_RUN)
+    for start in range(0, len(run), step):
+        chunks.append(_Chunk(run.about.select(_KEY).row(start), file.tell()))
+        data = memoryview(pickle.dumps(run[start : start + step]))
+        while data:
+            data = data[file.write(data) :]
+    return chunks
+
+
+def _merged(held: list[Batch], chunks: list[_Chunk], file: IO[bytes]) -> Iterator[Batch]:
+    """The chunks are in the order of their first rows, so every row ahead of the next chunk's first has been read."""
+    for number, chunk in enumerate(chunks):
+        if number and number % CHUNKS_PER_RUN == 0:
+            rows = _sorted(held)
+            ready = bisect_left(range(len(rows)), chunk.first_key, key=rows.about.select(_KEY).row)
+            yield rows[:ready]
+            held = [rows[ready:]]
+        file.seek(chunk.place)
+        held.append(pickle.load(file))
+    yield _sorted(held)
+
+
+@contextmanager
+def _naming_the_folder() -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        folder = tempfile.tempdir or "any temporary folder"
+        problem = f"--sort cannot write its rows to {folder} ({error.strerror})"
+        raise StaggerError(f"{problem}; make room there, or name another folder in TMPDIR") from None

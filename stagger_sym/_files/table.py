@@ -9,6 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import Literal
 
 import numpy as np
 import polars as pl
@@ -16,7 +17,7 @@ import polars as pl
 from stagger_sym._data.arrays import Ints
 from stagger_sym._data.labels import Labels
 from stagger_sym._errors import StaggerError
-from stagger_sym._files.batch import Batch
+from stagger_sym._files.batch import Batch, time_columns, times_in
 from stagger_sym._files.cells import BadCell, BadRow, Cells, check_lengths, named_columns, refuse_first
 from stagger_sym._files.columns import Column, Target, read_quickly, settle_plain_numbers
 from stagger_sym._files.derived import LabelCondition, calendar, calendar_kinds, columns_of
@@ -24,8 +25,9 @@ from stagger_sym._files.folders import warn_of_partition_order
 from stagger_sym._files.formats import STANDARD_INPUT, is_live, name_of, read_cells
 from stagger_sym._files.names import find_column, is_unnamed, match, respelled
 from stagger_sym._files.selection import EVERY_ROW, Selection
-from stagger_sym._files.values import DateOrder, NumberFormat, TimeFormat, as_text, evident_mark
-from stagger_sym._results.source import Notation
+from stagger_sym._files.times import TimeFormat
+from stagger_sym._files.values import NumberFormat, as_text, evident_mark
+from stagger_sym._results.source import DateSpelling, Notation
 
 # Columns are typed from this many rows; those of a live pipe, from the first.
 TYPING_ROWS = 1000
@@ -39,7 +41,7 @@ class Spelling:
 
     encoding: str | None = None
     decimal: str | None = None
-    date_order: DateOrder | None = None
+    date_order: DateSpelling | None = None
 
 
 @dataclass(frozen=True)
@@ -57,6 +59,7 @@ class Request:
     only_known: bool = False
     notation: Notation | None = None
     usual_time: str | None = None  # the time column, if the input has it and no other is named
+    has_plain_times: bool = False  # the model's times are numbers, whatever they look like
     use: tuple[str, ...] = ()  # if any are named, no other column is an attribute
     usual_use: tuple[str, ...] = ()  # the same, but the input may lack them
     calendar: bool = False
@@ -167,7 +170,8 @@ class Reading:
         self.nominal = [find_column(name, sample.columns, origin) for name in request.nominal]
         self._check_roles(sample.columns, origin)
         self.target = Target(copy.deepcopy(request.labels))
-        self.times = TimeFormat(request.spelling.date_order, learned_order=self._learned.date_order)
+        time_kind: Literal["numbers"] | None = "numbers" if request.has_plain_times else None
+        self.times = TimeFormat(request.spelling.date_order, self._learned.date_order, time_kind)
         self.columns = {
             name: Column(kind if self._is_wanted(name) else "ignored") for name, kind in self.calendar.items()
         }
@@ -234,7 +238,7 @@ class Reading:
             about["label"], about["positive"] = self.target.read(self.label.read(frame, typed))
             typed = {name: read for name, read in typed.items() if name not in self.label_columns}
         if self.calendar:
-            parts = calendar(self.roles["time"], about["time"])
+            parts = calendar(self.roles["time"], times_in(pl.DataFrame(about)))
             typed |= {name: part for name, part in parts.items() if self.columns[name].kind != "ignored"}
         return Batch(
             pl.DataFrame([read.alias(name) for name, read in typed.items()] or None, height=len(cells)),
@@ -246,7 +250,7 @@ class Reading:
         if name == self.roles.get("label"):
             return dict(zip(("label", "positive"), self.target.read(column), strict=True))
         if name == self.roles.get("time"):
-            return {"time": self.times.read(column)}
+            return time_columns(self.times.read(column))
         if name == self.roles.get("key"):
             keys = as_text(column)
             refuse_first(keys.is_null(), "the key is missing, so the row belongs to no model")
@@ -296,7 +300,7 @@ class Reading:
             numbers = self.columns[name].numbers
             numbers.mark = numbers.mark or mark or (next(iter(shown)) if len(shown) == 1 else None)
         if "time" in self.roles:
-            self.times.settle_order(sample[self.roles["time"]])
+            self.times.settle(sample[self.roles["time"]])
 
     def _check_roles(self, names: list[str], origin: str) -> None:
         flags = {"label": "--target", "time": "--time", "key": "--by"}

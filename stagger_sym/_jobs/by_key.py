@@ -12,10 +12,11 @@ import polars as pl
 from stagger_sym._data.arrays import UNLABELLED
 from stagger_sym._data.frames import FrameEncoder, as_frame, encode_labels, series_by_name, to_categories
 from stagger_sym._data.schema import Schema
-from stagger_sym._data.times import read_times
+from stagger_sym._data.times import Scale, read_times
 from stagger_sym._errors import StaggerError
-from stagger_sym._files.batch import Batch
+from stagger_sym._files.batch import Batch, time_columns
 from stagger_sym._files.names import find_column
+from stagger_sym._interrupts import Uninterrupted
 from stagger_sym._jobs.checks import (
     known_labels,
     schemas_of,
@@ -57,19 +58,24 @@ def learn_by_key(
     if isinstance(data, str | os.PathLike):
         nominal = tuple(schemas_of(models._fresh())[0].declared_nominal)
         options = Options(Path(data), target, time=time, by=by, nominal=nominal, workers=workers, scheduler=scheduler)
-        for _ in Run(options, models).steps():
-            pass
+        with models._lock:
+            with Uninterrupted():
+                run = Run(options, models)
+            for _ in run.steps():
+                pass
         return models
-    batch = _checked_batch(models, data, str(target), str(by), time)
-    models._by, models._source.target = str(by), str(target)
-    models._source.time_column = time or models._source.time_column
-    if not len(batch):
-        return models
-    if workers is None and scheduler is None:
-        Trainer(models).learn(batch)
-    else:
-        with connected(workers, scheduler) as client:
-            ClusterTrainer(client, Trainer(models), StopSignals()).learn(batch)
+    with models._lock:
+        batch = _checked_batch(models, data, str(target), str(by), time)
+        models._by, models._source.target = str(by), str(target)
+        models._source.time_column = time or models._source.time_column
+        if not len(batch):
+            return models
+        if workers is None and scheduler is None:
+            with Uninterrupted(models._lock) as signals:
+                Trainer(models, between_blocks=signals.deliver).learn(batch)
+        else:
+            with connected(workers, scheduler) as client:
+                ClusterTrainer(client, Trainer(models), StopSignals()).learn(batch)
     return models
 
 
@@ -98,7 +104,11 @@ def _checked_batch(models: KeyedModels, frame: Any, target: str, by: str, time: 
         times = read_times(columns[time], len(frame))
         for held in filter(None, (source_of(model).scale for model in models.values())):
             held.check_agrees(times.scale or held)
-        about["time"] = times.as_series()
+        if times.scale and not models._source.zone:
+            models._source.zone = times.scale.zone
+        about |= time_columns(
+            times.told_on(Scale(zone=models._source.zone)) if times.scale and times.scale.zone else times
+        )
     return Batch(attributes, pl.DataFrame(about))
 
 

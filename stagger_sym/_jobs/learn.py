@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import warnings
-from collections.abc import Generator, Iterator
+from collections.abc import Callable, Generator, Iterator
 from contextlib import ExitStack, closing, nullcontext
 from dataclasses import replace
 
@@ -27,7 +27,12 @@ from stagger_sym._results.source import Bookmark
 
 
 class Run:
-    def __init__(self, options: Options, models: Model | KeyedModels | None = None) -> None:
+    def __init__(
+        self,
+        options: Options,
+        models: Model | KeyedModels | None = None,
+        stop_at_once: Callable[[], None] | None = None,
+    ) -> None:
         self.options = options
         self.models = starting_models(options) if models is None else models
         self.trainer = Trainer(self.models)
@@ -42,7 +47,7 @@ class Run:
         self.saved: Bookmark | None = None
         self.is_saved = False  # with all that has been learned
         self._first_row = self._first_row_after(source.bookmark)
-        self._signals, self._checkpoints = StopSignals(), Checkpoints(self._checkpoint)
+        self._signals, self._checkpoints = StopSignals(stop_at_once), Checkpoints(self._checkpoint)
         self._events: EventLog | None = None
         self._predictions: PredictionWriter | None = None
         self._outputs_lag = False

@@ -18,6 +18,7 @@ from stagger_sym._jobs.checks import known_columns, known_labels, schemas_of, wa
 from stagger_sym._jobs.outputs import check_outputs
 from stagger_sym._jobs.predictions import writing_predictions
 from stagger_sym._jobs.training import split_by_key
+from stagger_sym._jobs.zone import settle_zone
 from stagger_sym._learners.stream import predict_frame
 from stagger_sym._models.keyed import KeyedModels, load_either, source_of
 from stagger_sym._models.model import Model, settled_explanation
@@ -71,6 +72,7 @@ def _open(models: Model | KeyedModels, file: Path, spelling: Spelling) -> Table:
         notation=source.notation,
     )
     table = Table(file, request)
+    settle_zone(models, table.reading.times, None)
     if known and known.keys().isdisjoint(table.reading.columns):
         found = listing(table.reading.columns, most=8)
         raise StaggerError(f"{table.name} has none of the model's columns ({listing(known, most=8)}); it has {found}")

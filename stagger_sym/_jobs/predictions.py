@@ -7,13 +7,16 @@ import re
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from datetime import time, timedelta, timezone
 from pathlib import Path
 from typing import TextIO
 
+import numpy as np
 import polars as pl
 
 from stagger_sym._data.arrays import Floats
 from stagger_sym._data.labels import Labels
+from stagger_sym._files.batch import as_datetimes, times_in
 from stagger_sym._jobs.outputs import STANDARD_OUTPUT, flush_to_disk
 from stagger_sym._logic.wording import printable
 
@@ -38,10 +41,11 @@ class PredictionWriter:
         probability = pl.Series("probability", probabilities).fill_nan(None)
         sides = pl.Series("prediction", [_negative(labels), str(labels.positive)])
         prediction = _inert(sides).gather((probability > self._threshold).cast(pl.UInt8))
-        leading = [_inert(about[name]) for name in ("row", "key", "time") if name in about.columns]
+        leading = [_inert(about[name]) for name in ("row", "key") if name in about.columns]
+        dated = [_time(about)] if "time" in about.columns else []
         label = [_inert(about["label"])] if "label" in about.columns else []
-        frame = pl.DataFrame([*leading, probability, prediction, *label])
-        self._file.write(frame.write_csv(include_header=not has_header, datetime_format="%Y-%m-%d %H:%M:%S%.f"))
+        frame = pl.DataFrame([*leading, *dated, probability, prediction, *label])
+        self._file.write(frame.write_csv(include_header=not has_header))
         self._file.flush()
 
     def flush_to_disk(self) -> None:
@@ -88,6 +92,19 @@ def _bytes_before(path: Path, row: int, *, in_order: bool) -> int:
                 break
             kept += len(line)
         return kept
+
+
+def _time(about: pl.DataFrame) -> pl.Series:
+    """On the local clock, with its offset if it has one."""
+    times = times_in(about)
+    if times.scale is None or times.scale.is_number:
+        return about["time"]
+    local = as_datetimes(times.local).dt.strftime("%Y-%m-%d %H:%M:%S%.f").alias("time")
+    if times.scale.zone is None:
+        return local
+    offsets, places = np.unique(times.offsets, return_inverse=True)
+    suffixes = [time(tzinfo=timezone(timedelta(seconds=one))).isoformat().removeprefix("00:00:00") for one in offsets]
+    return local + pl.Series(suffixes).gather(places)
 
 
 def _negative(labels: Labels) -> str:

@@ -15,10 +15,10 @@ from sympy.logic.boolalg import Boolean
 
 from stagger_sym._data.matching import match_frame
 from stagger_sym._data.periods import extent_in_words, read_period
-from stagger_sym._data.times import Scale, read_times
+from stagger_sym._data.times import Scale, Times
 from stagger_sym._errors import StaggerError, StaggerWarning
 from stagger_sym._evidence import Counts, from_totals
-from stagger_sym._files.batch import Batch, joined
+from stagger_sym._files.batch import Batch, as_datetimes, joined, times_in
 from stagger_sym._files.columns import tidy_label
 from stagger_sym._files.derived import columns_of
 from stagger_sym._files.names import match
@@ -111,10 +111,10 @@ def _by_day(about: pl.DataFrame, every: Every | None) -> pl.DataFrame:
     has_dates = "time" in about.columns and about["time"].dtype.is_temporal()
     if every and not has_dates:
         raise StaggerError("--every needs dates, and these times are plain numbers")
-    day = pl.col("time").dt.date() if has_dates else pl.repeat(None, pl.len(), dtype=pl.Date)
+    day = as_datetimes(times_in(about).local).dt.date() if has_dates else pl.repeat(None, pl.len(), dtype=pl.Date)
     matched, positive = pl.col("matched"), pl.col("positive")
     totals = (matched & positive).sum().alias("both"), matched.sum(), positive.sum(), pl.len()
-    return about.group_by(day=day).agg(total.cast(pl.Int64) for total in totals)
+    return about.with_columns(day=day).group_by("day").agg(total.cast(pl.Int64) for total in totals)
 
 
 def _column(table: Table, name: str, values: set[str | bool]) -> Column:
@@ -126,23 +126,24 @@ def _column(table: Table, name: str, values: set[str | bool]) -> Column:
 
 def compare_file(given: Input, first: str, second: str) -> tuple[Comparison, Rows]:
     """Every row of the two periods is held, and no other. Rows are numbered as `learn` numbers them."""
-    rows, count, ends = Rows(given), 0, [np.nan]
+    rows, count, ends = Rows(given), 0, Times.of([], None)
     parts: list[Batch] = []
     for batch in rows:
-        times = batch.about.get_column("time", default=None)
+        times = times_in(batch.about)
         if not parts:
-            scale = None if times is None else Scale(is_number=not times.dtype.is_temporal())
+            is_number = rows.table.reading.times.kind == "numbers"
+            scale = Scale(is_number=is_number) if "time" in batch.about.columns else None
             spans = read_period(first, scale), read_period(second, scale)
-        seconds, numbers = read_times(times, len(batch)).seconds, np.arange(count, count + len(batch))
-        count, ends = count + len(batch), [end.reduce(np.append(ends, seconds)) for end in (np.fmin, np.fmax)]
-        one, other = (span.holds(numbers, seconds) for span in spans)
-        about = batch.about.select("positive").with_columns(first=one, second=other, seconds=seconds)
+        numbers = np.arange(count, count + len(batch))
+        count += len(batch)
+        ends = _ends(ends.followed_by(times))
+        one, other = (span.holds(numbers, times) for span in spans)
+        about = batch.about.select("positive").with_columns(first=one, second=other, seconds=times.seconds)
         parts.append(replace(batch, about=about)[np.flatnonzero(one | other)])
     whole = joined(parts)
     for span, name in zip(spans, ("first", "second"), strict=True):
         if not whole.about[name].any():
-            is_dated = scale and not span.is_rows and np.isfinite(ends).all()
-            extent = f", {extent_in_words(np.array(ends), scale)}" if scale and is_dated else ""
+            extent = f", {extent_in_words(ends, ends.scale)}" if ends.scale and not span.is_rows else ""
             raise StaggerError(
                 f"the period {span.name} holds no rows; {rows.table.name} has {count:,} with a label{extent}"
             )
@@ -154,3 +155,9 @@ def compare_file(given: Input, first: str, second: str) -> tuple[Comparison, Row
     for name in leaks_among(schema, kept, era=kept.at(np.flatnonzero(max(picked, key=np.count_nonzero)))):
         warnings.warn(leak_in_words(name, rows.table.reading), StaggerWarning, stacklevel=2)
     return compare(schema, kept, *picked, (spans[0].name, spans[1].name)), rows
+
+
+def _ends(times: Times) -> Times:
+    """The earliest and the latest, if there are any."""
+    known = times.known
+    return known[np.array([known.seconds.argmin(), known.seconds.argmax()])] if len(known) else known

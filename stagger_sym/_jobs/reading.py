@@ -5,10 +5,12 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from stagger_sym._data.times import NUMBERS
 from stagger_sym._errors import StaggerError
 from stagger_sym._files.columns import Column
 from stagger_sym._files.table import Request, Spelling, Table
 from stagger_sym._jobs.checks import known_columns, known_labels, schemas_of, warn_of_absent_columns
+from stagger_sym._jobs.zone import settle_zone
 from stagger_sym._models.keyed import KeyedModels, declare_nominal, source_of
 from stagger_sym._models.model import Model
 
@@ -20,6 +22,7 @@ class Input:
     positive: str | None = None
     label: str | None = None
     time: str | None = None
+    zone: str | None = None
     by: str | None = None
     use: tuple[str, ...] = ()
     ignore: tuple[str, ...] = ()
@@ -32,6 +35,7 @@ class Input:
 def open_table(given: Input, models: Model | KeyedModels) -> Table:
     """Resumed models lend their columns' roles. The models are told the roles as the file spells them."""
     source, schemas = source_of(models), schemas_of(models)
+    members = models.values() if isinstance(models, KeyedModels) else [models]
     target, label = given.target, given.label
     if target is None and label is None:
         target, label = (None, source.target) if source.target_is_condition else (source.target, None)
@@ -43,7 +47,7 @@ def open_table(given: Input, models: Model | KeyedModels) -> Table:
     request = Request(
         target=target,
         label=label,
-        time=given.time or (source.time_column if calendar or given.sort else None),
+        time=given.time or (source.time_column if calendar or given.sort or given.zone else None),
         by=given.by or (models._by if isinstance(models, KeyedModels) else None),
         use=given.use,
         ignore=given.ignore,
@@ -55,12 +59,15 @@ def open_table(given: Input, models: Model | KeyedModels) -> Table:
         known={**declared, **known_columns(schemas), **ignored},
         notation=source.notation,
         usual_time=source.time_column,
+        has_plain_times=any(source_of(model).scale == NUMBERS for model in members),
         usual_use=() if given.use else tuple(source.used),
     )
-    if request.time is None and (given.sort or calendar):
-        raise StaggerError(f"{'--sort' if given.sort else '--calendar'} needs a column of times; name it with --time")
+    for flag, is_given in ("--sort", given.sort), ("--calendar", calendar), ("--zone", given.zone):
+        if is_given and request.time is None:
+            raise StaggerError(f"{flag} needs a column of times; name it with --time")
     table = Table(given.file, request)
     reading = table.reading
+    settle_zone(models, reading.times, given.zone)
     read = [name for name, column in reading.columns.items() if column.kind != "ignored"]
     warn_of_absent_columns(models, set(read).difference(reading.label_columns), table.name)
     source.target, source.target_is_condition = label or reading.roles["label"], label is not None

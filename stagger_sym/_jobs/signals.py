@@ -5,12 +5,11 @@ from __future__ import annotations
 import logging
 import signal
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 # A stop that takes longer than this is explained, lest the user press Ctrl-C again and lose the latest rows.
 PATIENCE_SECONDS = 1.0
-_NOTICE = "stopping after the rows in hand; a second Ctrl-C stops at once and saves nothing more"
 
 
 class Stopped(KeyboardInterrupt):
@@ -28,10 +27,12 @@ def _stopping_signals() -> list[signal.Signals]:
 
 
 class StopSignals:
-    def __init__(self) -> None:
+    def __init__(self, stop_at_once: Callable[[], None] | None = None) -> None:
+        """A second Ctrl-C calls `stop_at_once`, which must end the process: an exception could crash a kernel."""
+        self._stop_at_once = stop_at_once
         self._signal: int | None = None
         self._waiting = False
-        self._notice = threading.Timer(PATIENCE_SECONDS, logging.getLogger("stagger_sym").warning, [_NOTICE])
+        self._notice = threading.Timer(PATIENCE_SECONDS, self._explain_the_wait)
 
     @contextmanager
     def listening(self) -> Iterator[None]:
@@ -58,9 +59,13 @@ class StopSignals:
         finally:
             self._waiting = False
 
+    def _explain_the_wait(self) -> None:
+        advice = "; a second Ctrl-C stops at once and saves nothing more" if self._stop_at_once else ""
+        logging.getLogger("stagger_sym").warning("stopping after the rows in hand%s", advice)
+
     def _handle(self, number: int, _frame: object) -> None:
-        if self._signal == number == signal.SIGINT:
-            raise KeyboardInterrupt  # a second Ctrl-C does not wait; the last checkpoint stands
+        if self._signal == number == signal.SIGINT and self._stop_at_once:
+            self._stop_at_once()
         if not self._signal:
             self._notice.start()
         self._signal = number

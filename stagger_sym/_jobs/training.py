@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import datetime
 import time
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
@@ -13,7 +13,7 @@ import polars as pl
 
 from stagger_sym._data.arrays import Floats, Ints
 from stagger_sym._errors import StaggerError
-from stagger_sym._files.batch import Batch, joined
+from stagger_sym._files.batch import Batch, joined, times_in
 from stagger_sym._learners.stream import learn_frame
 from stagger_sym._models.keyed import KeyedModels, source_of
 from stagger_sym._models.model import Model
@@ -68,6 +68,7 @@ class RunCounts:
 class Trainer:
     models: Model | KeyedModels
     counts: dict[str, RunCounts] = field(default_factory=dict)  # for the keys that have had rows
+    between_blocks: Callable[[], None] | None = None  # called wherever the model in hand is whole
 
     def model(self, key: str) -> Model:
         return self.models[key] if isinstance(self.models, KeyedModels) else self.models
@@ -113,8 +114,10 @@ class Trainer:
         model, journal = self.model(key), self.journal(key)
         if key not in self.counts:
             self.counts[key] = RunCounts(model.history.timeline.total, journal.events_logged)
-        times = batch.about.get_column("time", default=None)
-        probabilities = learn_frame(model._learner, batch.attributes, batch.about["label"], times)
+        times = times_in(batch.about, source_of(self.models).zone)
+        with model._learner.lock:
+            labels = batch.about["label"]
+            probabilities = learn_frame(model._learner, batch.attributes, labels, times, self.between_blocks)
         has_label = batch.about["positive"].is_not_null()
         if len(labelled := batch.about.filter(has_label)):
             self.counts[key].add(labelled, probabilities[has_label.to_numpy()])

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import threading
 from abc import ABC, abstractmethod
 from collections.abc import Iterable
 from dataclasses import dataclass, field, fields, replace
@@ -48,6 +49,7 @@ class Learner(ABC):
     journal: Journal = field(default_factory=Journal)
 
     def __post_init__(self) -> None:
+        self.lock = threading.RLock()  # held by whoever reads or changes the state
         self._opened: Record | None = None
         self.times = RecentTimes(self.window_rows)
         self._segments: tuple[int, tuple[Segment, ...]] = 0, ()  # with the row count at which they were found

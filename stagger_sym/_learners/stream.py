@@ -7,15 +7,16 @@ pauses and wherever an attribute first appears. That is why batches of any size 
 from __future__ import annotations
 
 import math
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import numpy as np
 import polars as pl
 
-from stagger_sym._data.arrays import UNLABELLED, Floats
+from stagger_sym._data.arrays import UNLABELLED, Floats, LabelCodes
 from stagger_sym._data.frames import FrameEncoder, as_frame, encode_labels, series_by_name
 from stagger_sym._data.review import review_schema
-from stagger_sym._data.times import Scale, as_time, read_time, read_times
+from stagger_sym._data.times import Scale, Times, as_time, read_time, read_times
 from stagger_sym._errors import StaggerError
 from stagger_sym._learners.learner import Learner
 from stagger_sym._learners.slips import warn_of_absent_keys, warn_of_another_index, warn_of_unmet_nominal
@@ -58,8 +59,8 @@ def learn_row(learner: Learner, x: Instance, label: Any, time: Any = None) -> No
     schema, journal, column = learner.schema, learner.journal, None
     if isinstance(time, str) and hasattr(x, "items") and (time in x or time == journal.source.time_column):
         column, time, x = time, x.get(time), {name: value for name, value in x.items() if name != time}
-    seconds, scale = (math.nan, None) if time is None else read_time(time)
-    scale = _agreed_scale(learner, scale)
+    seconds, offset, own_scale = (math.nan, 0.0, None) if time is None else read_time(time)
+    scale = _agreed_scale(learner, own_scale)
     row = schema.encode_familiar(x)
     new_attributes = schema.check(x) if row is None else {}
     positive = schema.labels.is_positive(label)
@@ -73,7 +74,8 @@ def learn_row(learner: Learner, x: Instance, label: Any, time: Any = None) -> No
     pause = next_pause(learner)
     learner.window.reserve(pause, len(row))
     if scale:
-        times, first_event = np.array([seconds]), journal.events_logged
+        times = Times(np.array([seconds]), np.array([offset]), own_scale).told_on(scale)
+        first_event = journal.events_logged
         learner.times.put(learner.window.rows, times)
     learner.test_then_train(np.array([row], dtype=float), _LABEL_CODES[positive])
     if learner.window.rows == pause:
@@ -85,54 +87,80 @@ def learn_row(learner: Learner, x: Instance, label: Any, time: Any = None) -> No
         schema.give_notices()
 
 
-def predict_frame(learner: Learner, frame: Any) -> Floats:
+def predict_frame(learner: Learner, frame: Any, between_blocks: Callable[[], None] | None = None) -> Floats:
     encoder = FrameEncoder(learner.schema, frame)
     probabilities = np.empty(encoder.rows)
     for start in range(0, encoder.rows, PREDICTION_BLOCK):
         block = slice(start, min(start + PREDICTION_BLOCK, encoder.rows))
         probabilities[block] = learner.predict_settled(encoder.encode(block))
+        if between_blocks:
+            between_blocks()
     return probabilities
 
 
-def learn_frame(learner: Learner, frame: Any, labels: Any, time: Any = None) -> Floats:
-    """`time` is the rows' times, one time for them all, or the name of the frame's column of times."""
+def learn_frame(
+    learner: Learner, frame: Any, labels: Any, time: Any = None, between_blocks: Callable[[], None] | None = None
+) -> Floats:
+    """`time` is the rows' times, one time for them all, or the name of the frame's column of times.
+
+    If `between_blocks` raises, the learner is as if it had been given the rows so far and no others.
+    """
     schema, window, journal = learner.schema, learner.window, learner.journal
     frame, column, time = _without_time_column(frame, time)
     encoder = FrameEncoder(schema, frame)
     if encoder.rows and not window.rows:
         learner.check_first_rows(frame)
-    seconds, scale = read_times(time, encoder.rows)
-    scale, first_event = _agreed_scale(learner, scale), journal.events_logged
+    times = read_times(time, encoder.rows)
+    scale = _agreed_scale(learner, times.scale)
     codes, schema.labels = encode_labels(schema.labels, labels, encoder.rows)
     warn_of_another_index(frame, labels)
     if schema.declared_nominal and not window.rows:
         warn_of_unmet_nominal(schema, encoder.names)
+    learned_times = times[codes != UNLABELLED].told_on(scale) if scale else None
+    first_row = window.rows
+    first_event = journal.events_logged
+    probabilities = np.empty(encoder.rows)
+    try:
+        for block, predicted in _learned_blocks(learner, encoder, codes, learned_times):
+            probabilities[block] = predicted
+            if between_blocks:
+                between_blocks()
+    finally:
+        if scale and learned_times and window.rows > first_row:
+            journal.source.time_column = column or journal.source.time_column
+            mark_rows(journal, learned_times[: window.rows - first_row], scale, window.rows, first_event)
+    schema.give_notices()
+    return probabilities
+
+
+def _learned_blocks(
+    learner: Learner, encoder: FrameEncoder, codes: LabelCodes, times: Times | None
+) -> Iterator[tuple[slice, Floats]]:
+    """Each block with its predictions, once it has been learned. `times` are those of the rows with a label."""
+    schema, window = learner.schema, learner.window
     labelled = codes != UNLABELLED
-    learned_by = window.rows + np.cumsum(labelled)
+    first_row = window.rows
+    learned_by = first_row + np.cumsum(labelled)
     arrivals = encoder.arrivals(labelled)
-    probabilities, first_predictions = np.empty(encoder.rows), dict[int, float]()
     start = 0
     while start < encoder.rows:
+        unaware = None
         if start in arrivals:
             # As `predict_one` would have it, this row is predicted before its new attributes are known.
             unaware = learner.test_then_train(encoder.encode(slice(start, start + 1)), _LABEL_CODES[UNLABELLED])
-            first_predictions[start] = unaware[0]
             schema.add(arrivals.pop(start))
         pause = next_pause(learner)
         block = slice(start, min(int(np.searchsorted(learned_by, pause)) + 1, encoder.rows, *arrivals))
         window.reserve(pause, len(schema.attributes))
-        if scale:
-            learner.times.put(window.rows, seconds[block][labelled[block]])
-        probabilities[block] = learner.test_then_train(encoder.encode(block, labelled[block]), codes[block])
+        if times is not None:
+            learner.times.put(window.rows, times[window.rows - first_row : learned_by[block.stop - 1] - first_row])
+        predicted = learner.test_then_train(encoder.encode(block, labelled[block]), codes[block])
+        if unaware is not None:
+            predicted[0] = unaware[0]
         if window.rows == pause and _pause(learner):
             encoder.forget_codes()
+        yield block, predicted
         start = block.stop
-    probabilities[list(first_predictions)] = list(first_predictions.values())
-    if scale and labelled.any():
-        journal.source.time_column = column or journal.source.time_column
-        mark_rows(journal, seconds[labelled], scale, window.rows, first_event)
-    schema.give_notices()
-    return probabilities
 
 
 def _without_time_column(frame: Any, time: Any) -> tuple[Any, str | None, Any]:

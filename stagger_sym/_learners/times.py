@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import math
 from collections.abc import Collection, Iterable
+from itertools import starmap
 
 import numpy as np
 
-from stagger_sym._data.arrays import Floats, Ints
-from stagger_sym._data.times import Scale
+from stagger_sym._data.arrays import Ints
+from stagger_sym._data.times import DAY_SECONDS, Scale, Times
 from stagger_sym._results.history import Event, Journal
 from stagger_sym._results.record import KeptRows
 from stagger_sym._results.source import Source
@@ -28,42 +29,42 @@ class RecentTimes:
 
     def __init__(self, window_rows: int) -> None:
         self._size = 2 * window_rows
-        self._ring: Floats | None = None  # until some row has a time
+        self._ring: Times | None = None  # until some row has a time
 
     def restore(self, kept: KeptRows) -> None:
-        if kept.times is not None and len(kept):
-            self._ring, is_recent = np.full(self._size, math.nan), kept.numbers > kept.numbers[-1] - self._size
-            self._ring[kept.numbers[is_recent] % self._size] = kept.times[is_recent]
+        if kept.times is not None and kept.utc_offsets is not None and len(kept):
+            is_recent = kept.numbers > kept.numbers[-1] - self._size
+            self._put_at(kept.numbers[is_recent], Times(kept.times, kept.utc_offsets, None)[is_recent])
 
-    def put(self, start: int, times: Floats) -> None:
-        if self._ring is None and not np.isnan(times).all():
-            self._ring = np.full(self._size, math.nan)
-        if self._ring is not None:
-            self._ring[np.arange(start, start + len(times)) % self._size] = times
+    def put(self, start: int, times: Times) -> None:
+        if self._ring is not None or not np.isnan(times.seconds).all():
+            self._put_at(np.arange(start, start + len(times)), times)
 
-    def before(self, stop: int, count: int) -> Floats | None:
+    def before(self, stop: int, count: int) -> Times | None:
         """Those of the `count` rows before row `stop`."""
         return None if self._ring is None else self._ring[np.arange(stop - count, stop) % self._size]
 
+    def _put_at(self, rows: Ints, times: Times) -> None:
+        if self._ring is None:
+            self._ring = Times.without_offsets(np.full(self._size, math.nan), None)
+        slots = rows % self._size
+        self._ring.seconds[slots] = times.seconds
+        self._ring.offsets[slots] = times.offsets
 
-def mark_rows(journal: Journal, times: Floats, scale: Scale, rows: int, first_event: int) -> None:
+
+def mark_rows(journal: Journal, times: Times, scale: Scale, rows: int, first_event: int) -> None:
     """Take in the times of the rows that brought a model to `rows`. The result is the same in batches of any size.
 
     The rows that the events from `first_event` on name keep their exact times for as long as those are in the log.
     """
-    source, start, is_dated = journal.source, rows - len(times), ~np.isnan(times)
-    numbers, last = np.arange(start, rows), scale.read(next(reversed(source.times.values()), ""))
-    dated_by = np.maximum.accumulate(np.where(is_dated, numbers, -1))
-    carried = np.append(last, times)[(dated_by + 1 - start).clip(0)]
-    if source.first_out_of_order is None and (is_early := times < np.append(last, carried[:-1])).any():
-        source.first_out_of_order = start + int(is_early.argmax())
-    dated_by = dated_by.clip(source.last_dated)
-    carried[numbers - dated_by > MAX_GAP] = math.nan
-    source.zone, source.last_dated = scale.zone, int(dated_by[-1])
-    carried = carried if source.times else carried[is_dated.argmax() if is_dated.any() else len(carried) :]
-    if len(carried) > (fresh := rows % THINNING_ROWS):
-        thinned, carried = np.split(carried, [len(carried) - fresh])
+    source = journal.source
+    source.zone = scale.zone
+    carried = _carried(source, times, scale, rows)
+    fresh = rows % THINNING_ROWS
+    if len(carried) > fresh:
+        thinned = carried[: len(carried) - fresh]
         source.times = _thinned(source.times, thinned, scale, rows - fresh, _named_rows(journal.events))
+        carried = carried[len(thinned) :]
     _append(source, carried, scale, rows)
     first = next(iter(source.times), rows)
     named = (row for row in _named_rows(journal.events_since(first_event)) if first < row < rows)
@@ -71,10 +72,29 @@ def mark_rows(journal: Journal, times: Floats, scale: Scale, rows: int, first_ev
         source.times = dict(sorted((source.times | new).items()))
 
 
-def _append(source: Source, times: Floats, scale: Scale, rows: int) -> None:
+def _carried(source: Source, times: Times, scale: Scale, rows: int) -> Times:
+    """The times from the stream's first on, with each carried over a short gap. The source is told of their order."""
+    start = rows - len(times)
+    numbers = np.arange(start, rows)
+    is_dated = ~np.isnan(times.seconds)
+    last = Times.of([scale.read(next(reversed(source.times.values()), ""))], scale)
+    dated_by = np.maximum.accumulate(np.where(is_dated, numbers, -1))
+    carried = last.followed_by(times)[np.maximum(dated_by + 1 - start, 0)]
+    if source.first_out_of_order is None:
+        is_early = times.seconds < np.append(last.seconds, carried.seconds[:-1])
+        source.first_out_of_order = start + int(is_early.argmax()) if is_early.any() else None
+    dated_by = np.maximum(dated_by, source.last_dated)
+    carried.seconds[numbers - dated_by > MAX_GAP] = math.nan
+    source.last_dated = int(dated_by[-1])
+    if source.times:
+        return carried
+    return carried[int(is_dated.argmax()) if is_dated.any() else len(carried) :]
+
+
+def _append(source: Source, times: Times, scale: Scale, rows: int) -> None:
     last, previous = next(reversed(source.times.values()), None), None
-    for row, time in enumerate(times.tolist(), rows - len(times)):
-        if time != previous and (text := scale.text(time)) != last:
+    for row, time in enumerate(times.pairs(), rows - len(times)):
+        if time != previous and (text := scale.text(*time)) != last:
             source.times[row] = last = text
         previous = time
 
@@ -89,7 +109,7 @@ def _named_rows(events: Iterable[Event]) -> list[int]:
     ]
 
 
-def _thinned(marks: dict[int, str], times: Floats, scale: Scale, rows: int, named: Collection[int]) -> dict[int, str]:
+def _thinned(marks: dict[int, str], times: Times, scale: Scale, rows: int, named: Collection[int]) -> dict[int, str]:
     """The marks worth keeping after `rows` rows, from the earlier `marks` and the `times` of the rows since."""
     first_new, texts = rows - len(times), list(marks.values())
     dated = np.append(np.fromiter(marks, np.int64), np.arange(first_new, rows))
@@ -101,7 +121,7 @@ def _thinned(marks: dict[int, str], times: Floats, scale: Scale, rows: int, name
     # From `exact_from` on, a row that has no mark has the time of the last one before it that has.
     places = np.searchsorted(dated, known, side="right") - 1
     old, new = places[places < len(texts)], places[places >= len(texts)] - len(texts)
-    found = [*(texts[place] for place in old.tolist()), *map(scale.text, times[new].tolist())]
+    found = [*(texts[place] for place in old.tolist()), *starmap(scale.text, times[new].pairs())]
     return {
         row: text
         for row, text, previous in zip(known, found, [None, *found], strict=False)
@@ -109,12 +129,12 @@ def _thinned(marks: dict[int, str], times: Floats, scale: Scale, rows: int, name
     }
 
 
-def _day_starts(earlier: list[str], times: Floats, scale: Scale) -> Ints:
+def _day_starts(earlier: list[str], times: Times, scale: Scale) -> Ints:
     """The places at which a day later than all before it begins. Times that are plain numbers have no days."""
     if scale.is_number:
         return np.zeros(1, np.int64)
     earlier_days = (np.array(earlier, "U10").astype("M8[D]") - np.datetime64(0, "D")) / np.timedelta64(1, "D")
-    days = np.fmax.accumulate(np.append(earlier_days, scale.days(times)))
+    days = np.fmax.accumulate(np.append(earlier_days, np.floor(times.local / DAY_SECONDS)))
     periods = (days - days[0]) // _stride(int(days[-1] - days[0]))
     return np.flatnonzero(np.diff(periods, prepend=-1))
 

@@ -4,18 +4,21 @@ from __future__ import annotations
 
 import os
 import re
+import threading
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import replace
 from datetime import datetime
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 import msgspec
 from sympy.logic.boolalg import Boolean
 
+from stagger_sym._data.dates import parse_date
 from stagger_sym._errors import StaggerError
 from stagger_sym._files import codec
 from stagger_sym._files.atomic import write_atomically
+from stagger_sym._interrupts import Uninterrupted
 from stagger_sym._learners.default.learner import DefaultLearner
 from stagger_sym._models.default import Stagger
 from stagger_sym._models.loading import from_bytes
@@ -41,6 +44,14 @@ class KeyedModels(Mapping[str, Model]):
     """A model for each key, which is held as text. A new key starts from a copy of `template`."""
 
     __module__ = "stagger_sym"  # what pickles name
+
+    _lock: threading.RLock
+
+    def __new__(cls, *_: Any, **__: Any) -> Self:
+        """One that is opened from a pickle or a file gets its lock here too."""
+        models = super().__new__(cls)
+        models._lock = threading.RLock()
+        return models
 
     def __init__(self, template: Model | None = None) -> None:
         self._template = (template or Stagger()).__getstate__()
@@ -69,7 +80,8 @@ class KeyedModels(Mapping[str, Model]):
 
     def shared_rules(self) -> list[tuple[Concept, list[str]]]:
         """Each rule with the keys whose rules mean the same, the most common first."""
-        return shared_rules({key: model._learner.record() for key, model in self.items()})
+        with Uninterrupted(self._lock):
+            return shared_rules({key: model._learner.record() for key, model in self.items()})
 
     def save(self, path: str | os.PathLike[str], *, rows: bool = True) -> None:
         """Write all the models to one JSON file. If that fails, an earlier file at the path is untouched.
@@ -97,13 +109,15 @@ class KeyedModels(Mapping[str, Model]):
             self._decode(state)
 
     def _encode(self, *, rows: bool) -> bytes:
-        if rows:
-            source, saved = self._source, [self._template, *map(self._saved, self)]
-        else:
-            source = replace(self._source, bookmark=None)
-            saved = [codec.encode(model._learner, rows=False) for model in (self._fresh(), *self.values())]
+        with Uninterrupted(self._lock):
+            if rows:
+                source, saved = self._source, [self._template, *map(self._saved, self)]
+            else:
+                source = replace(self._source, bookmark=None)
+                saved = [model._encode(rows=False) for model in (self._fresh(), *self.values())]
+            keys = list(self)
         template, *models = map(msgspec.Raw, saved)
-        document = _Document(codec.FORMAT_BY_KEY, codec.VERSION, self._by, source, template, list(self), models)
+        document = _Document(codec.FORMAT_BY_KEY, codec.VERSION, self._by, source, template, keys, models)
         return msgspec.json.encode(document)
 
     def _decode(self, data: bytes) -> None:
@@ -131,10 +145,7 @@ class KeyedModels(Mapping[str, Model]):
 
 def _moment(key: object) -> datetime | None:
     """pandas, Polars, CSV and Parquet each write the same date in their own way."""
-    try:
-        return datetime.fromisoformat(str(key)) if _DATE.match(str(key)) else None
-    except ValueError:
-        return None
+    return parse_date(str(key)) if _DATE.match(str(key)) else None
 
 
 def load_either(path: Path) -> Model | KeyedModels:

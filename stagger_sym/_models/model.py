@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import os
 import warnings
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any, ClassVar, Self
 
@@ -18,6 +19,7 @@ from stagger_sym._data.schema import Schema
 from stagger_sym._errors import StaggerWarning
 from stagger_sym._files import codec
 from stagger_sym._files.atomic import write_atomically
+from stagger_sym._interrupts import Uninterrupted
 from stagger_sym._learners import stream
 from stagger_sym._learners.learner import Learner
 from stagger_sym._learners.slips import warn_of_absent_columns
@@ -29,6 +31,7 @@ from stagger_sym._results.concept import Characterization, Concept, Segment
 from stagger_sym._results.explanation import Explanation
 from stagger_sym._results.history import History
 from stagger_sym._results.markup import Listing
+from stagger_sym._results.record import Record
 from stagger_sym._search.lineage import Node
 
 # Rendering is imported on first use, so that learning needs neither Graphviz nor Plotly.
@@ -53,47 +56,54 @@ class Model:
         `time` dates the row, and never affects learning. It is a date, a datetime, ISO 8601 text or a plain number,
         or the key under which `x` holds one.
         """
-        source = self._learner.journal.source
-        early = source.first_out_of_order
-        stream.learn_row(self._learner, x, y, time)
-        if source.first_out_of_order != early:
-            self._warn_of_disorder()
+        with self._uninterrupted():
+            source = self._learner.journal.source
+            early = source.first_out_of_order
+            stream.learn_row(self._learner, x, y, time)
+            if source.first_out_of_order != early:
+                self._warn_of_disorder()
 
     def predict_one(self, x: Instance) -> Any:
         """The likelier label; the negative one on a tie."""
-        labels = self._learner.schema.labels
-        return labels.positive if stream.predict_row(self._learner, x) > 0.5 else labels.negative
+        with self._uninterrupted():
+            labels = self._learner.schema.labels
+            return labels.positive if stream.predict_row(self._learner, x) > 0.5 else labels.negative
 
     def predict_proba_one(self, x: Instance) -> dict[Any, float]:
         """The probability of each label, the negative first."""
-        labels, probability = self._learner.schema.labels, stream.predict_row(self._learner, x)
-        return {labels.negative: 1 - probability, labels.positive: probability}
+        with self._uninterrupted():
+            labels, probability = self._learner.schema.labels, stream.predict_row(self._learner, x)
+            return {labels.negative: 1 - probability, labels.positive: probability}
 
     def test_then_train(self, frame: Any, labels: Any, *, time: Any = None) -> Floats:
         """Learn a pandas or Polars frame in order. Returns the P(positive) each row got just before.
 
         A row whose label is missing is predicted and not learned. A refused frame changes nothing.
         `time` is a time for each row, one for them all, or the name of a column of times, which is then no attribute.
+        After Ctrl-C the model has learned the first rows whole, and `rows` says how many.
         """
-        source = self._learner.journal.source
-        early = source.first_out_of_order
-        probabilities = stream.learn_frame(self._learner, frame, labels, time)
-        if source.first_out_of_order != early:
-            self._warn_of_disorder()
-        return probabilities
+        with self._uninterrupted() as signals:
+            source = self._learner.journal.source
+            early = source.first_out_of_order
+            probabilities = stream.learn_frame(self._learner, frame, labels, time, signals.deliver)
+            if source.first_out_of_order != early:
+                self._warn_of_disorder()
+            return probabilities
 
     def predict_proba_many(self, frame: Any) -> Floats:
         """P(positive) for each row of a pandas or Polars frame. Learns nothing.
 
         These are the settled odds, for rows whose labels are not coming: they do not lean on the latest labels.
         """
-        probabilities = stream.predict_frame(self._learner, frame)
-        warn_of_absent_columns(self._learner, frame)
-        return probabilities
+        with self._uninterrupted() as signals:
+            probabilities = stream.predict_frame(self._learner, frame, signals.deliver)
+            warn_of_absent_columns(self._learner, frame)
+            return probabilities
 
     def explain_one(self, x: Instance) -> Explanation:
         """The prior odds and the factors that multiply out to this row's prediction."""
-        return self._learner.explain(stream.encode_row(self._learner, x)[0])
+        with self._uninterrupted():
+            return self._learner.explain(stream.encode_row(self._learner, x)[0])
 
     @property
     def rows(self) -> int:
@@ -103,19 +113,22 @@ class Model:
     @property
     def concept(self) -> Concept:
         """The rule that holds now."""
-        opened = self._learner.as_opened()
-        return opened.concept if opened else self._learner.concept()
+        with self._uninterrupted():
+            opened = self._learner.as_opened()
+            return opened.concept if opened else self._learner.concept()
 
     @property
     def segments(self) -> list[Segment]:
         """The few groups of rows whose rate differs most from the rest, since the last lasting change."""
-        return Listing(self._learner.segments())
+        with self._uninterrupted():
+            return Listing(self._learner.segments())
 
     @property
     def characterizations(self) -> list[Characterization]:
         """The search frontier, strongest first."""
-        opened = self._learner.as_opened()
-        return Listing(opened.frontier if opened else self._learner.characterizations())
+        with self._uninterrupted():
+            opened = self._learner.as_opened()
+            return Listing(opened.frontier if opened else self._learner.characterizations())
 
     @property
     def lineage(self) -> nx.DiGraph[Node]:
@@ -125,53 +138,56 @@ class Model:
     @property
     def changes(self) -> list[Change]:
         """Drift, recurrence and noise, oldest first."""
-        self._learner.update_changes()
-        journal = self._learner.journal
-        return Listing(map(journal.source.dating(), journal.changes) if journal.changes else [])
+        with self._uninterrupted():
+            self._learner.update_changes()
+            journal = self._learner.journal
+            return Listing(map(journal.source.dating(), journal.changes) if journal.changes else [])
 
     @property
     def history(self) -> History:
         """The log of events, the moves of the search, snapshots of the weights, and accuracy along the stream."""
-        history = self._learner.history()
-        if not (history.events and self._learner.journal.source.times):
-            return history
-        dated = self._learner.journal.source.dating()
-        events = (replace(event, change=dated(event.change)) for event in history.events)
-        return replace(history, changes=tuple(map(dated, history.changes)), events=tuple(events))
+        with self._uninterrupted():
+            history = self._learner.history()
+            if not (history.events and self._learner.journal.source.times):
+                return history
+            dated = self._learner.journal.source.dating()
+            events = (replace(event, change=dated(event.change)) for event in history.events)
+            return replace(history, changes=tuple(map(dated, history.changes)), events=tuple(events))
 
     def concept_at(self, row_or_time: Any) -> Concept:
         """The rule of the era that holds this row, as the model now tells the story.
 
         A whole number is a row. A time, or a period such as "2013-03", stands for the last row learned by its end.
         """
-        record = self._learner.record()
-        return past.concept_at(record, past.row_at(record, row_or_time))
+        with self._reading() as record:
+            return past.concept_at(record, past.row_at(record, row_or_time))
 
     def compare(self, first: Any, second: Any) -> Comparison:
         """How two periods differ, by the kept rows. Each is such as "2013-07", "2013-01..2013-06" or `range(5000)`."""
         from stagger_sym._learners.comparison import compare
 
-        record = self._learner.record()
-        one, other = (read_period(period, record.source.scale) for period in (first, second))
-        picked = past.kept_in(record, one), past.kept_in(record, other)
-        return compare(record.schema, record.kept, *picked, (one.name, other.name))
+        with self._reading() as record:
+            one, other = (read_period(period, record.source.scale) for period in (first, second))
+            picked = past.kept_in(record, one), past.kept_in(record, other)
+            return compare(record.schema, record.kept, *picked, (one.name, other.name))
 
     def weigh(self, rule: Any) -> Characterization:
         """Your own rule, as text or SymPy, with its LS, LN and counts on the kept rows. The model is left as it was.
 
         A thinned row counts for all that it stands for.
         """
-        learner = self._learner
-        past.check_has_rows(kept := learner.kept_rows(), self.rows)
-        expr = bound_to_schema(rule, learner.schema)
-        return Characterization(expr, self.rows, "trial", kept.tally(learner.schema.matches(expr, kept.values)))
+        with self._uninterrupted():
+            learner = self._learner
+            past.check_has_rows(kept := learner.kept_rows(), self.rows)
+            expr = bound_to_schema(rule, learner.schema)
+            return Characterization(expr, self.rows, "trial", kept.tally(learner.schema.matches(expr, kept.values)))
 
     def save(self, path: str | os.PathLike[str], *, rows: bool = True) -> None:
         """Write the model as JSON. If that fails, an earlier file at the path is untouched.
 
         With `rows=False` the file holds none of the rows that were learned, so resuming from it is not exact.
         """
-        write_atomically(path, codec.encode(self._learner, rows=rows))
+        write_atomically(path, self._encode(rows=rows))
 
     def search_space(self, row: Any = None) -> SearchSpace:
         """A picture of the search, which displays itself in a notebook. `.save(path)` writes it.
@@ -180,22 +196,38 @@ class Model:
         """
         from stagger_sym._views.search_space import search_space
 
-        record = self._learner.record()
-        return search_space(record, None if row is None else past.snapshot_at(record, past.row_at(record, row)))
+        with self._reading() as record:
+            return search_space(record, None if row is None else past.snapshot_at(record, past.row_at(record, row)))
 
     def difference_from(self, rule: Any) -> str:
         """In words, how the learned rule differs from this one, and how each does on the same rows."""
         from stagger_sym._views.given import difference_from
         from stagger_sym._views.model_text import ModelText
 
-        record = self._learner.record()
-        return " ".join(difference_from(ModelText(record), bound_to_schema(rule, record.schema)))
+        with self._reading() as record:
+            return " ".join(difference_from(ModelText(record), bound_to_schema(rule, record.schema)))
 
     def save_report(self, path: str | os.PathLike[str]) -> None:
         """Write one HTML page that works offline: the rule, its changes, and the search over time."""
         from stagger_sym._views.report.page import report_page
 
-        write_atomically(path, report_page(self._learner.record()).encode())
+        with self._reading() as record:
+            page = report_page(record)
+        write_atomically(path, page.encode())
+
+    def _uninterrupted(self) -> Uninterrupted:
+        """Reading needs this as learning does: it runs kernels, and brings counts up to date."""
+        return Uninterrupted(self._learner.lock)
+
+    @contextmanager
+    def _reading(self) -> Iterator[Record]:
+        """The record, which shares the learner's state, and so is good only within the block."""
+        with self._uninterrupted():
+            yield self._learner.record()
+
+    def _encode(self, *, rows: bool) -> bytes:
+        with self._uninterrupted():
+            return codec.encode(self._learner, rows=rows)
 
     def _warn_of_disorder(self) -> None:
         row = self._learner.journal.source.first_out_of_order
@@ -209,7 +241,7 @@ class Model:
         return model
 
     def __getstate__(self) -> bytes:
-        return codec.encode(self._learner)
+        return self._encode(rows=True)
 
     def __setstate__(self, state: bytes) -> None:
         self._learner = codec.decode(state, {self._learner_type.name: self._learner_type})
@@ -220,7 +252,8 @@ class Model:
     def _repr_html_(self) -> str:
         from stagger_sym._views.notebook import model_html
 
-        return model_html(self._learner.record())
+        with self._reading() as record:
+            return model_html(record)
 
 
 def settled_explanation(model: Model, x: Instance) -> Explanation:

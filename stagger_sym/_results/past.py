@@ -9,9 +9,9 @@ from typing import Any
 
 import numpy as np
 
-from stagger_sym._data.arrays import Bools, Floats
+from stagger_sym._data.arrays import Bools
 from stagger_sym._data.periods import Span, extent_in_words, read_period
-from stagger_sym._data.times import Scale
+from stagger_sym._data.times import WITHOUT_ZONE, Times
 from stagger_sym._errors import StaggerError, StaggerWarning
 from stagger_sym._results.concept import Concept
 from stagger_sym._results.history import Snapshot
@@ -32,13 +32,14 @@ def row_at(record: Record, row_or_time: Any) -> int:
         return row_at(record, int(max(span.start, min(span.stop, record.rows) - 1)))
     marked, marks = record.source.marks()
     rows, places = np.unique(np.append(marked, record.kept.numbers), return_index=True)
-    times = np.append(marks, kept_times(record))[places]
-    if not is_in_order(marks):
+    times = marks.followed_by(kept_times(record))[places]
+    if not is_in_order(marks.seconds):
         raise StaggerError(f"the times are out of order, so {span.name} is at no one row; give the number of a row")
-    if span.stop <= np.nanmin(times) or span.start > np.nanmax(times):
+    if not (span.ends_after(times).any() and span.has_begun_by(times).any()):
         raise StaggerError(f"{span.name} is outside the model's times, which run {extent_in_words(times, scale)}")
     # Counting, unlike a search for the first later time, is not misled by one row that came early.
-    return int(np.append(rows[~np.isnan(times)], record.rows)[np.count_nonzero(times < span.stop)]) - 1
+    dated = np.append(rows[~np.isnan(times.seconds)], record.rows)
+    return int(dated[np.count_nonzero(span.ends_after(times))]) - 1
 
 
 def concept_at(record: Record, row: int) -> Concept:
@@ -57,25 +58,26 @@ def snapshot_at(record: Record, row: int) -> Snapshot:
     return next((snapshot for snapshot in reversed(snapshots) if snapshot.row <= row + 1), snapshots[0])
 
 
-def kept_times(record: Record) -> Floats:
+def kept_times(record: Record) -> Times:
     """The first release kept no time with a row, so its rows are dated by the marks."""
     kept, (marked, marks) = record.kept, record.source.marks()
-    times = np.full(len(kept), math.nan) if kept.times is None else kept.times
-    by_marks = np.append(math.nan, marks)[marked.searchsorted(kept.numbers, side="right")]
-    return np.where(np.logical_and.accumulate(np.isnan(times)), by_marks, times)
+    times = Times.of([(math.nan, 0.0)], None).followed_by(marks)[marked.searchsorted(kept.numbers, side="right")]
+    if kept.times is not None and kept.utc_offsets is not None:
+        has_own = np.logical_or.accumulate(~np.isnan(kept.times))
+        times = times[~has_own].followed_by(Times(kept.times, kept.utc_offsets, None)[has_own])
+    return Times(times.seconds, times.offsets, None).told_on(marks.scale or WITHOUT_ZONE)
 
 
 def kept_in(record: Record, span: Span) -> Bools:
     """A period that is only partly kept is refused, since its figures would pass for those of the whole."""
     check_has_rows(record.kept, record.rows)
-    kept, times, scale = record.kept, kept_times(record), record.source.scale or Scale()
+    kept, times, scale = record.kept, kept_times(record), record.source.scale or WITHOUT_ZONE
     forgotten, (marked, marks) = record.rows - round(kept.weights.sum()), record.source.marks()
     if span.is_rows and span.start < forgotten:
         raise StaggerError(f"the model no longer keeps all of {span.name}; it keeps the rows from {forgotten:,} on")
-    lost = marks[: marked.searchsorted(forgotten) + 1] if len(marked) and marked[0] < forgotten else marks[:0]
-    lost = np.append(lost[:-1], np.fmin(lost[-1:], times[0]))
-    if not span.is_rows and (lost < span.stop).any() and (lost >= span.start).any():
-        rest = f"run {extent_in_words(times, scale)}" if np.isfinite(times).any() else "have no times"
+    has_lost_times = not span.is_rows and len(marked) and marked[0] < forgotten
+    if has_lost_times and _overlaps(span, marks[: marked.searchsorted(forgotten) + 1], times[:1]):
+        rest = f"run {extent_in_words(times, scale)}" if len(times.known) else "have no times"
         raise StaggerError(f"the model no longer keeps all of {span.name}; its kept rows {rest}")
     inside = span.holds(kept.numbers, times)
     if inside.any():
@@ -84,6 +86,13 @@ def kept_in(record: Record, span: Span) -> Bools:
         raise StaggerError(f"the model's old rows are thinned, and none is left of {span.name}; give a longer period")
     extent = f"has learned {record.rows:,} rows" if span.is_rows else f"has times {extent_in_words(marks, scale)}"
     raise StaggerError(f"the period {span.name} holds no rows; the model {extent}")
+
+
+def _overlaps(span: Span, marks: Times, first_kept: Times) -> bool:
+    """Whether rows were forgotten in this span. They end by the last of these marks, or by the first kept row."""
+    end = first_kept if not marks.seconds[-1] <= first_kept.seconds[0] and len(first_kept.known) else marks[-1:]
+    lost = marks[:-1].followed_by(end)
+    return bool(span.ends_after(lost).any() and span.has_begun_by(lost).any())
 
 
 def check_has_rows(kept: KeptRows, learned: int) -> None:

@@ -17,6 +17,7 @@ from sympy.logic.boolalg import Boolean
 
 from stagger_sym._data.arrays import UNKNOWN, Ints, dot
 from stagger_sym._data.schema import Schema
+from stagger_sym._data.times import Times
 from stagger_sym._evidence import Counts, from_totals, tally
 from stagger_sym._logic.atoms import Value
 from stagger_sym._logic.canonical import Seen
@@ -38,6 +39,7 @@ class KeptRows:
     weights: np.ndarray  # how many of the stream's rows each stands for
     probabilities: np.ndarray  # the P(positive) that each got before it was learned
     times: np.ndarray | None = None  # in seconds since 1970 UTC, or the plain numbers; NaN where unknown
+    utc_offsets: np.ndarray | None = None  # beside `times`: how many seconds the local clock was ahead
 
     @classmethod
     def consecutive(
@@ -46,11 +48,12 @@ class KeptRows:
         values: np.ndarray,
         labels: np.ndarray,
         probabilities: np.ndarray,
-        times: np.ndarray | None = None,
+        times: Times | None = None,
     ) -> KeptRows:
         """The rows just before row `stop`, each standing for itself."""
         numbers = np.arange(stop - len(labels), stop, dtype=np.int64)
-        return cls(numbers, values, labels.astype(np.int8), np.ones(len(labels)), probabilities, times)
+        rows = cls(numbers, values, labels.astype(np.int8), np.ones(len(labels)), probabilities)
+        return rows if times is None else replace(rows, times=times.seconds, utc_offsets=times.offsets)
 
     def __len__(self) -> int:
         return len(self.numbers)
@@ -218,7 +221,10 @@ class Record:
         journal.changes = [replace(change, examples=()) for change in journal.changes]
         journal.source = replace(journal.source, bookmark=None)
         return replace(
-            self, schema=self.schema.without_ids(), journal=journal, kept=replace(self.kept.last(0), times=None)
+            self,
+            schema=self.schema.without_ids(),
+            journal=journal,
+            kept=replace(self.kept.last(0), times=None, utc_offsets=None),
         )
 
 

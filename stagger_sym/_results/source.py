@@ -11,11 +11,14 @@ from typing import Literal
 import numpy as np
 
 from stagger_sym._data.arrays import Floats, Ints
-from stagger_sym._data.times import Scale, Time
+from stagger_sym._data.times import WITHOUT_ZONE, Scale, Time, Times
 from stagger_sym._results.change import Change
 
 # A mark says nothing of the rows after it unless the times are in order. A few rows may come late.
 IN_ORDER_SHARE = 0.95
+
+# Which of the day and the month comes first, or that dates are a spreadsheet's serial numbers.
+DateSpelling = Literal["dmy", "mdy", "serial"]
 
 
 @dataclass
@@ -38,7 +41,7 @@ class Notation:
 
     marks: dict[str, str] = field(default_factory=dict)  # each column's decimal mark
     units: dict[str, str] = field(default_factory=dict)  # its currency or percent sign
-    date_order: Literal["dmy", "mdy"] | None = None
+    date_order: DateSpelling | None = None
 
 
 @dataclass
@@ -58,9 +61,11 @@ class Source:
     calendar: bool = False
     sort: bool = False
     notation: Notation | None = None
-    zone: str | None = None  # that of the first time, in which all are told
+    zone: str | None = None  # in which the times are told, as `Scale` has it
     last_dated: int = 0  # the last row that came with a time
     first_out_of_order: int | None = None  # the first row whose time was before that of the row before
+    # An earlier release saved it, which may have turned a file's offsets into UTC and then dropped them.
+    offsets_dropped: bool = False
 
     @property
     def scale(self) -> Scale | None:
@@ -81,10 +86,21 @@ class Source:
             return time
         return next(text for text in self.times.values() if text[:10] == time[:10])
 
-    def marks(self) -> tuple[Ints, Floats]:
+    def marks(self) -> tuple[Ints, Times]:
         """The rows and their times, in order of row."""
-        scale, rows = self.scale or Scale(), sorted(self.times)
-        return np.array(rows, np.int64), np.array([scale.read(self.times[row]) for row in rows], float)
+        scale, rows = self.scale or WITHOUT_ZONE, sorted(self.times)
+        return np.array(rows, np.int64), Times.of((scale.read(self.times[row]) for row in rows), self.scale)
+
+    def tell_in(self, zone: str) -> None:
+        """The times so far must have a zone already, unless they are in UTC."""
+        scale = Scale(zone=zone)
+        self.zone = zone
+        self.times = {row: scale.text(*scale.read(text)) for row, text in self.times.items()}
+
+    def take_for_utc(self, zone: str) -> None:
+        """For a model whose offsets were dropped, once its input shows that there were some."""
+        self.offsets_dropped = False
+        self.tell_in(zone)
 
     def dating(self) -> Callable[[Change], Change]:
         """A function that gives a change its times."""
@@ -92,13 +108,13 @@ class Source:
         if scale is None:
             return lambda change: change
         rows = sorted(self.times)
-        in_order = self.first_out_of_order is None or is_in_order(self.marks()[1])
+        in_order = self.first_out_of_order is None or is_in_order(self.marks()[1].seconds)
 
         def time(row: int | None) -> Time | None:
             if row is None or row < rows[0] or not (in_order or row in self.times):
                 return None
             text = self.times[rows[bisect_right(rows, row) - 1]]
-            return scale.value(scale.read(text)) if text else None
+            return scale.value(*scale.read(text)) if text else None
 
         return lambda change: replace(
             change, onset_time=time(change.onset), detected_time=time(change.detected), until_time=time(change.until)

@@ -124,10 +124,15 @@ def _in_units(texts: list[str]) -> tuple[timedelta, list[datetime]]:
     """The unit in which to tell these times, and each cut down to it. No times, unless they are dates in order."""
     if not texts or not all(map(_is_date, texts)):
         return DAY, []
-    times = [datetime.fromisoformat(text).replace(tzinfo=None) for text in texts]
+    written = [datetime.fromisoformat(text) for text in texts]
+    times = [time.replace(tzinfo=None) for time in written]
     length = max(times) - min(times)
     has_clock = any(time.time() != datetime.min.time() for time in times)
     unit = next((unit for unit in (DAY, MINUTE) if length > FEW_UNITS * unit or not has_clock), SECOND)
     times = [time - (time - datetime.min) % unit for time in times]
-    in_order = sum(early <= late for early, late in pairwise(times)) >= IN_ORDER_SHARE * (len(times) - 1)
+    # Clocks go back in autumn, and from one zone to another, while the instants go on.
+    steps = zip(pairwise(times), pairwise(written), strict=True)
+    in_order = sum(
+        local[0] <= local[1] or instants[0] <= instants[1] for local, instants in steps
+    ) >= IN_ORDER_SHARE * (len(times) - 1)
     return unit, times if in_order and length else []

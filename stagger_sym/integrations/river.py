@@ -6,10 +6,11 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from functools import cached_property
 from typing import Any
 
+import narwhals as nw
 import numpy as np
 from river import base
 
@@ -22,17 +23,6 @@ from stagger_sym._logic.atoms import Value
 from stagger_sym._models.loading import new_model
 
 __all__ = ["StaggerClassifier"]
-
-
-class _Offered(dict[Any, float]):
-    """The probabilities of the classes seen so far. A program may still ask for that of another."""
-
-    def __init__(self, seen: dict[Any, float], of_model: dict[Any, float]) -> None:
-        super().__init__(seen)
-        self._of_model = of_model
-
-    def __missing__(self, label: Any) -> float:
-        return self._of_model[label]
 
 
 class StaggerClassifier(base.MiniBatchClassifier):
@@ -56,20 +46,22 @@ class StaggerClassifier(base.MiniBatchClassifier):
     def __init__(
         self,
         positive: Value | None = None,
-        nominal: Sequence[str] | None = None,
+        nominal: Iterable[str] | None = None,
         *,
         learner: type[Model] = Stagger,
         options: Mapping[str, Any] | None = None,
     ) -> None:
         self.positive = positive
-        self.nominal = nominal or None  # river cannot clone an empty tuple
+        names = [nominal] if isinstance(nominal, str) else [] if nominal is None else list(nominal)
+        self.nominal = names or None  # river cannot clone an empty list
         self.learner = learner
         self.options = options
-        self.model = new_model(learner, positive, nominal, options)
+        self.model = new_model(learner, positive, names, options)
 
     def learn_one(self, x: dict[Any, Any], y: Any) -> None:
-        self.model.learn_one(x, y)
-        self._counts[y] += 1
+        with self.model._uninterrupted():
+            self.model.learn_one(x, y)
+            self._counts[y] += 1
 
     def learn_many(self, X: Any, y: Any) -> None:
         """The same as learning the frame's rows one by one."""
@@ -79,25 +71,30 @@ class StaggerClassifier(base.MiniBatchClassifier):
         self._counts.update({labels.distinct[at]: counts[at] for at in labels.in_order_of_appearance(slice(None))})
 
     def predict_proba_one(self, x: dict[Any, Any], **kwargs: Any) -> dict[Any, float]:
-        of_model = self.model.predict_proba_one(x)
-        return _Offered(self._by_class(*of_model.values()), of_model)
+        return self._by_class(*self.model.predict_proba_one(x).values())
 
     def predict_one(self, x: dict[Any, Any], **kwargs: Any) -> Any:
-        return self._likelier(stream.predict_row(self.model._learner, x))
+        with self.model._uninterrupted():
+            return self._likelier(stream.predict_row(self.model._learner, x))
 
     def predict_proba_many(self, X: Any) -> Any:
-        """A pandas frame with a column for each class. Each row is what `predict_proba_one` gives."""
-        import pandas as pd  # river does not require it
-
+        """A frame like X, with a column for each class. Each row is what `predict_proba_one` gives."""
         chances = self._chances(X)
-        return pd.DataFrame(self._by_class(1 - chances, chances), index=getattr(X, "index", range(len(X))))
+        by_class = self._by_class(1 - chances, chances)
+        frame = nw.from_native(X, eager_only=True)
+        if frame.implementation.is_pandas_like():
+            return nw.get_native_namespace(frame).DataFrame(by_class, index=nw.maybe_get_index(frame))
+        named = {str(label): column for label, column in by_class.items()}  # as river names them
+        return nw.from_dict(named, backend=frame.implementation).to_native()
 
     def predict_many(self, X: Any) -> Any:
-        """A pandas series of what `predict_one` gives."""
-        import pandas as pd
-
+        """A series of X's library, with what `predict_one` gives."""
         likelier = np.array([self._likelier(0.0), self._likelier(1.0)], dtype=object)
-        return pd.Series(likelier[(self._chances(X) > 0.5).astype(int)].tolist(), index=getattr(X, "index", None))
+        labels = likelier[(self._chances(X) > 0.5).astype(int)].tolist()
+        frame = nw.from_native(X, eager_only=True)
+        if frame.implementation.is_pandas_like():
+            return nw.get_native_namespace(frame).Series(labels, index=nw.maybe_get_index(frame))
+        return nw.new_series("", labels, backend=frame.implementation).to_native()
 
     @property
     def concept(self) -> Concept:
@@ -117,7 +114,8 @@ class StaggerClassifier(base.MiniBatchClassifier):
     def _chances(self, X: Any) -> Floats:
         """The odds of the moment, since river expects a batch to agree with its rows."""
         chances = self.model.test_then_train(X, [None] * len(X))
-        warn_of_absent_columns(self.model._learner, X)
+        with self.model._uninterrupted():
+            warn_of_absent_columns(self.model._learner, X)
         return chances
 
     def _by_class(self, negative: Any, positive: Any) -> dict[Any, Any]:

@@ -1,3 +1,5 @@
+from datetime import timedelta
+from stagger_sym._data.times import read_times
 from datetime import UTC, date, datetime
 
 import numpy as np
@@ -41,15 +43,18 @@ def test_rows(rows, scale):
 
 
 def test_beside_plain_numbers_rows_must_be_called_so():
-    rows, times = np.arange(4), np.array([2, 3, 7, 7.5])
+    rows, times = np.arange(4), read_times([2, 3, 7, 7.5], 4)
     assert read_period("3..7", NUMBERS).holds(rows, times).tolist() == [False, True, True, False]
     assert read_period("7..", NUMBERS).holds(rows, times).tolist() == [False, False, True, True]
     assert read_period("rows 3..7", NUMBERS).holds(rows, times).tolist() == [False, False, False, True]
 
 
 def test_a_day_is_that_of_the_streams_zone_even_when_the_clocks_change():
-    span = read_period("2013-03-10", Scale(zone="America/New_York"))
-    assert (span.start, span.stop - span.start) == (datetime(2013, 3, 10, 5, tzinfo=UTC).timestamp(), 23 * 3600)
+    scale, first = Scale(zone="America/New_York"), datetime(2013, 3, 10, tzinfo=UTC)
+    hours = read_times([first + timedelta(hours=hour) for hour in range(48)], 48).told_on(scale)
+    assert np.flatnonzero(read_period("2013-03-10", scale).holds(np.arange(48), hours)).tolist() == list(range(5, 28))
+    with_an_offset = read_period("2013-03-10T07:00Z..2013-03-10T04", scale)
+    assert np.flatnonzero(with_an_offset.holds(np.arange(48), hours)).tolist() == [7, 8]
 
 
 @pytest.mark.parametrize(

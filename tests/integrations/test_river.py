@@ -1,3 +1,5 @@
+import polars as pl
+from polars.testing import assert_frame_equal, assert_series_equal
 import pickle
 
 import numpy as np
@@ -18,10 +20,10 @@ def test_it_predicts_and_reports_as_the_learner_does(learner):
     stream, classifier, model = paper_concepts(250), StaggerClassifier(learner=learner), learner()
     probabilities = []
     for x, y in stream:
-        probabilities.append(classifier.predict_proba_one(x)[True])
+        probabilities.append(classifier.predict_proba_one(x).get(True))
         assert classifier.predict_one(x) == (classifier.model.predict_one(x) if classifier.model.rows else None)
         classifier.learn_one(x, y)
-    assert probabilities == model.test_then_train(stream.frame, stream.labels).tolist()
+    assert probabilities == [None, *model.test_then_train(stream.frame, stream.labels)[1:].tolist()]
     assert model.changes
     assert (classifier.concept, classifier.changes) == (model.concept, model.changes)
     assert pickle.loads(pickle.dumps(classifier)).concept == model.concept
@@ -96,7 +98,8 @@ def test_batches_give_what_their_rows_would():
     rows = frame.to_dict("index")
     assert many.predict_many(frame).to_dict() == {at: one.predict_one(row) for at, row in rows.items()}
     assert many.predict_proba_many(frame).to_dict("index") == {at: one.predict_proba_one(x) for at, x in rows.items()}
-    assert many.predict_many(stream.frame).tolist() == many.predict_many(frame).tolist()
+    assert_series_equal(many.predict_many(stream.frame), pl.Series(many.predict_many(frame).tolist()))
+    assert_frame_equal(many.predict_proba_many(stream.frame), pl.from_pandas(many.predict_proba_many(frame)))
     assert many.model.rows == 180
 
 
@@ -106,6 +109,13 @@ def test_a_clone_keeps_the_options():
         classifier.learn_one({**x, "code": 7}, x["color"] == "red" and y)
     classifier.learn_one({"code": "text is a category too"}, False)
     assert str(classifier.concept).count(" is ") <= 1
+
+
+def test_nominal_may_be_a_frames_columns():
+    frame = pd.DataFrame({"store": [1, 2, 3] * 40, "till": [4, 5] * 60, "price": 1.5})
+    classifier = StaggerClassifier(nominal=frame.columns[:2]).clone()
+    classifier.learn_many(frame, frame["store"] == 2)
+    assert str(classifier.concept) == "store is 2"
 
 
 def test_an_instance_for_a_class_is_refused():

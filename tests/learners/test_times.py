@@ -15,10 +15,10 @@ def seconds_into_2024(seconds):
 
 
 def kept_of(times, batch):
-    journal, (seconds, scale) = Journal(), read_times(times, len(times))
+    journal, read = Journal(), read_times(times, len(times))
     for start in range(0, len(times), batch):
-        piece = seconds[start : start + batch]
-        dates.mark_rows(journal, piece, scale, start + len(piece), 0)
+        piece = read[start : start + batch]
+        dates.mark_rows(journal, piece, read.scale, start + len(piece), 0)
     return journal.source.times
 
 
@@ -47,6 +47,9 @@ STREAMS = {
     "backwards": seconds_into_2024(-STEPS.cumsum()),
     "shuffled": seconds_into_2024(STEPS.cumsum()).shuffle(2),
     "with gaps": seconds_into_2024(STEPS.cumsum()).scatter([0, 1, 2, 64, *range(200, 240), 399], None),
+    "with offsets": pl.Series(
+        [f"{time}{'+01:00' if row % 3 else '-08:00'}" for row, time in enumerate(seconds_into_2024(STEPS.cumsum()))]
+    ).str.replace(" ", "T"),
     "numbers": pl.Series(STEPS.cumsum() / 2),
 }
 
@@ -61,5 +64,5 @@ def test_what_is_kept_is_true_bounded_and_the_same_in_batches_of_any_size(times,
     assert all(list(kept_of(times, batch).items()) == list(kept.items()) for batch in (1, 7, 64))
     assert {77, 397} <= kept.keys()
     assert len(kept) <= 8 + 8 + 20 + 11 + 2
-    read = float if times.dtype.is_float() else datetime.fromisoformat
+    read = float if times.dtype.is_float() else str if times.dtype == pl.String else datetime.fromisoformat
     assert [read(text) for text in kept.values()] == times.forward_fill().gather(list(kept)).to_list()

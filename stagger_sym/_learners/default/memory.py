@@ -51,8 +51,9 @@ class Memory:
             store.values[new], store.labels[new] = window.between(start)
             store.numbers[new], store.weights[new] = np.arange(start, window.rows), 1
             store.probabilities[new], self._count = window.slice_of(window.probabilities, start), new.stop
-            if store.times is not None:
-                store.times[new] = math.nan if times is None else times
+            if store.times is not None and store.utc_offsets is not None:
+                store.times[new] = math.nan if times is None else times.seconds
+                store.utc_offsets[new] = 0 if times is None else times.offsets
 
     def forget_released_values(self, schema: Schema) -> None:
         """Their codes will be given to other values."""
@@ -108,9 +109,9 @@ class Memory:
             values = np.empty((room, max(attributes, width)), order="F")
             values[:count, :width], values[:count, width:] = store.values[:count], math.nan
             store = KeptRows(values=values, **{name: np.resize(part, room) for name, part in parts.items()})
-        self._store = (
-            replace(store, times=np.full(len(store), math.nan)) if has_times and store.times is None else store
-        )
+        if has_times and store.times is None:
+            store = replace(store, times=np.full(len(store), math.nan), utc_offsets=np.zeros(len(store)))
+        self._store = store
 
 
 def _close_gaps(kept: KeptRows) -> int:

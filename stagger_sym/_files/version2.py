@@ -1,0 +1,25 @@
+"""Bringing a record of format version 1 or 2 up to date."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from datetime import datetime
+
+import numpy as np
+
+from stagger_sym._data.times import AS_WRITTEN, WITHOUT_ZONE, Times, seconds_and_offset
+from stagger_sym._results.record import Record
+
+
+def upgraded(record: Record) -> Record:
+    """Those versions kept no offsets. They told every time in the zone of the first, and a file's in UTC."""
+    source, kept = record.source, record.kept
+    source.offsets_dropped = source.scale == WITHOUT_ZONE
+    offset = 0.0
+    if source.zone and source.zone[0] in "+-":
+        _, offset = seconds_and_offset(datetime.strptime(source.zone, "%z"))
+        source.zone = AS_WRITTEN
+    if kept.times is None:
+        return record
+    times = Times(kept.times, np.full(len(kept), offset), None).told_on(source.scale or WITHOUT_ZONE)
+    return replace(record, kept=replace(kept, utc_offsets=times.offsets))
