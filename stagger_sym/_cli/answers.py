@@ -14,7 +14,7 @@ from rich.text import Text
 from stagger_sym._cli.display import show
 from stagger_sym._evidence import Counts
 from stagger_sym._jobs.questions import Check
-from stagger_sym._logic.wording import in_words
+from stagger_sym._logic.wording import in_words, printable
 from stagger_sym._results.comparison import Comparison, Slice
 from stagger_sym._views.formatting import counted, percent, weight
 
@@ -49,14 +49,24 @@ def _sentences(check: Check) -> Iterator[str]:
         yield f"It finds {figures['recall']} of the {counted(counts.positives, 'positive row')} (recall)."
     if 0 < counts.matched < counts.total and counts.positives and counts.negatives:
         yield f"A match multiplies the odds by {weight(counts.ls)} (LS), and a miss by {weight(counts.ln)} (LN)."
+    if check.lacking_matched:
+        advice = " and ".join(f"{_as_name(name)} is not null" for name in check.lacked)
+        yield (
+            f"It matches {counted(check.lacking_matched, 'row')} with a missing value: unlike in SQL, not and != hold "
+            f"for those. To leave them out, write (your rule) and {advice}."
+        )
     undated = counts.total - sum(period.total for period in check.periods.values()) if check.every else 0
     for rows, note in (
-        (check.lacking, "Counted, though missing a value that the rule uses"),
+        (check.lacking - check.lacking_matched, "Counted as not matching, and missing a value that the rule uses"),
         (undated, "In no period, for lack of a time"),
         (check.unlabelled, "Left out, for lack of a label"),
     ):
         if rows:
             yield f"{note}: {counted(rows, 'row')}."
+
+
+def _as_name(name: str) -> str:
+    return name if name.isidentifier() else '"{}"'.format(printable(name).replace('"', '""'))
 
 
 def _shares(counts: Counts) -> dict[str, float | None]:
@@ -94,6 +104,7 @@ def _check_json(check: Check) -> dict[str, Any]:
     return {
         "rule": in_words(check.rule),
         **figures(check.overall),
+        "matched_with_missing": check.lacking_matched,
         "ls": check.overall.ls,
         "ln": check.overall.ln,
         "every": check.every,

@@ -5,6 +5,7 @@ from __future__ import annotations
 import shlex
 from typing import Any
 
+from stagger_sym._data.attributes import Attribute
 from stagger_sym._files.names import listing
 from stagger_sym._jobs.checks import schemas_of
 from stagger_sym._jobs.learn import Run
@@ -21,13 +22,12 @@ LISTED_COLUMNS = 5
 
 def what_was_read(run: Run) -> str:
     reading = run.table.reading
-    groups: dict[str, list[str]] = {"numeric": [], "nominal": [], "set aside": []}
+    groups: dict[str, list[str]] = {"numeric": [], "nominal": [], "not used": [], "set aside": []}
     attributes = (attribute for schema in schemas_of(run.models) for attribute in schema.attributes)
-    used = {attribute.name: attribute for attribute in attributes if attribute.is_nominal or attribute.is_measurement}
+    held = {attribute.name: attribute for attribute in attributes if not attribute.is_redacted}
     for name, column in reading.columns.items():
         if name not in (*reading.roles.values(), *reading.label_columns):
-            is_used = name in used and column.kind != "ignored"
-            groups[("nominal" if used[name].is_nominal else "numeric") if is_used else "set aside"].append(name)
+            groups[_use_of(held.get(name)) if column.kind != "ignored" else "set aside"].append(name)
     parts = [
         f"{len(names):,} {kind} ({listing(names, most=LISTED_COLUMNS)})" for kind, names in groups.items() if names
     ]
@@ -38,6 +38,15 @@ def what_was_read(run: Run) -> str:
     rows = counted(place.position - place.skip, "row")
     columns = "; ".join(parts) or "only the label"
     return f"Read {rows}{unlabelled} of {run.table.name}{skipped}{late}. Columns: {columns}."
+
+
+def _use_of(attribute: Attribute | None) -> str:
+    """Only of a column that is set aside does the model hold no value."""
+    if attribute is None or attribute.kind == "ignored":
+        return "set aside"
+    if attribute.is_nominal:
+        return "nominal"
+    return "not used" if attribute.is_clock else "numeric"
 
 
 def what_is_new(ids: dict[str, list[int]]) -> str:

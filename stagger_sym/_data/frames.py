@@ -16,8 +16,8 @@ import polars as pl
 from narwhals.exceptions import DuplicateError
 from numpy.typing import NDArray
 
-from stagger_sym._data.arrays import UNKNOWN, UNLABELLED, Bools, Floats, Ints, LabelCodes
-from stagger_sym._data.attributes import Attribute, Kind, check_kind, is_category, kind_of
+from stagger_sym._data.arrays import MAX_VALUES, UNKNOWN, UNLABELLED, Bools, Floats, Ints, LabelCodes
+from stagger_sym._data.attributes import Attribute, Kind, check_kind, is_category, is_long_integer, kind_of
 from stagger_sym._data.labels import Labels
 from stagger_sym._data.schema import Schema
 from stagger_sym._errors import StaggerError
@@ -39,6 +39,7 @@ THREADS, ROWS_FOR_THREADS = 4, 200_000
 @dataclass
 class Numbers:
     values: Floats
+    is_float32: bool = False
 
     def present(self) -> Bools:
         return ~np.isnan(self.values)
@@ -77,7 +78,15 @@ def as_frame(table: Any) -> nw.DataFrame[Any]:
     if len(set(map(str, names))) < len(names):
         raise _repeated_name(names)
     backend = frame.implementation
-    return frame if backend.is_polars() or backend.is_pandas_like() else nw.from_native(frame.to_polars())
+    return frame if backend.is_polars() or backend.is_pandas_like() else nw.from_native(_to_polars(frame))
+
+
+def _to_polars(frame: nw.DataFrame[Any]) -> pl.DataFrame:
+    """Polars knows zones by name alone, so times with a bare offset stay Python's."""
+    zones = {name: getattr(dtype, "time_zone", None) or "" for name, dtype in frame.schema.items()}
+    with_offsets = [name for name, zone in zones.items() if zone.startswith(("+", "-"))]
+    times = [pl.Series(name, frame[name].to_list(), dtype=pl.Object) for name in with_offsets]
+    return frame.drop(with_offsets).to_polars().hstack(times)
 
 
 def _repeated_name(names: Iterable[Any]) -> StaggerError:
@@ -104,8 +113,12 @@ def to_numbers(series: Any) -> Numbers | None:
         return Numbers(series.to_numpy(dtype=float, na_value=math.nan))
     if not series.dtype.is_numeric():
         return None
-    # By way of its text, or a short float's 0.4 would exceed 0.4.
-    return Numbers((series.cast(pl.String) if series.dtype == pl.Float32 else series).cast(pl.Float64).to_numpy())
+    return Numbers(as_float64(series).to_numpy(), series.dtype == pl.Float32)
+
+
+def as_float64(series: pl.Series) -> pl.Series:
+    """A 32-bit float goes by way of its text, or its 0.4 would exceed 0.4."""
+    return (series.cast(pl.String) if series.dtype == pl.Float32 else series).cast(pl.Float64)
 
 
 def to_categories(title: str, cells: Any) -> Categories:
@@ -187,6 +200,10 @@ def encode_labels(labels: Labels, cells: Any, rows: int) -> tuple[LabelCodes, La
     return codes[column.positions], labels
 
 
+def _is_read_by_cell(attribute: Attribute) -> bool:
+    return attribute.kind == "ignored" or bool(attribute.stand_ins)
+
+
 class FrameEncoder:
     """Checks a whole frame against the schema when it is made, and changes the schema only in `encode`."""
 
@@ -197,7 +214,7 @@ class FrameEncoder:
         self._code_tables: dict[str, Floats] = {}
         self._all_known: set[str] = set()
         self._ahead: tuple[int, Floats, list[Kind] | None] = 0, np.zeros((0, 0)), None
-        self._set_aside = {attribute.name for attribute in schema.attributes if attribute.kind == "ignored"}
+        self._set_aside = {attribute.name for attribute in schema.attributes if _is_read_by_cell(attribute)}
         frame = as_frame(table)
         self._series = series = series_by_name(frame)
         with ThreadPoolExecutor(THREADS) as threads:
@@ -216,6 +233,10 @@ class FrameEncoder:
             if present.any():
                 arrivals.setdefault(int(present.argmax()), {})[name] = self.kinds[name]
         return arrivals
+
+    @property
+    def float32(self) -> list[str]:
+        return [name for name, column in self.columns.items() if isinstance(column, Numbers) and column.is_float32]
 
     def encode(self, block: slice, admit: Bools | None = None) -> Floats:
         """Encode these rows, taking in the new values of those that `admit` marks.
@@ -239,7 +260,9 @@ class FrameEncoder:
     def _encode(self, block: slice, admit: Bools | None) -> Floats:
         rows = np.empty((len(self.schema.attributes), block.stop - block.start))
         for encoded, attribute in zip(rows, self.schema.attributes, strict=True):
-            if attribute.kind == "ignored" or attribute.name in self._set_aside:
+            if _is_read_by_cell(attribute):
+                self._set_aside.add(attribute.name)
+            if attribute.name in self._set_aside:
                 encoded[:] = self._encode_cells(attribute, block, admit)
                 continue
             column = self.columns.get(attribute.name)
@@ -284,8 +307,11 @@ class FrameEncoder:
         known = schema.attributes[schema.index[name]].kind if name in schema.index else None
         if known == "ignored":
             return None
-        declared = known == "categorical" or name in schema.declared_nominal
+        declared = known in ("categorical", "codes") or name in schema.declared_nominal
         numbers = None if declared else to_numbers(series)
+        if numbers and known is None and len(numbers.values):
+            first = getattr(series, "iloc", series)[int(numbers.present().argmax())]
+            numbers = None if is_long_integer(first) else numbers
         return numbers or to_categories(f"attribute {name!r}", series)
 
     def _check(self, name: str, column: Numbers | Categories) -> None:
@@ -300,6 +326,7 @@ class FrameEncoder:
             kind = self.schema.kind_for(name, value, categorical=column.declared and kind_of(name, value) == "numeric")
             for other in column.distinct:
                 check_kind(name, kind, other)
+            self.schema.note_spellings(name, column.distinct[:MAX_VALUES])
         self.columns[name], self.kinds[name] = column, kind
 
     def _code_table(self, attribute: Attribute, column: Categories) -> Floats:

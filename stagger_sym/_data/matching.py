@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
 from sympy.logic.boolalg import Boolean
 
 from stagger_sym._data.arrays import Bools
+from stagger_sym._data.attributes import LONG_INTEGER
 from stagger_sym._data.frames import Categories, Numbers, as_frame, series_by_name, to_categories, to_numbers
 from stagger_sym._data.schema import Schema
 from stagger_sym._errors import StaggerError
@@ -17,6 +18,7 @@ from stagger_sym._logic.atoms import Atom, as_value
 from stagger_sym._logic.binding import Column, bound, check_column
 from stagger_sym._logic.forms import to_form
 from stagger_sym._logic.parsing import as_written
+from stagger_sym._logic.storage import FileColumn
 
 _Columns = Mapping[str, Numbers | Categories]
 
@@ -60,11 +62,21 @@ def match_frame(rule: Any, table: Any) -> Matched:
     return Matched(np.full(rows, to_form(expr).matches(columns, _atom_matches)), missing)
 
 
-def matches(expr: Boolean, x: Any) -> Any:
-    """Whether a canonical expression holds: a boolean for a row, or an array of them for a frame."""
-    if hasattr(type(x), "columns"):
-        return np.full(len(as_frame(x)), to_form(expr).matches(_read(expr, x), _atom_matches))
-    return bool(to_form(expr).matches({str(name): value for name, value in x.items()}, _row_matches))
+def matches(expr: Boolean, x: Any, file_columns: Iterable[FileColumn] = ()) -> Any:
+    """Whether a canonical expression holds: a boolean for a row, or an array of them for a frame.
+
+    In a column that was learned from a file, text counts as it did there.
+    """
+    cleaners = {column.name: column.cleaned for column in file_columns if column.may_be_text}
+    if not hasattr(type(x), "columns"):
+        row = {str(name): value for name, value in x.items()}
+        row |= {name: cleaned(row.get(name)) for name, cleaned in cleaners.items()}
+        return bool(to_form(expr).matches(row, _row_matches))
+    columns = dict(_read(expr, x))
+    for name, column in columns.items():
+        if name in cleaners and isinstance(column, Categories):
+            columns[name] = Categories(column.positions, list(map(cleaners[name], column.distinct)))
+    return np.full(len(as_frame(x)), to_form(expr).matches(columns, _atom_matches))
 
 
 def _read(expr: Boolean, table: Any) -> _Columns:
@@ -75,7 +87,7 @@ def _read(expr: Boolean, table: Any) -> _Columns:
         # A float cannot tell long whole numbers apart, so codes are read as they are.
         is_measured = any(atom.attribute == name and atom.is_threshold for atom in expr.atoms(Atom))
         numbers = to_numbers(series[name])
-        is_exact = numbers is not None and (is_measured or not (np.abs(numbers.values) >= 2**53).any())
+        is_exact = numbers is not None and (is_measured or not (np.abs(numbers.values) >= LONG_INTEGER).any())
         columns[name] = numbers if numbers and is_exact else to_categories(f"column {name!r}", series[name])
     return columns
 

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable
 import numpy as np
 
 from stagger_sym._data.arrays import MAX_VALUES, UNKNOWN, Floats
-from stagger_sym._data.attributes import Attribute, Probe
+from stagger_sym._data.attributes import MAX_DECIMALS, Attribute, Probe
 from stagger_sym._data.schema import Schema
 from stagger_sym._data.trend import MAX_SCORE, Trend
 from stagger_sym._data.window import Window
@@ -32,6 +32,7 @@ def review_schema(schema: Schema, window: Window, atoms_in_use: Callable[[], Ite
     for column, attribute in enumerate(schema.attributes):
         if attribute.kind == "numeric":
             _review_number(schema, attribute, readings[column], window.rows)
+            _review_decimals(attribute, window, column, schema.reviewed)
         elif attribute.kind != "categorical" and attribute.name in schema.declared_nominal:  # named on resuming
             attribute.take_back()
             attribute.warned = False
@@ -39,20 +40,43 @@ def review_schema(schema: Schema, window: Window, atoms_in_use: Callable[[], Ite
             gone += _review_ids(schema, attribute, attribute.probe, window, column)
         elif attribute.kind == "ignored":
             _warn(schema, attribute, "holds ids or times, so it is set aside")
-        elif attribute.kind == "nominal" and _holds_ids(attribute, window, column):
+        elif attribute.kind in ("nominal", "codes") and _holds_ids(attribute, window, column):
             attribute.kind, attribute.probe = "ignored", Probe(window.start)
             _warn(schema, attribute, "holds ids, it seems; it is set aside unless its values come again")
         elif attribute.is_full:
             _warn(schema, attribute, f"has over {MAX_VALUES:,} values; those not seen lately make room for new ones")
             in_use = {single for atom in atoms_in_use() for single in atom.singles}
             gone += _release(attribute, set(window.column(column).tolist()), in_use)
+        if attribute.is_nominal and attribute.stand_ins:
+            _give_up_on_stand_ins(attribute, set(window.column(column).tolist()))
     schema.reviewed, schema.absences = window.rows, set()
     return gone
 
 
+def without_clocks(schema: Schema, rows: Floats) -> Floats:
+    """A clock that is set aside is missing from every row that a learner gets."""
+    if schema.clocks:
+        rows = rows.copy()
+        rows[:, schema.clocks] = math.nan
+    return rows
+
+
+def follow_clocks(schema: Schema, rows: Floats, first_row: int, next_review: int) -> None:
+    """Call with the rows that are about to be learned, since the window will not have their clocks."""
+    stride = _stride(next_review)
+    for column in schema.clocks:
+        trend = schema.attributes[column].trend
+        assert trend is not None
+        trend.follow_rows(rows[:, column].tolist(), range(-first_row % stride, len(rows), stride))
+
+
+def _stride(rows: int) -> int:
+    return min(max(rows // ROWS_TO_JUDGE, 1), LONGEST_STRIDE)
+
+
 def _readings(window: Window, since: int) -> list[list[float]]:
     """By column, from this row on. Each is the median of three rows, so that a stray value counts for nothing."""
-    stride, first = min(max(window.rows // ROWS_TO_JUDGE, 1), LONGEST_STRIDE), max(since, window.start + 2)
+    stride, first = _stride(window.rows), max(since, window.start + 2)
     rows = np.arange(first + -first % stride, window.rows, stride)
     last, before, earlier = (window.ring.take((rows - back) % window.size, axis=1) for back in range(3))
     # NaN counts as the highest: `fmin` passes over it, and `maximum` does not.
@@ -68,12 +92,35 @@ def _review_number(schema: Schema, attribute: Attribute, readings: list[float], 
             return
         # A file of an earlier release may name a clock, and holds no trend.
         attribute.trend = Trend(rows, first, first, first, score=MAX_SCORE * attribute.is_clock)
-    attribute.trend.follow(readings)
-    attribute.is_clock = attribute.trend.is_clock(rows)
+    trend = attribute.trend
+    trend.follow(readings)
+    if trend.score < 0:
+        trend.rows_measuring += rows - schema.reviewed
+    attribute.is_clock = trend.is_clock(rows)
     if not attribute.is_clock:
+        attribute.is_redacted = False
+        trend.drop_grain()
         _take_back_warning(schema, attribute, "has come back to earlier values")
+    elif attribute.is_redacted:
+        trend.coarsen()
+    elif trend.is_proven:
+        _warn(schema, attribute, "now only rises or only falls, like a time; it is not used while it does")
     elif rows >= ROWS_TO_JUDGE:
         _warn(schema, attribute, "only rises or only falls, like an id or a time; it is set aside while it does")
+
+
+def _review_decimals(attribute: Attribute, window: Window, column: int, since: int) -> None:
+    if attribute.decimals is not None:
+        values = window.slice_of(window.values[:, column], since)
+        values = values[np.isfinite(values)]
+        while attribute.decimals <= MAX_DECIMALS and (values.round(attribute.decimals) != values).any():
+            attribute.decimals += 1
+
+
+def _give_up_on_stand_ins(attribute: Attribute, recent: set[float]) -> None:
+    """Hashing is slow, so a value that has left the window without coming again is no longer looked for."""
+    pairs = attribute.stand_ins.items()
+    attribute.stand_ins = {key: stand_in for key, stand_in in pairs if attribute.codes[stand_in] in recent}
 
 
 def _holds_ids(attribute: Attribute, window: Window, column: int) -> bool:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 import warnings
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -12,8 +12,9 @@ import numpy as np
 from sympy.logic.boolalg import Boolean
 
 from stagger_sym._data.arrays import Bools, Floats
-from stagger_sym._data.attributes import Attribute, Kind, check_kind, check_text, kind_of
+from stagger_sym._data.attributes import Attribute, Kind, check_kind, check_text, is_long_integer, kind_of
 from stagger_sym._data.labels import Labels
+from stagger_sym._data.spelling import folded, quoted, two_spellings
 from stagger_sym._errors import StaggerError, StaggerWarning
 from stagger_sym._logic.atoms import Atom, Instance, Value, is_missing
 from stagger_sym._logic.forms import to_form
@@ -33,6 +34,25 @@ class Schema:
         self.index = {attribute.name: column for column, attribute in enumerate(self.attributes)}
         self.notices: dict[str, str] = {}  # by attribute: warnings that wait for the end of the call
         self.absences: set[str] = set()  # the keys whose absence from a row has been looked into since the last review
+        self._respelled: set[str] = set()  # the attributes for which two spellings have been told of
+        self.find_clocks()
+
+    def find_clocks(self) -> None:
+        """The columns of the numbers that are set aside."""
+        self.clocks = [at for at, one in enumerate(self.attributes) if one.is_redacted and one.kind == "numeric"]
+
+    def note_spellings(self, name: str, values: Iterable[Any]) -> None:
+        """Tell of new text that differs only in how it was typed, from a known value or from other new text."""
+        known = self.attributes[self.index[name]] if name in self.index else Attribute(name, "nominal")
+        if name in self._respelled or not known.is_nominal:
+            return
+        new: dict[str, str] = {}
+        for text in (value for value in values if isinstance(value, str) and value not in known.codes):
+            other = known.other_spelling(text) or new.setdefault(folded(text), text)
+            if other != text:
+                self._respelled.add(name)
+                self.notices.setdefault(name, two_spellings(quoted(name), other, text))
+                return
 
     def give_notices(self) -> None:
         notices, self.notices = self.notices, {}
@@ -40,7 +60,9 @@ class Schema:
             warnings.warn(notice, StaggerWarning, stacklevel=4)
 
     def without_ids(self) -> Schema:
-        return replace(self, attributes=[replace(one, values=[]) if one.probe else one for one in self.attributes])
+        """Nor their hashes."""
+        attributes = [replace(one, values=[], stand_ins={}) if one.probe else one for one in self.attributes]
+        return replace(self, attributes=attributes)
 
     def kind_for(self, name: str, value: Any, *, categorical: bool = False) -> Kind:
         """The attribute's type, or the one that it would get from this value. A conflict is an error."""
@@ -51,6 +73,8 @@ class Schema:
             kind = kind_of(name, value)
             if name in self.declared_nominal or categorical:
                 kind = "categorical"
+            elif is_long_integer(value):
+                kind = "codes"
         check_kind(name, kind, value)
         return kind
 
@@ -58,11 +82,11 @@ class Schema:
         if len(self.attributes) + new_attributes > MAX_ATTRIBUTES:
             raise StaggerError(f"a model holds at most {MAX_ATTRIBUTES:,} attributes")
 
-    def add(self, kinds: dict[str, Kind]) -> None:
+    def add(self, kinds: dict[str, Kind], float32: Collection[str] = ()) -> None:
         """Add the attributes that one row brought, by name, so that the order of columns does not matter."""
         for name in sorted(kinds):
             self.index[name] = len(self.attributes)
-            self.attributes.append(Attribute(name, kinds[name]))
+            self.attributes.append(Attribute(name, kinds[name], decimals=0 if name in float32 else None))
 
     def encode_familiar(self, x: Instance) -> list[float] | None:
         """The quick way for a row that brings nothing new; None for any other."""
@@ -73,7 +97,7 @@ class Schema:
                 attribute = attributes[column]
                 if attribute.kind == "nominal" and type(value) is str:
                     row[column] = attribute.codes[value]
-                elif attribute.kind == "numeric" and type(value) in _NUMBERS:
+                elif attribute.kind == "numeric" and type(value) in _NUMBERS and attribute.decimals is None:
                     row[column] = float(value)
                 elif value is not None and attribute.is_read:
                     if type(value) not in (str, bool) and attribute.kind != "categorical":
@@ -97,6 +121,8 @@ class Schema:
         row = [math.nan] * len(self.attributes)
         for name, value in _present(x):
             if name in self.index:
+                if isinstance(value, str):
+                    self.note_spellings(name, [value])
                 row[self.index[name]] = self.attributes[self.index[name]].encode(value, admit=admit)
         return row
 

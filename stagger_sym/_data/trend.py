@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import sys
 from dataclasses import dataclass
 
 # A move to a new extreme scores 1, and a move back among earlier values loses this much.
@@ -14,6 +15,10 @@ SLIP = 0.25
 ROWS_PER_POINT, FEWEST_POINTS, MOST_POINTS = 300, 7, 32
 # The score stays within this of zero, so that a long past is soon outweighed.
 MAX_SCORE = 48
+# A number that has gone back and forth for this many rows is a measurement for good, whatever it does later.
+PROVING_ROWS = 2048
+# A clock that is set aside is followed in steps of about this share of its range, so that none of its values is held.
+GRAIN_SHARE = 1 / 32
 
 
 @dataclass
@@ -24,6 +29,44 @@ class Trend:
     highest: float
     direction: int = 0  # 1 or -1, of the last move to a new extreme
     score: int = 0
+    rows_measuring: int = 0  # in which it went back and forth
+    grain: float | None = None  # if there is one, every value here is a whole number of grains
+    latest: tuple[float | None, float | None] = None, None  # with a grain: those of the last two rows
+
+    @property
+    def is_proven(self) -> bool:
+        return self.rows_measuring >= PROVING_ROWS
+
+    @property
+    def may_be_id(self) -> bool:
+        return not self.is_proven and 0 < self.highest - self.lowest < math.inf
+
+    def coarsen(self) -> None:
+        """Take up a grain, or let it keep up with the range."""
+        factor = 2.0 ** math.floor(math.log2(max((self.highest - self.lowest) * GRAIN_SHARE, sys.float_info.min)))
+        if self.grain is None or factor > 1:
+            self.grain = (self.grain or 1) * factor
+            self.last, self.lowest, self.highest = (value // factor for value in (self.last, self.lowest, self.highest))
+            before, last = (None if value is None else value // factor for value in self.latest)
+            self.latest = before, last
+
+    def drop_grain(self) -> None:
+        grain = self.grain or 1
+        self.last, self.lowest, self.highest = (value * grain for value in (self.last, self.lowest, self.highest))
+        self.grain, self.latest = None, (None, None)
+
+    def follow_rows(self, values: list[float], read: range) -> None:
+        """With a grain, for rows that are not kept. As in the window, a reading is the median of three rows."""
+
+        def in_grains(place: int) -> float | None:
+            if place < 0:
+                return self.latest[place]
+            grains = values[place] // (self.grain or 1)
+            return grains if math.isfinite(grains) else None
+
+        triples = (map(in_grains, range(place - 2, place + 1)) for place in read)
+        self.follow([sorted(math.inf if value is None else value for value in three)[1] for three in triples])
+        self.latest = in_grains(len(values) - 2), in_grains(len(values) - 1)
 
     def follow(self, readings: list[float]) -> None:
         for value in readings:

@@ -3,37 +3,40 @@
 from __future__ import annotations
 
 import os
-import shutil
 import time
 import uuid
 from contextlib import suppress
 from pathlib import Path
 
+from stagger_sym._files.access import OPEN, Access
 from stagger_sym._interrupts import Uninterrupted
 
 # In seconds. Windows refuses a rename while a virus scanner, an indexer or a reader has either file open.
 RENAME_WAITS = 0.01, 0.05, 0.2, 0.5, 1, 2, 4
 
 
-def write_atomically(path: str | os.PathLike[str], data: bytes) -> None:
-    """Write beside the file, flush to the disk, then rename over it. A link is followed, and permissions stay."""
+def write_atomically(path: str | os.PathLike[str], data: bytes, access: Access = OPEN) -> None:
+    """Write beside the file, flush to the disk, then rename over it.
+
+    A link is followed. Permissions stay, as far as `access` allows.
+    """
     target = Path(path)
     try:
         if target.exists() and not target.is_file():
             target.write_bytes(data)  # renaming would destroy a pipe or a device
         else:
             with Uninterrupted():  # or the draft might be left behind
-                _replace(target.resolve(), data)
+                _replace(target.resolve(), data, access)
     except OSError as error:
         raise OSError(error.errno, error.strerror, os.fspath(path)) from None
 
 
-def _replace(target: Path, data: bytes) -> None:
+def _replace(target: Path, data: bytes, access: Access) -> None:
     draft = target.with_name(f".{target.name[:50]}.{uuid.uuid4().hex[:8]}.tmp")
     try:
-        with draft.open("xb") as file:
+        with open(draft, "xb", opener=access.opener) as file:
             if target.exists():
-                shutil.copymode(target, draft)
+                draft.chmod(access.narrowed(target.stat().st_mode, draft.stat().st_gid))
             file.write(data)
             file.flush()
             os.fsync(file.fileno())

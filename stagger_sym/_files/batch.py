@@ -8,6 +8,7 @@ from typing import Any
 import polars as pl
 
 from stagger_sym._data.arrays import Floats, Ints
+from stagger_sym._data.frames import as_float64
 from stagger_sym._data.times import AS_WRITTEN, Scale, Times, read_times
 
 
@@ -79,7 +80,9 @@ def _stacked(frames: list[pl.DataFrame]) -> pl.DataFrame:
 
 
 def _as_type(column: pl.Series, dtype: pl.DataType) -> pl.Series:
-    return column if column.dtype == dtype else column.cast(dtype)
+    if column.dtype == dtype:
+        return column
+    return as_float64(column) if dtype == pl.Float64 else column.cast(dtype)
 
 
 def _gap(dtypes: dict[str, pl.DataType], rows: int) -> pl.Series:
@@ -90,4 +93,4 @@ def _gap(dtypes: dict[str, pl.DataType], rows: int) -> pl.Series:
 def _holding_both(earlier: pl.DataType, later: pl.DataType) -> pl.DataType:
     if earlier != later and isinstance(earlier, pl.Enum) and isinstance(later, pl.Enum):
         return pl.Enum(pl.concat([earlier.categories, later.categories]).unique())
-    return earlier if earlier == pl.String else later
+    return earlier if earlier == pl.String or later == pl.Float32 else later

@@ -9,6 +9,7 @@ import numpy as np
 import polars as pl
 
 from stagger_sym._data.arrays import Ints
+from stagger_sym._data.spelling import quoted
 from stagger_sym._errors import StaggerError
 
 MAX_COLUMNS = 10_000
@@ -34,6 +35,10 @@ class BadRow(StaggerError):  # noqa: N818
     """A row that cannot be read, though those after it may be."""
 
 
+class EmptyFile(StaggerError):  # noqa: N818
+    """One without even a header. As a part of a folder it is passed over."""
+
+
 @dataclass(frozen=True)
 class Origin:
     """A file, and the word for a place in it."""
@@ -57,6 +62,8 @@ class Cells:
     progress: float | None = None  # the share of the input read so far, if its size is known
     # By place. Such a row stands in the frame as nulls, so that it is counted and can be skipped.
     malformed: Mapping[int, StaggerError] = field(default_factory=dict)
+    is_typed: bool = False  # the format says how each column is stored
+    paths: Mapping[str, tuple[str, ...]] = field(default_factory=dict)  # of the columns that are nested in others
 
     def __len__(self) -> int:
         return len(self.places)
@@ -125,11 +132,6 @@ def refuse_first(bad: pl.Series, problem: str, cells: pl.Series | None = None) -
     if bad.any():
         position = int(bad.arg_true()[0])
         raise BadCell(position, problem if cells is None else f"{quoted(cells[position])} {problem}")
-
-
-def quoted(cell: object) -> str:
-    text = str(cell)
-    return repr(text if len(text) <= 60 else text[:59] + "…")
 
 
 def missing_extra(what: str, extra: str) -> StaggerError:

@@ -12,39 +12,40 @@ from dataclasses import dataclass, field
 import polars as pl
 
 from stagger_sym._data.arrays import MAX_VALUES
-from stagger_sym._data.attributes import Attribute, Kind
+from stagger_sym._data.attributes import Attribute, Kind, is_long_integer
 from stagger_sym._data.labels import Labels
+from stagger_sym._data.spelling import folded, quoted, two_spellings
 from stagger_sym._errors import Argument, StaggerError, StaggerWarning
-from stagger_sym._files.cells import BadCell, quoted, refuse_first
-from stagger_sym._files.names import folded, listing, tidy
+from stagger_sym._files.cells import BadCell, refuse_first
+from stagger_sym._files.names import listing, tidy
 from stagger_sym._files.values import (
     CODE,
     DATE,
     DURATION,
     EVIDENT_POINT,
-    MISSING,
-    NOT_AVAILABLE,
+    LONG_DIGITS,
     PLAIN,
     NumberFormat,
     as_text,
     available_text,
     has_text,
     is_number,
+    is_uuid,
 )
+from stagger_sym._logic.storage import MISSING, NOT_AVAILABLE, StoredType
 
 # Text is stray, and refused, in a column where it is rarer than this or stands in fewer cells than this.
 STRAY_SHARE = 0.2
 STRAY_CELLS = 3
 # A column of categories is remarked on when this many of its values, or most of its cells, look like amounts.
 MANY_AMOUNTS = 10
-_MAY_BE_NUMBER_OR_DATE = re.compile(r"^\W*(?:\d|inf)|^[a-z]+ \d\d?,? \d{4}")
-_AMOUNT = r"^[^\w\s]{0,2}[0-9][0-9.,' ]*(?: ?[^\d\s]{1,5})?$"
+_MAY_BE_NUMBER_OR_DATE = re.compile(r"^\W*(?:\d|inf)|^\W*\w{1,3}\W+\d|^[a-z]+ \d\d?,? \d{4}")
+_AMOUNT = r"^[^\w\s]{0,2}[0-9][0-9.,' ]*(?: ?[^\d\s]{1,5})?$|^[^\d\s]{1,4} [0-9][0-9.,' ]*[.,][0-9]{2}$"
 
 KEPT_SPELLINGS = 30
 JOINED_COLUMNS = 200
 
 _WHOLE_WITH_POINT = r"^(-?[0-9]+)[.,]0+$"
-_YES_OR_NO = re.compile(r"(?i)-?[0-9.]+|yes|no|true|false")
 
 
 def infer_kind(sample: pl.Series) -> Kind | None:
@@ -52,10 +53,12 @@ def infer_kind(sample: pl.Series) -> Kind | None:
     dtype = sample.dtype
     if dtype == pl.Duration:
         return "numeric"
+    if is_uuid(sample) and sample.count():
+        return "nominal"
     if dtype.is_temporal() or not has_text(dtype):
         return "ignored"
     if dtype.is_numeric():
-        return "numeric"
+        return "numeric" if dtype.is_float() or not _are_long(sample.cast(pl.String).drop_nulls()) else "nominal"
     if dtype != pl.String:
         return None if dtype == pl.Null else "nominal"
     # The quick answer for most text, which matters when there are thousands of columns.
@@ -68,19 +71,35 @@ def infer_kind(sample: pl.Series) -> Kind | None:
     return "ignored" if is_dated else _numbers_or_text(present)
 
 
+def stored_type(cells: pl.Series, *, is_typed: bool) -> StoredType:
+    dtype = cells.dtype
+    if not is_typed:
+        return "untyped"
+    if dtype.is_numeric():
+        return "number"
+    if dtype in (pl.String, pl.Categorical, pl.Enum, pl.Date, pl.Binary):  # all are cast to text alike
+        return "text"
+    return "boolean" if dtype == pl.Boolean else "other"
+
+
 def _words(cells: Iterable[str]) -> set[str]:
     return {word.lower() for word in map(str.strip, cells) if word not in MISSING} - {*NOT_AVAILABLE}
 
 
 def _holds_booleans(sample: pl.Series) -> bool:
-    if sample.dtype == pl.Boolean:
-        return True
+    if sample.dtype not in (pl.String, pl.Categorical, pl.Enum):
+        return sample.dtype == pl.Boolean
     words = _words(set(sample.drop_nulls().to_list()))
     return bool(words) and words <= {"true", "false"}
 
 
+def _are_long(present: pl.Series) -> bool:
+    """Whether most are whole numbers too long to be told apart as floats, and so ids."""
+    return 2 * present.str.contains(LONG_DIGITS).sum() > len(present)
+
+
 def _numbers_or_text(present: pl.Series) -> Kind:
-    if present.str.contains(CODE).any():
+    if present.str.contains(CODE).any() or _are_long(present):
         return "nominal"
     words = present.filter(~is_number(present) & ~present.str.contains(DURATION))
     if len(words) < STRAY_SHARE * len(present) or len(words) < min(STRAY_CELLS, len(present) / 2):
@@ -105,6 +124,7 @@ class Column:
     categories: pl.Enum = field(default_factory=lambda: pl.Enum([]), compare=False)
     learned: tuple[str, ...] = field(default=(), compare=False)  # the categories that the model knows
     has_warned: bool = field(default=False, compare=False)
+    gaps_before: str | None = field(default=None, compare=False)  # a word such as NA, met before it had a type
 
     @classmethod
     def like(cls, attribute: Attribute) -> Column:
@@ -114,7 +134,7 @@ class Column:
             return cls(attribute.kind)
         if types == {bool}:
             return cls("nominal", is_boolean=True)
-        if types and str not in types:
+        if types and str not in types and not any(map(is_long_integer, attribute.codes)):
             return cls("numeric")  # categories may be numbers
         return cls("nominal", learned=tuple(map(str, attribute.codes)))
 
@@ -132,6 +152,7 @@ class Column:
         if self.kind is None:
             return self._read_first(cells, separator)
         if self.kind == "numeric":
+            self._warn_of_long_integers(cells)
             return self.numbers.read(cells, separator)
         if self.kind == "ignored":
             return None
@@ -141,10 +162,29 @@ class Column:
         """A column that was empty in the sample is typed by its first value, wherever the batches end."""
         first = available_text(cells).is_not_null().arg_true().head(1) if has_text(cells.dtype) else None
         self.settle(cells if first is None else cells.gather(first))
-        if first is not None and len(first) and cells.dtype == pl.String:
+        if first is not None and cells.dtype == pl.String:
             # Batches before this one had NA and the like as missing, so the rows before the first value have too.
-            cells = cells.clone().scatter(range(first[0]), None)
+            before = first[0] if len(first) else len(cells)
+            self.gaps_before = self.gaps_before or next(iter(as_text(cells[:before]).drop_nulls()), None)
+            cells = cells.clone().scatter(range(before), None)
+        if self.is_text and self.gaps_before:
+            message = f"column {cells.name} began with {quoted(self.gaps_before)} alone, which was read as missing"
+            advice = f"if it is a category, as it is from now on, start again with --nominal {cells.name}"
+            warnings.warn(f"{message}; {advice}", StaggerWarning, stacklevel=2)
         return None if self.kind is None else self.read(cells, separator)
+
+    def _warn_of_long_integers(self, cells: pl.Series) -> None:
+        """They came too late, or are too few, to make it a column of codes."""
+        if self.has_warned or not (cells.dtype == pl.String or cells.dtype.is_integer() or cells.dtype.is_decimal()):
+            return
+        if cells.dtype == pl.String:
+            self.has_warned = cells.str.contains(LONG_DIGITS).any()
+        else:
+            self.has_warned = is_long_integer(cells.min()) or is_long_integer(cells.max())
+        if self.has_warned:
+            message = f"column {cells.name} has whole numbers too long to tell from their neighbours"
+            advice = f"if they are codes, start again with --nominal {cells.name}"
+            warnings.warn(f"{message}; {advice}", StaggerWarning, stacklevel=2)
 
     def _text(self, cells: pl.Series) -> pl.Series:
         """As an Enum, which a model encodes fastest, unless there are very many values."""
@@ -159,13 +199,12 @@ class Column:
         return text.cast(self.categories)
 
     def _warn_of_respellings(self, column: str) -> None:
-        """They stay two values, as the codes a and A may be. Those that the model has learned were told of then."""
+        """Those that the model has learned were told of then."""
         first_spellings = {folded(value): value for value in self.learned}
         for value in sorted({*self.categories.categories} - {*self.learned}):
             if (first := first_spellings.setdefault(folded(value), value)) != value and not self.has_warned:
                 self.has_warned = True
-                message = f"in column {column}, {quoted(first)} and {quoted(value)} count as two values"
-                warnings.warn(f"{message}; if they are one, spell them alike", StaggerWarning, stacklevel=2)
+                warnings.warn(two_spellings(column, first, value), StaggerWarning, stacklevel=2)
 
 
 def settle_plain_numbers(sample: Mapping[str, pl.Series], columns: Mapping[str, Column]) -> dict[str, str | None]:
@@ -233,6 +272,7 @@ def tidy_label(label: str) -> str:
 class Target:
     labels: Labels
     seen: list[str] = field(default_factory=list)  # the first few labels, in order of appearance
+    has_na: bool = False  # which is taken for no label, but may be one, such as a region
 
     def read(self, cells: pl.Series) -> tuple[pl.Series, pl.Series]:
         """The labels, and whether each is positive; both null for a row without one. A refusal changes nothing."""
@@ -249,6 +289,7 @@ class Target:
             except StaggerError as error:
                 raise BadCell(written.index_of(cell) or 0, error) from None
         self.labels = labels
+        self.has_na |= (distinct.filter(tidied.is_null()).str.strip_chars() == "NA").any()
         self.seen = list(dict.fromkeys([*self.seen, *tidied.drop_nulls().head(KEPT_SPELLINGS)]))[:KEPT_SPELLINGS]
         positions = written.cast(pl.Enum(distinct)).to_physical()
         spelled = tidied.cast(pl.Enum(tidied.drop_nulls().unique()))
@@ -271,9 +312,12 @@ class Target:
 
     def followed_by(self, later: Target) -> Target:
         later.labels.negatives_lumped |= self.labels.negatives_lumped
-        return Target(later.labels, list(dict.fromkeys([*self.seen, *later.seen]))[:KEPT_SPELLINGS])
+        seen = list(dict.fromkeys([*self.seen, *later.seen]))[:KEPT_SPELLINGS]
+        return Target(later.labels, seen, self.has_na or later.has_na)
 
     def _tidied(self, distinct: pl.Series) -> pl.Series:
-        # Beside other words NA may be a label, such as a region; beside yes and no, or numbers, it is a gap.
-        has_gaps = self.labels.named is None or _YES_OR_NO.fullmatch(str(self.labels.named))
-        return (available_text if has_gaps else as_text)(distinct).str.replace(_WHOLE_WITH_POINT, "${1}")
+        """NA and the like are no label, unless that is the positive one's name."""
+        text = as_text(distinct)
+        words = text.str.to_lowercase()
+        is_gap = words.is_in(NOT_AVAILABLE) & (words != str(self.labels.named or "").lower())
+        return text.set(is_gap.fill_null(False), None).str.replace(_WHOLE_WITH_POINT, "${1}")

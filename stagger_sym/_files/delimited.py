@@ -15,7 +15,7 @@ import numpy as np
 import polars as pl
 
 from stagger_sym._errors import StaggerError, StaggerWarning
-from stagger_sym._files.cells import MAX_CELL_BYTES, Cells, cells_of_rows, in_batches
+from stagger_sym._files.cells import MAX_CELL_BYTES, Cells, EmptyFile, cells_of_rows, in_batches
 from stagger_sym._files.names import HEADER_ROWS, column_names, find_header, fitted, holds_any
 from stagger_sym._files.text import Text, split_lines
 
@@ -144,7 +144,7 @@ class _Parser:
 
 def _opening(text: Text, expected: Collection[str]) -> list[str]:
     if not text.first_line():
-        raise StaggerError(f"{text.origin.name} is empty")
+        raise EmptyFile(f"{text.origin.name} is empty")
     lines = []
     for line in itertools.islice(text.lines(), LIVE_HEADER_LINES if text.live else HEADER_ROWS):
         lines.append(line)

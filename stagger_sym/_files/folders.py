@@ -7,12 +7,16 @@ import warnings
 from pathlib import Path
 from urllib.parse import unquote
 
+from stagger_sym._data.spelling import folded, quoted
 from stagger_sym._errors import StaggerError, StaggerWarning
-from stagger_sym._files.cells import quoted
-from stagger_sym._files.names import folded
 from stagger_sym._files.packed import TABLES, is_hidden, tables_among
 
 _NO_VALUE = "__HIVE_DEFAULT_PARTITION__"
+_TABLE_LOGS = {
+    "Delta Lake": re.compile(r"(?:^|/)_delta_log/"),
+    "Apache Iceberg": re.compile(r"(?:^|/)metadata/[^/]*\.metadata\.json"),
+    "Apache Hudi": re.compile(r"(?:^|/)\.hoodie/"),
+}
 _UNIT_OF_TIME = re.compile(r"(?:.* )?(?:year|quarter|month|week|day|hour|minute|date|dt|ds|time|timestamp|batch)")
 _YEAR_FIRST = re.compile(r"(?:19|20)\d\d(?:-\d\d|-?[QW]\d)")
 
@@ -20,10 +24,19 @@ _YEAR_FIRST = re.compile(r"(?:19|20)\d\d(?:-\d\d|-?[QW]\d)")
 def tables_in(folder: Path) -> list[Path]:
     """In the order of their names, with part-2 before part-10."""
     files = [file.relative_to(folder) for file in folder.rglob("*") if file.is_file()]
+    _refuse_table_formats(files, folder)
     tables = [folder / table for table in tables_among([file for file in files if not is_hidden(file)], folder)]
     if not tables:
         raise StaggerError(f"the folder {folder} holds no tables ({', '.join(TABLES)})")
     return sorted(tables, key=lambda part: (re.sub(r"\d+", lambda number: number[0].zfill(30), str(part)), part))
+
+
+def _refuse_table_formats(files: list[Path], folder: Path) -> None:
+    """Their folders keep the files that an update has replaced, and only their logs say which."""
+    for name, log in _TABLE_LOGS.items():
+        if any(log.search(file.as_posix()) for file in files):
+            problem = f"{folder} holds a table of {name}, some of whose files may be out of date"
+            raise StaggerError(f"{problem}; write its present rows to Parquet, and give that")
 
 
 def partition_of(part: Path, folder: Path) -> dict[str, str]:

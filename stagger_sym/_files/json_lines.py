@@ -6,13 +6,15 @@ import itertools
 import json
 from collections.abc import Collection, Iterator
 from contextlib import suppress
+from dataclasses import replace
 from typing import Any
 
 import msgspec
 
+from stagger_sym._data.spelling import folded
 from stagger_sym._errors import StaggerError
 from stagger_sym._files.cells import MAX_COLUMNS, MAX_NESTING, Cells, batch_rows, cells_of_rows
-from stagger_sym._files.names import folded, tidy
+from stagger_sym._files.names import tidy
 from stagger_sym._files.text import Text, split_lines
 
 MAX_KEY_LENGTH = 2000
@@ -70,11 +72,14 @@ class _JsonParser:
         self.origin = text.origin
         self.names: dict[str, str] = {}  # the column of each key as it was spelled
         self._first_spellings: dict[str, str] = {}
+        self._paths: dict[str, tuple[str, ...]] = {}
 
     def record(self, line: str) -> _Flat:
         flat = _flat_object(line)
         if not flat.keys() <= self.names.keys():
             self._take_in(flat)
+            nested = (path for path in _paths(_json_object(line)) if len(path) > 1 and ".".join(path) in self.names)
+            self._paths |= {self.names[".".join(path)]: path for path in nested}
         record = {self.names[key]: value for key, value in flat.items()}
         if len(record) < len(flat):
             raise StaggerError("two of its keys differ only in spelling, and earlier lines took them for one")
@@ -86,7 +91,7 @@ class _JsonParser:
             place: record if isinstance(record, StaggerError) else [*map(record.get, names)]
             for place, record in records.items()
         }
-        return cells_of_rows(names, rows, self.origin)
+        return replace(cells_of_rows(names, rows, self.origin), paths=dict(self._paths))
 
     def _take_in(self, flat: _Flat) -> None:
         """A key in another letter case is the same column, unless one object holds both."""
@@ -96,6 +101,14 @@ class _JsonParser:
                 name = self._first_spellings.setdefault(folded(key), tidy(key))
                 self.names[key] = key if name in taken else name
                 taken.add(self.names[key])
+
+
+def _paths(value: dict[str, Any], above: tuple[str, ...] = ()) -> Iterator[tuple[str, ...]]:
+    for key, item in value.items():
+        if isinstance(item, dict):
+            yield from _paths(item, (*above, key))
+        else:
+            yield *above, key
 
 
 def _flat_object(line: str) -> _Flat:

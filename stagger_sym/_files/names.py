@@ -10,29 +10,20 @@ from collections.abc import Collection, Iterable, Sequence
 
 import polars as pl
 
+from stagger_sym._data.spelling import folded, quoted
 from stagger_sym._errors import StaggerError
-from stagger_sym._files.cells import Origin, check_width, quoted
+from stagger_sym._files.cells import Origin, check_width
 
 # The header is looked for in this many rows.
 HEADER_ROWS = 50
 LISTED_NAMES = 30
 
-# Word processors put in curly apostrophes and long dashes.
-_TYPED_AS = str.maketrans("_\u2018\u2019\u2013\u2014", " ''--")
 # Our name for a column without one, and those that pandas and Dask give to a frame's index.
 _UNNAMED = re.compile(r"\(unnamed \d+\)|Unnamed: \d+(?:\.\d+)?|__index_level_\d+__|__null_dask_index__")
 
 
 def tidy(name: str) -> str:
     return unicodedata.normalize("NFC", name).strip()
-
-
-def folded(name: str) -> str:
-    """
-    >>> folded(" Unit  Price") == folded("unit_price")
-    True
-    """
-    return " ".join(unicodedata.normalize("NFKC", name).casefold().translate(_TYPED_AS).split())
 
 
 def match(name: str, names: Collection[str]) -> str | None:

@@ -23,6 +23,8 @@ MAX_UNPACKED_BYTES = 1_000_000_000
 
 # Beside a plain table these are as likely to be its manifest or its code book.
 _MAYBE_TABLES = (".json", ".xlsm", ".xls", ".ods")
+# Hive, Athena and Redshift give their parts no ending.
+_BARE = ("",)
 _NOTES = re.compile(r"(?i)(?:readme|licen[cs]e).*|.*\.(?:md|pdf|html?|docx?|crc)")
 _OTHER_PACKING = (".bz2", ".xz", ".zst", ".lz4", ".7z", ".rar", ".tar", ".tgz")
 
@@ -38,12 +40,12 @@ def is_hidden(path: PurePath) -> bool:
 
 def tables_among(files: Sequence[PurePath], holder: Path) -> list[PurePath]:
     """Of the files in a zip or a folder. A warning names the others, unless they are plainly notes."""
-    for suffixes in TABLES, _MAYBE_TABLES:
-        if tables := [file for file in files if suffix_of(file) in suffixes]:
-            if others := [str(file) for file in sorted({*files} - {*tables}) if not _NOTES.fullmatch(file.name)]:
-                message = (
-                    f"{holder} also holds {listing(others, most=8)}, not read; tables end in {', '.join(suffixes)}"
-                )
+    not_notes = [file for file in files if not _NOTES.fullmatch(file.name)]
+    for suffixes in TABLES, _MAYBE_TABLES, _BARE:
+        if tables := [file for file in (not_notes if suffixes == _BARE else files) if suffix_of(file) in suffixes]:
+            if others := list(map(str, sorted({*not_notes} - {*tables}))):
+                endings = "its tables have no ending" if suffixes == _BARE else f"tables end in {', '.join(suffixes)}"
+                message = f"{holder} also holds {listing(others, most=8)}, not read; {endings}"
                 warnings.warn(message, StaggerWarning, stacklevel=2)
             return tables
     return []
@@ -63,17 +65,17 @@ def unpacked(file: IO[bytes], path: Path) -> Iterator[tuple[IO[bytes], str]]:
 
 
 @contextmanager
-def on_disk(stream: IO[bytes], path: Path) -> Iterator[Path]:
-    """A temporary copy, for a format that is not read from start to end."""
-    with tempfile.TemporaryDirectory() as folder:
-        with Path(folder, "table").open("wb") as copy:
-            try:
-                while data := stream.read(1 << 20):
-                    check_unpacked_size(copy.tell() + len(data), str(path))
-                    copy.write(data)
-            except DAMAGE as error:
-                raise StaggerError(f"{path} cannot be unpacked ({error})") from None
-        yield Path(copy.name)
+def on_disk(stream: IO[bytes], path: Path) -> Iterator[IO[bytes]]:
+    """A copy, for a format that is not read from start to end. It has no name, so it cannot be left behind."""
+    with tempfile.TemporaryFile() as copy:
+        try:
+            while data := stream.read(1 << 20):
+                check_unpacked_size(copy.tell() + len(data), str(path))
+                copy.write(data)
+            copy.seek(0)
+        except DAMAGE as error:
+            raise StaggerError(f"{path} cannot be unpacked ({error})") from None
+        yield copy
 
 
 def check_unpacked_size(size: int, name: str) -> None:

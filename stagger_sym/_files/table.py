@@ -18,15 +18,17 @@ from stagger_sym._data.arrays import Ints
 from stagger_sym._data.labels import Labels
 from stagger_sym._errors import StaggerError
 from stagger_sym._files.batch import Batch, time_columns, times_in
+from stagger_sym._files.calendar import calendar, calendar_kinds, calendar_storage
 from stagger_sym._files.cells import BadCell, BadRow, Cells, check_lengths, named_columns, refuse_first
-from stagger_sym._files.columns import Column, Target, read_quickly, settle_plain_numbers
-from stagger_sym._files.derived import LabelCondition, calendar, calendar_kinds, columns_of
+from stagger_sym._files.columns import Column, Target, read_quickly, settle_plain_numbers, stored_type
 from stagger_sym._files.folders import warn_of_partition_order
 from stagger_sym._files.formats import STANDARD_INPUT, is_live, name_of, read_cells
+from stagger_sym._files.label_condition import LabelCondition, columns_of
 from stagger_sym._files.names import find_column, is_unnamed, match, respelled
 from stagger_sym._files.selection import EVERY_ROW, Selection
 from stagger_sym._files.times import TimeFormat
-from stagger_sym._files.values import NumberFormat, as_text, evident_mark
+from stagger_sym._files.values import NumberFormat, as_text, available_text, evident_mark
+from stagger_sym._logic.storage import Stored
 from stagger_sym._results.source import DateSpelling, Notation
 
 # Columns are typed from this many rows; those of a live pipe, from the first.
@@ -81,8 +83,8 @@ class Table:
         self._held_error: StaggerError | None = None
         self.sample = self._read_sample(1 if self.live else TYPING_ROWS)
         self.reading = Reading(request, self.sample, self.name)
-        if "time" in self.reading.roles and path != STANDARD_INPUT and not self.live:
-            self._look_ahead_for_date_order(self.reading.roles["time"])
+        if path != STANDARD_INPUT and not self.live:
+            self._look_ahead()
         if path.is_dir() and (request.target or request.label) and not request.sort:
             warn_of_partition_order(path, self.reading.roles.get("key"), self.reading.roles.get("time"))
 
@@ -122,15 +124,16 @@ class Table:
             raise self._held_error
         yield from self._cells
 
-    def _look_ahead_for_date_order(self, name: str) -> None:
-        times, request = self.reading.times, self.reading.request
-        if not times.needs_order(self.sample[name]):
+    def _look_ahead(self) -> None:
+        """For what the first rows leave open, and later ones cannot be left to settle."""
+        request, unsettled = self.reading.request, self.reading.unsettled(self.sample)
+        if not unsettled or len(self.sample) < TYPING_ROWS:
             return
         ahead = read_cells(self.path, request.expected, request.spelling.encoding)
-        with closing(ahead), suppress(StaggerError):  # a fault is told when its row is reached
-            while times.order is None and (cells := next(ahead, None)) is not None:
-                if found := match(name, cells.frame.columns):
-                    times.settle_order(cells.frame[found])
+        with closing(ahead), suppress(StaggerError, BadCell):  # a fault is told when its row is reached
+            while unsettled and (cells := next(ahead, None)) is not None:
+                columns = named_columns(respelled(cells.frame, unsettled))
+                unsettled = [name for name in unsettled if not self.reading.settle_late(name, columns.get(name))]
 
     def _read_sample(self, rows: int) -> pl.DataFrame:
         try:
@@ -162,7 +165,11 @@ class Reading:
         self.roles = {
             role: find_column(name, sample.columns, origin) for role, name in named.items() if name is not None
         }
-        self.label = None if request.label is None else LabelCondition(request.label, sample.columns, origin)
+        self.label = (
+            None
+            if request.label is None
+            else LabelCondition(request.label, sample.columns, origin, request.spelling.date_order)
+        )
         self.label_columns = list(self.label.columns.values()) if self.label else []
         self.calendar = calendar_kinds(self.roles["time"]) if request.calendar and "time" in self.roles else {}
         self.ignored = [find_column(name, [*sample.columns, *self.calendar], origin) for name in request.ignore]
@@ -175,6 +182,7 @@ class Reading:
         self.columns = {
             name: Column(kind if self._is_wanted(name) else "ignored") for name, kind in self.calendar.items()
         }
+        self._stored = calendar_storage(self.roles["time"]) if self.calendar else {}
         columns = named_columns(self._respelled(sample))
         self._settle(columns)
         if "label" in self.roles:
@@ -193,13 +201,38 @@ class Reading:
         formats = {name: column.numbers for name, column in self.columns.copy().items()}  # reading may be under way
         marks = learned.marks | {name: numbers.mark for name, numbers in formats.items() if numbers.mark}
         units = {name: numbers.unit for name, numbers in formats.items() if numbers.unit} | learned.units
+        stored = learned.stored | self._stored
+        if self.calendar:
+            time = self.roles["time"]
+            stored[time] = replace(stored.get(time, Stored("other")), type=self.times.stored_type)
         return Notation(
-            dict(sorted(marks.items())), dict(sorted(units.items())), self.times.order or learned.date_order
+            marks=dict(sorted(marks.items())),
+            units=dict(sorted(units.items())),
+            date_order=self.times.order or learned.date_order,
+            stored=dict(sorted(stored.items())),
         )
+
+    def unsettled(self, sample: pl.DataFrame) -> list[str]:
+        """The times, if the day or the month may come first; and columns with only NA, which may be a category."""
+        columns = named_columns(self._respelled(sample))
+        names = [name for name, cells in columns.items() if self.columns[name].kind is None and as_text(cells).count()]
+        time = self.roles.get("time")
+        return [*names, time] if time and self.times.needs_order(columns[time]) else names
+
+    def settle_late(self, name: str, cells: pl.Series | None) -> bool:
+        """Whether these later cells of an unsettled column settle it."""
+        if cells is None:
+            return False
+        if name == self.roles.get("time"):
+            self.times.settle_order(cells)
+            return self.times.order is not None
+        self.columns[name].settle(cells.filter(available_text(cells).is_not_null()).head(1))
+        return self.columns[name].kind is not None
 
     def catch_up(self, later: Reading) -> None:
         """Take over what a copy of this reading has settled."""
         self.columns, self.times, self.target = later.columns, later.times, self.target.followed_by(later.target)
+        self._stored = later._stored | self._stored
         if self.label and later.label:
             self.label.unseen &= later.label.unseen
 
@@ -225,6 +258,7 @@ class Reading:
         about = {"row": pl.Series(rows)}
         check_lengths(frame)
         columns = {name: self._column(name) for name in frame.columns}
+        self._note_storage(frame, cells)
         attributes: dict[str, pl.Series | None] = {**read_quickly(frame, columns)}
         for name, column in named_columns(frame).items():
             try:
@@ -245,6 +279,13 @@ class Reading:
             pl.DataFrame(dict(sorted(about.items()))),
             cells.progress,
         )
+
+    def _note_storage(self, frame: pl.DataFrame, cells: Cells) -> None:
+        """`frame` is that of the cells, with its columns respelled."""
+        for at, (name, written) in enumerate(zip(frame.columns, cells.frame.columns, strict=True)):
+            if name not in self._stored:
+                own_type = stored_type(frame.to_series(at), is_typed=cells.is_typed)
+                self._stored[name] = Stored(own_type, cells.paths.get(written, ()))
 
     def _read_role(self, name: str, column: pl.Series) -> dict[str, pl.Series]:
         if name == self.roles.get("label"):
@@ -310,7 +351,7 @@ class Reading:
             if uses.setdefault(name, flag) != flag:
                 raise StaggerError(f"column {name!r} of {origin} cannot be both {uses[name]} and {flag}")
         for name in set(self.label_columns).intersection(self.used):
-            raise StaggerError(f"column {name!r} of {origin} makes the label, so it cannot go with --use")
+            raise StaggerError(f"column {name!r} of {origin} makes the label, so it cannot be used too")
         for name in self.ignored:
             if uses.get(name) in ("--target", "--use"):
                 raise StaggerError(f"column {name!r} of {origin} cannot be both {uses[name]} and --ignore")

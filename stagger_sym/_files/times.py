@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import re
 import typing
 import warnings
 from dataclasses import dataclass
@@ -13,6 +14,7 @@ import polars as pl
 
 from stagger_sym._data.arrays import Floats
 from stagger_sym._data.dates import NEEDS_ORDER, DateOrder, evident_order, parse_date
+from stagger_sym._data.spelling import quoted
 from stagger_sym._data.times import (
     DAY_SECONDS,
     EARLIEST,
@@ -27,14 +29,18 @@ from stagger_sym._data.times import (
     seconds_and_offset,
 )
 from stagger_sym._errors import StaggerWarning
-from stagger_sym._files.cells import BadCell, quoted, refuse_first
+from stagger_sym._files.cells import BadCell, refuse_first
 from stagger_sym._files.values import available_text, has_text
+from stagger_sym._logic.storage import StoredType
 from stagger_sym._results.source import DateSpelling
 
 # Unix times from 1973 to 2286, in seconds and in finer units, each with how many make a second.
 _UNIX_UNITS = [(1e8, 1e10, 1.0), (1e11, 1e13, 1e3), (1e14, 1e16, 1e6), (1e17, 1e19, 1e9)]
 # A spreadsheet's number for 1 January 1970, and those for 1990 and 2050, between which numbers look like dates.
 _SERIAL_EPOCH, _LIKELY_SERIALS = 25_569, (32_874, 54_789)
+
+# What every database reads as a time.
+_PLAIN_ISO = re.compile(r"\d{4}-\d\d-\d\d(?:[T ]\d\d:\d\d[\d:.Z+-]*)?")
 
 _Kind = typing.Literal["dates", "unix", "serial", "numbers"]
 
@@ -49,6 +55,7 @@ class TimeFormat:
     zone: str | None = None  # the name of the zone in which the times are told
     units_per_second: float = 1.0  # of Unix times
     has_offsets: bool = False
+    stored_type: StoredType = "other"
     has_warned: bool = False
 
     def settle(self, sample: pl.Series) -> None:
@@ -60,6 +67,8 @@ class TimeFormat:
             self.kind = self._kind_of(texts)
             first = parse_date(texts[0], self._day_order or "dmy") if self.kind == "dates" else None
             self.has_offsets = first is not None and first.tzinfo is not None
+            if first and _PLAIN_ISO.fullmatch(texts[0]):
+                self.stored_type = "instant" if self.has_offsets else "local time"
 
     def settle_order(self, sample: pl.Series) -> None:
         self.order = self.order or evident_order(_unordered(sample))

@@ -7,22 +7,26 @@ from dataclasses import dataclass
 
 import polars as pl
 
+from stagger_sym._data.spelling import quoted
 from stagger_sym._errors import StaggerWarning
-from stagger_sym._files.cells import BadCell, quoted, refuse_first
+from stagger_sym._files.cells import BadCell, refuse_first
+from stagger_sym._logic.storage import MISSING, NOT_AVAILABLE
 
-MISSING = ["", "?", "\\N"]
-# These are missing too, except among words.
-NOT_AVAILABLE = ("na", "n/a", "nan", "null", "#n/a", "<na>", "nat", ".")
 # Digits with a leading zero are a code, and so are more digits than any count or time has.
 CODE = r"^(?:0[0-9]+|[0-9]{20,})$"
-PLAIN = r"^-?(?:0|[1-9][0-9]{0,18})(?:\.[0-9]+)?$"
+# From about 2**53 on, where floats cannot tell neighbouring whole numbers apart.
+LONG_DIGITS = r"^-?(?:9[0-9]{15}|[0-9]{17,})$"
+PLAIN = r"^-?(?:0|[1-9][0-9]{0,14})(?:\.[0-9]+)?$"
 # A plain number whose point cannot set off thousands.
 EVIDENT_POINT = r"^-?(?:(?:0|[0-9]{4,})\.|[0-9]+\.(?:[0-9][0-9]?$|[0-9]{4}))"
 
 # As a spreadsheet, Python and pandas write one: 26:30:00, "1 day, 2:30:00", "1 days 02:30:00".
 DURATION = r"^(?:(-?[0-9]+) days?,? \+?)?(-?)([0-9]+):([0-5][0-9]):([0-5][0-9](?:\.[0-9]+)?)$"
 
-_UNIT = r"[%\p{Sc}]"
+# A sign, alone or with its country's letters, as in R$. Other letters could be a product's code, so few are taken.
+_CURRENCY_NAMES = "USD|EUR|GBP|JPY|CNY|CHF|CAD|AUD|NZD|SEK|NOK|DKK|PLN|CZK|HUF|BRL|MXN|INR|ZAR|[Kk]r|zł|Kč|Ft|lei|Rs|Rp"
+_CURRENCY = rf"[A-Z]{{0,3}}\p{{Sc}}|\b(?:{_CURRENCY_NAMES})\b\.?"
+_UNIT = rf"(?:%|{_CURRENCY})"
 _SHOWN_AS_TEXT = pl.String, pl.Categorical, pl.Enum, pl.Boolean, pl.Date, pl.Datetime, pl.Time, pl.Null
 _MARK_NAMES = {".": "point", ",": "comma"}
 
@@ -50,10 +54,17 @@ def has_text(dtype: pl.DataType) -> bool:
     return dtype.is_numeric() or dtype in _SHOWN_AS_TEXT
 
 
+def is_uuid(cells: pl.Series) -> bool:
+    """Polars gives Parquet's UUIDs as their 16 bytes."""
+    return cells.dtype == pl.Binary and bool((cells.bin.size() == 16).all())
+
+
 def as_text(cells: pl.Series) -> pl.Series:
     """Trimmed, with accents and spaces stored one way, and null where missing."""
     if cells.dtype.is_float():
         cells = cells.fill_nan(None).cast(pl.String).str.strip_suffix(".0")
+    elif cells.dtype == pl.Binary and is_uuid(cells):
+        cells = cells.bin.encode("hex").str.replace(r"(.{8})(.{4})(.{4})(.{4})", "${1}-${2}-${3}-${4}-")
     elif not has_text(cells.dtype):
         raise BadCell(0, f"its type is {cells.dtype}; expected text, numbers, booleans or dates")
     text = pl.first().cast(pl.String).str.strip_chars().str.normalize("NFC").str.replace_all("\xa0", " ", literal=True)
@@ -69,11 +80,11 @@ def available_text(cells: pl.Series) -> pl.Series:
 def _bare(cells: pl.Series) -> pl.Series:
     """Without a unit, and with an accountant's or a typesetter's minus as the plain one.
 
-    >>> _bare(pl.Series(["$5", "12 %", "$  (3.5)", "7-", "$  -"])).to_list()
-    ['5', '12', '-3.5', '-7', '0']
+    >>> _bare(pl.Series(["$5", "R$ 3,50", "12 %", "$  (3.5)", "7-", "$  -"])).to_list()
+    ['5', '3,50', '12', '-3.5', '-7', '0']
     """
     plain = cells.str.normalize("NFKC").str.replace("\u2212", "-", literal=True)
-    plain = plain.str.replace(r"^(?:\p{Sc} *-|- *\p{Sc})$", "0").str.replace(rf" *{_UNIT} *", "")
+    plain = plain.str.replace(rf"^(?:(?:{_CURRENCY}) *-|- *(?:{_CURRENCY}))$", "0").str.replace(rf" *{_UNIT} *", "")
     return plain.str.replace(r"^\(([0-9.,' ]+)\)$|^([0-9.,' ]+)-$", "-${1}${2}")
 
 
@@ -125,9 +136,8 @@ class NumberFormat:
 
     def _numbers(self, cells: pl.Series, separator: str | None) -> pl.Series:
         if cells.dtype.is_numeric():
-            # A narrow float stands for its shortest decimal: widened as it is, 0.4 would lie above 0.4.
             is_narrow = cells.dtype.is_float() and cells.dtype != pl.Float64
-            return (cells.cast(pl.Float32).cast(pl.String) if is_narrow else cells).cast(pl.Float64)
+            return cells.cast(pl.Float32 if is_narrow else pl.Float64)
         cells = available_text(cells)
         read = self.plain(cells)
         if read.null_count() == cells.null_count() and not self.in_percent:
@@ -151,13 +161,14 @@ class NumberFormat:
         """Reads cells that are as a program writes them, and gives null for any other."""
         pointed = cells.str.replace(",", ".", literal=True) if self.mark == "," else cells
         numbers = pointed.cast(pl.Float64, strict=False)
-        is_unusual = cells.str.contains(CODE if self.mark == "." else rf"{CODE}|\.")
+        unusual = f"{CODE}|{LONG_DIGITS}"
+        is_unusual = cells.str.contains(unusual if self.mark == "." else rf"{unusual}|\.")
         return numbers.set(is_unusual.fill_null(False), None) if is_unusual.any() else numbers
 
     def _checked_units(self, cells: pl.Series) -> tuple[str | None, bool | None]:
         """An amount may go without its currency, but 0.5 beside 50% could mean either."""
         text = cells.str.normalize("NFKC")
-        percents, currencies = text.str.contains("%"), text.str.extract(r"(\p{Sc})")
+        percents, currencies = text.str.contains("%"), text.str.extract(f"({_CURRENCY})")
         in_percent = next(iter(percents.drop_nulls()), None) if self.in_percent is None else self.in_percent
         currency = self.currency or next(iter(currencies.drop_nulls()), None)
         refuse_first(percents != bool(in_percent), "differs from earlier rows in its % sign", cells)

@@ -8,13 +8,17 @@ from datetime import datetime
 import numpy as np
 
 from stagger_sym._data.times import AS_WRITTEN, WITHOUT_ZONE, Times, seconds_and_offset
+from stagger_sym._files.calendar import calendar_storage
 from stagger_sym._results.record import Record
+from stagger_sym._results.source import Notation
 
 
 def upgraded(record: Record) -> Record:
     """Those versions kept no offsets. They told every time in the zone of the first, and a file's in UTC."""
     source, kept = record.source, record.kept
     source.offsets_dropped = source.scale == WITHOUT_ZONE
+    if source.calendar and source.time_column:
+        source.notation = replace(source.notation or Notation(), stored=calendar_storage(source.time_column))
     offset = 0.0
     if source.zone and source.zone[0] in "+-":
         _, offset = seconds_and_offset(datetime.strptime(source.zone, "%z"))

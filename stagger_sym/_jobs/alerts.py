@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any, TextIO
 
 from stagger_sym._errors import StaggerError
+from stagger_sym._files.access import Access
 from stagger_sym._jobs.outputs import STANDARD_OUTPUT, flush_to_disk
 from stagger_sym._jobs.training import NO_KEY, Trainer
 from stagger_sym._learners.times import RECENT_ROWS
@@ -50,12 +51,12 @@ class EventLog:
 
 
 @contextmanager
-def logging_events(path: Path) -> Iterator[EventLog]:
+def logging_events(path: Path, access: Access) -> Iterator[EventLog]:
     if path == STANDARD_OUTPUT:
         yield EventLog(sys.stdout, set())
         return
     written = set(_mended_lines(path)) if path.is_file() else set()
-    with path.open("a", encoding="utf-8", newline="") as file:
+    with open(path, "a", encoding="utf-8", newline="", opener=access.opener) as file:
         yield EventLog(file, written)
 
 

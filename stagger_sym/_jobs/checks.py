@@ -70,6 +70,9 @@ def check_labels(table: Table) -> None:
     if target.labels.positive_seen is None and target.labels.negative_seen is None:
         lack = f"column {column!r} of {name} holds no labels" if column else f"no row of {name} has what --label needs"
         raise StaggerError(f"{lack}, so there is nothing to learn")
+    if target.has_na and column and not any(Labels().is_positive(label) for label in target.seen):
+        advice = f"if NA is a label, use --label with a condition such as {column} is {target.labels.positive}"
+        warnings.warn(f"rows whose {column!r} is NA count as having no label; {advice}", StaggerWarning, stacklevel=2)
 
 
 def signs_of_a_misleading_score(trainer: Trainer, reading: Reading) -> Iterator[str]:

@@ -9,6 +9,7 @@ from dataclasses import replace
 
 from stagger_sym._errors import StaggerError, StaggerWarning
 from stagger_sym._files.batch import Batch
+from stagger_sym._files.formats import access_to
 from stagger_sym._jobs.alerts import EventLog, NewChanges, logging_events
 from stagger_sym._jobs.checkpoints import Checkpoints
 from stagger_sym._jobs.checks import check_labels, positive_looks_misspelt, signs_of_a_misleading_score
@@ -37,6 +38,7 @@ class Run:
         self.models = starting_models(options) if models is None else models
         self.trainer = Trainer(self.models)
         self.table = open_table(options, self.models)
+        self.models._access &= access_to(options.file)
         self._rule = own_rule(options, self.models, self.table)
         source = source_of(self.models)
         # A pipe may never end, so it is sorted only when that is asked for.
@@ -77,10 +79,12 @@ class Run:
     def _open_outputs(self, stack: ExitStack) -> None:
         options, place = self.options, self.place
         if options.events:
-            self._events = stack.enter_context(logging_events(options.events))
+            self._events = stack.enter_context(logging_events(options.events, self.models._access))
         if options.predictions:
             labels, goes_on = self.table.reading.request.labels, bool(place.skip or self._first_row)
-            writing = writing_predictions(options.predictions, labels, goes_on=goes_on, in_order=not place.is_sorted)
+            writing = writing_predictions(
+                options.predictions, labels, self.models._access, goes_on=goes_on, in_order=not place.is_sorted
+            )
             self._predictions = stack.enter_context(writing)
 
     def _learn(self) -> Generator[Step]:
@@ -132,6 +136,9 @@ class Run:
         bookmark = replace(self.place.bookmark(finished=finished), first_row=self._first_row, untold=untold)
         source = source_of(self.models)
         source.bookmark, source.notation = bookmark, self.table.reading.notation
+        if finished and isinstance(self.models, KeyedModels):
+            for model in self.models.values():
+                source_of(model).notation = source.notation  # which its exports need
         if self.options.save:
             for output in self._events, self._predictions:
                 if output:

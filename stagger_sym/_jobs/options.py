@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -16,7 +17,7 @@ from stagger_sym._jobs.outputs import check_outputs
 from stagger_sym._jobs.place import Skip
 from stagger_sym._jobs.reading import Input
 from stagger_sym._jobs.training import record_of
-from stagger_sym._logic.parsing import as_written
+from stagger_sym._logic.parsing import as_written, with_column_pairs
 from stagger_sym._models.default import Stagger
 from stagger_sym._models.keyed import KeyedModels, each_model, load_either, source_of
 from stagger_sym._models.model import Model
@@ -95,8 +96,17 @@ def _check_resumed(options: Options, models: Model | KeyedModels) -> None:
 
 def _is_same_label(options: Options, saved: str, is_condition: bool) -> bool:
     if options.label is not None:
-        return is_condition and as_written(options.label) == as_written(saved)
+        return is_condition and _is_same_condition(options.label, saved)
     return options.target is None or (not is_condition and match(options.target, [saved]) is not None)
+
+
+def _is_same_condition(first: str, second: str) -> bool:
+    """Whether a bare word is a column or a value, only the input can say."""
+    if with_column_pairs(first, lambda _: True) == with_column_pairs(second, lambda _: True):
+        return True
+    with suppress(StaggerError):
+        return bool(as_written(first) == as_written(second))
+    return False
 
 
 def _name_positive(models: Model | KeyedModels, positive: str) -> None:

@@ -11,6 +11,7 @@ import numpy as np
 from stagger_sym._data.arrays import Floats
 from stagger_sym._errors import StaggerError, StaggerWarning
 from stagger_sym._files.batch import Batch
+from stagger_sym._files.formats import access_to
 from stagger_sym._files.names import listing, suggestion
 from stagger_sym._files.selection import Selection
 from stagger_sym._files.table import Request, Spelling, Table
@@ -41,7 +42,8 @@ def predict_file(model_file: Path, file: Path, output: Path, threshold: float, s
     check_outputs({"--output": output}, model_file, file)
     models = load_either(model_file)
     table, labels = _open(models, file, spelling), known_labels(schemas_of(models))
-    with writing_predictions(output, labels, threshold=threshold) as writer, closing(table.batches()) as batches:
+    writing = writing_predictions(output, labels, models._access & access_to(file), threshold=threshold)
+    with writing as writer, closing(table.batches()) as batches:
         for batch in batches:
             writer.write(batch.about, _probabilities(models, batch))
 

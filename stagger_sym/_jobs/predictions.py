@@ -16,6 +16,7 @@ import polars as pl
 
 from stagger_sym._data.arrays import Floats
 from stagger_sym._data.labels import Labels
+from stagger_sym._files.access import Access
 from stagger_sym._files.batch import as_datetimes, times_in
 from stagger_sym._jobs.outputs import STANDARD_OUTPUT, flush_to_disk
 from stagger_sym._logic.wording import printable
@@ -55,13 +56,13 @@ class PredictionWriter:
 
 @contextmanager
 def writing_predictions(
-    path: Path, labels: Labels, *, threshold: float = 0.5, goes_on: bool = False, in_order: bool = True
+    path: Path, labels: Labels, access: Access, *, threshold: float = 0.5, goes_on: bool = False, in_order: bool = True
 ) -> Iterator[PredictionWriter]:
     """A run that `goes_on` keeps the lines before that of its own first row. Unless `in_order`, rows were sorted."""
     if path == STANDARD_OUTPUT:
         yield PredictionWriter(lambda _: (sys.stdout, False), labels, threshold)
         return
-    with path.open("a", encoding="utf-8", newline="") as file:
+    with open(path, "a", encoding="utf-8", newline="", opener=access.opener) as file:
 
         def file_from(row: int) -> tuple[TextIO, bool]:
             kept = _bytes_before(path, row, in_order=in_order) if goes_on and holds_predictions(path) else 0

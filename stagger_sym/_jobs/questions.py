@@ -13,6 +13,7 @@ import numpy as np
 import polars as pl
 from sympy.logic.boolalg import Boolean
 
+from stagger_sym._data.arrays import Bools
 from stagger_sym._data.matching import match_frame
 from stagger_sym._data.periods import extent_in_words, read_period
 from stagger_sym._data.times import Scale, Times
@@ -20,7 +21,7 @@ from stagger_sym._errors import StaggerError, StaggerWarning
 from stagger_sym._evidence import Counts, from_totals
 from stagger_sym._files.batch import Batch, as_datetimes, joined, times_in
 from stagger_sym._files.columns import tidy_label
-from stagger_sym._files.derived import columns_of
+from stagger_sym._files.label_condition import columns_of
 from stagger_sym._files.names import match
 from stagger_sym._files.table import Table
 from stagger_sym._jobs.checks import check_labels, leak_in_words
@@ -28,7 +29,9 @@ from stagger_sym._jobs.leaks import leaks_among
 from stagger_sym._jobs.place import Place
 from stagger_sym._jobs.reading import Input, open_table
 from stagger_sym._learners.comparison import compare, encoded
+from stagger_sym._logic.atoms import Atom
 from stagger_sym._logic.binding import Column, bound
+from stagger_sym._logic.parsing import as_written
 from stagger_sym._logic.wording import printable, value_in_words
 from stagger_sym._models.default import Stagger
 from stagger_sym._results.comparison import Comparison
@@ -71,17 +74,20 @@ class Check:
     every: Every | None
     periods: dict[datetime.date, Counts]  # by first day; only those that have rows
     lacking: int  # rows that lack a value which the rule needs
+    lacking_matched: int  # those of them that it matches
+    lacked: list[str]  # the columns in which those lack one
     unlabelled: int
 
 
 def check_file(given: Input, rule: str, every: Every | None) -> Check:
     """Only counts and the columns' values are held, so a file may be of any length."""
-    names = columns_of(rule)
+    names = sorted({atom.attribute for atom in as_written(rule).atoms(Atom)})
     for name in names:
         for role, taken in ("the label", [given.target, *columns_of(given.label)]), ("the time", [given.time]):
             if match(name, list(filter(None, taken))):
                 raise StaggerError(f"column {name!r} gives {role}, so the rule cannot use it")
     rows, lacking, sums = Rows(replace(given, use=tuple(names))), 0, []
+    lacking_matched, lacked = 0, set[str]()
     read = dict(zip(names, rows.table.reading.used, strict=True))
     values: dict[str, set[str | bool]] = {name: set() for name in names}
     for batch in rows:
@@ -90,6 +96,8 @@ def check_file(given: Input, rule: str, every: Every | None) -> Check:
         frame = pl.DataFrame({name: batch.attributes.get_column(own, default=empty) for name, own in read.items()})
         matched, missing = match_frame(rule, frame if names else batch.about)
         lacking += int(missing.sum())
+        lacking_matched += int((missing & matched).sum())
+        lacked |= {name for name in names if (missing & matched & _is_missing(frame[name])).any()}
         sums.append(_by_day(batch.about.with_columns(matched=matched), every))
         for cells in (cells for cells in frame if not cells.dtype.is_numeric()):
             values[cells.name].update(cells.drop_nulls().unique())
@@ -101,9 +109,12 @@ def check_file(given: Input, rule: str, every: Every | None) -> Check:
         every = next(fitting, "month")
     periods = dated.group_by(pl.col("day").dt.truncate(_UNITS[every or "day"])).sum().sort("day")
     counted = {start: from_totals(*totals) for start, *totals in periods.iter_rows()}
-    return Check(
-        expr, rows.outcome, from_totals(*days.drop("day").sum().row(0)), every, counted, lacking, rows.unlabelled
-    )
+    overall = from_totals(*days.drop("day").sum().row(0))
+    return Check(expr, rows.outcome, overall, every, counted, lacking, lacking_matched, sorted(lacked), rows.unlabelled)
+
+
+def _is_missing(cells: pl.Series) -> Bools:
+    return (cells.fill_nan(None) if cells.dtype.is_float() else cells).is_null().to_numpy()
 
 
 def _by_day(about: pl.DataFrame, every: Every | None) -> pl.DataFrame:

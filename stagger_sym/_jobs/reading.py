@@ -11,7 +11,7 @@ from stagger_sym._files.columns import Column
 from stagger_sym._files.table import Request, Spelling, Table
 from stagger_sym._jobs.checks import known_columns, known_labels, schemas_of, warn_of_absent_columns
 from stagger_sym._jobs.zone import settle_zone
-from stagger_sym._models.keyed import KeyedModels, declare_nominal, source_of
+from stagger_sym._models.keyed import KeyedModels, declare_nominal, erase_columns, source_of
 from stagger_sym._models.model import Model
 
 
@@ -75,6 +75,7 @@ def open_table(given: Input, models: Model | KeyedModels) -> Table:
     source.ignored = sorted({*source.ignored, *reading.ignored})
     source.nominal = sorted({*source.nominal, *reading.nominal})
     declare_nominal(models, [name for name in source.nominal if name in read])
+    erase_columns(models, {*source.ignored, *reading.columns}.difference(read))
     source.used = sorted(set(reading.used)) or source.used
     source.calendar, source.sort = calendar, request.sort
     if isinstance(models, KeyedModels):

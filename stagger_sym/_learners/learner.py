@@ -82,6 +82,15 @@ class Learner(ABC):
     def review(self, gone: list[Atom]) -> None:
         """Called at fixed row counts: time to move cut points, and to forget values that the schema let go."""
 
+    def erase_column(self, column: int) -> None:
+        """Make an attribute missing from every row that is held, and forget what was measured on it."""
+        self.window.values[:, column] = np.nan
+
+    def follow_redaction(self) -> None:
+        """Work out anew what is derived from the fields, whose expressions have been rewritten."""
+        self._opened = None
+        self._segments = 0, ()
+
     @abstractmethod
     def concept(self) -> Concept: ...
 

@@ -15,10 +15,11 @@ import polars as pl
 
 from stagger_sym._data.arrays import UNLABELLED, Floats, LabelCodes
 from stagger_sym._data.frames import FrameEncoder, as_frame, encode_labels, series_by_name
-from stagger_sym._data.review import review_schema
+from stagger_sym._data.review import follow_clocks, review_schema, without_clocks
 from stagger_sym._data.times import Scale, Times, as_time, read_time, read_times
 from stagger_sym._errors import StaggerError
 from stagger_sym._learners.learner import Learner
+from stagger_sym._learners.redaction import redact_what_is_set_aside, restore_returned_values
 from stagger_sym._learners.slips import warn_of_absent_keys, warn_of_another_index, warn_of_unmet_nominal
 from stagger_sym._learners.times import mark_rows
 from stagger_sym._logic.atoms import Instance
@@ -46,8 +47,9 @@ def encode_row(learner: Learner, x: Instance) -> Floats:
         if row is None:
             learner.schema.check(x)
             row = learner.schema.encode(x, admit=False)
+            learner.schema.give_notices()
         warn_of_absent_keys(learner, x)
-    return np.array([row], dtype=float)
+    return without_clocks(learner.schema, np.array([row], dtype=float))
 
 
 def predict_row(learner: Learner, x: Instance) -> float:
@@ -69,7 +71,7 @@ def learn_row(learner: Learner, x: Instance, label: Any, time: Any = None) -> No
     if schema.declared_nominal:
         warn_of_unmet_nominal(schema, x.keys(), learner.window.rows)
     if row is None:
-        schema.add(new_attributes)
+        schema.add(new_attributes, [str(name) for name, value in x.items() if isinstance(value, np.float32)])
         row = schema.encode(x, admit=True)
     pause = next_pause(learner)
     learner.window.reserve(pause, len(row))
@@ -77,7 +79,7 @@ def learn_row(learner: Learner, x: Instance, label: Any, time: Any = None) -> No
         times = Times(np.array([seconds]), np.array([offset]), own_scale).told_on(scale)
         first_event = journal.events_logged
         learner.times.put(learner.window.rows, times)
-    learner.test_then_train(np.array([row], dtype=float), _LABEL_CODES[positive])
+    _test_then_train(learner, np.array([row], dtype=float), _LABEL_CODES[positive])
     if learner.window.rows == pause:
         _pause(learner)
     if scale:
@@ -92,9 +94,10 @@ def predict_frame(learner: Learner, frame: Any, between_blocks: Callable[[], Non
     probabilities = np.empty(encoder.rows)
     for start in range(0, encoder.rows, PREDICTION_BLOCK):
         block = slice(start, min(start + PREDICTION_BLOCK, encoder.rows))
-        probabilities[block] = learner.predict_settled(encoder.encode(block))
+        probabilities[block] = learner.predict_settled(without_clocks(learner.schema, encoder.encode(block)))
         if between_blocks:
             between_blocks()
+    learner.schema.give_notices()
     return probabilities
 
 
@@ -147,20 +150,27 @@ def _learned_blocks(
         unaware = None
         if start in arrivals:
             # As `predict_one` would have it, this row is predicted before its new attributes are known.
-            unaware = learner.test_then_train(encoder.encode(slice(start, start + 1)), _LABEL_CODES[UNLABELLED])
-            schema.add(arrivals.pop(start))
+            unaware = _test_then_train(learner, encoder.encode(slice(start, start + 1)), _LABEL_CODES[UNLABELLED])
+            schema.add(arrivals.pop(start), encoder.float32)
         pause = next_pause(learner)
         block = slice(start, min(int(np.searchsorted(learned_by, pause)) + 1, encoder.rows, *arrivals))
         window.reserve(pause, len(schema.attributes))
         if times is not None:
             learner.times.put(window.rows, times[window.rows - first_row : learned_by[block.stop - 1] - first_row])
-        predicted = learner.test_then_train(encoder.encode(block, labelled[block]), codes[block])
+        predicted = _test_then_train(learner, encoder.encode(block, labelled[block]), codes[block])
         if unaware is not None:
             predicted[0] = unaware[0]
         if window.rows == pause and _pause(learner):
             encoder.forget_codes()
         yield block, predicted
         start = block.stop
+
+
+def _test_then_train(learner: Learner, rows: Floats, labels: LabelCodes) -> Floats:
+    """The rows must not reach past the next pause."""
+    if learner.schema.clocks:
+        follow_clocks(learner.schema, rows[labels != UNLABELLED], learner.window.rows, next_pause(learner))
+    return learner.test_then_train(without_clocks(learner.schema, rows), labels)
 
 
 def _without_time_column(frame: Any, time: Any) -> tuple[Any, str | None, Any]:
@@ -188,12 +198,15 @@ def _agreed_scale(learner: Learner, new: Scale | None) -> Scale | None:
 
 def _pause(learner: Learner) -> bool:
     """Do the periodic work, and say whether the schema's codes have changed."""
-    gone, took_up = [], learner.take_up_given()
+    has_changed = learner.take_up_given()
+    has_changed |= restore_returned_values(learner)
     if not learner.window.is_refilling:
         gone = review_schema(learner.schema, learner.window, learner.atoms_in_use)
         learner.review(gone)
+        has_changed |= bool(gone)
+        has_changed |= redact_what_is_set_aside(learner)
     if next_pause(learner) - learner.journal.timeline.rows > learner.window.size:
         learner.update_timeline()  # before the window loses those rows
     if learner.window.rows % learner.journal.snapshot_stride == 0:
         learner.journal.add_snapshot(learner.next_snapshot())
-    return took_up or bool(gone)
+    return has_changed

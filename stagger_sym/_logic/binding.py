@@ -10,7 +10,7 @@ from sympy.logic.boolalg import Boolean
 
 from stagger_sym._errors import StaggerError
 from stagger_sym._logic.atoms import Atom, Value, number_in, spellings
-from stagger_sym._logic.parsing import as_written, condition
+from stagger_sym._logic.parsing import as_written, countable
 
 
 class Column(NamedTuple):
@@ -19,7 +19,7 @@ class Column(NamedTuple):
 
 
 def bound(rule: Any, columns: Mapping[str, Column]) -> Boolean:
-    """A rule as `condition` gives it, with each value as its column spells it.
+    """A rule as `countable` gives it, with each value as its column spells it.
 
     >>> bound("store = 7 and open", {"store": Column(False, ["7", "8"]), "open": Column(False, ["true", "false"])})
     open='true' & store='7'
@@ -28,7 +28,7 @@ def bound(rule: Any, columns: Mapping[str, Column]) -> Boolean:
     stagger_sym._errors.StaggerError: column 'color' has no value 'Red'; the nearest is 'red'
     """
     expr = as_written(rule)
-    return condition(expr.xreplace({atom: _bound(atom, columns) for atom in sorted(expr.atoms(Atom), key=str)}))
+    return countable(expr.xreplace({atom: _bound(atom, columns) for atom in sorted(expr.atoms(Atom), key=str)}))
 
 
 def check_column(name: str, names: Collection[str]) -> None:

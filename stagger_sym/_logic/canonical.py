@@ -48,6 +48,14 @@ def canonical(expr: Boolean, *, sets: bool = True) -> Boolean:
     return to_expr(_Space([expr], sets=sets).shortest_form(expr))
 
 
+def multiplied_out(expr: Boolean) -> Boolean:
+    """With the shape of a canonical expression, but not the shortest form."""
+    space = _Space([expr])
+    with suppress(TooComplexError):
+        return to_expr(space.plain_form(expr, negated=False))
+    return to_expr(space.plain_form(expr, negated=True))
+
+
 def shortened(expr: Boolean, seen: SeenValues, *, sets: bool = True) -> Boolean:
     """A canonical expression that agrees with `expr` on the values seen, shorter where those allow."""
     exact = canonical(expr, sets=sets)
@@ -114,6 +122,9 @@ class _Space:
             if not self.algebra.needs_more_than(primes, form.size):
                 return min(form, self._minimal(primes, not form.negated), key=lambda form: (form.size, form.negated))
         return form
+
+    def plain_form(self, expr: Boolean, *, negated: bool) -> Form:
+        return sorted_form((term for cube in self._cubes(expr, negated) for term in self._terms(cube)), negated)
 
     def cubes_of_terms(self, terms: Iterable[Term]) -> list[int]:
         return list(filter(self.algebra.is_satisfiable, map(self._cube, terms)))

@@ -40,7 +40,7 @@ class NumericCells:
 
     def __init__(self, attribute: str, atoms: Collection[Atom], seen: Collection[Value | None] | None) -> None:
         self.attribute = attribute
-        points = {float(value) for atom in atoms for value in atom.values}
+        points = {point for atom in atoms for point in _points(atom)}
         self.cuts = sorted({*(atom.value for atom in atoms if atom.is_threshold), *points, *map(just_below, points)})
         self.places = {cut: place for place, cut in enumerate(self.cuts)}
         self.intervals = len(self.cuts) + 1
@@ -50,7 +50,7 @@ class NumericCells:
         if atom.relation == "missing":
             return (self.count - self.intervals) << self.intervals
         if not atom.is_threshold:
-            return sum({1 << self.places[float(value)] for value in atom.values})
+            return sum({1 << self.places[point] for point in _points(atom)})
         below = (2 << self.places[atom.value]) - 1
         return below if atom.relation == "<=" else (1 << self.intervals) - 1 - below
 
@@ -79,6 +79,11 @@ class NumericCells:
         if last < len(self.cuts):
             bounds.append(Atom(self.attribute, ">" if or_missing else "<=", self.cuts[last]))
         return tuple(Literal(atom, or_missing) for atom in bounds)
+
+
+def _points(atom: Atom) -> list[float]:
+    """Text stands in for a threshold that was redacted, and equals no number."""
+    return [float(value) for value in atom.values if not isinstance(value, str)]
 
 
 def cells_of(attribute: str, atoms: list[Atom], seen: Collection[Value | None] | None) -> NominalCells | NumericCells:

@@ -2,7 +2,10 @@
 
 from __future__ import annotations
 
-from typing import Any
+from collections.abc import Callable
+from contextlib import suppress
+from functools import lru_cache
+from typing import Any, NamedTuple
 
 from sympy import Basic
 from sympy.logic.boolalg import Boolean
@@ -12,6 +15,12 @@ from stagger_sym._logic import canonical
 from stagger_sym._logic.atoms import Atom
 from stagger_sym._logic.cubes import TooComplexError
 from stagger_sym._logic.relations import from_sympy
+
+
+class ColumnPair(NamedTuple):
+    left: str
+    sign: str  # one of Python's six
+    right: str
 
 
 def condition(rule: Any) -> Boolean:
@@ -31,6 +40,26 @@ def condition(rule: Any) -> Boolean:
         return canonical.canonical(expr)
     except TooComplexError as error:
         raise StaggerError(f"the condition is too complex: it has {error}") from None
+
+
+@lru_cache(maxsize=64)
+def countable(expr: Boolean) -> Boolean:
+    """The canonical expression. If that is out of reach, the terms as written, which are enough to match rows."""
+    _check_types(expr)
+    try:
+        with suppress(TooComplexError):
+            return canonical.canonical(expr)
+        return canonical.multiplied_out(expr)
+    except TooComplexError as error:
+        raise StaggerError(f"the condition is too complex: it has {error}") from None
+
+
+def with_column_pairs(text: str, is_column: Callable[[str], bool]) -> tuple[Boolean, dict[str, ColumnPair]]:
+    """As `as_written`, where two columns may be compared. Each such pair stands as an attribute, under its key."""
+    from stagger_sym._logic.syntax import parsed_with_pairs
+
+    expr, pairs = parsed_with_pairs(text, is_column)
+    return expr, {key: ColumnPair(*pair) for key, pair in pairs.items()}
 
 
 def implies(specific: Any, general: Any) -> bool:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Callable
 from functools import lru_cache
 from typing import Any
 
@@ -22,10 +23,27 @@ _FORM = "compare columns with values, and join them with and, or, not"
 
 @lru_cache(maxsize=64)
 def parsed(text: str) -> Boolean:
+    return parsed_with_pairs(text, lambda _: False)[0]
+
+
+def parsed_with_pairs(text: str, is_column: Callable[[str], bool]) -> tuple[Boolean, dict[str, tuple[str, str, str]]]:
+    """Each comparison of two columns becomes an attribute that is true. Gives its names and its sign, by that name."""
+    pairs = {}
+
+    def as_attribute(node: Any) -> Any:
+        is_comparison = type(node) in _SIGNS and type(node.parent) not in _SIGNS
+        sides = (node.this, node.expression) if is_comparison else ()
+        if not (sides and all(isinstance(side, exp.Column) for side in sides) and is_column(sides[1].name)):
+            return node
+        pair = sides[0].name, _SIGNS[type(node)], sides[1].name
+        pairs[repr(pair)] = pair
+        return exp.column(repr(pair), quoted=True).eq(True)
+
     if not text.strip():
         raise StaggerError("the condition is empty")
     try:
-        return _expr(sqlglot.parse_one(as_sql(text), dialect="sqlite", into=exp.Condition))
+        tree = sqlglot.parse_one(as_sql(text), dialect="sqlite", into=exp.Condition)
+        return _expr(tree.transform(as_attribute, copy=False)), pairs
     except (sqlglot.errors.SqlglotError, RecursionError):
         problem = _FORM
     except StaggerError as error:

@@ -17,9 +17,11 @@ from sympy.logic.boolalg import Boolean
 from stagger_sym._data.dates import parse_date
 from stagger_sym._errors import StaggerError
 from stagger_sym._files import codec
+from stagger_sym._files.access import OPEN, Access
 from stagger_sym._files.atomic import write_atomically
 from stagger_sym._interrupts import Uninterrupted
 from stagger_sym._learners.default.learner import DefaultLearner
+from stagger_sym._learners.redaction import erase, redact_what_is_set_aside
 from stagger_sym._models.default import Stagger
 from stagger_sym._models.loading import from_bytes
 from stagger_sym._models.model import Model
@@ -46,6 +48,7 @@ class KeyedModels(Mapping[str, Model]):
     __module__ = "stagger_sym"  # what pickles name
 
     _lock: threading.RLock
+    _access: Access = OPEN  # as a model has it
 
     def __new__(cls, *_: Any, **__: Any) -> Self:
         """One that is opened from a pickle or a file gets its lock here too."""
@@ -67,6 +70,7 @@ class KeyedModels(Mapping[str, Model]):
         model = self._models[key]
         if isinstance(model, bytes):
             model = self._models[key] = from_bytes(model, f"the model of {key!r}")
+        model._access = self._access
         return model
 
     def __iter__(self) -> Iterator[str]:
@@ -81,14 +85,15 @@ class KeyedModels(Mapping[str, Model]):
     def shared_rules(self) -> list[tuple[Concept, list[str]]]:
         """Each rule with the keys whose rules mean the same, the most common first."""
         with Uninterrupted(self._lock):
-            return shared_rules({key: model._learner.record() for key, model in self.items()})
+            shared = shared_rules({key: model._learner.record() for key, model in self.items()})
+            return [(self[keys[0]]._exportable(concept), keys) for concept, keys in shared]
 
     def save(self, path: str | os.PathLike[str], *, rows: bool = True) -> None:
         """Write all the models to one JSON file. If that fails, an earlier file at the path is untouched.
 
         With `rows=False` the file holds none of the rows that were learned, so resuming from it is not exact.
         """
-        write_atomically(path, self._encode(rows=rows))
+        write_atomically(path, self._encode(rows=rows), self._access)
 
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> KeyedModels:
@@ -149,7 +154,12 @@ def _moment(key: object) -> datetime | None:
 
 
 def load_either(path: Path) -> Model | KeyedModels:
-    data = path.read_bytes()
+    models = _either(path.read_bytes(), path)
+    models._access = Access.of([path])
+    return models
+
+
+def _either(data: bytes, path: Path) -> Model | KeyedModels:
     try:
         header = msgspec.json.decode(data, type=codec.Header)
     except (msgspec.MsgspecError, ValueError, RecursionError):
@@ -182,6 +192,13 @@ def declare_nominal(models: Model | KeyedModels, names: Collection[str]) -> None
         schema.declared_nominal = sorted({*schema.declared_nominal, *names})
     if isinstance(models, KeyedModels):
         models._template = members[0].__getstate__()
+
+
+def erase_columns(models: Model | KeyedModels, names: Collection[str]) -> None:
+    """Take out the values of these, and any that an earlier release kept of a column that it had set aside."""
+    for model in models.values() if isinstance(models, KeyedModels) else [models]:
+        erase(model._learner, names)
+        redact_what_is_set_aside(model._learner)
 
 
 def start_from(models: Model | KeyedModels, rule: Boolean) -> None:

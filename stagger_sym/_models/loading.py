@@ -9,6 +9,7 @@ from typing import Any, cast
 
 from stagger_sym._errors import StaggerError
 from stagger_sym._files import codec
+from stagger_sym._files.access import Access
 from stagger_sym._logic.atoms import Value
 from stagger_sym._models.default import Stagger
 from stagger_sym._models.model import Model
@@ -19,7 +20,9 @@ _MODELS: dict[str, type[Model]] = {model._learner_type.name: model for model in 
 
 def load(path: str | os.PathLike[str]) -> Model:
     """Open a model that `save` wrote. Under the same release it goes on exactly as if it had never stopped."""
-    return from_bytes(Path(path).read_bytes(), os.fspath(path))
+    model = from_bytes(Path(path).read_bytes(), os.fspath(path))
+    model._access = Access.of([path])
+    return model
 
 
 def from_bytes(data: bytes, origin: str) -> Model:

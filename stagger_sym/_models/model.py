@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import warnings
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any, ClassVar, Self
@@ -18,6 +18,7 @@ from stagger_sym._data.periods import read_period
 from stagger_sym._data.schema import Schema
 from stagger_sym._errors import StaggerWarning
 from stagger_sym._files import codec
+from stagger_sym._files.access import OPEN, Access
 from stagger_sym._files.atomic import write_atomically
 from stagger_sym._interrupts import Uninterrupted
 from stagger_sym._learners import stream
@@ -32,6 +33,7 @@ from stagger_sym._results.explanation import Explanation
 from stagger_sym._results.history import History
 from stagger_sym._results.markup import Listing
 from stagger_sym._results.record import Record
+from stagger_sym._results.storage import with_file_columns
 from stagger_sym._search.lineage import Node
 
 # Rendering is imported on first use, so that learning needs neither Graphviz nor Plotly.
@@ -49,6 +51,7 @@ class Model:
 
     _learner_type: ClassVar[type[Learner]]
     _learner: Learner
+    _access: Access = OPEN  # to the files that it was opened from or has learned; its outputs are no more open
 
     def learn_one(self, x: Instance, y: Any, *, time: Any = None) -> None:
         """Learn one row: a mapping from attribute to value, and its label.
@@ -115,7 +118,7 @@ class Model:
         """The rule that holds now."""
         with self._uninterrupted():
             opened = self._learner.as_opened()
-            return opened.concept if opened else self._learner.concept()
+            return self._exportable(opened.concept if opened else self._learner.concept())
 
     @property
     def segments(self) -> list[Segment]:
@@ -141,18 +144,18 @@ class Model:
         with self._uninterrupted():
             self._learner.update_changes()
             journal = self._learner.journal
-            return Listing(map(journal.source.dating(), journal.changes) if journal.changes else [])
+            return Listing(map(self._handing_out(), journal.changes) if journal.changes else [])
 
     @property
     def history(self) -> History:
         """The log of events, the moves of the search, snapshots of the weights, and accuracy along the stream."""
         with self._uninterrupted():
             history = self._learner.history()
-            if not (history.events and self._learner.journal.source.times):
+            if not history.events:
                 return history
-            dated = self._learner.journal.source.dating()
-            events = (replace(event, change=dated(event.change)) for event in history.events)
-            return replace(history, changes=tuple(map(dated, history.changes)), events=tuple(events))
+            handed_out = self._handing_out()
+            events = (replace(event, change=handed_out(event.change)) for event in history.events)
+            return replace(history, changes=tuple(map(handed_out, history.changes)), events=tuple(events))
 
     def concept_at(self, row_or_time: Any) -> Concept:
         """The rule of the era that holds this row, as the model now tells the story.
@@ -160,7 +163,7 @@ class Model:
         A whole number is a row. A time, or a period such as "2013-03", stands for the last row learned by its end.
         """
         with self._reading() as record:
-            return past.concept_at(record, past.row_at(record, row_or_time))
+            return self._exportable(past.concept_at(record, past.row_at(record, row_or_time)))
 
     def compare(self, first: Any, second: Any) -> Comparison:
         """How two periods differ, by the kept rows. Each is such as "2013-07", "2013-01..2013-06" or `range(5000)`."""
@@ -187,7 +190,7 @@ class Model:
 
         With `rows=False` the file holds none of the rows that were learned, so resuming from it is not exact.
         """
-        write_atomically(path, self._encode(rows=rows))
+        write_atomically(path, self._encode(rows=rows), self._access)
 
     def search_space(self, row: Any = None) -> SearchSpace:
         """A picture of the search, which displays itself in a notebook. `.save(path)` writes it.
@@ -197,7 +200,8 @@ class Model:
         from stagger_sym._views.search_space import search_space
 
         with self._reading() as record:
-            return search_space(record, None if row is None else past.snapshot_at(record, past.row_at(record, row)))
+            snapshot = None if row is None else past.snapshot_at(record, past.row_at(record, row))
+            return replace(search_space(record, snapshot), _access=self._access)
 
     def difference_from(self, rule: Any) -> str:
         """In words, how the learned rule differs from this one, and how each does on the same rows."""
@@ -213,7 +217,17 @@ class Model:
 
         with self._reading() as record:
             page = report_page(record)
-        write_atomically(path, page.encode())
+        write_atomically(path, page.encode(), self._access)
+
+    def _exportable(self, concept: Concept) -> Concept:
+        return with_file_columns(concept, self._learner.schema, self._learner.journal.source)
+
+    def _handing_out(self) -> Callable[[Change], Change]:
+        """A function that gives a change its times, and makes its rules exportable."""
+        dated = self._learner.journal.source.dating()
+        return lambda change: replace(
+            dated(change), before=self._exportable(change.before), after=self._exportable(change.after)
+        )
 
     def _uninterrupted(self) -> Uninterrupted:
         """Reading needs this as learning does: it runs kernels, and brings counts up to date."""

@@ -13,6 +13,7 @@ from stagger_sym._evidence import Counts
 from stagger_sym._logic.forms import to_form
 from stagger_sym._logic.python import to_python
 from stagger_sym._logic.relations import to_sympy
+from stagger_sym._logic.storage import FileColumn
 from stagger_sym._logic.wording import in_words
 from stagger_sym._results.markup import Tabular, from_to, percentage
 from stagger_sym._search.lineage import Node, Operator, Status
@@ -32,6 +33,8 @@ class Concept:
     counts: Counts
     counted: range | None = field(default=None, compare=False)
     held_out: bool = field(default=False, compare=False)
+    # Those of its attributes that were learned from files. A model fills them in as it hands a concept out.
+    file_columns: tuple[FileColumn, ...] = field(default=(), compare=False)
 
     @property
     def found(self) -> bool:
@@ -73,7 +76,7 @@ class Concept:
 
     def matches(self, x: Any) -> Any:
         """Whether the rule holds: a boolean for a row, or a NumPy array of them for a frame."""
-        return matches(self.expr, x)
+        return matches(self.expr, x, self.file_columns)
 
     def to_sympy(self) -> Boolean:
         """Relations over one plain symbol for each column, for `subs`, `lambdify` and the like."""
@@ -86,11 +89,11 @@ class Concept:
         """
         from stagger_sym._logic.sql import to_sql  # sqlglot is slow to import
 
-        return to_sql(self.expr, dialect)
+        return to_sql(self.expr, dialect, self.file_columns)
 
     def to_python(self) -> str:
-        """The source of a function `matches(row)` that imports nothing."""
-        return to_python(self.expr)
+        """The source of a function `matches(row)` that needs only the standard library."""
+        return to_python(self.expr, self.file_columns)
 
     def __str__(self) -> str:
         return in_words(self.expr) if self.found else "no rule found"

@@ -12,6 +12,7 @@ import numpy as np
 
 from stagger_sym._data.arrays import Floats, Ints
 from stagger_sym._data.times import WITHOUT_ZONE, Scale, Time, Times
+from stagger_sym._logic.storage import Stored
 from stagger_sym._results.change import Change
 
 # A mark says nothing of the rows after it unless the times are in order. A few rows may come late.
@@ -37,11 +38,12 @@ class Bookmark:
 
 @dataclass(frozen=True)
 class Notation:
-    """How the files so far wrote their values, for a later one that does not show it."""
+    """How the files so far wrote their values, for a later one that does not show it, and for exports."""
 
     marks: dict[str, str] = field(default_factory=dict)  # each column's decimal mark
     units: dict[str, str] = field(default_factory=dict)  # its currency or percent sign
     date_order: DateSpelling | None = None
+    stored: dict[str, Stored] = field(default_factory=dict)  # how the latest that had each column stored it
 
 
 @dataclass

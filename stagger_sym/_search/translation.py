@@ -64,6 +64,8 @@ class Translator:
 
     def atom(self, column: int, relation: int, value: float) -> Atom:
         attribute, sign = self.schema.attributes[column], _RELATIONS[relation]
+        if sign in ("<=", ">"):
+            return Atom(attribute.name, sign, attribute.threshold(value))
         return Atom(attribute.name, sign, None if sign == "missing" else attribute.decode(value))
 
     def _packed(self, exprs: Iterable[Boolean]) -> list[bytes]:

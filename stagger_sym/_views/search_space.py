@@ -14,6 +14,7 @@ import graphviz
 import networkx as nx
 from sympy.logic.boolalg import Boolean
 
+from stagger_sym._files.access import OPEN, Access
 from stagger_sym._files.atomic import write_atomically
 from stagger_sym._logic.canonical import implies
 from stagger_sym._logic.forms import to_form
@@ -68,11 +69,12 @@ class SearchSpace:
 
     dot: str = field(repr=False)
     _graph: nx.DiGraph[int] = field(default_factory=nx.DiGraph, repr=False, compare=False)
+    _access: Access = field(default=OPEN, repr=False, compare=False)
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write it as SVG, PNG, PDF, DOT or GraphML, as the name's ending says."""
         ending = picture_format(path)
-        write_atomically(path, graphml(self._graph) if ending == "graphml" else render(self.dot, ending))
+        write_atomically(path, graphml(self._graph) if ending == "graphml" else render(self.dot, ending), self._access)
 
     def _repr_svg_(self) -> str:
         return inline_svgs([self.dot])[0]

@@ -96,6 +96,13 @@ class Factors:
                 if value is None:
                     self.weights[layout["first"] + FIRST_VALUE + code] = _FRESH_VALUE[0]
 
+    def erase(self, schema: Schema, column: int) -> None:
+        """The attribute starts afresh, with no cut points, centre or weights."""
+        layout = self.attributes[column]
+        layout["cuts"], layout["seen"], layout["centre"], layout["spread"] = math.inf, 0, 0.0, 0.0
+        first, slots = int(layout["first"]), int(layout["slots"])
+        self.weights[first : first + slots] = _weights_for(schema.attributes[column], slots)[:slots]
+
     def owners(
         self, schema: Schema, row: Floats, slots: list[int], narrower: dict[int, Boolean]
     ) -> Iterator[Boolean | None]:

@@ -129,6 +129,11 @@ class Predictor:
         self.matchers["start"], self.matchers["stop"] = edges[:-1], edges[1:]
         self.states["rules"] = len(rules)
 
+    def flatten_again(self, translator: Translator) -> None:
+        """After the rules or the terms were rewritten."""
+        self.conditions, edges = translator.flatten_apart(self.rules + self.factors.terms)
+        self.matchers["start"], self.matchers["stop"] = edges[:-1], edges[1:]
+
     def set_alarm(self, level: float, next_search: int, next_allowed: int, hazard: float, reset: bool) -> None:
         """Wake Python at an error from `next_allowed` on, once errors have risen by `level` nats or a search is due."""
         ceiling = 0.0 if reset else min(level / 2, -math.log(hazard))

@@ -177,6 +177,14 @@ class Settled:
                 terms.append(tuple(dict.fromkeys([*added, *form.terms[0]])) if added else form.terms[0])
         return terms
 
+    def erase(self, column: int) -> None:
+        """Drop an attribute's bins, and with them its cut points."""
+        edges: list[list[float]] = [
+            [] if other == column else self.bins.of(other).tolist() for other in range(len(self.bins.nominal))
+        ]
+        self._rebin(Bins.with_edges(edges, self.bins.nominal))
+        self._flat = None
+
     def set_moves(self, moves: list[tuple[Boolean, float]]) -> None:
         self.level = sum(weight for where, weight in moves if where is true)
         self.moves, self._flat = [move for move in moves if move[0] is not true], None

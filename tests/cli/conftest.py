@@ -1,4 +1,5 @@
 import json
+import shlex
 import signal
 import subprocess
 import sys
@@ -31,7 +32,7 @@ def _in_a_folder_with_sales(tmp_path, monkeypatch):
 @pytest.fixture
 def cli(capsys):
     """Run a command line in this process."""
-    return lambda line: Result(_cli.run(line.split()), *capsys.readouterr())
+    return lambda line: Result(_cli.run(shlex.split(line)), *capsys.readouterr())
 
 
 @pytest.fixture

@@ -1,6 +1,4 @@
-from datetime import timedelta
-from stagger_sym._data.times import read_times
-from datetime import UTC, date, datetime
+from datetime import UTC, date, datetime, timedelta
 
 import numpy as np
 import pandas as pd
@@ -8,7 +6,7 @@ import pytest
 
 from stagger_sym import StaggerError
 from stagger_sym._data.periods import read_period
-from stagger_sym._data.times import Scale
+from stagger_sym._data.times import Scale, read_times
 
 DATES, NUMBERS = Scale(), Scale(is_number=True)
 

@@ -25,6 +25,7 @@ def reviewed(values, in_use=(), nominal=()):
         schema.add(schema.check({"a": value}))
         window.append(np.array(schema.encode({"a": value}, admit=True)), False, 0.5)
         if window.rows % 64 == 0:
+            schema.attributes[0].restore_returned()
             gone += review_schema(schema, window, lambda: in_use)
             notices += schema.notices.values()
             schema.notices.clear()

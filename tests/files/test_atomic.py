@@ -1,8 +1,11 @@
 import os
 import stat
+from contextlib import nullcontext
+from pathlib import Path
 
 import pytest
 
+from stagger_sym._files import atomic
 from stagger_sym._files.atomic import write_atomically
 
 posix_only = pytest.mark.skipif(os.name != "posix", reason="needs links, modes and named pipes")
@@ -42,3 +45,20 @@ def test_the_longest_names_work(tmp_path):
     path = tmp_path / ("模" * 80)
     write_atomically(path, b"model")
     assert path.read_bytes() == b"model"
+
+
+@pytest.mark.parametrize(("refusals", "expected"), [(2, b"new"), (3, b"old")])
+def test_a_rename_that_is_refused_for_a_moment_is_tried_again(tmp_path, monkeypatch, refusals, expected):
+    path, replace, answers = tmp_path / "model.json", Path.replace, iter([False] * refusals)
+    path.write_bytes(b"old")
+
+    def as_windows_may(draft, target):
+        if not next(answers, True):
+            raise PermissionError(13, "Access is denied")
+        return replace(draft, target)
+
+    monkeypatch.setattr(Path, "replace", as_windows_may)
+    monkeypatch.setattr(atomic, "RENAME_WAITS", (0, 0))
+    with nullcontext() if expected == b"new" else pytest.raises(PermissionError, match=r"model\.json"):
+        write_atomically(path, b"new")
+    assert (path.read_bytes(), list(tmp_path.iterdir())) == (expected, [path])

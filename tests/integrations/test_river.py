@@ -1,10 +1,10 @@
-import polars as pl
-from polars.testing import assert_frame_equal, assert_series_equal
 import pickle
 
 import numpy as np
 import pandas as pd
+import polars as pl
 import pytest
+from polars.testing import assert_frame_equal, assert_series_equal
 from river import checks, compose, evaluate, metrics, multiclass
 
 from stagger_sym import PaperStagger, StaggerError

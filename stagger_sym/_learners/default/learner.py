@@ -136,6 +136,19 @@ class DefaultLearner(DefaultState):
         if rows % SIMPLE_ROWS == 0 or gone or not 1 / 2 < (rows - self._since) / self.frontier.simple_rows < 2:
             self._refresh_simple()
 
+    def erase_column(self, column: int) -> None:
+        super().erase_column(column)
+        self.memory.rows(len(self.schema.attributes)).values[:, column] = math.nan
+        self.predictor.factors.erase(self.schema, column)
+        self.scanner.settled.erase(column)
+        self.scanner.forget_scores()
+
+    def follow_redaction(self) -> None:
+        super().follow_redaction()
+        self.translator = Translator(self.schema)
+        self._counted = None
+        self.predictor.flatten_again(self.translator)
+
     @classmethod
     def opened_from(cls, record: Record, checkpoint: dict[str, Any] | None) -> Self:
         learner = super().opened_from(record, checkpoint)

@@ -155,7 +155,7 @@ class Description(Learner, ABC):
     def discover(self, row: Floats) -> None:
         """Make a simple characterization of each attribute-value pair that is new. Missing is a value too."""
         for attribute, code in zip(self.schema.attributes, row.tolist(), strict=True):
-            if math.isnan(code) and attribute.kind != "ignored":
+            if math.isnan(code) and attribute.kind != "ignored" and not attribute.is_redacted:
                 self._add_simple(attribute.name, "missing", None)
             elif attribute.is_nominal and code != UNKNOWN:
                 self._add_simple(attribute.name, "=", attribute.decode(code))
@@ -174,6 +174,17 @@ class Description(Learner, ABC):
                 if Atom(name, side, value) not in on_frontier:
                     self._add_simple(name, side, value)
         self.lineage.trim(keep=[element.node for element in self.elements])
+
+    def erase_column(self, column: int) -> None:
+        super().erase_column(column)
+        name = self.schema.attributes[column].name
+        self.drop([element for element in self.elements if element.atom and element.atom.attribute == name])
+
+    def follow_redaction(self) -> None:
+        super().follow_redaction()
+        for element in self.elements:
+            self._recall_matches(element)
+        self._sort_out()
 
     def add(self, node: Node, since: int) -> None:
         """Start counting for a node, with unbiased weights."""
@@ -229,11 +240,13 @@ class Description(Learner, ABC):
         for name, relation, value in self._simple:
             if relation == "<=" and isinstance(value, float):
                 previous.setdefault(name, []).append(value)
-        return {
-            name: follow_cuts(self.window.column(column), CUTS_PER_ATTRIBUTE, sorted(previous.get(name, [])))
-            for name, column in self.schema.index.items()
-            if self.schema.attributes[column].is_measurement
-        }
+        cuts = {}
+        for column, attribute in enumerate(self.schema.attributes):
+            if attribute.is_measurement:
+                held = sorted(previous.get(attribute.name, []))
+                moved = follow_cuts(self.window.column(column), CUTS_PER_ATTRIBUTE, held)
+                cuts[attribute.name] = list(map(attribute.threshold, moved))
+        return cuts
 
     def _unusable(self, cuts: dict[str, list[float]]) -> Iterable[Atom | None]:
         """Thresholds that the cuts have left, atoms of ids, and at the cap those that have not matched lately."""
