@@ -207,8 +207,6 @@ class Attribute:
             if value is not None and value not in hidden:
                 hidden[value] = self.stand_ins[_hash(value)] = self.new_stand_in()
         self._rename(hidden)
-        if self.trend:
-            self.trend.coarsen()
         return hidden
 
     def restore_returned(self) -> dict[Value, Value]:

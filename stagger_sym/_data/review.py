@@ -102,7 +102,7 @@ def _review_number(schema: Schema, attribute: Attribute, readings: list[float], 
         trend.drop_grain()
         _take_back_warning(schema, attribute, "has come back to earlier values")
     elif attribute.is_redacted:
-        trend.coarsen()
+        trend.coarsen(rows)
     elif trend.is_proven:
         _warn(schema, attribute, "now only rises or only falls, like a time; it is not used while it does")
     elif rows >= ROWS_TO_JUDGE:

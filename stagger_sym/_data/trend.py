@@ -17,8 +17,9 @@ ROWS_PER_POINT, FEWEST_POINTS, MOST_POINTS = 300, 7, 32
 MAX_SCORE = 48
 # A number that has gone back and forth for this many rows is a measurement for good, whatever it does later.
 PROVING_ROWS = 2048
-# A clock that is set aside is followed in steps of about this share of its range, so that none of its values is held.
-GRAIN_SHARE = 1 / 32
+# A clock that is set aside is followed in whole grains, so that none of its values is held. A grain is what it moves
+# in about this many rows: with a much coarser one, it would be slow to make up for a slip.
+GRAIN_ROWS = 32
 
 
 @dataclass
@@ -41,9 +42,10 @@ class Trend:
     def may_be_id(self) -> bool:
         return not self.is_proven and 0 < self.highest - self.lowest < math.inf
 
-    def coarsen(self) -> None:
-        """Take up a grain, or let it keep up with the range."""
-        factor = 2.0 ** math.floor(math.log2(max((self.highest - self.lowest) * GRAIN_SHARE, sys.float_info.min)))
+    def coarsen(self, rows: int) -> None:
+        """Take up a grain, or let it keep up with the pace."""
+        pace = (self.highest - self.lowest) / max(rows - self.since, GRAIN_ROWS)
+        factor = 2.0 ** round(math.log2(max(pace * GRAIN_ROWS, sys.float_info.min)))
         if self.grain is None or factor > 1:
             self.grain = (self.grain or 1) * factor
             self.last, self.lowest, self.highest = (value // factor for value in (self.last, self.lowest, self.highest))

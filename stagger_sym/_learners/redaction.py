@@ -23,6 +23,8 @@ def redact_what_is_set_aside(learner: Learner) -> bool:
     for attribute in attributes:
         _redact(learner, attribute, keeps_codes=attribute.kind == "ignored")
         attribute.is_redacted = True
+        if attribute.trend:
+            attribute.trend.coarsen(learner.window.rows)
     learner.schema.find_clocks()
     return bool(attributes)
 

@@ -38,7 +38,7 @@ def _saved(cli):
         ("learn sales.csv --label sise=small", 1, "did you mean 'size'?"),
         ("learn sales.csv --label size>", 1, "size>"),
         ("learn sales.csv --label size>3", 1, "line 2, column 'size'"),
-        ("learn sales.csv --label size=small --use size", 1, "makes the label, so it cannot go with --use"),
+        ("learn sales.csv --label size=small --use size", 1, "makes the label, so it cannot be used too"),
         ("learn sales.csv --label size=small --resume m.json", 1, "was learned with --target 'sold'"),
         (f"{LEARN} --use colour", 1, "did you mean 'color'?"),
         (f"{LEARN} --use sold", 1, "both --target and --use"),

@@ -81,10 +81,10 @@ def test_a_column_that_starts_empty_is_typed_at_its_first_value(column, small_bl
 
 
 @pytest.mark.parametrize(
-    ("cells", "expected"), [(["True", "NA", "false"], [True, None, False]), (["EU", "NA"], ["EU", "NA"])]
+    ("cells", "expected"), [(["True", "NA", "false"], [None, True, None, False]), (["EU", "NA"], ["NA", "EU", "NA"])]
 )
-def test_a_column_that_starts_unavailable_is_missing_until_its_first_value(column, small_blocks, cells, expected):
-    assert column(["NA"] * (TYPING_ROWS + 5) + cells) == [None] * (TYPING_ROWS + 5) + expected
+def test_a_column_that_starts_unavailable_is_typed_by_its_first_value(column, small_blocks, cells, expected):
+    assert column(["NA"] * (TYPING_ROWS + 5) + cells) == expected[:1] * (TYPING_ROWS + 4) + expected
 
 
 def test_numbers_mixed_with_much_text_are_categories_with_a_warning(column):

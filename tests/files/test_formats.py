@@ -167,8 +167,9 @@ def test_files_of_a_folder_that_are_not_read_are_named(tmp_path):
 
 
 def test_narrow_floats_keep_their_digits(tmp_path):
-    pl.DataFrame({"x": pl.Series([0.4, None], dtype=pl.Float32), "y": [1, 0]}).write_parquet(tmp_path / "data.parquet")
-    assert read_table(tmp_path / "data.parquet", target="y")["x"] == [0.4, None]
+    for number, dtype in enumerate([pl.Float32, pl.Float64, pl.Float32]):
+        pl.DataFrame({"x": pl.Series([0.4, None], dtype=dtype), "y": [1, 0]}).write_parquet(tmp_path / f"{number}.pq")
+    assert read_table(tmp_path, target="y")["x"] == [0.4, None] * 3
 
 
 @pytest.mark.parametrize("name", ["data.parquet", "data.csv"])
