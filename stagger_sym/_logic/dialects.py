@@ -39,7 +39,8 @@ class Dialect:
     is_nan_of_any_type: str = is_nan
     nan_is_greatest: bool = False  # elsewhere it may fail every comparison
     cast_to_text: str = "CAST({0} AS TEXT)"
-    as_text: str = "{0}"  # compared letter for letter, whatever the column's collation
+    always_casts: bool = False  # to text, even a column that is known to hold text
+    exact: str = "{0}"  # text that is compared letter for letter, whatever the column's collation
     text_as_number: str = ""  # only where a column of text would be compared with a number as text, in silence
     is_no_number: str = ""  # likewise
     has_structs: bool = True
@@ -60,7 +61,8 @@ _POSTGRES = Dialect(
     is_nan="{0} = CAST('NaN' AS FLOAT8)",
     is_nan_of_any_type="(PG_TYPEOF({0}) IN ('float4', 'float8', 'numeric') AND CAST({0} AS TEXT) = 'NaN')",
     nan_is_greatest=True,
-    as_text='CAST({0} AS TEXT) COLLATE "C"',
+    always_casts=True,
+    exact='{0} COLLATE "C"',
     has_structs=False,
     infinity="CAST('Infinity' AS FLOAT8)",
     local_time="CAST({0} AS TIMESTAMP)",
@@ -71,7 +73,8 @@ _DUCKDB = Dialect(
     is_nan="ISNAN({0})",
     is_nan_of_any_type="(TYPEOF({0}) IN ('FLOAT', 'DOUBLE') AND CAST({0} AS TEXT) LIKE '%nan')",
     nan_is_greatest=True,
-    as_text=_POSTGRES.as_text,
+    always_casts=True,
+    exact=_POSTGRES.exact,
     local_time=_POSTGRES.local_time,
     time_in_zone=_POSTGRES.time_in_zone,
 )
@@ -80,7 +83,8 @@ _MYSQL = Dialect(
     is_nan="",
     is_nan_of_any_type="",
     cast_to_text="CONVERT({0} USING utf8mb4)",
-    as_text="CAST(CONVERT({0} USING utf8mb4) AS BINARY)",
+    always_casts=True,
+    exact="CAST({0} AS BINARY)",
     text_as_number="({0} + 0)",
     is_no_number="{0} NOT REGEXP '[0-9]'",
     has_structs=False,
@@ -95,7 +99,7 @@ _SQLITE = Dialect(
     quotes_names_as="mysql",  # in double quotes, the name of a column that is not there would be text
     is_nan="",
     is_nan_of_any_type="",
-    as_text="{0} COLLATE BINARY",
+    exact="{0} COLLATE BINARY",
     text_as_number="CAST({0} AS NUMERIC)",
     is_no_number="(TYPEOF({0}) = 'text' AND {0} NOT GLOB '*[0-9]*')",
     has_structs=False,

@@ -108,10 +108,13 @@ class _Column:
         return f"CASE {weekday} {' '.join(f'WHEN {at} THEN {day!r}' for at, day in enumerate(WEEKDAYS, 1))} END"
 
     @property
-    def _trimmed(self) -> str:
-        """The text as the file's reader took it."""
-        trimmed = f"TRIM({self._dialect.cast_to_text.format(self._sql)})"
-        return trimmed if self._file and self._file.read_as == "text" else f"LOWER({trimmed})"
+    def _as_text(self) -> str:
+        """As the model took it: a file's reader trims text, and knows truths and gaps in any case."""
+        dialect = self._dialect
+        text = dialect.cast_to_text.format(self._sql) if dialect.always_casts or self._may_be_text else self._sql
+        if self._file and self._may_be_text:
+            text = f"TRIM({text})" if self._file.read_as == "text" else f"LOWER(TRIM({text}))"
+        return dialect.exact.format(text)
 
     @property
     def _may_be_text(self) -> bool:
@@ -122,7 +125,7 @@ class _Column:
         is_nan = self._dialect.is_nan_of_any_type.format(self._sql)
         if not (self._file and self._may_be_text):
             return "" if self._is_text and not self._file else is_nan
-        return self._among(self._dialect.as_text.format(self._trimmed), list(map(self._text, self._file.gaps)), False)
+        return self._among(self._as_text, list(map(self._text, self._file.gaps)), False)
 
     def _threshold(self, literal: Literal) -> tuple[list[str], str]:
         """The comparison, and the test for a missing value on which it would go wrong."""
@@ -140,10 +143,8 @@ class _Column:
         tests = ["NOT " * (value == negated) + self._sql for value in values if isinstance(value, bool)]
         numbers = [self._number(value) for value in values if not isinstance(value, str | bool)]
         texts = [self._text(value) for value in values if isinstance(value, str)]
-        text = self._dialect.as_text.format(self._trimmed if self._may_be_text else self._sql)
-        return tests + [
-            self._among(subject, own, negated) for subject, own in ((self._sql, numbers), (text, texts)) if own
-        ]
+        sides = (self._sql, numbers), (self._as_text, texts)
+        return tests + [self._among(subject, own, negated) for subject, own in sides if own]
 
     def _as_stored(self, values: Sequence[Value]) -> list[Value]:
         file = self._file
@@ -192,15 +193,15 @@ def _assumed_type(file: FileColumn, values: Sequence[Value]) -> str:
         return "" if file.stored.type == "number" else "plain numbers, with a duration in minutes"
     if file.stored.type == "other":
         return "text that is written as in the rule"
-    numbers = {value: number_in(value) for value in values if isinstance(value, str)}
-    is_lost_in_a_number = any(
-        number is not None and (str(number) != text or not isinstance(number, int)) for text, number in numbers.items()
-    )
-    return (
-        "text, since a number would lose how its codes are written"
-        if is_lost_in_a_number and file.stored.type == "untyped"
-        else ""
-    )
+    if file.stored.type == "untyped" and any(map(_changes_as_a_number, values)):
+        return "text, since a number would lose how its codes are written"
+    return ""
+
+
+def _changes_as_a_number(value: Value) -> bool:
+    """As 007 and 1.50 do."""
+    number = number_in(value) if isinstance(value, str) else None
+    return number is not None and (not isinstance(number, int) or str(number) != value)
 
 
 def _joined(connective: str, *parts: str) -> str:

@@ -67,12 +67,28 @@ class Dates:
         """With its preposition. The rows are named too, since they seldom begin and end with a day."""
         if not self.span(start, stop):
             return f"in {row_range(start, stop)}"
-        first, last = self._time(start), self._time(stop - 1)
-        bounds = [*self._rows, self._total]
-        whole = bounds[bisect_right(self._times, last)] - bounds[bisect_left(self._times, first)]
-        if self._unit == DAY and stop - start < WHOLE_SHARE * whole:
+        if self._unit != DAY or self._are_whole_days(start, stop):
+            return f"{self._preposition_for(start, stop)} {self.with_rows(start, stop)}"
+        first_day, last_day = self._rows_of_day(start), self._rows_of_day(stop - 1)
+        begins_late = not self._are_whole_days(start, min(first_day.stop, stop))
+        ends_early = not self._are_whole_days(max(last_day.start, start), stop)
+        whole_start = first_day.stop if begins_late else start
+        whole_stop = last_day.start if ends_early else stop
+        if whole_start >= whole_stop:
             return f"for part of {self.with_rows(start, stop)}"
-        return f"{'from' if first < last else self._preposition} {self.with_rows(start, stop)}"
+        days = f"{self._preposition_for(whole_start, whole_stop)} {self.span(whole_start, whole_stop)}"
+        sides = "days before and after" if begins_late and ends_early else "day before" if begins_late else "day after"
+        return f"{days}, and for part of the {sides} ({row_range(start, stop)})"
+
+    def _rows_of_day(self, row: int) -> range:
+        bounds, day = [*self._rows, self._total], self._time(row)
+        return range(bounds[bisect_left(self._times, day)], bounds[bisect_right(self._times, day)])
+
+    def _are_whole_days(self, start: int, stop: int) -> bool:
+        return stop - start >= WHOLE_SHARE * (self._rows_of_day(stop - 1).stop - self._rows_of_day(start).start)
+
+    def _preposition_for(self, start: int, stop: int) -> str:
+        return "from" if self._time(start) < self._time(stop - 1) else self._preposition
 
     @property
     def _preposition(self) -> str:

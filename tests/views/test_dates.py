@@ -30,6 +30,13 @@ def test_some_of_a_days_rows_are_not_called_the_day():
     assert DAILY.during(70, 80) == "on 8 March 2013 (rows 70 to 79)"
     assert DAILY.during(74, 80) == "for part of 8 March 2013 (rows 74 to 79)"
     assert DAILY.during(70, 100) == "from 8 to 10 March 2013 (rows 70 to 99)"
+    assert DAILY.during(76, 84) == "for part of 8 to 9 March 2013 (rows 76 to 83)"
+
+
+def test_the_days_that_are_whole_come_first():
+    assert DAILY.during(68, 80) == "on 8 March 2013, and for part of the day before (rows 68 to 79)"
+    assert DAILY.during(70, 92) == "from 8 to 9 March 2013, and for part of the day after (rows 70 to 91)"
+    assert DAILY.during(68, 83) == "on 8 March 2013, and for part of the days before and after (rows 68 to 82)"
 
 
 def test_a_short_stream_is_told_by_the_clock():
