@@ -103,10 +103,9 @@ def _review_number(schema: Schema, attribute: Attribute, readings: list[float], 
         _take_back_warning(schema, attribute, "has come back to earlier values")
     elif attribute.is_redacted:
         trend.coarsen(rows)
-    elif trend.is_proven:
-        _warn(schema, attribute, "now only rises or only falls, like a time; it is not used while it does")
     elif rows >= ROWS_TO_JUDGE:
-        _warn(schema, attribute, "only rises or only falls, like an id or a time; it is set aside while it does")
+        fate = "set aside" if trend.may_be_id else "not used"
+        _warn(schema, attribute, f"only rises or only falls, like an id or a time; it is {fate} while it does")
 
 
 def _review_decimals(attribute: Attribute, window: Window, column: int, since: int) -> None:
@@ -171,4 +170,4 @@ def _take_back_warning(schema: Schema, attribute: Attribute, reason: str) -> Non
     if attribute.warned:
         attribute.warned = False
         if schema.notices.pop(attribute.name, None) is None:
-            schema.notices[attribute.name] = f"attribute {attribute.name!r} {reason}, so it is no longer set aside"
+            schema.notices[attribute.name] = f"attribute {attribute.name!r} {reason}, so it is used again"

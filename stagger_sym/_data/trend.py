@@ -17,6 +17,9 @@ ROWS_PER_POINT, FEWEST_POINTS, MOST_POINTS = 300, 7, 32
 MAX_SCORE = 48
 # A number that has gone back and forth for this many rows is a measurement for good, whatever it does later.
 PROVING_ROWS = 2048
+# Nor is a number an id while it stays within this: an hour, a day or a time such as 2359 may yet come round, and
+# the rows before that are then needed to see that nothing changed.
+LARGEST_CALENDAR_VALUE = 2400
 # A clock that is set aside is followed in whole grains, so that none of its values is held. A grain is what it moves
 # in about this many rows: with a much coarser one, it would be slow to make up for a slip.
 GRAIN_ROWS = 32
@@ -40,7 +43,8 @@ class Trend:
 
     @property
     def may_be_id(self) -> bool:
-        return not self.is_proven and 0 < self.highest - self.lowest < math.inf
+        is_large = max(-self.lowest, self.highest) > LARGEST_CALENDAR_VALUE
+        return is_large and not self.is_proven and 0 < self.highest - self.lowest < math.inf
 
     def coarsen(self, rows: int) -> None:
         """Take up a grain, or let it keep up with the pace."""

@@ -50,7 +50,7 @@ class Learner(ABC):
 
     def __post_init__(self) -> None:
         self.lock = threading.RLock()  # held by whoever reads or changes the state
-        self._opened: Record | None = None
+        self.opened: Record | None = None
         self.times = RecentTimes(self.window_rows)
         self._segments: tuple[int, tuple[Segment, ...]] = 0, ()  # with the row count at which they were found
 
@@ -85,10 +85,10 @@ class Learner(ABC):
     def erase_column(self, column: int) -> None:
         """Make an attribute missing from every row that is held, and forget what was measured on it."""
         self.window.values[:, column] = np.nan
+        self.opened = self.opened and self.opened.without_measures_of(self.schema.attributes[column].name)
 
     def follow_redaction(self) -> None:
         """Work out anew what is derived from the fields, whose expressions have been rewritten."""
-        self._opened = None
         self._segments = 0, ()
 
     @abstractmethod
@@ -126,14 +126,14 @@ class Learner(ABC):
     def opened_from(cls, record: Record, checkpoint: dict[str, Any] | None) -> Self:
         learner = cls(**cls.shared_fields(record), **checkpoint) if checkpoint else cls.from_record(record)
         learner.times.restore(record.kept)
-        learner._opened = replace(record, kept=record.kept.last(0))
+        learner.opened = replace(record, kept=record.kept.last(0))
         return learner
 
     def as_opened(self) -> Record | None:
         """Until it learns a row, a model tells what its file told: it may lack the rows, or count them otherwise."""
-        if self._opened and self._opened.rows != self.window.rows:
-            self._opened = None
-        return self._opened
+        if self.opened and self.opened.rows != self.window.rows:
+            self.opened = None
+        return self.opened
 
     def record(self) -> Record:
         self.update_timeline()

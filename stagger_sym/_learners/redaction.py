@@ -94,6 +94,7 @@ class _Rewriting:
 
 
 def _rewrite_learner(learner: Learner, rewrite: Callable[[Any], Any]) -> None:
+    learner.opened = _rewritten(learner.as_opened(), rewrite)
     for name in _state_of(learner):
         setattr(learner, name, _rewritten(getattr(learner, name), rewrite))
 

@@ -215,6 +215,15 @@ class Record:
         """What `_logic` needs to know of an attribute, to shorten and compare rules."""
         return seen_for_logic(self.schema, name, self.seen[name])
 
+    def without_measures_of(self, name: str) -> Record:
+        """With none of an attribute's recent values, cut points or weights."""
+
+        def others(weights: Weights) -> Weights:
+            return replace(weights, attributes=tuple(table for table in weights.attributes if table.name != name))
+
+        settled = self.settled and others(self.settled)
+        return replace(self, seen=self.seen | {name: [None]}, weights=others(self.weights), settled=settled)
+
     def without_rows(self) -> Record:
         """With nothing that quotes a row: no kept rows, examples or ids, and no checksums of the input's rows."""
         journal = copy.copy(self.journal)

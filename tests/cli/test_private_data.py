@@ -83,13 +83,22 @@ def test_what_is_ignored_or_set_aside_leaves_no_value(cli, customers, flags, row
     assert looked_at(cli, learned) == {"cust", "salary"}
 
 
-@pytest.mark.parametrize("flags", ["", "--paper"])
+@pytest.mark.parametrize("flags", ["", "--paper", "--no-rows", "--paper --no-rows"])
 @pytest.mark.parametrize("leaving_out", ["--ignore cust --ignore salary --ignore note", "--use x"])
 def test_a_column_that_is_left_out_on_resuming_leaves_no_value(cli, customers, flags, leaving_out):
     customers[:1200].write_csv("data.csv")
     customers[1200:].write_csv("rest.csv")
     assert looked_at(cli, cli(f"learn data.csv --target y --save m.json {flags}")) == {"cust", "note", "salary"}
     assert looked_at(cli, cli(f"learn rest.csv --resume m.json {leaving_out} {OUTPUTS}")) == set()
+
+
+@pytest.mark.parametrize("flags", ["", "--no-rows", "--paper --no-rows"])
+def test_nor_if_the_run_has_no_new_row(cli, customers, flags):
+    customers[:700].write_csv("data.csv")
+    cli(f"learn data.csv --target y --save m.json {flags}")
+    assert (
+        looked_at(cli, cli("learn data.csv --resume m.json --skip 700 --use x --save m.json --report a.html")) == set()
+    )
 
 
 def test_the_story_stays_without_those_values(cli, customers):
@@ -131,11 +140,11 @@ def test_the_library_leaves_none_row_by_row(customers, learner):
 
 
 def test_a_measurement_that_comes_to_move_one_way_keeps_its_past():
-    level = np.r_[np.random.default_rng(0).integers(10, size=3000), 10 + np.arange(3000)]
+    level = 5000 + np.r_[np.random.default_rng(0).integers(10, size=3000), 10 + np.arange(3000)]
     model = Stagger()
-    with pytest.warns(StaggerWarning, match="'level' now only rises .* it is not used"):
-        model.test_then_train(pl.DataFrame({"level": level}), level > 4)
-    assert model.weigh("level > 4").counts.errors == 0
+    with pytest.warns(StaggerWarning, match="'level' only rises .* it is not used"):
+        model.test_then_train(pl.DataFrame({"level": level}), level > 5004)
+    assert model.weigh("level > 5004").counts.errors == 0
 
 
 def modes(*names):

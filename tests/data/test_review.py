@@ -66,7 +66,7 @@ def test_a_number_that_keeps_reaching_new_values_is_a_clock(values):
 def test_a_number_that_comes_round_is_taken_back_and_stays(values):
     attribute, _, (aside, back) = reviewed(values)
     assert attribute.is_measurement
-    assert ("is set aside" in aside, "no longer set aside" in back) == (True, True)
+    assert ("only rises or only falls" in aside, "is used again" in back) == (True, True)
 
 
 @pytest.mark.parametrize(
@@ -99,7 +99,7 @@ def test_text_that_comes_again_is_taken_back(numbers):
     attribute, _, notices = reviewed(texts(numbers))
     assert attribute.is_nominal
     assert {"v0", "v1", "v2"} <= attribute.codes.keys()
-    assert "no longer set aside" in notices[1]
+    assert "is used again" in notices[1]
 
 
 def test_what_is_declared_nominal_is_never_set_aside():
@@ -131,6 +131,12 @@ def test_a_panel_gets_its_rule_and_only_the_ids_a_warning():
     assert (str(model.concept), model.changes, len(caught)) == ("store is v50 or v7", [], 1)
 
 
+def test_what_was_told_before_an_hour_came_round_is_withdrawn():
+    hour, model = np.arange(20_000) // 200 % 24, Stagger()
+    model.test_then_train(pl.DataFrame({"hour": hour}), hour > 14)
+    assert (str(model.concept), model.changes) == ("hour > 14", [])
+
+
 def test_a_file_without_rows_holds_no_ids(tmp_path):
     model, frame = Stagger(), panel(400).with_columns(id="secret " + pl.col("id"))
     with pytest.warns(StaggerWarning):
@@ -144,6 +150,7 @@ def test_a_file_without_rows_holds_no_ids(tmp_path):
 def test_judgements_do_not_depend_on_batches_or_saving(learner, rows):
     row = ROW[:rows]
     frame = pl.DataFrame({"hour": row // 20 % 24, "id": texts(np.where(row < rows // 2, row, row % 3)), "clock": row})
+    frame = frame.with_columns(account=7000 + row, second=86_400 * (row % (rows // 3)) // rows)
     labels = (row // 20 % 24 > 14) | (row >= rows // 2) & (row % 3 == 0)
     whole, pieces, probabilities = learner(), learner(), []
     with warnings.catch_warnings(action="ignore", category=StaggerWarning):
@@ -158,7 +165,7 @@ def test_judgements_do_not_depend_on_batches_or_saving(learner, rows):
     assert probabilities == expected
     assert pieces._learner.schema == whole._learner.schema
     used = [one.name for one in whole._learner.schema.attributes if one.is_nominal or one.is_measurement]
-    assert used == ["hour", "id"]
+    assert used == ["hour", "id", "second"]
 
 
 @pytest.mark.parametrize("flags", [[], ["--nominal", "store"]])
