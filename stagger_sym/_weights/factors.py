@@ -77,7 +77,10 @@ class Factors:
         return self.attributes["kind"].copy()
 
     def follow_kinds(self, schema: Schema) -> None:
-        self.attributes["kind"] = [_kind(attribute) for attribute in schema.attributes]
+        kinds = [_kind(attribute) for attribute in schema.attributes]
+        if kinds != self.attributes["kind"].tolist():
+            self.make_room(schema)  # the values of one that was set aside have codes, and no weights yet
+            self.attributes["kind"] = kinds
 
     def follow_cuts(self, window: Window) -> None:
         numbers = np.flatnonzero(self.attributes["kind"] == NUMERIC)

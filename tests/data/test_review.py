@@ -137,6 +137,17 @@ def test_what_was_told_before_an_hour_came_round_is_withdrawn():
     assert (str(model.concept), model.changes) == ("hour > 14", [])
 
 
+def test_a_large_panel_that_is_taken_back_is_predicted_as_it_is_then_learned():
+    row, model = ROW[:1700], Stagger()
+    frame, labels = pl.DataFrame({"store": texts(np.where(row % 20, row % 1100, row))}), row % 20 == 0
+    with warnings.catch_warnings(action="ignore", category=StaggerWarning):
+        model.test_then_train(frame[:1200], labels[:1200])
+        expected = copy.deepcopy(model).test_then_train(frame[1200:], labels[1200:]).tolist()
+        for x, y, probability in zip(frame[1200:].to_dicts(), labels[1200:], expected, strict=True):
+            assert model.predict_proba_one(x)[True] == probability
+            model.learn_one(x, y)
+
+
 def test_a_file_without_rows_holds_no_ids(tmp_path):
     model, frame = Stagger(), panel(400).with_columns(id="secret " + pl.col("id"))
     with pytest.warns(StaggerWarning):
