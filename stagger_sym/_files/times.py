@@ -7,7 +7,6 @@ import re
 import typing
 import warnings
 from dataclasses import dataclass
-from datetime import datetime
 
 import numpy as np
 import polars as pl
@@ -41,6 +40,8 @@ _SERIAL_EPOCH, _LIKELY_SERIALS = 25_569, (32_874, 54_789)
 
 # What every database reads as a time.
 _PLAIN_ISO = re.compile(r"\d{4}-\d\d-\d\d(?:[T ]\d\d:\d\d[\d:.Z+-]*)?")
+
+_PAST_THE_HOUR = r"([T ][0-9][0-9]?):([0-5][0-9])(?::([0-5][0-9](?:[.,][0-9]+)?))?"
 
 _Kind = typing.Literal["dates", "unix", "serial", "numbers"]
 
@@ -128,17 +129,24 @@ class TimeFormat:
     def _parsed(self, texts: pl.Series) -> tuple[Floats, Floats]:
         """Each cell's seconds and offset. Where none is written, the offset is NaN."""
         self._check_order(texts)
-        distinct = texts.drop_nulls().unique(maintain_order=True)
-        times = [parse_date(text, self._day_order) for text in distinct.to_list()]
-        if None in times:
-            text = distinct[times.index(None)]
-            problem = "is not a date or time; one way to write it is 2024-01-31 13:45"
-            raise BadCell(texts.index_of(text) or 0, f"{quoted(text)} {problem}")
-        dates = typing.cast(list[datetime], times)
-        seconds, offsets = np.array([*map(seconds_and_offset, dates), (math.nan, math.nan)]).T
-        offsets[:-1][[time.tzinfo is None for time in dates]] = math.nan
-        places = texts.replace_strict(distinct, range(len(distinct)), default=len(distinct)).to_numpy()
-        return seconds[places], offsets[places]
+        # Parsing is slow, so it is done once for each hour.
+        _, minutes, seconds = texts.str.extract_groups(_PAST_THE_HOUR).struct.unnest()
+        seconds = seconds.str.replace(",", ".", literal=True).cast(pl.Float64).fill_null(0)
+        past_the_hour = (60 * minutes.cast(pl.Float64).fill_null(0) + seconds).to_numpy()
+        hours = texts.str.replace(_PAST_THE_HOUR, "${1}:00")
+        distinct = hours.drop_nulls().unique(maintain_order=True)
+        places = hours.replace_strict(distinct, range(len(distinct)), default=len(distinct)).to_numpy()
+        parsed = []
+        for hour in distinct.to_list():
+            time = parse_date(hour, self._day_order)
+            if time is None:
+                position = hours.index_of(hour) or 0
+                problem = "is not a date or time; one way to write it is 2024-01-31 13:45"
+                raise BadCell(position, f"{quoted(texts[position])} {problem}")
+            instant, offset = seconds_and_offset(time)
+            parsed.append((instant, offset if time.tzinfo else math.nan))
+        instants, offsets = np.array([*parsed, (math.nan, math.nan)])[places].T
+        return instants + past_the_hour, offsets
 
     def _check_order(self, texts: pl.Series) -> None:
         if self.order is None and len(unordered := _unordered(texts)):
