@@ -13,6 +13,7 @@ from stagger_sym._cli.messages import UsageError
 from stagger_sym._cli.questions import check, compare
 
 if TYPE_CHECKING:
+    from stagger_sym._models.keyed import KeyedModels
     from stagger_sym._models.model import Model
 
 app = typer.Typer(
@@ -83,11 +84,10 @@ def inspect(model: ModelFile, key: Key = None, report: Report = None) -> None:
     """Show a model's rule, its changes, its frontier, and how the rule was found."""
     from stagger_sym._cli.display import show_models
     from stagger_sym._jobs.outputs import check_outputs
-    from stagger_sym._models.keyed import load_either
 
     check_outputs({"--report": report}, model)
     if key is None and report is None:
-        show_models(load_either(model))
+        show_models(_opened(model))
         return
     chosen = _one_model(model, key)
     show_models(chosen)
@@ -155,6 +155,14 @@ def export(
 
 def _one_model(path: Path, key: str | None) -> "Model":
     from stagger_sym._jobs.predict import one_model
-    from stagger_sym._models.keyed import load_either
 
-    return one_model(load_either(path), key, path)
+    return one_model(_opened(path), key, path)
+
+
+def _opened(path: Path) -> "Model | KeyedModels":
+    """An earlier release kept values of the columns that it left out, and they are not to be shown."""
+    from stagger_sym._models.keyed import erase_columns, load_either, source_of
+
+    models = load_either(path)
+    erase_columns(models, source_of(models).ignored)
+    return models

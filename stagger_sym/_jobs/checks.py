@@ -55,6 +55,12 @@ def warn_of_absent_columns(models: Model | KeyedModels, columns: Collection[str]
         warnings.warn(message, StaggerWarning, stacklevel=2)
 
 
+def warn_of_ids_in_young_keys(models: Model | KeyedModels) -> None:
+    if isinstance(models, KeyedModels) and (names := sorted(models._ids_in_young_keys())):
+        message = f"keys with few rows have not yet set {listing(names)} aside, so the saved models hold their values"
+        warnings.warn(f"{message}; to hold none, add --ignore or --no-rows", StaggerWarning, stacklevel=2)
+
+
 def positive_looks_misspelt(table: Table) -> bool:
     labels = table.reading.target.labels
     return labels.positive_seen is None and labels.negatives_lumped

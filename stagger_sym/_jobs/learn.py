@@ -12,7 +12,12 @@ from stagger_sym._files.batch import Batch
 from stagger_sym._files.formats import access_to
 from stagger_sym._jobs.alerts import EventLog, NewChanges, logging_events
 from stagger_sym._jobs.checkpoints import Checkpoints
-from stagger_sym._jobs.checks import check_labels, positive_looks_misspelt, signs_of_a_misleading_score
+from stagger_sym._jobs.checks import (
+    check_labels,
+    positive_looks_misspelt,
+    signs_of_a_misleading_score,
+    warn_of_ids_in_young_keys,
+)
 from stagger_sym._jobs.cluster import ClusterTrainer, connected
 from stagger_sym._jobs.options import Options, starting_models
 from stagger_sym._jobs.outputs import STANDARD_OUTPUT
@@ -68,6 +73,8 @@ class Run:
                 self._check_labels()
                 for sign in signs_of_a_misleading_score(self.trainer, self.table.reading):
                     warnings.warn(sign, StaggerWarning, stacklevel=2)
+                if self.options.save and not self.options.no_rows:
+                    warn_of_ids_in_young_keys(self.models)
                 if self.options.report:
                     self._checkpoint()
                     self.trainer.model(NO_KEY).save_report(self.options.report)

@@ -9,6 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from stagger_sym._data.arrays import Floats
+from stagger_sym._data.frames import as_float64
 from stagger_sym._errors import StaggerError, StaggerWarning
 from stagger_sym._files.batch import Batch
 from stagger_sym._files.formats import access_to
@@ -56,7 +57,8 @@ def explain_row(model_file: Path, file: Path, row: int, spelling: Spelling) -> t
     if batch is None:
         raise StaggerError(f"{table.name} has no row {row:,}: its rows count from 0 to {table.rows_read - 1:,}")
     model = one_model(models, batch.about["key"][0] if isinstance(models, KeyedModels) else None, model_file)
-    cells = dict.fromkeys(model._learner.schema.index) | {column.name: column[0] for column in batch.attributes}
+    columns = (as_float64(column) if column.dtype.is_float() else column for column in batch.attributes)
+    cells = dict.fromkeys(model._learner.schema.index) | {column.name: column[0] for column in columns}
     return model, settled_explanation(model, cells)
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 import os
 import re
 import threading
@@ -15,6 +16,7 @@ import msgspec
 from sympy.logic.boolalg import Boolean
 
 from stagger_sym._data.dates import parse_date
+from stagger_sym._data.review import ROWS_TO_JUDGE
 from stagger_sym._errors import StaggerError
 from stagger_sym._files import codec
 from stagger_sym._files.access import OPEN, Access
@@ -119,11 +121,21 @@ class KeyedModels(Mapping[str, Model]):
                 source, saved = self._source, [self._template, *map(self._saved, self)]
             else:
                 source = replace(self._source, bookmark=None)
-                saved = [model._encode(rows=False) for model in (self._fresh(), *self.values())]
+                ids = self._ids_in_young_keys()
+                saved = [_without(model, ids)._encode(rows=False) for model in (self._fresh(), *self.values())]
             keys = list(self)
         template, *models = map(msgspec.Raw, saved)
         document = _Document(codec.FORMAT_BY_KEY, codec.VERSION, self._by, source, template, keys, models)
         return msgspec.json.encode(document)
+
+    def _ids_in_young_keys(self) -> set[str]:
+        """The columns that some keys have set aside, and that others hold only since they have too few rows to tell."""
+        aside, held = set[str](), set[str]()
+        for model in self.values():
+            attributes = model._learner.schema.attributes
+            aside |= {attribute.name for attribute in attributes if attribute.is_redacted}
+            held |= {attribute.name for attribute in attributes if _is_young(model)}
+        return aside & held
 
     def _decode(self, data: bytes) -> None:
         document = msgspec.json.decode(data, type=_Document)
@@ -146,6 +158,17 @@ class KeyedModels(Mapping[str, Model]):
                     self._models[dates.pop(moment)] = self._models.pop(held)
         if len(self._models.keys() | keys) > MAX_KEYS:
             raise StaggerError(f"column {self._by!r} has over {MAX_KEYS:,} keys, the limit; is it a column of ids?")
+
+
+def _is_young(model: Model) -> bool:
+    return model.rows < ROWS_TO_JUDGE
+
+
+def _without(model: Model, names: Collection[str]) -> Model:
+    if names and _is_young(model):
+        model = copy.deepcopy(model)
+        erase(model._learner, names)
+    return model
 
 
 def _moment(key: object) -> datetime | None:

@@ -119,6 +119,12 @@ def test_models_by_key_leave_none_either(cli, customers):
     assert looked_at(cli, resumed, key="--key 0") == {"salary"}
 
 
+def test_nor_does_a_key_with_few_rows_in_a_file_without_rows(cli, customers):
+    customers.select("email", "account", "x", "y", shop=pl.int_range(ROWS) % 50 == 0).write_csv("data.csv")
+    assert "have not yet set 'account', 'email' aside" in cli("learn data.csv --target y --by shop --save m.json").err
+    assert looked_at(cli, cli("learn data.csv --target y --by shop --save m.json --no-rows"), key="--key true") == set()
+
+
 def test_a_model_of_the_release_drops_the_ids_that_it_kept(cli):
     released = Path(__file__).parents[1] / "released" / "version2" / "fixtures" / "sharp.json"
     assert b"@example.test" in released.read_bytes()

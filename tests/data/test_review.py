@@ -139,7 +139,8 @@ def test_what_was_told_before_an_hour_came_round_is_withdrawn():
 
 def test_a_large_panel_that_is_taken_back_is_predicted_as_it_is_then_learned():
     row, model = ROW[:1700], Stagger()
-    frame, labels = pl.DataFrame({"store": texts(np.where(row % 20, row % 1100, row))}), row % 20 == 0
+    stores = np.select([(row < 1100) | (row % 20 == 0), row < 1600], [row, row % 100], row - 1000)
+    frame, labels = pl.DataFrame({"store": texts(stores)}), row % 20 == 0
     with warnings.catch_warnings(action="ignore", category=StaggerWarning):
         model.test_then_train(frame[:1200], labels[:1200])
         expected = copy.deepcopy(model).test_then_train(frame[1200:], labels[1200:]).tolist()
