@@ -13,7 +13,7 @@ import pytest
 from stagger_sym import datasets, load
 
 ROOT = Path(__file__).parents[1]
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted((ROOT / "docs").glob("*.md"))]
 # A text block straight after a block of code is part of its output.
 BLOCK = re.compile(r"```(python|sh)\n(.*?)```(?:\n\n```text\n(.*?)```)?", re.DOTALL)
 ENVIRONMENT = {"PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}
@@ -73,6 +73,10 @@ def test_the_command_in_the_readme_tells_the_story_of_the_flights(inputs_folder,
     command, shown = re.findall(r"```text\n(.*?)```", (ROOT / "README.md").read_text("utf-8"), re.DOTALL)[:2]
     shutil.copy(inputs_folder / "flights.csv.zip", tmp_path)
     printed = subprocess.check_output(["sh", "-ec", command], cwd=tmp_path, env=os.environ | ENVIRONMENT, text=True)
-    for told in r"August.* from about [23]\d% to 1\d% overall", r"December.* to 3\d% overall", r"9 March.* it passed":
+    for told in (
+        r"August.* from about [23]\d% to 1\d% overall",
+        r"December.* to 3\d% overall",
+        r"On 8 March.* it passed",
+    ):
         assert re.search(told, shown)
         assert re.search(told, printed)

@@ -30,6 +30,7 @@ if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as folder:
         report = Path(folder, "report.html")
         flags = ["--label", "arr_delay >= 15", "--time", "time_hour", "--sort", "--report", report]
+        flags += ["--zone", "America/New_York"]
         flags += [f"--use={column}" for column in COLUMNS]
         subprocess.run([sys.executable, "-m", "stagger_sym", "learn", parser.parse_args().flights, *flags], check=True)
         photograph(report)

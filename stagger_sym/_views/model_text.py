@@ -29,6 +29,7 @@ RARE_SHARE = 0.2
 AFFIRMATIVE = ("yes", "y", "true", "t", "1")
 
 # Fractions of a second, and the end of an ISO 8601 time where it is all zeros.
+_OFFSET = re.compile(r"(?<=\d)[+-]\d\d:[\d:]+$")
 _NEEDLESS_DIGITS = re.compile(r"[T ]00:00:00$|(?<=\d\d:\d\d):00(?![\d.:])|(?<=:\d\d)\.\d+")
 
 
@@ -124,8 +125,12 @@ class ModelText:
         return is_recent or len(self.record.kept.between(rows.start, rows.stop)) == len(rows)
 
     def date(self, row: int) -> str | None:
+        """On the local clock. Its offset is left out, as 22:00-04:00 would read as a range."""
         time = self.record.source.time_of(row)
-        return time and printable(re.sub(r"(?<=\d)T(?=\d)", " ", _NEEDLESS_DIGITS.sub("", time)))
+        if time is None:
+            return None
+        local = _NEEDLESS_DIGITS.sub("", _OFFSET.sub("", time))
+        return printable(re.sub(r"(?<=\d)T(?=\d)", " ", local))
 
     def when(self, row: int) -> str:
         date = self.date(row)

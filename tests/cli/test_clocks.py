@@ -140,6 +140,11 @@ def test_a_resumed_model_takes_another_zone_unless_it_has_learned_the_calendar(c
     assert "--zone needs a new model" in cli(again).err
 
 
+def test_the_terminal_shows_the_local_time(cli):
+    write("data.csv", [time.isoformat() for time in LOCAL[:100]], IS_OPEN[:100])
+    assert "since the start (2024-01-31 16:00)" in cli("learn data.csv --target y --time at --calendar").out
+
+
 def test_models_by_key_share_the_zone(cli):
     frame, labels = drifting(3200)
     times = pl.Series([time.isoformat() for time in INSTANTS[:3200]])

@@ -141,11 +141,11 @@ def test_models_saved_by_each_format_version_still_open(path):
     assert model.rows > expected["rows"]
 
 
-@pytest.mark.parametrize("name", ["default", "paper"])
-def test_a_version_2_file_opens_whole_under_another_engine_and_learns_on(name, monkeypatch):
+@pytest.mark.parametrize("name", ["default-v2", "paper-v2", "default-v3", "paper-v3"])
+def test_a_file_opens_whole_under_another_engine_and_learns_on(name, monkeypatch):
     monkeypatch.setattr(codec, "ENGINE", "another")
-    model = load(FIXTURES / f"{name}-v2.json")
-    expected = json.loads(gzip.decompress((FIXTURES / f"{name}-v2.whole.json.gz").read_bytes()))
+    model = load(FIXTURES / f"{name}.json")
+    expected = json.loads(gzip.decompress((FIXTURES / f"{name}.whole.json.gz").read_bytes()))
     frame, labels, told = pl.DataFrame(expected["following"]), np.array(expected["labels"]), model.changes
     assert describe_whole(model) == expected["model"]
     assert model.predict_proba_many(frame[:50]) == pytest.approx(expected["settled"], abs=0.01)
