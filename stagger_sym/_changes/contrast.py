@@ -14,7 +14,7 @@ import numpy as np
 
 from stagger_sym._changes import evidence
 from stagger_sym._changes.evidence import Series
-from stagger_sym._changes.findings import Findings, Slice
+from stagger_sym._changes.findings import Findings, FollowedSlice
 from stagger_sym._changes.rows import Groups, Rows
 from stagger_sym._changes.slices import DEPTH, GREAT_GAIN
 from stagger_sym._search.bins import Test, holding
@@ -39,7 +39,7 @@ class Gain(NamedTuple):
     steady: float  # discounted for the slice's own shocks
 
 
-def moved_slice(rows: Rows, found: Findings) -> Slice | None:
+def moved_slice(rows: Rows, found: Findings) -> FollowedSlice | None:
     """One more than those `found`, whose only step is the onset."""
     (onset,) = found.everyone.onsets
     best = _Search(rows, rows.series(rows.fit(groupings(rows, found))), onset).best()

@@ -43,7 +43,7 @@ class Series(NamedTuple):
         return Series(self.numbers[rows], self.residuals[rows], self.variances[rows], self.thinning[rows])
 
 
-class Window(NamedTuple):
+class WeighedSpan(NamedTuple):
     evidence: float
     start: int
     stop: int
@@ -156,9 +156,9 @@ class Windows:
         first, last = np.searchsorted(self._numbers, [start, stop]).tolist()
         return float(self._evidence(np.array([first]), max(last - first, 1))[0])
 
-    def strongest(self, longest: int, taken: list[tuple[int, int]]) -> Window | None:
+    def strongest(self, longest: int, taken: list[tuple[int, int]]) -> WeighedSpan | None:
         """Apart from the `taken` ones. It must be over: as many rows again are back near the predictions."""
-        rows, best, width = len(self._numbers), Window(-math.inf, 0, 0), STRETCH_ROWS
+        rows, best, width = len(self._numbers), WeighedSpan(-math.inf, 0, 0), STRETCH_ROWS
         while width <= min(longest, rows // 8):
             starts = np.arange(0, rows - 2 * width + 1, width // 4)
             inside, following = (self._sums(starts + skip, width)[0] for skip in (0, width))
@@ -167,12 +167,12 @@ class Windows:
                 is_open &= (self._numbers[starts] >= stop) | (self._numbers[starts + width] <= start)
             weighed = np.where(is_open, self._evidence(starts, width), -math.inf)
             at = int(starts[weighed.argmax()])
-            best, width = max(best, Window(float(weighed.max()), at, at + width)), width * 2
+            best, width = max(best, WeighedSpan(float(weighed.max()), at, at + width)), width * 2
         if best.evidence <= 0:
             return None
         start, stop = self._trimmed(best.start, best.stop)
         is_apart = all(stop <= first or last <= start for first, last in taken)
-        return Window(self.weigh(start, stop), start, stop) if is_apart else None
+        return WeighedSpan(self.weigh(start, stop), start, stop) if is_apart else None
 
     def _sums(self, starts: Ints, width: int) -> tuple[Floats, Floats]:
         return self._residuals[starts + width] - self._residuals[starts], self._variances[

@@ -14,7 +14,7 @@ from stagger_sym._changes.rows import Groups, Rows
 
 
 @dataclass(frozen=True)
-class Slice:
+class FollowedSlice:
     """Some rows, and the times at which their factor moved."""
 
     where: Boolean = field(default_factory=lambda: true)
@@ -40,8 +40,8 @@ class Episode:
 
 @dataclass(frozen=True)
 class Findings:
-    everyone: Slice = field(default_factory=Slice)
-    slices: tuple[Slice, ...] = ()
+    everyone: FollowedSlice = field(default_factory=FollowedSlice)
+    slices: tuple[FollowedSlice, ...] = ()
     episodes: tuple[Episode, ...] = ()
     shocks: float = 0.0  # the variance of those that all rows share
 
@@ -53,7 +53,7 @@ class Findings:
     def wheres(self) -> list[Boolean]:
         return [one.where for one in self.slices] + [one.where for one in self.episodes]
 
-    def without(self, gone: Slice) -> Findings:
+    def without(self, gone: FollowedSlice) -> Findings:
         return replace(self, slices=tuple(one for one in self.slices if one.where != gone.where))
 
     def after(self, row: int) -> Findings:
@@ -88,7 +88,7 @@ class Findings:
     def series_of(self, rows: Rows, where: Boolean) -> Series:
         """The residuals of everyone, or of a slice that is not among these, as if its own factor had never moved."""
         if where is true:
-            return rows.series(rows.fit(replace(self, everyone=Slice()).groupings(rows)))
+            return rows.series(rows.fit(replace(self, everyone=FollowedSlice()).groupings(rows)))
         inside = rows.inside(where)
         whole = rows.against_the_rest([*self.groupings(rows), rows.periods(inside, [])])
         stretch, own = rows.stretches.group, whole.at(inside)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -15,7 +15,10 @@ from sympy.logic.boolalg import Boolean
 from stagger_sym._changes.evidence import Series, periods_of, stretches_of, sums_by
 from stagger_sym._compiler import kernel, step, unsigned
 from stagger_sym._data.arrays import Bools, Floats, Ints
+from stagger_sym._data.kept import KeptRows
+from stagger_sym._data.thinning import thinning_of
 from stagger_sym._search.bins import Bins, Codes, Test
+from stagger_sym._search.translation import Translator
 
 # The prior variance of a log factor, and of the slope by which a change makes the odds tell more or less.
 LEVEL_VARIANCE, SLOPE_VARIANCE = 4.0, 0.25
@@ -136,6 +139,22 @@ class Rows:
     def series(self, fitted: Floats) -> Series:
         chances = (1 / (1 + np.exp(-fitted))).clip(1e-6, 1 - 1e-6)
         return Series(self.numbers, self.positive - chances, chances * (1 - chances), self.thinning)
+
+
+def rows_of(kept: KeptRows, log_odds: Floats, bins: Bins, codes: Codes, translator: Translator) -> Rows:
+    thinning, offsets = thinning_of(kept)
+    return Rows(
+        numbers=kept.numbers,
+        positive=kept.labels == 1,
+        weights=kept.weights,
+        log_odds=log_odds,
+        offsets=offsets,
+        thinning=thinning,
+        bins=bins,
+        codes=codes,
+        matches=cache(lambda expr: translator.schema.matches(expr, kept.values)),
+        express=lambda tests: translator.conjunction(bins.conditions(tests)),
+    )
 
 
 @kernel

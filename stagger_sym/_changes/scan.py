@@ -13,7 +13,7 @@ from sympy.logic.boolalg import Boolean
 from stagger_sym._changes import evidence, slices
 from stagger_sym._changes.accounts import Dated
 from stagger_sym._changes.evidence import Series
-from stagger_sym._changes.findings import Episode, Findings, Slice
+from stagger_sym._changes.findings import Episode, Findings, FollowedSlice
 from stagger_sym._changes.rows import Rows
 
 # The nats that a step needs, which shuffled tables seldom reach. Under shared shocks there
@@ -63,7 +63,7 @@ def scan_everyone(rows: Rows, found: Findings) -> Findings:
     return _with_episodes(rows, _with_everyone(rows, found))
 
 
-def new_slice(rows: Rows, found: Findings) -> Slice | None:
+def new_slice(rows: Rows, found: Findings) -> FollowedSlice | None:
     for one, score in slices.candidates(rows, found):
         may_pass = score > max(SEARCH_OPTIMISM - _slack(found), STEP - one.cost)
         is_new = all(other.where != one.where for other in found.slices)
@@ -126,10 +126,10 @@ def _with_everyone(rows: Rows, found: Findings) -> Findings:
     shocks = max(shocks, SHOCKS_KEPT * found.shocks if found.shocks > LEAST_SHOCKS else 0.0)
     needed = STEP_UNDER_SHOCKS if shocks else STEP
     steps, passed = _passing(rows, true, segment(series, found.everyone.steps, shocks, needed, _shortest(rows, shocks)))
-    return replace(found, everyone=Slice(true, steps), episodes=_added(found.episodes, passed), shocks=shocks)
+    return replace(found, everyone=FollowedSlice(true, steps), episodes=_added(found.episodes, passed), shocks=shocks)
 
 
-def _with_slice(rows: Rows, others: Findings, one: Slice, *, rename: bool) -> Findings:
+def _with_slice(rows: Rows, others: Findings, one: FollowedSlice, *, rename: bool) -> Findings:
     """A new name is taken only if its rows pass the test too."""
     named = slices.named(rows, others, one) if rename else one
     steps = _steps_of(rows, others, named)
@@ -142,7 +142,7 @@ def _with_slice(rows: Rows, others: Findings, one: Slice, *, rename: bool) -> Fi
     return replace(others, slices=(*others.slices, *kept), episodes=_added(others.episodes, passed))
 
 
-def _steps_of(rows: Rows, others: Findings, one: Slice) -> tuple[Dated, ...]:
+def _steps_of(rows: Rows, others: Findings, one: FollowedSlice) -> tuple[Dated, ...]:
     series = others.series_of(rows, one.where)
     if len(series.numbers) < 2:
         return ()

@@ -10,7 +10,7 @@ import numpy as np
 from sympy.logic.boolalg import Boolean
 
 from stagger_sym._changes.evidence import STRETCH_ROWS, periods_of
-from stagger_sym._changes.findings import Findings, Slice
+from stagger_sym._changes.findings import Findings, FollowedSlice
 from stagger_sym._changes.rows import Rows
 from stagger_sym._data.arrays import Floats, Ints
 from stagger_sym._search.bins import Test, holding, passing
@@ -23,16 +23,16 @@ STRETCHES, FINALISTS = 24, 2
 GREAT_GAIN = 140.0
 
 
-def candidates(rows: Rows, found: Findings) -> Iterator[tuple[Slice, float]]:
+def candidates(rows: Rows, found: Findings) -> Iterator[tuple[FollowedSlice, float]]:
     """The slices that seem to have moved most against the rest, each with its gain less its cost."""
     series, stretch = rows.against_the_rest(found.groupings(rows)), _stretches(len(rows.numbers))
     if stretch[-1]:
         residuals = _residuals(series.residuals, series.variances, stretch)._replace(has_shocks=found.shocks > 0)
         for tests, score in _beam(rows, residuals):
-            yield Slice(rows.express(tests), (), cost_of(rows.bins, tests)), score
+            yield FollowedSlice(rows.express(tests), (), cost_of(rows.bins, tests)), score
 
 
-def named(rows: Rows, others: Findings, one: Slice) -> Slice:
+def named(rows: Rows, others: Findings, one: FollowedSlice) -> FollowedSlice:
     """The same steps, with the conditions that best tell which rows moved then."""
     onsets, everyone = one.onsets, rows.periods(rows.everyone, sorted({*others.everyone.onsets, *one.onsets}))
     rest = [everyone, *others.groupings(rows)[1:]]

@@ -12,7 +12,7 @@ from sympy.logic.boolalg import Boolean
 
 from stagger_sym._changes import evidence
 from stagger_sym._changes.accounts import Dated
-from stagger_sym._changes.findings import Episode, Findings, Slice
+from stagger_sym._changes.findings import Episode, Findings, FollowedSlice
 from stagger_sym._changes.rows import Rows
 from stagger_sym._changes.scan import STEP
 from stagger_sym._evidence import Counts
@@ -155,7 +155,7 @@ def episodes_of(rows: Rows, found: Findings) -> list[Episode]:
     return list(filter(shows, found.episodes))
 
 
-def _shifts_of_one(rows: Rows, found: Findings, one: Slice) -> list[Shift]:
+def _shifts_of_one(rows: Rows, found: Findings, one: FollowedSlice) -> list[Shift]:
     """A slice that differs from the rest only because the rest moved has no shift of its own."""
     if not one.steps:
         return []

@@ -17,10 +17,10 @@ from stagger_sym._errors import StaggerError
 from stagger_sym._files.cells import BadRow
 from stagger_sym._jobs.learn import Run
 from stagger_sym._jobs.outputs import STANDARD_OUTPUT
-from stagger_sym._jobs.training import Trainer, lifetime_score, record_of
+from stagger_sym._jobs.training import Trainer, lifetime_score
 from stagger_sym._logic.wording import printable
 from stagger_sym._models.keyed import KeyedModels
-from stagger_sym._models.model import Model
+from stagger_sym._models.model import Model, record_of
 from stagger_sym._results.explanation import Explanation
 from stagger_sym._results.history import Event
 from stagger_sym._results.timeline import Stretch

@@ -9,8 +9,9 @@ from stagger_sym._data.attributes import Attribute
 from stagger_sym._files.names import listing
 from stagger_sym._jobs.checks import schemas_of
 from stagger_sym._jobs.learn import Run
-from stagger_sym._jobs.training import NO_KEY, Trainer, record_of
+from stagger_sym._jobs.training import NO_KEY, Trainer
 from stagger_sym._models.keyed import KeyedModels, each_model, source_of
+from stagger_sym._models.model import record_of
 from stagger_sym._views.changes import change_json
 from stagger_sym._views.formatting import counted
 from stagger_sym._views.given import difference_from_given

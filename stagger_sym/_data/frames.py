@@ -196,7 +196,7 @@ def encode_labels(labels: Labels, cells: Any, rows: int) -> tuple[LabelCodes, La
     labels = copy.deepcopy(labels)
     codes = np.full(len(column.distinct) + 1, UNLABELLED, dtype=np.int8)
     for position in column.in_order_of_appearance(slice(None)):
-        codes[position] = labels.is_positive(column.distinct[position])
+        codes[position] = labels.code_of(column.distinct[position])
     return codes[column.positions], labels
 
 

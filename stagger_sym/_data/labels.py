@@ -1,19 +1,21 @@
-"""Which of the user's labels is the positive one."""
+"""The codes of the user's labels, and which is the positive one."""
 
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 
+from stagger_sym._data.arrays import NEGATIVE, OTHER_LABEL, POSITIVE
 from stagger_sym._errors import Argument, StaggerError
 from stagger_sym._logic.atoms import Value, is_missing
 
 # A message shows this many characters of a label.
 MAX_SHOWN = 60
 
+_FIRST_LUMPED = POSITIVE + 1
 _POSITIVE_UNNAMED = ("1", "yes")
 _AS_NUMBER = {"true": "1", "false": "0"}
 
@@ -43,9 +45,11 @@ class Labels:
     positive_seen: Value | None = None
     negative_seen: Value | None = None
     negatives_lumped: bool = False
+    lumped: list[Value] = field(default_factory=list)  # the further negative labels that have codes, in that order
 
     def __post_init__(self) -> None:
-        self._known: dict[Any, bool] = {}
+        self._known: dict[Any, int] = {}
+        self._lumped_codes = {_spelling(label): code for code, label in enumerate(self.lumped, _FIRST_LUMPED)}
 
     @property
     def positive(self) -> Value:
@@ -59,27 +63,39 @@ class Labels:
 
     def is_positive(self, label: Any) -> bool:
         """Take in a label and say which side it is on."""
+        return self.code_of(label) == POSITIVE
+
+    def code_of(self, label: Any) -> int:
+        """Take in a label and give its code."""
         try:
             return self._known[label]
         except (KeyError, TypeError):
             if is_missing(label):
                 raise StaggerError("the label is missing, so the row cannot be learned") from None
-            return self._take_in(plain(label))
+        label = plain(label)
+        code = self._take_in(label)
+        if code != OTHER_LABEL:
+            self._known[label] = code
+        return code
 
-    def _take_in(self, label: Value) -> bool:
+    def _take_in(self, label: Value) -> int:
         spelling = _spelling(label)
         positives = _POSITIVE_UNNAMED if self.named is None else (_spelling(self.named),)
         if spelling in positives:
-            self.positive_seen = label if self.positive_seen is None else self.positive_seen
-        elif self.negative_seen is None:
+            if self.positive_seen is None:
+                self.positive_seen = label
+            return POSITIVE
+        if self.negative_seen is None:
             self.negative_seen = label
-        elif spelling != _spelling(self.negative_seen):
-            if self.named is None:
-                raise self._one_too_many(label)
-            self.negatives_lumped = True
-            return False  # not remembered, since lumped labels may be endless
-        self._known[label] = spelling in positives
-        return spelling in positives
+        if spelling == _spelling(self.negative_seen):
+            return NEGATIVE
+        if self.named is None:
+            raise self._one_too_many(label)
+        self.negatives_lumped = True
+        if spelling not in self._lumped_codes and _FIRST_LUMPED + len(self.lumped) < OTHER_LABEL:
+            self._lumped_codes[spelling] = _FIRST_LUMPED + len(self.lumped)
+            self.lumped.append(label)
+        return self._lumped_codes.get(spelling, OTHER_LABEL)
 
     def _one_too_many(self, label: Value) -> StaggerError:
         new, positive, negative = map(_shown, (label, self.positive_seen, self.negative_seen))

@@ -15,7 +15,7 @@ from stagger_sym._data.frames import Categories, Numbers, as_frame, series_by_na
 from stagger_sym._data.schema import Schema
 from stagger_sym._errors import StaggerError
 from stagger_sym._logic.atoms import Atom, as_value
-from stagger_sym._logic.binding import Column, bound, check_column
+from stagger_sym._logic.binding import ColumnFacts, bound, check_column
 from stagger_sym._logic.forms import to_form
 from stagger_sym._logic.parsing import as_written
 from stagger_sym._logic.storage import FileColumn
@@ -31,7 +31,7 @@ class Matched(NamedTuple):
 def bound_to_schema(rule: Any, schema: Schema) -> Boolean:
     """A user's rule, checked against a model's attributes and spelled as they are."""
     columns = {
-        attribute.name: Column(attribute.kind == "numeric", None if attribute.is_full else attribute.codes)
+        attribute.name: ColumnFacts(attribute.kind == "numeric", None if attribute.is_full else attribute.codes)
         for attribute in schema.attributes
     }
     ignored = {attribute.name for attribute in schema.attributes if attribute.kind == "ignored"}
@@ -92,12 +92,12 @@ def _read(expr: Boolean, table: Any) -> _Columns:
     return columns
 
 
-def _described(column: Numbers | Categories, values: bool) -> Column:
+def _described(column: Numbers | Categories, values: bool) -> ColumnFacts:
     if not column.present().any():
-        return Column(None)
+        return ColumnFacts(None)
     if isinstance(column, Numbers) or not any(isinstance(_plain(value), str | bool) for value in column.distinct):
-        return Column(True)
-    return Column(False, [_plain(value) for value in column.distinct] if values else None)
+        return ColumnFacts(True)
+    return ColumnFacts(False, [_plain(value) for value in column.distinct] if values else None)
 
 
 def _plain(value: Any) -> Any:

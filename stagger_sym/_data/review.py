@@ -10,8 +10,8 @@ import numpy as np
 from stagger_sym._data.arrays import MAX_VALUES, UNKNOWN, Floats
 from stagger_sym._data.attributes import MAX_DECIMALS, Attribute, Probe
 from stagger_sym._data.schema import Schema
+from stagger_sym._data.store import Window
 from stagger_sym._data.trend import MAX_SCORE, Trend
-from stagger_sym._data.window import Window
 from stagger_sym._logic.atoms import Atom
 
 # Nothing is said of an attribute on fewer rows than this.
@@ -77,8 +77,8 @@ def _stride(rows: int) -> int:
 def _readings(window: Window, since: int) -> list[list[float]]:
     """By column, from this row on. Each is the median of three rows, so that a stray value counts for nothing."""
     stride, first = _stride(window.rows), max(since, window.start + 2)
-    rows = np.arange(first + -first % stride, window.rows, stride)
-    last, before, earlier = (window.ring.take((rows - back) % window.size, axis=1) for back in range(3))
+    places = np.arange(window.place(first + -first % stride), window.place(window.rows), stride)
+    last, before, earlier = (window.columns.take(places - back, axis=1) for back in range(3))
     # NaN counts as the highest: `fmin` passes over it, and `maximum` does not.
     medians = np.maximum(np.fmin(last, before), np.fmin(np.maximum(last, before), earlier))
     readings: list[list[float]] = medians.tolist()
@@ -110,7 +110,7 @@ def _review_number(schema: Schema, attribute: Attribute, readings: list[float], 
 
 def _review_decimals(attribute: Attribute, window: Window, column: int, since: int) -> None:
     if attribute.decimals is not None:
-        values = window.slice_of(window.values[:, column], since)
+        values = window.column(column, since)
         values = values[np.isfinite(values)]
         while attribute.decimals <= MAX_DECIMALS and (values.round(attribute.decimals) != values).any():
             attribute.decimals += 1
@@ -134,12 +134,12 @@ def _review_ids(schema: Schema, attribute: Attribute, probe: Probe, window: Wind
     if not probe.is_open:
         probe.is_open = window.rows >= probe.start
         probe.start = max(probe.start, window.rows)
-    elif _values_repeat(window.slice_of(window.values[:, column], probe.start)):
+    elif _values_repeat(window.column(column, probe.start)):
         attribute.take_back()
         _take_back_warning(schema, attribute, "repeats its values")
     elif attribute.is_full and window.rows - probe.start >= window.size:
         attribute.probe = Probe(window.rows + min(window.rows, LONGEST_WAIT), is_open=False)
-        codes = window.values[:, column]
+        codes = window.column(column)
         codes[codes >= 0] = UNKNOWN
         return _release(attribute, set(), set())
     return []

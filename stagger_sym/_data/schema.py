@@ -59,10 +59,10 @@ class Schema:
         for notice in notices.values():
             warnings.warn(notice, StaggerWarning, stacklevel=4)
 
-    def without_ids(self) -> Schema:
-        """Nor their hashes."""
+    def without_rows(self) -> Schema:
+        """With no ids or their hashes, and no lumped labels, which may be any text."""
         attributes = [replace(one, values=[], stand_ins={}) if one.probe else one for one in self.attributes]
-        return replace(self, attributes=attributes)
+        return replace(self, labels=replace(self.labels, lumped=[]), attributes=attributes)
 
     def kind_for(self, name: str, value: Any, *, categorical: bool = False) -> Kind:
         """The attribute's type, or the one that it would get from this value. A conflict is an error."""

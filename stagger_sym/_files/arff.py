@@ -11,14 +11,14 @@ import polars as pl
 
 from stagger_sym._files.cells import Cells, Row, check_width, in_batches, missing_extra
 from stagger_sym._files.names import column_names
-from stagger_sym._files.text import Text
+from stagger_sym._files.text import TextStream
 
 _QUOTED = r"""'(?:\\.|[^'\\])*+'|"(?:\\.|[^"\\])*+\""""
 _ATTRIBUTE = re.compile(rf"(?i)@attribute\s+({_QUOTED}|[^\s{{]+)\s*(.*)")
 _BEFORE_COMMENT = re.compile(rf"""(?:{_QUOTED}|[^%'"]|(?<![\s}}])%)*+(?=%)""")
 
 
-def read_arff(text: Text) -> Iterator[Cells]:
+def read_arff(text: TextStream) -> Iterator[Cells]:
     try:
         import arff
     except ImportError:
@@ -53,7 +53,7 @@ def read_arff(text: Text) -> Iterator[Cells]:
 class _Lines:
     """What Weka and MOA write, in the narrower form that liac-arff reads."""
 
-    def __init__(self, text: Text) -> None:
+    def __init__(self, text: TextStream) -> None:
         self._text = text
         self.place = 0
         self.names: list[str] = []

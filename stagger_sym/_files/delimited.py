@@ -17,7 +17,7 @@ import polars as pl
 from stagger_sym._errors import StaggerError, StaggerWarning
 from stagger_sym._files.cells import MAX_CELL_BYTES, Cells, EmptyFile, cells_of_rows, in_batches
 from stagger_sym._files.names import HEADER_ROWS, column_names, find_header, fitted, holds_any
-from stagger_sym._files.text import Text, split_lines
+from stagger_sym._files.text import TextStream, split_lines
 
 SEPARATORS = ",;\t|"
 # A live pipe is kept waiting for no more lines than this while its header is looked for.
@@ -30,7 +30,7 @@ COLUMNS_PER_BLOCK = 1000
 _GLIMPSE = 200_000
 
 
-def read_delimited(text: Text, expected: Collection[str]) -> Iterator[Cells]:
+def read_delimited(text: TextStream, expected: Collection[str]) -> Iterator[Cells]:
     csv.field_size_limit(max(csv.field_size_limit(), MAX_CELL_BYTES))
     parser = _Parser(text, expected)
     yield replace(cells_of_rows(parser.names, {}, text.origin), separator=parser.separator)
@@ -42,7 +42,7 @@ def read_delimited(text: Text, expected: Collection[str]) -> Iterator[Cells]:
 
 
 class _Parser:
-    def __init__(self, text: Text, expected: Collection[str]) -> None:
+    def __init__(self, text: TextStream, expected: Collection[str]) -> None:
         self.text, self.origin = text, text.origin
         self.lines_read = 0
         self.names: list[str] = []
@@ -142,7 +142,7 @@ class _Parser:
             yield self._padded_quotes.sub(r"\1", open_quote + line)[len(open_quote) :] if '" ' in line else line
 
 
-def _opening(text: Text, expected: Collection[str]) -> list[str]:
+def _opening(text: TextStream, expected: Collection[str]) -> list[str]:
     if not text.first_line():
         raise EmptyFile(f"{text.origin.name} is empty")
     lines = []

@@ -29,7 +29,7 @@ from stagger_sym._files.json_lines import read_json_lines
 from stagger_sym._files.names import match
 from stagger_sym._files.packed import on_disk, unpacked
 from stagger_sym._files.parquet import PARQUET_MARK, read_parquet
-from stagger_sym._files.text import Text, check_encoding
+from stagger_sym._files.text import TextStream, check_encoding
 from stagger_sym._files.workbooks import read_workbook
 
 STANDARD_INPUT = Path("-")
@@ -95,7 +95,7 @@ def _read_file(path: Path, expected: Collection[str], encoding: str | None) -> I
                 origin = Origin(name, "row")
                 yield from read_parquet(stored, origin) if is_parquet else read_workbook(stored, origin, expected)
             return
-        for cells in _read_text(Text(stream, Origin(name), encoding, live=live), suffix, expected):
+        for cells in _read_text(TextStream(stream, Origin(name), encoding, live=live), suffix, expected):
             yield replace(cells, progress=min(1.0, file.tell() / size) if size else None)
 
 
@@ -110,7 +110,7 @@ def _is_marked_as_parquet(file: IO[bytes], stream: IO[bytes]) -> bool:
     return marks == [PARQUET_MARK] * 2
 
 
-def _read_text(text: Text, suffix: str, expected: Collection[str]) -> Iterator[Cells]:
+def _read_text(text: TextStream, suffix: str, expected: Collection[str]) -> Iterator[Cells]:
     opening = "" if suffix in _DELIMITED else text.first_line().lower()
     if suffix in _JSON_LINES or opening.startswith("{"):
         return read_json_lines(text)

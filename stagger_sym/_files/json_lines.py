@@ -15,7 +15,7 @@ from stagger_sym._data.spelling import folded
 from stagger_sym._errors import StaggerError
 from stagger_sym._files.cells import MAX_COLUMNS, MAX_NESTING, Cells, batch_rows, cells_of_rows
 from stagger_sym._files.names import tidy
-from stagger_sym._files.text import Text, split_lines
+from stagger_sym._files.text import TextStream, split_lines
 
 MAX_KEY_LENGTH = 2000
 # Once there are this many keys, those of the next blocks are counted before any more rows are handed over.
@@ -25,7 +25,7 @@ _TOO_DEEP = f"it is nested deeper than the limit of {MAX_NESTING} levels"
 _Flat = dict[str, str | None]  # a JSON object's values as text, by their paths
 
 
-def read_json_lines(text: Text) -> Iterator[Cells]:
+def read_json_lines(text: TextStream) -> Iterator[Cells]:
     parser, place, has_looked_ahead = _JsonParser(text), 0, False
     for block in iter(text.block, ""):
         records: dict[int, _Flat | StaggerError] = {}
@@ -49,7 +49,7 @@ def read_json_lines(text: Text) -> Iterator[Cells]:
         yield parser.cells(records)
 
 
-def _check_keys_ahead(text: Text, block: str) -> None:
+def _check_keys_ahead(text: TextStream, block: str) -> None:
     """Rows of thousands of columns are slow to learn, so keys that never end are refused before they are."""
     keys: set[str] = set()
     for lines in map(split_lines, itertools.chain([block], itertools.islice(text.blocks_ahead(), BLOCKS_AHEAD))):
@@ -59,7 +59,7 @@ def _check_keys_ahead(text: Text, block: str) -> None:
             _check_keys(keys, text)
 
 
-def _check_keys(keys: Collection[str], text: Text) -> None:
+def _check_keys(keys: Collection[str], text: TextStream) -> None:
     if len(keys) > MAX_COLUMNS:
         raise StaggerError(
             f"{text.origin.name} has keys for {len(keys):,} columns; the limit is {MAX_COLUMNS:,}. "
@@ -68,7 +68,7 @@ def _check_keys(keys: Collection[str], text: Text) -> None:
 
 
 class _JsonParser:
-    def __init__(self, text: Text) -> None:
+    def __init__(self, text: TextStream) -> None:
         self.origin = text.origin
         self.names: dict[str, str] = {}  # the column of each key as it was spelled
         self._first_spellings: dict[str, str] = {}

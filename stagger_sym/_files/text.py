@@ -23,7 +23,7 @@ MAX_IDLE_LINES, LINES_PER_ROW = 2_000_000, 1000
 MAX_IDLE_LENGTH = 64_000_000  # characters from one row to the next
 
 
-class Text:
+class TextStream:
     def __init__(self, stream: IO[bytes], origin: Origin, encoding: str | None, *, live: bool) -> None:
         self.origin, self.live = origin, live
         self._stream, self._encoding = stream, encoding or "utf-8"

@@ -16,6 +16,7 @@ from msgspec import Struct
 from sympy import false, true
 from sympy.logic.boolalg import Boolean
 
+from stagger_sym._data.kept import KeptRows
 from stagger_sym._data.schema import Schema
 from stagger_sym._evidence import Counts, tally
 from stagger_sym._learners.paper.element import effectiveness
@@ -28,7 +29,6 @@ from stagger_sym._results.history import Journal, Snapshot
 from stagger_sym._results.record import (
     AttributeWeights,
     EarlierConcept,
-    KeptRows,
     Record,
     Slope,
     Tally,

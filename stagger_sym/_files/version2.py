@@ -7,6 +7,7 @@ from datetime import datetime
 
 import numpy as np
 
+from stagger_sym._data.arrays import NEGATIVE, OTHER_LABEL, POSITIVE
 from stagger_sym._data.times import AS_WRITTEN, WITHOUT_ZONE, Times, seconds_and_offset
 from stagger_sym._files.calendar import calendar_storage
 from stagger_sym._results.record import Record
@@ -14,6 +15,18 @@ from stagger_sym._results.source import Notation
 
 
 def upgraded(record: Record) -> Record:
+    return _with_offsets(_with_codes_and_strides(record))
+
+
+def _with_codes_and_strides(record: Record) -> Record:
+    """Those versions kept only the side of each label, and all their weights came from thinning."""
+    kept = record.kept
+    negative = OTHER_LABEL if record.schema.labels.negatives_lumped else NEGATIVE
+    codes = np.where(kept.labels == 1, POSITIVE, negative).astype(np.int8)
+    return replace(record, kept=replace(kept, label_codes=codes, strides=kept.weights))
+
+
+def _with_offsets(record: Record) -> Record:
     """Those versions kept no offsets. They told every time in the zone of the first, and a file's in UTC."""
     source, kept = record.source, record.kept
     source.offsets_dropped = source.scale == WITHOUT_ZONE

@@ -14,10 +14,10 @@ from stagger_sym._files.columns import Column
 from stagger_sym._files.names import listing, suggestion
 from stagger_sym._files.table import Reading, Table
 from stagger_sym._jobs.leaks import has_both_labels, leaking_columns
-from stagger_sym._jobs.training import Trainer, record_of
+from stagger_sym._jobs.training import Trainer
 from stagger_sym._logic.forms import to_form
 from stagger_sym._models.keyed import KeyedModels, each_model
-from stagger_sym._models.model import Model
+from stagger_sym._models.model import Model, record_of
 
 # A file looks sorted when its label switches no more than this often.
 SORTED_SWITCHES = 6

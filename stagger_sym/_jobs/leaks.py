@@ -10,8 +10,9 @@ from sympy import true
 from sympy.logic.boolalg import Boolean
 
 from stagger_sym._data.arrays import Floats, Ints
+from stagger_sym._data.kept import KeptRows
 from stagger_sym._data.schema import Schema
-from stagger_sym._results.record import KeptRows, Record
+from stagger_sym._results.record import Record
 
 # This many kept rows are looked at, from the model's whole life: a rule on one column may well hold for an era.
 SAMPLE_ROWS = 8192

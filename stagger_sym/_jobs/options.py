@@ -16,11 +16,10 @@ from stagger_sym._jobs.checks import (
 from stagger_sym._jobs.outputs import check_outputs
 from stagger_sym._jobs.place import Skip
 from stagger_sym._jobs.reading import Input
-from stagger_sym._jobs.training import record_of
 from stagger_sym._logic.parsing import as_written, with_column_pairs
 from stagger_sym._models.default import Stagger
 from stagger_sym._models.keyed import KeyedModels, each_model, load_either, source_of
-from stagger_sym._models.model import Model
+from stagger_sym._models.model import Model, record_of
 from stagger_sym._models.paper import PaperStagger
 
 

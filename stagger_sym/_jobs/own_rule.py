@@ -14,14 +14,13 @@ from stagger_sym._files.formats import STANDARD_INPUT
 from stagger_sym._files.names import find_column
 from stagger_sym._files.table import TYPING_ROWS, Table
 from stagger_sym._jobs.options import Options
-from stagger_sym._jobs.training import record_of
 from stagger_sym._logic.atoms import Atom, Value
-from stagger_sym._logic.binding import Column, bound
+from stagger_sym._logic.binding import ColumnFacts, bound
 from stagger_sym._logic.forms import to_form
 from stagger_sym._logic.parsing import condition
 from stagger_sym._logic.wording import in_words
 from stagger_sym._models.keyed import KeyedModels, each_model, start_from
-from stagger_sym._models.model import Model
+from stagger_sym._models.model import Model, record_of
 
 
 def own_rule(options: Options, models: Model | KeyedModels, table: Table) -> OwnRule | None:
@@ -103,7 +102,7 @@ class OwnRule:
     def _bound(self, values: dict[str, set[Value]] | None) -> Boolean:
         kinds = {name: self._columns[name].kind for name in self._seen}
         columns = {
-            name: Column(None if kind is None else kind == "numeric", values and values[name])
+            name: ColumnFacts(None if kind is None else kind == "numeric", values and values[name])
             for name, kind in kinds.items()
         }
         return bound(self.expr, columns)

@@ -30,7 +30,7 @@ from stagger_sym._jobs.place import Place
 from stagger_sym._jobs.reading import Input, open_table
 from stagger_sym._learners.comparison import compare, encoded
 from stagger_sym._logic.atoms import Atom
-from stagger_sym._logic.binding import Column, bound
+from stagger_sym._logic.binding import ColumnFacts, bound
 from stagger_sym._logic.parsing import as_written
 from stagger_sym._logic.wording import printable, value_in_words
 from stagger_sym._models.default import Stagger
@@ -43,7 +43,7 @@ _UNITS: dict[Every, str] = {"day": "1d", "week": "1w", "month": "1mo"}
 MAX_PERIODS = 31
 
 
-class Rows:
+class LabelledRows:
     """The labelled rows of an input, read as `learn` reads them."""
 
     def __init__(self, given: Input) -> None:
@@ -86,7 +86,7 @@ def check_file(given: Input, rule: str, every: Every | None) -> Check:
         for role, taken in ("the label", [given.target, *columns_of(given.label)]), ("the time", [given.time]):
             if match(name, list(filter(None, taken))):
                 raise StaggerError(f"column {name!r} gives {role}, so the rule cannot use it")
-    rows, lacking, sums = Rows(replace(given, use=tuple(names))), 0, []
+    rows, lacking, sums = LabelledRows(replace(given, use=tuple(names))), 0, []
     lacking_matched, lacked = 0, set[str]()
     read = dict(zip(names, rows.table.reading.used, strict=True))
     values: dict[str, set[str | bool]] = {name: set() for name in names}
@@ -128,16 +128,16 @@ def _by_day(about: pl.DataFrame, every: Every | None) -> pl.DataFrame:
     return about.with_columns(day=day).group_by("day").agg(total.cast(pl.Int64) for total in totals)
 
 
-def _column(table: Table, name: str, values: set[str | bool]) -> Column:
+def _column(table: Table, name: str, values: set[str | bool]) -> ColumnFacts:
     kind = table.reading.columns[name].kind
     if kind == "ignored":
         raise StaggerError(f"column {name!r} of {table.name} holds times; to read it as text, add --nominal {name}")
-    return Column(None) if kind is None else Column(kind == "numeric", values)
+    return ColumnFacts(None) if kind is None else ColumnFacts(kind == "numeric", values)
 
 
-def compare_file(given: Input, first: str, second: str) -> tuple[Comparison, Rows]:
+def compare_file(given: Input, first: str, second: str) -> tuple[Comparison, LabelledRows]:
     """Every row of the two periods is held, and no other. Rows are numbered as `learn` numbers them."""
-    rows, count, ends = Rows(given), 0, Times.of([], None)
+    rows, count, ends = LabelledRows(given), 0, Times.of([], None)
     parts: list[Batch] = []
     for batch in rows:
         times = times_in(batch.about)

@@ -18,7 +18,6 @@ from stagger_sym._learners.stream import learn_frame
 from stagger_sym._models.keyed import KeyedModels, source_of
 from stagger_sym._models.model import Model
 from stagger_sym._results.history import Event, Journal
-from stagger_sym._results.record import Record
 from stagger_sym._results.timeline import Stretch
 
 # A single model is filed under this key, which no row can have.
@@ -122,10 +121,6 @@ class Trainer:
         if len(labelled := batch.about.filter(has_label)):
             self.counts[key].add(labelled, probabilities[has_label.to_numpy()])
         return probabilities
-
-
-def record_of(model: Model) -> Record:
-    return model._learner.record()
 
 
 def lifetime_score(models: Iterable[Model]) -> Stretch:

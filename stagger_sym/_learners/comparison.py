@@ -22,10 +22,10 @@ from stagger_sym._changes.findings import Findings
 from stagger_sym._changes.rows import Rows
 from stagger_sym._data.arrays import Bools, Floats, Ints
 from stagger_sym._data.frames import FrameEncoder
+from stagger_sym._data.kept import KeptRows
 from stagger_sym._data.schema import Schema
-from stagger_sym._learners.default.memory import thinning_of
+from stagger_sym._data.thinning import thinning_of
 from stagger_sym._results.comparison import Comparison, Slice
-from stagger_sym._results.record import KeptRows
 from stagger_sym._search.bins import MAX_BINS, Bins
 from stagger_sym._search.narrowing import Residuals, cost_of, narrowings
 from stagger_sym._search.table import NOMINAL, NUMERIC, SET_ASIDE
@@ -64,7 +64,7 @@ def compare(schema: Schema, kept: KeptRows, first: Bools, second: Bools, names: 
         slices=tuple(pair.counted(one.where) for one in found.slices if pair.has_moved(one.where)),
         inputs=pair.moved_inputs(from_inputs) if 2 * abs(from_inputs) > margin else (),
         set_aside=pair.set_aside,
-        exact=bool(pair.kept.weights.max() == 1),
+        exact=bool(pair.kept.strides.max() == 1),
     )
 
 
@@ -84,7 +84,7 @@ class _Pair:
         places = np.concatenate([np.flatnonzero(first), np.flatnonzero(second)])
         self.kept, self.onset, self.translator = kept.at(places), int(first.sum()), Translator(schema)
         self.sides = slice(self.onset), slice(self.onset, None)
-        self.everyone = findings.Slice(true, (Dated(0.0, self.onset, self.onset, self.onset),))
+        self.everyone = findings.FollowedSlice(true, (Dated(0.0, self.onset, self.onset, self.onset),))
         values, kinds = self.kept.values, _kinds(schema, self.kept.values)
         apart = self._histograms(Bins.fitted(values, kinds, Bins())).min(axis=0).sum(axis=1) < LEAST_OVERLAP
         self.set_aside = tuple(sorted(one.name for one, aside in zip(schema.attributes, apart, strict=True) if aside))

@@ -11,12 +11,12 @@ from typing import Any, ClassVar, Self
 import numpy as np
 from sympy.logic.boolalg import Boolean
 
-from stagger_sym._data.arrays import UNKNOWN, UNLABELLED, Floats, LabelCodes
+from stagger_sym._data.arrays import UNKNOWN, UNLABELLED, WINDOW_ROWS, Floats, LabelCodes
+from stagger_sym._data.kept import KeptRows
+from stagger_sym._data.outcomes import Outcomes
 from stagger_sym._data.schema import Schema
-from stagger_sym._data.window import WINDOW_ROWS, Window
 from stagger_sym._evidence import Counts, tally
 from stagger_sym._learners.segments import segments_of
-from stagger_sym._learners.times import RecentTimes
 from stagger_sym._logic.atoms import Atom, Value
 from stagger_sym._logic.canonical import Seen
 from stagger_sym._logic.forms import to_form
@@ -24,7 +24,7 @@ from stagger_sym._results.change import Example
 from stagger_sym._results.concept import Characterization, Concept, Segment
 from stagger_sym._results.explanation import Explanation
 from stagger_sym._results.history import History, Journal, Snapshot
-from stagger_sym._results.record import KeptRows, Record, seen_for_logic, seen_in
+from stagger_sym._results.record import Record, seen_for_logic, seen_in
 from stagger_sym._results.snapshots import describe, take_snapshot
 from stagger_sym._search.lineage import Lineage, Node
 
@@ -44,19 +44,23 @@ class Learner(ABC):
     pauses_per_doubling: ClassVar[int] = 16  # of the rows learned
 
     schema: Schema = field(default_factory=Schema)
-    window: Window = field(default_factory=Window)
+    outcomes: Outcomes = field(default_factory=Outcomes)
     lineage: Lineage = field(default_factory=Lineage)
     journal: Journal = field(default_factory=Journal)
 
     def __post_init__(self) -> None:
         self.lock = threading.RLock()  # held by whoever reads or changes the state
         self.opened: Record | None = None
-        self.times = RecentTimes(self.window_rows)
+        self.store = self.outcomes.store
+        self.window = self.outcomes.window
         self._segments: tuple[int, tuple[Segment, ...]] = 0, ()  # with the row count at which they were found
 
     @abstractmethod
     def test_then_train(self, rows: Floats, labels: LabelCodes) -> Floats:
-        """Each row's P(positive) before it is learned and appended to the window. Unlabelled rows change nothing."""
+        """Each row's P(positive) before it is learned. Unlabelled rows change nothing.
+
+        The others have been put in the store, which the learner advances as it goes.
+        """
 
     @abstractmethod
     def explain(self, row: Floats) -> Explanation: ...
@@ -84,7 +88,7 @@ class Learner(ABC):
 
     def erase_column(self, column: int) -> None:
         """Make an attribute missing from every row that is held, and forget what was measured on it."""
-        self.window.values[:, column] = np.nan
+        self.store.erase(column)
         self.opened = self.opened and self.opened.without_measures_of(self.schema.attributes[column].name)
 
     def follow_redaction(self) -> None:
@@ -118,14 +122,13 @@ class Learner(ABC):
     @classmethod
     def shared_fields(cls, record: Record) -> dict[str, Any]:
         """The fields that are not in the checkpoint, since the record holds them."""
-        kept = record.kept.just_before(record.rows)
-        window = Window.holding(record.rows, kept.values, kept.labels == 1, kept.probabilities, cls.window_rows)
-        return {"schema": record.schema, "window": window, "lineage": record.lineage, "journal": record.journal}
+        outcomes = Outcomes.holding(record.kept, record.rows, cls.window_rows)
+        outcomes.reserve(0, len(record.schema.attributes))
+        return {"schema": record.schema, "outcomes": outcomes, "lineage": record.lineage, "journal": record.journal}
 
     @classmethod
     def opened_from(cls, record: Record, checkpoint: dict[str, Any] | None) -> Self:
         learner = cls(**cls.shared_fields(record), **checkpoint) if checkpoint else cls.from_record(record)
-        learner.times.restore(record.kept)
         learner.opened = replace(record, kept=record.kept.last(0))
         return learner
 
@@ -171,9 +174,7 @@ class Learner(ABC):
         return next((change.onset for change in reversed(self.journal.changes) if change.kind != "noise"), 0)
 
     def kept_rows(self) -> KeptRows:
-        window = self.window
-        times = self.times.before(window.rows, window.rows - window.start)
-        return KeptRows.consecutive(window.rows, *window.between(0), window.slice_of(window.probabilities, 0), times)
+        return self.outcomes.kept()
 
     def atoms_in_use(self) -> Iterable[Atom]:
         """The atoms whose values must keep their codes: those of every compound in the lineage."""
@@ -190,16 +191,15 @@ class Learner(ABC):
         return seen_in(self.schema, name, np.array([UNKNOWN, np.nan]) if self.window.is_refilling else codes)
 
     def counts_between(self, expr: Boolean, start: int, stop: int | None = None) -> Counts:
-        rows, positive = self.window.between(start, stop)
-        return tally(self.schema.matches(expr, rows), positive)
+        matched = self.schema.matches(expr, self.window.values(start, stop))
+        return tally(matched, self.outcomes.positive(start, stop))
 
     def describe(self, node: Node, counts: Counts) -> Characterization:
         return describe(self.lineage, node, counts)
 
     def describe_all(self, nodes: list[Node]) -> list[Characterization]:
         """Nodes off the frontier keep no counts, so they are counted on the window."""
-        rows, positive = self.window.between(0)
-        return [self.describe(node, tally(self.schema.matches(node.expr, rows), positive)) for node in nodes]
+        return [self.describe(node, self.counts_between(node.expr, 0)) for node in nodes]
 
     def showable(self) -> list[Characterization]:
         """The part of the frontier that a picture may draw on, strongest first."""
@@ -214,9 +214,8 @@ class Learner(ABC):
         return self.snapshot()
 
     def update_timeline(self) -> None:
-        window, timeline = self.window, self.journal.timeline
-        probabilities = window.slice_of(window.probabilities, timeline.rows)
-        timeline.record(probabilities, window.slice_of(window.positive, timeline.rows))
+        timeline = self.journal.timeline
+        timeline.record(self.outcomes.predicted(timeline.rows), self.outcomes.positive(timeline.rows))
 
     def history(self) -> History:
         self.update_timeline()

@@ -12,9 +12,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from stagger_sym._data.arrays import Bools, Ints
+from stagger_sym._data.kept import KeptRows
 from stagger_sym._data.schema import Schema
 from stagger_sym._results.concept import Concept, Segment
-from stagger_sym._results.record import KeptRows
 from stagger_sym._search.bins import Bins, holding
 from stagger_sym._search.growing import Grower, Score
 from stagger_sym._search.table import NOMINAL, NUMERIC, SET_ASIDE

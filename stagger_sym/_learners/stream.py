@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from stagger_sym._data.arrays import UNLABELLED, Floats, LabelCodes
+from stagger_sym._data.arrays import OTHER_LABEL, UNLABELLED, Bools, Floats, LabelCodes
 from stagger_sym._data.frames import FrameEncoder, as_frame, encode_labels, series_by_name
 from stagger_sym._data.review import follow_clocks, review_schema, without_clocks
 from stagger_sym._data.times import Scale, Times, as_time, read_time, read_times
@@ -29,11 +29,12 @@ MAX_PAUSE_STRIDE = 1024
 # Rows encoded at a time for prediction, which bounds the memory that a large frame takes.
 PREDICTION_BLOCK = 4096
 
-_LABEL_CODES = {label: np.array([label], dtype=np.int8) for label in (UNLABELLED, False, True)}
+_NO_LABEL = np.array([UNLABELLED], dtype=np.int8)
+_ONE_LABEL = list(np.arange(OTHER_LABEL + 1, dtype=np.int8)[:, np.newaxis])  # by code
 
 
 def next_pause(learner: Learner) -> int:
-    rows = learner.window.rows
+    rows = learner.store.rows
     power_of_two = 1 << rows.bit_length()
     spread = min(max(power_of_two // (2 * learner.pauses_per_doubling), 16), MAX_PAUSE_STRIDE)
     stride = power_of_two if rows < 16 else spread
@@ -53,7 +54,7 @@ def encode_row(learner: Learner, x: Instance) -> Floats:
 
 
 def predict_row(learner: Learner, x: Instance) -> float:
-    return float(learner.test_then_train(encode_row(learner, x), _LABEL_CODES[UNLABELLED])[0])
+    return float(learner.test_then_train(encode_row(learner, x), _NO_LABEL)[0])
 
 
 def learn_row(learner: Learner, x: Instance, label: Any, time: Any = None) -> None:
@@ -65,26 +66,26 @@ def learn_row(learner: Learner, x: Instance, label: Any, time: Any = None) -> No
     scale = _agreed_scale(learner, own_scale)
     row = schema.encode_familiar(x)
     new_attributes = schema.check(x) if row is None else {}
-    positive = schema.labels.is_positive(label)
-    if not learner.window.rows:
+    code = schema.labels.code_of(label)
+    if not learner.store.rows:
         learner.check_first_rows(x)
     if schema.declared_nominal:
-        warn_of_unmet_nominal(schema, x.keys(), learner.window.rows)
+        warn_of_unmet_nominal(schema, x.keys(), learner.store.rows)
     if row is None:
         schema.add(new_attributes, [str(name) for name, value in x.items() if isinstance(value, np.float32)])
         row = schema.encode(x, admit=True)
     pause = next_pause(learner)
-    learner.window.reserve(pause, len(row))
+    learner.outcomes.reserve(pause - learner.store.rows, len(row))
     if scale:
         times = Times(np.array([seconds]), np.array([offset]), own_scale).told_on(scale)
         first_event = journal.events_logged
-        learner.times.put(learner.window.rows, times)
-    _test_then_train(learner, np.array([row], dtype=float), _LABEL_CODES[positive])
-    if learner.window.rows == pause:
+        learner.store.put_times(times)
+    _learn_block(learner, np.array([row], dtype=float), _ONE_LABEL[code], slice(None))
+    if learner.store.rows == pause:
         _pause(learner)
     if scale:
         journal.source.time_column = column or journal.source.time_column
-        mark_rows(journal, times, scale, learner.window.rows, first_event)
+        mark_rows(journal, times, scale, learner.store.rows, first_event)
     if schema.notices:
         schema.give_notices()
 
@@ -150,14 +151,15 @@ def _learned_blocks(
         unaware = None
         if start in arrivals:
             # As `predict_one` would have it, this row is predicted before its new attributes are known.
-            unaware = _test_then_train(learner, encoder.encode(slice(start, start + 1)), _LABEL_CODES[UNLABELLED])
+            row = without_clocks(schema, encoder.encode(slice(start, start + 1)))
+            unaware = learner.test_then_train(row, _NO_LABEL)
             schema.add(arrivals.pop(start), encoder.float32)
         pause = next_pause(learner)
         block = slice(start, min(int(np.searchsorted(learned_by, pause)) + 1, encoder.rows, *arrivals))
-        window.reserve(pause, len(schema.attributes))
+        learner.outcomes.reserve(pause - window.rows, len(schema.attributes))
         if times is not None:
-            learner.times.put(window.rows, times[window.rows - first_row : learned_by[block.stop - 1] - first_row])
-        predicted = _test_then_train(learner, encoder.encode(block, labelled[block]), codes[block])
+            learner.store.put_times(times[window.rows - first_row : learned_by[block.stop - 1] - first_row])
+        predicted = _learn_block(learner, encoder.encode(block, labelled[block]), codes[block], labelled[block])
         if unaware is not None:
             predicted[0] = unaware[0]
         if window.rows == pause and _pause(learner):
@@ -166,11 +168,13 @@ def _learned_blocks(
         start = block.stop
 
 
-def _test_then_train(learner: Learner, rows: Floats, labels: LabelCodes) -> Floats:
+def _learn_block(learner: Learner, rows: Floats, labels: LabelCodes, labelled: Bools | slice) -> Floats:
     """The rows must not reach past the next pause."""
     if learner.schema.clocks:
-        follow_clocks(learner.schema, rows[labels != UNLABELLED], learner.window.rows, next_pause(learner))
-    return learner.test_then_train(without_clocks(learner.schema, rows), labels)
+        follow_clocks(learner.schema, rows[labelled], learner.store.rows, next_pause(learner))
+        rows = without_clocks(learner.schema, rows)
+    learner.store.put(rows[labelled], labels[labelled])
+    return learner.test_then_train(rows, labels)
 
 
 def _without_time_column(frame: Any, time: Any) -> tuple[Any, str | None, Any]:
@@ -207,6 +211,6 @@ def _pause(learner: Learner) -> bool:
         has_changed |= redact_what_is_set_aside(learner)
     if next_pause(learner) - learner.journal.timeline.rows > learner.window.size:
         learner.update_timeline()  # before the window loses those rows
-    if learner.window.rows % learner.journal.snapshot_stride == 0:
+    if learner.store.rows % learner.journal.snapshot_stride == 0:
         learner.journal.add_snapshot(learner.next_snapshot())
     return has_changed

@@ -1,4 +1,4 @@
-"""The times of learned rows, which no learner reads: the latest for the kept rows, and marks that date any row."""
+"""Marks that date any row, also one that the store has dropped or that a model's file leaves out."""
 
 from __future__ import annotations
 
@@ -11,7 +11,6 @@ import numpy as np
 from stagger_sym._data.arrays import Ints
 from stagger_sym._data.times import DAY_SECONDS, Scale, Times
 from stagger_sym._results.history import Event, Journal
-from stagger_sym._results.record import KeptRows
 from stagger_sym._results.source import Source
 
 # The latest rows are dated exactly: the time is marked wherever it changes.
@@ -22,34 +21,6 @@ MAX_SAMPLE = 2048
 THINNING_ROWS = 1024
 # A row without a time is dated by the last that had one, if that is at most this many rows back.
 MAX_GAP = 64
-
-
-class RecentTimes:
-    """A ring beside the window. It is twice as long, since a block's times are put in before its rows are learned."""
-
-    def __init__(self, window_rows: int) -> None:
-        self._size = 2 * window_rows
-        self._ring: Times | None = None  # until some row has a time
-
-    def restore(self, kept: KeptRows) -> None:
-        if kept.times is not None and kept.utc_offsets is not None and len(kept):
-            is_recent = kept.numbers > kept.numbers[-1] - self._size
-            self._put_at(kept.numbers[is_recent], Times(kept.times, kept.utc_offsets, None)[is_recent])
-
-    def put(self, start: int, times: Times) -> None:
-        if self._ring is not None or not np.isnan(times.seconds).all():
-            self._put_at(np.arange(start, start + len(times)), times)
-
-    def before(self, stop: int, count: int) -> Times | None:
-        """Those of the `count` rows before row `stop`."""
-        return None if self._ring is None else self._ring[np.arange(stop - count, stop) % self._size]
-
-    def _put_at(self, rows: Ints, times: Times) -> None:
-        if self._ring is None:
-            self._ring = Times.without_offsets(np.full(self._size, math.nan), None)
-        slots = rows % self._size
-        self._ring.seconds[slots] = times.seconds
-        self._ring.offsets[slots] = times.offsets
 
 
 def mark_rows(journal: Journal, times: Times, scale: Scale, rows: int, first_event: int) -> None:

@@ -13,12 +13,12 @@ from stagger_sym._logic.atoms import Atom, Value, number_in, spellings
 from stagger_sym._logic.parsing import as_written, countable
 
 
-class Column(NamedTuple):
+class ColumnFacts(NamedTuple):
     numeric: bool | None  # None if it has shown no value yet
     values: Collection[Value] | None = None  # all those of a column that is not numeric; None to accept any
 
 
-def bound(rule: Any, columns: Mapping[str, Column]) -> Boolean:
+def bound(rule: Any, columns: Mapping[str, ColumnFacts]) -> Boolean:
     """A rule as `countable` gives it, with each value as its column spells it.
 
     >>> bound("store = 7 and open", {"store": Column(False, ["7", "8"]), "open": Column(False, ["true", "false"])})
@@ -36,7 +36,7 @@ def check_column(name: str, names: Collection[str]) -> None:
         raise StaggerError(f"there is no column {name!r}{nearest(name, names)}")
 
 
-def _bound(atom: Atom, columns: Mapping[str, Column]) -> Atom:
+def _bound(atom: Atom, columns: Mapping[str, ColumnFacts]) -> Atom:
     name = atom.attribute
     check_column(name, columns)
     if atom.is_threshold and columns[name].numeric is False:
@@ -45,7 +45,7 @@ def _bound(atom: Atom, columns: Mapping[str, Column]) -> Atom:
     return Atom(name, "in", values) if values else atom
 
 
-def _as_in_column(value: Value, name: str, column: Column) -> list[Value]:
+def _as_in_column(value: Value, name: str, column: ColumnFacts) -> list[Value]:
     if column.numeric:
         number = number_in(value) if isinstance(value, str) else value + 0
         if number is None:

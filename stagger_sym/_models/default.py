@@ -6,10 +6,10 @@ from collections.abc import Iterable
 from numbers import Integral
 from typing import Any
 
+from stagger_sym._data.thinning import MIN_ROWS, Thinning
 from stagger_sym._errors import StaggerError
 from stagger_sym._learners.default.given import as_given
 from stagger_sym._learners.default.learner import DefaultLearner
-from stagger_sym._learners.default.memory import MIN_ROWS, Memory
 from stagger_sym._logic.atoms import Value
 from stagger_sym._models.model import Model, new_schema
 
@@ -51,7 +51,7 @@ class Stagger(Model):
             raise StaggerError(f"max_literals must be a whole number of at least 1, not {max_literals!r}")
         if memory is not None and (not isinstance(memory, Integral) or memory < MIN_ROWS):
             raise StaggerError(f"memory must be a whole number of rows, at least {MIN_ROWS}, not {memory!r}")
-        kept = Memory(None if memory is None else int(memory))
+        thinning = Thinning(None if memory is None else int(memory))
         given = None if rule is None else as_given(rule, max_literals)
         schema = new_schema(positive, nominal)
-        self._learner = DefaultLearner(schema, max_literals=int(max_literals), given=given, memory=kept)
+        self._learner = DefaultLearner(schema, max_literals=int(max_literals), given=given, thinning=thinning)

@@ -26,7 +26,7 @@ from stagger_sym._learners.default.learner import DefaultLearner
 from stagger_sym._learners.redaction import erase, redact_what_is_set_aside
 from stagger_sym._models.default import Stagger
 from stagger_sym._models.loading import from_bytes
-from stagger_sym._models.model import Model
+from stagger_sym._models.model import Model, record_of
 from stagger_sym._results.concept import Concept
 from stagger_sym._results.source import Source
 from stagger_sym._views.by_key import shared_rules
@@ -36,7 +36,7 @@ MAX_KEYS = 20_000
 _DATE = re.compile(r"\d{4}-\d\d-\d\d($|[ T]\d\d:)")
 
 
-class _Document(codec.Header):
+class _KeyedDocument(codec.Header):
     by: str | None
     source: Source
     template: msgspec.Raw
@@ -87,7 +87,7 @@ class KeyedModels(Mapping[str, Model]):
     def shared_rules(self) -> list[tuple[Concept, list[str]]]:
         """Each rule with the keys whose rules mean the same, the most common first."""
         with Uninterrupted(self._lock):
-            shared = shared_rules({key: model._learner.record() for key, model in self.items()})
+            shared = shared_rules({key: record_of(model) for key, model in self.items()})
             return [(self[keys[0]]._exportable(concept), keys) for concept, keys in shared]
 
     def save(self, path: str | os.PathLike[str], *, rows: bool = True) -> None:
@@ -125,7 +125,7 @@ class KeyedModels(Mapping[str, Model]):
                 saved = [_without(model, ids)._encode(rows=False) for model in (self._fresh(), *self.values())]
             keys = list(self)
         template, *models = map(msgspec.Raw, saved)
-        document = _Document(codec.FORMAT_BY_KEY, codec.VERSION, self._by, source, template, keys, models)
+        document = _KeyedDocument(codec.FORMAT_BY_KEY, codec.VERSION, self._by, source, template, keys, models)
         return msgspec.json.encode(document)
 
     def _ids_in_young_keys(self) -> set[str]:
@@ -138,7 +138,7 @@ class KeyedModels(Mapping[str, Model]):
         return aside & held
 
     def _decode(self, data: bytes) -> None:
-        document = msgspec.json.decode(data, type=_Document)
+        document = msgspec.json.decode(data, type=_KeyedDocument)
         self._by, self._source, self._template = document.by, document.source, bytes(document.template)
         self._models = dict(zip(document.keys, map(bytes, document.models), strict=True))
 

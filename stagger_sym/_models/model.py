@@ -270,6 +270,11 @@ class Model:
             return model_html(record)
 
 
+def record_of(model: Model) -> Record:
+    """It shares the learner's state, so it is good until the next row is learned."""
+    return model._learner.record()
+
+
 def settled_explanation(model: Model, x: Instance) -> Explanation:
     """As `explain_one`, but it multiplies out to what `predict_proba_many` gives."""
     return model._learner.explain_settled(stream.encode_row(model._learner, x)[0])

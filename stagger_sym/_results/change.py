@@ -6,7 +6,7 @@ import typing
 from dataclasses import dataclass, field
 from datetime import datetime
 
-from sympy import Xor, true
+from sympy import true
 from sympy.logic.boolalg import Boolean
 
 from stagger_sym._data.matching import matches
@@ -16,6 +16,7 @@ from stagger_sym._logic.atoms import Value
 from stagger_sym._logic.wording import in_words
 from stagger_sym._results.concept import Concept
 from stagger_sym._results.markup import Tabular, from_to
+from stagger_sym._results.subjects import MovedRate, NoisyRule, subject_of
 
 ChangeKind = typing.Literal["drift", "recurrence", "noise"]
 NoiseKind = typing.Literal["systematic", "random"]
@@ -87,15 +88,12 @@ class Change(Tabular):
     @property
     def where(self) -> Boolean:
         """The rows that changed: true for everyone. Where a rule was replaced, those that it judges differently."""
-        if self.moved is not None:
-            return self.moved
-        return true if self.kind == "noise" else Xor(self.before.expr, self.after.expr)
+        return subject_of(self).where
 
     def affects(self, x: typing.Any) -> typing.Any:
         """Whether `where` holds: a boolean for a row, or a NumPy array of them for a frame."""
-        if self.moved is not None or self.kind == "noise":
-            return matches(self.where, x)
-        return self.before.matches(x) != self.after.matches(x)
+        columns = {rule.expr: rule.file_columns for rule in (self.before, self.after)}
+        return subject_of(self).affects(lambda expr: matches(expr, x, columns.get(expr, ())))
 
     @property
     def rate_before(self) -> float | None:
@@ -109,36 +107,57 @@ class Change(Tabular):
     def __str__(self) -> str:
         onset = _dated(self.onset, self.onset_time)
         until = "" if self.until is None else f" until {_dated(self.until, self.until_time)}"
-        if self.moved is not None:
-            rows = "for everyone" if self.moved is true else f"where {in_words(self.moved)}"
-            rates = f"from {from_to([self.rate_before, self.rate_after])}"
-            if like := like_rows_move(self):
-                return f"{self.kind} at {onset}{until}: among like rows the rate {like} {rows}; in all it went {rates}"
-            return f"{self.kind} at {onset}{until}: the rate went {rates} {rows}"
-        if self.kind == "noise":
-            return f"{self.noise} noise from {onset}{until}; the rule stays: {self.after}"
-        return f"{self.kind} at {onset}: from {self.before} to {self.after}"
+        match subject_of(self):
+            case MovedRate(where):
+                return f"{self.kind} at {onset}{until}: {self._move_in_words(where)}"
+            case NoisyRule():
+                return f"{self.noise} noise from {onset}{until}; the rule stays: {self.after}"
+            case _:
+                return f"{self.kind} at {onset}: from {self.before} to {self.after}"
+
+    def _move_in_words(self, where: Boolean) -> str:
+        rows = "for everyone" if where is true else f"where {in_words(where)}"
+        rates = f"from {from_to([self.rate_before, self.rate_after])}"
+        if like := like_rows_move(self):
+            return f"among like rows the rate {like} {rows}; in all it went {rates}"
+        return f"the rate went {rates} {rows}"
 
     def __repr__(self) -> str:
         return f"<Change: {self}>"
 
     def _cells(self) -> dict[str, str]:
-        rows = "" if self.moved is None else "everyone" if self.moved is true else in_words(self.moved)
-        periods = [period for period in (self.period_before, self.period_after) if period and rows]
-        about = "about " * (not all(period.exact for period in periods))
-        elsewhere = [period.rate_elsewhere for period in periods if self.moved is not true]
-        return {
-            "change": ", ".join(filter(None, [self.kind, self.noise, self.pace * (self.pace != "abrupt")])),
+        pace = None if self.pace == "abrupt" else self.pace
+        first, last = self.onset_range
+        cells = {
+            "change": ", ".join(filter(None, [self.kind, self.noise, pace])),
             "from": _dated(self.onset, self.onset_time),
-            "plausible onsets": "rows {:,} to {:,}".format(*self.onset_range) * (len(set(self.onset_range)) > 1),
+            "plausible onsets": "" if first == last else f"rows {first:,} to {last:,}",
             "until": "" if self.until is None else _dated(self.until, self.until_time),
-            "where": rows,
-            "rate": about + from_to([period.rate for period in periods]) if len(periods) == 2 else "",
-            "rate elsewhere": about + from_to(elsewhere) if len(elsewhere) == 2 else "",
+            "where": "",
+            "rate": "",
+            "rate elsewhere": "",
             "among like rows": like_rows_move(self),
-            "rule before": "" if rows else str(self.before),
-            "rule after": "" if rows else "the same" if self.kind == "noise" else str(self.after),
+            "rule before": "",
+            "rule after": "",
         }
+        match subject_of(self):
+            case MovedRate(where):
+                return cells | self._cells_of_rate(where)
+            case NoisyRule():
+                return cells | {"rule before": str(self.before), "rule after": "the same"}
+            case _:
+                return cells | {"rule before": str(self.before), "rule after": str(self.after)}
+
+    def _cells_of_rate(self, where: Boolean) -> dict[str, str]:
+        cells = {"where": "everyone" if where is true else in_words(where)}
+        before = self.period_before
+        after = self.period_after
+        if before and after:
+            about = "" if before.exact and after.exact else "about "
+            cells["rate"] = about + from_to([before.rate, after.rate])
+            if where is not true:
+                cells["rate elsewhere"] = about + from_to([before.rate_elsewhere, after.rate_elsewhere])
+        return cells
 
 
 def is_masked(effect: float, plain_move: float) -> bool:

@@ -10,6 +10,7 @@ from dataclasses import dataclass, field, replace
 from stagger_sym._results.change import Change
 from stagger_sym._results.concept import Characterization
 from stagger_sym._results.source import Source
+from stagger_sym._results.subjects import replaces_rule
 from stagger_sym._results.timeline import Timeline
 from stagger_sym._search.lineage import Lineage, Move, Node
 
@@ -143,5 +144,5 @@ def _place(change: Change) -> tuple[int, int]:
 
 def _as_told(change: Change) -> tuple[object, ...]:
     """The rules are part of it only where one replaced the other."""
-    rules = (change.before.expr, change.after.expr) if change.moved is None and change.kind != "noise" else None
+    rules = (change.before.expr, change.after.expr) if replaces_rule(change) else None
     return change.kind, change.noise, change.onset, change.until, change.pace, change.moved, rules

@@ -15,10 +15,10 @@ from typing import NamedTuple
 import numpy as np
 from sympy.logic.boolalg import Boolean
 
-from stagger_sym._data.arrays import UNKNOWN, Ints, dot
+from stagger_sym._data.arrays import UNKNOWN
+from stagger_sym._data.kept import KeptRows
 from stagger_sym._data.schema import Schema
-from stagger_sym._data.times import Times
-from stagger_sym._evidence import Counts, from_totals, tally
+from stagger_sym._evidence import Counts
 from stagger_sym._logic.atoms import Value
 from stagger_sym._logic.canonical import Seen
 from stagger_sym._results.change import Change
@@ -27,63 +27,6 @@ from stagger_sym._results.history import Event, History, Journal, Snapshot
 from stagger_sym._results.source import Source
 from stagger_sym._results.timeline import Timeline
 from stagger_sym._search.lineage import Lineage, Node
-
-
-@dataclass(frozen=True)
-class KeptRows:
-    """Any number of learned rows, oldest first. They need not be consecutive."""
-
-    numbers: np.ndarray  # counted from 0 over the model's life
-    values: np.ndarray  # encoded, with a column for each attribute of the schema
-    labels: np.ndarray  # 1 for positive, 0 for negative
-    weights: np.ndarray  # how many of the stream's rows each stands for
-    probabilities: np.ndarray  # the P(positive) that each got before it was learned
-    times: np.ndarray | None = None  # in seconds since 1970 UTC, or the plain numbers; NaN where unknown
-    utc_offsets: np.ndarray | None = None  # beside `times`: how many seconds the local clock was ahead
-
-    @classmethod
-    def consecutive(
-        cls,
-        stop: int,
-        values: np.ndarray,
-        labels: np.ndarray,
-        probabilities: np.ndarray,
-        times: Times | None = None,
-    ) -> KeptRows:
-        """The rows just before row `stop`, each standing for itself."""
-        numbers = np.arange(stop - len(labels), stop, dtype=np.int64)
-        rows = cls(numbers, values, labels.astype(np.int8), np.ones(len(labels)), probabilities)
-        return rows if times is None else replace(rows, times=times.seconds, utc_offsets=times.offsets)
-
-    def __len__(self) -> int:
-        return len(self.numbers)
-
-    def at(self, places: slice | Ints) -> KeptRows:
-        parts = {name: part for name, part in vars(self).items() if part is not None}
-        if isinstance(places, slice):
-            return KeptRows(**{name: part[places] for name, part in parts.items()})
-        return KeptRows(**{name: part.take(places, axis=0) for name, part in parts.items()})
-
-    def between(self, start: int, stop: int | None = None) -> KeptRows:
-        """Those whose numbers are in this range. The arrays are shared."""
-        return self.at(
-            slice(self.numbers.searchsorted(start), None if stop is None else self.numbers.searchsorted(stop))
-        )
-
-    def tally(self, matched: np.ndarray) -> Counts:
-        """Table 1, with each row counted for all that it stands for."""
-        positive, weights = self.labels == 1, self.weights
-        if weights.max(initial=1) == 1:
-            return tally(matched, positive)
-        parts = dot(weights, matched & positive), dot(weights, matched), dot(weights, positive), weights.sum()
-        return from_totals(*map(round, parts))
-
-    def last(self, count: int) -> KeptRows:
-        return self.at(np.arange(max(0, len(self) - count), len(self)))
-
-    def just_before(self, stop: int) -> KeptRows:
-        """The longest run of consecutive rows that ends with the one before row `stop`."""
-        return self.last(int(np.count_nonzero(self.numbers == np.arange(stop - len(self), stop))))
 
 
 class Weight(NamedTuple):
@@ -231,7 +174,7 @@ class Record:
         journal.source = replace(journal.source, bookmark=None)
         return replace(
             self,
-            schema=self.schema.without_ids(),
+            schema=self.schema.without_rows(),
             journal=journal,
             kept=replace(self.kept.last(0), times=None, utc_offsets=None),
         )

@@ -11,7 +11,7 @@ import numpy as np
 from stagger_sym._data.arrays import Ints
 from stagger_sym._search.climb import LEAST_GAIN, MAX_TERMS, promises, scores_in_place
 from stagger_sym._search.lineage import Lineage, Node
-from stagger_sym._search.table import Table
+from stagger_sym._search.table import LiteralTable
 from stagger_sym._search.terms import MAX_TERM_LENGTH, NONE, Goal, blank_terms
 
 
@@ -54,7 +54,7 @@ class Backtracker:
     lineage: Lineage
     rule: Node | None
     known: Mapping[Node, Ints]  # each term and stem behind the rule, as indices into the table
-    table: Table
+    table: LiteralTable
     goals: Sequence[Goal]  # for a rule as it is, and for one with NOT around it
     since: int
 

@@ -15,7 +15,7 @@ from stagger_sym._compiler import kernel, step
 from stagger_sym._data.arrays import Bools, Floats, Ints
 from stagger_sym._search.conditions import ABOVE, AT_MOST, CONDITION, WORD, Conditions, first_bits
 from stagger_sym._search.score import score, table_evidence
-from stagger_sym._search.table import Table, build_table, index_of, is_offered
+from stagger_sym._search.table import LiteralTable, build_table, index_of, is_offered
 from stagger_sym._search.terms import (
     MAX_TERM_LENGTH,
     NONE,
@@ -61,14 +61,14 @@ class Stock(NamedTuple):
 
 @kernel
 def lay_out(
-    ring: Floats, start: int, positive: Bools, kinds: Ints, known: Conditions, familiar: Conditions, max_size: int
-) -> tuple[Table, Ints, tuple[Goal, Goal]]:
+    columns: Floats, start: int, positive: Bools, kinds: Ints, known: Conditions, familiar: Conditions, max_size: int
+) -> tuple[LiteralTable, Ints, tuple[Goal, Goal]]:
     """The table for searches on these rows; the `known` terms as indices into it; and the goal of each polarity.
 
     The literals in `familiar` cost less, as a rule that has changed in part is described by saying which of the old
     literals it keeps.
     """
-    table = build_table(ring, start, positive, kinds, len(known) + len(familiar) + SHARPENED)
+    table = build_table(columns, start, positive, kinds, len(known) + len(familiar) + SHARPENED)
     for at in range(len(familiar)):
         literal = index_of(table, familiar[at])
         table.costs[literal] = min(table.costs[literal], math.log(len(familiar)) + 0.7)
@@ -97,7 +97,7 @@ def _span(start: int, stop: int, rows: int) -> Ints:
 
 
 @kernel
-def climb(table: Table, goal: Goal, terms: Ints, fixed: Ints, stock: Stock, bold: bool) -> None:
+def climb(table: LiteralTable, goal: Goal, terms: Ints, fixed: Ints, stock: Stock, bold: bool) -> None:
     """Make `terms` the best disjunction that can be reached from them."""
     literals = max(table.totals[0].literals, 1)
     if bold:
@@ -108,7 +108,7 @@ def climb(table: Table, goal: Goal, terms: Ints, fixed: Ints, stock: Stock, bold
 
 
 @kernel
-def read_out(table: Table, goal: Goal, terms: Ints, fixed: Ints) -> Found:
+def read_out(table: LiteralTable, goal: Goal, terms: Ints, fixed: Ints) -> Found:
     whole = rest_of(table, goal, terms, len(terms))
     conditions, filled, fixed_cost = np.zeros(whole.size, CONDITION), 0, 0.0
     for slot in range(len(terms)):
@@ -122,7 +122,7 @@ def read_out(table: Table, goal: Goal, terms: Ints, fixed: Ints) -> Found:
 
 
 @kernel
-def scores_in_place(table: Table, goal: Goal, terms: Ints, slot: int, options: Ints, sharpen: bool) -> Floats:
+def scores_in_place(table: LiteralTable, goal: Goal, terms: Ints, slot: int, options: Ints, sharpen: bool) -> Floats:
     """The rule's score with each of the options in this slot. The last may first have its thresholds sharpened."""
     rest, scores = rest_of(table, goal, terms, slot), np.empty(len(options))
     if sharpen:
@@ -133,7 +133,7 @@ def scores_in_place(table: Table, goal: Goal, terms: Ints, slot: int, options: I
 
 
 @kernel
-def promises(table: Table, goal: Goal, terms: Ints, options: Ints) -> Floats:
+def promises(table: LiteralTable, goal: Goal, terms: Ints, options: Ints) -> Floats:
     """How much each option says about the rows that the rule leaves: nothing, if it points away from the targets."""
     rest, found = rest_of(table, goal, terms, len(terms)), np.full(len(options), -math.inf)
     targets, rows = goal.targets - rest.hits, goal.rows - rest.matched
@@ -146,14 +146,14 @@ def promises(table: Table, goal: Goal, terms: Ints, options: Ints) -> Floats:
 
 
 @step
-def _scale_costs(table: Table, factor: float) -> None:
+def _scale_costs(table: LiteralTable, factor: float) -> None:
     for costs in table.costs, table.choices:
         for at in range(len(costs)):
             costs[at] *= factor
 
 
 @step
-def _climb(table: Table, goal: Goal, terms: Ints, fixed: Ints, stock: Stock, width: int) -> None:
+def _climb(table: LiteralTable, goal: Goal, terms: Ints, fixed: Ints, stock: Stock, width: int) -> None:
     totals = table.totals[0]
     totals.least_cost = math.inf
     for literal in range(2 * totals.columns):
@@ -168,7 +168,7 @@ def _climb(table: Table, goal: Goal, terms: Ints, fixed: Ints, stock: Stock, wid
 
 
 @step
-def _add_term(table: Table, goal: Goal, terms: Ints, stock: Stock, width: int) -> bool:
+def _add_term(table: LiteralTable, goal: Goal, terms: Ints, stock: Stock, width: int) -> bool:
     slot = 0
     while slot < len(terms) and terms[slot, 0] != NONE:
         slot += 1
@@ -191,7 +191,7 @@ def _add_term(table: Table, goal: Goal, terms: Ints, stock: Stock, width: int) -
 
 
 @step
-def _revise_all(table: Table, goal: Goal, terms: Ints, fixed: Ints, regrow: bool) -> bool:
+def _revise_all(table: LiteralTable, goal: Goal, terms: Ints, fixed: Ints, regrow: bool) -> bool:
     improved = False
     for slot in range(len(terms)):
         if terms[slot, 0] != NONE and not (regrow and fixed[slot]):
@@ -207,7 +207,7 @@ def _revise_all(table: Table, goal: Goal, terms: Ints, fixed: Ints, regrow: bool
 
 
 @step
-def _revise(table: Table, goal: Goal, rest: Rest, term: Ints, fixed: int, best_score: float) -> None:
+def _revise(table: LiteralTable, goal: Goal, rest: Rest, term: Ints, fixed: int, best_score: float) -> None:
     """Add a literal, or take back or replace what is not fixed: whichever scores best."""
     original, stem = term.copy(), term.copy()
     for dropped in range(fixed, length(original) + 1):
@@ -223,7 +223,7 @@ def _revise(table: Table, goal: Goal, rest: Rest, term: Ints, fixed: int, best_s
 
 
 @step
-def _sharpen(table: Table, goal: Goal, rest: Rest, term: Ints, fixed: int) -> None:
+def _sharpen(table: LiteralTable, goal: Goal, rest: Rest, term: Ints, fixed: int) -> None:
     for at in range(fixed, length(term)):
         if table.conditions[term[at]].relation not in (AT_MOST, ABOVE):
             continue
@@ -243,16 +243,16 @@ def _without(term: Ints, dropped: int, into: Ints) -> None:
         into[at] = term[source] if source < MAX_TERM_LENGTH else NONE
 
 
-def strongest_literals(ring: Floats, start: int, positive: Bools, kinds: Ints) -> tuple[Conditions, Floats]:
+def strongest_literals(columns: Floats, start: int, positive: Bools, kinds: Ints) -> tuple[Conditions, Floats]:
     """Every literal on offer, with the evidence of its Table 1."""
     nothing = np.zeros(0, CONDITION)
-    table, _, (goal, _) = lay_out(ring, start, positive, kinds, nothing, nothing, 1)
+    table, _, (goal, _) = lay_out(columns, start, positive, kinds, nothing, nothing, 1)
     literals, strengths = _strengths(table, goal)
     return table.conditions[literals], strengths
 
 
 @kernel
-def _strengths(table: Table, goal: Goal) -> tuple[Ints, Floats]:
+def _strengths(table: LiteralTable, goal: Goal) -> tuple[Ints, Floats]:
     literals, strengths = np.empty(table.totals[0].literals, np.int64), np.empty(table.totals[0].literals)
     term, found = blank_terms(1)[0], 0
     for literal in range(2 * table.totals[0].columns):

@@ -72,41 +72,33 @@ def word_matching(conditions: Conditions, start: int, stop: int, columns: Floats
     return matched
 
 
-@step
-def next_word(ring: Floats, row: int, stop: int) -> tuple[int, int]:
-    """Where the window keeps this row, and how many from it on lie side by side there, up to a word."""
-    slot = row % ring.shape[1]
-    return slot, min(WORD, stop - row, ring.shape[1] - slot)
-
-
 @kernel
-def match_rows(conditions: Conditions, negated: bool, ring: Floats, start: int, stop: int) -> Bools:
-    """Which of the window's rows in this range a rule holds for."""
-    matched, row = np.empty(stop - start, dtype=np.bool_), start
-    while row < stop:
-        slot, rows = next_word(ring, row, stop)
-        word, flags = word_matching(conditions, 0, len(conditions), ring, slot, rows), matched[row - start :]
+def match_rows(conditions: Conditions, negated: bool, columns: Floats, start: int, stop: int) -> Bools:
+    """Which of the rows at these places a rule holds for."""
+    matched = np.empty(stop - start, dtype=np.bool_)
+    for first in range(start, stop, WORD):
+        rows = min(WORD, stop - first)
+        word = word_matching(conditions, 0, len(conditions), columns, first, rows)
+        flags = matched[first - start :]
         for at in range(rows):
             flags[at] = (word >> at) & 1 != negated
-        row += rows
     return matched
 
 
 @kernel
-def count_matches(conditions: Conditions, edges: Ints, ring: Floats, positive: Bools, start: int) -> Ints:
+def count_matches(conditions: Conditions, edges: Ints, columns: Floats, positive: Bools, start: int) -> Ints:
     """For each rule, whose conditions lie between two edges: the positives that it matches, and all that it matches."""
     counts = np.zeros((len(edges) - 1, 2), dtype=np.int64)
-    row, stop = start, start + len(positive)
-    while row < stop:
-        slot, rows = next_word(ring, row, stop)
-        positives, everything = 0, first_bits(rows)
+    for first in range(0, len(positive), WORD):
+        rows = min(WORD, len(positive) - first)
+        everything = first_bits(rows)
+        positives = 0
         for at in range(rows):
-            positives |= bit(positive[row - start + at], at)
+            positives |= bit(positive[first + at], at)
         for rule in range(len(counts)):
-            word = word_matching(conditions, edges[rule], edges[rule + 1], ring, slot, rows)
+            word = word_matching(conditions, edges[rule], edges[rule + 1], columns, start + first, rows)
             counts[rule, 0] += popcount(word & positives)
             counts[rule, 1] += popcount(word & everything)
-        row += rows
     return counts
 
 

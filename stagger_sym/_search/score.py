@@ -7,7 +7,7 @@ import math
 import numpy as np
 
 from stagger_sym._compiler import step, unsigned
-from stagger_sym._data.window import WINDOW_ROWS
+from stagger_sym._data.arrays import WINDOW_ROWS
 
 # The beta prior on a rate of errors, as rows imagined in advance. It leans toward rules that are seldom wrong.
 PRIOR_WRONG, PRIOR_RIGHT = 0.4, 1.0

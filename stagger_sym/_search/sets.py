@@ -6,7 +6,7 @@ import numpy as np
 
 from stagger_sym._data.arrays import Bools, Floats
 from stagger_sym._search.conditions import LISTED, WORD, Conditions, match_rows
-from stagger_sym._search.table import Table
+from stagger_sym._search.table import LiteralTable
 
 
 class Sets:
@@ -32,14 +32,14 @@ class Sets:
                 folded["relation"][at], folded["value"][at] = LISTED, number
         return folded
 
-    def fill_in(self, table: Table, ring: Floats, start: int, positive: Bools) -> None:
+    def fill_in(self, table: LiteralTable, columns: Floats, start: int, positive: Bools) -> None:
         """Give each set its rows, and the cost of naming its values."""
         if not self._entries:
             return
         conditions = table.conditions[: 2 * table.totals["columns"][0] : 2]
         for at in np.flatnonzero(conditions["relation"] == LISTED):
             entries = self._entries[int(conditions["value"][at])]
-            matched = match_rows(entries, False, ring, start, start + len(positive))
+            matched = match_rows(entries, False, columns, start, start + len(positive))
             placed = np.concatenate([matched[positive], matched[~positive], np.zeros(-len(positive) % WORD, bool)])
             table.bits[:, at] = np.packbits(placed, bitorder="little").view("<i8")
             table.costs[2 * at] *= len(entries)

@@ -33,7 +33,7 @@ Bits = np.ndarray
 TOTALS = record_type([("literals", "<i8"), ("columns", "<i8"), ("least_cost", "<f8")])
 
 
-class Table(NamedTuple):
+class LiteralTable(NamedTuple):
     conditions: Conditions
     costs: Floats
     sides: Ints  # by column: 1 if it is offered alone, and 3 if its opposite is too
@@ -47,13 +47,13 @@ class Table(NamedTuple):
 
 
 @step
-def word_of(table: Table, literal: int, word: int) -> int:
+def word_of(table: LiteralTable, literal: int, word: int) -> int:
     """Bits past the last row are arbitrary."""
     return int(table.bits[word, unsigned(literal >> 1)] ^ -(literal & 1))
 
 
 @step
-def is_offered(table: Table, literal: int) -> bool:
+def is_offered(table: LiteralTable, literal: int) -> bool:
     return bool(table.sides[literal >> 1] >> (literal & 1) & 1)
 
 
@@ -64,11 +64,11 @@ def padded(columns: int) -> int:
 
 
 @step
-def build_table(ring: Floats, start: int, positive: Bools, kinds: Ints, spare: int) -> Table:
+def build_table(columns: Floats, start: int, positive: Bools, kinds: Ints, spare: int) -> LiteralTable:
     """`spare` is the room to leave for literals that are added later."""
     rows, attributes = len(positive), len(kinds)
     places, values = _positives_first(positive), np.empty((attributes, rows))
-    _gather(ring, start, places, values)
+    _gather(columns, start, places, values)
     sampled = places[:: rows // CUT_SAMPLE + 1]
     points = [_points(values[column], sampled, kinds[column]) for column in range(attributes)]
     room, in_play, choices = spare, 0, np.empty(attributes)
@@ -82,7 +82,7 @@ def build_table(ring: Floats, start: int, positive: Bools, kinds: Ints, spare: i
     bits = np.empty(((rows + WORD - 1) // WORD, room), np.int64)
     literals = np.empty(2 * room, CONDITION), np.zeros(2 * room), np.zeros(room, np.int64)
     scratch = np.empty(len(bits), np.int64), np.empty((3, room), np.int64), np.empty(2 * room, np.int64)
-    table = Table(*literals, bits, np.zeros(1, TOTALS), values, choices, *scratch)
+    table = LiteralTable(*literals, bits, np.zeros(1, TOTALS), values, choices, *scratch)
     for column in range(attributes):
         if kinds[column] != SET_ASIDE:
             _offer(table, column, kinds[column], points[column])
@@ -102,14 +102,10 @@ def _positives_first(positive: Bools) -> Ints:
 
 
 @step
-def _gather(ring: Floats, start: int, places: Ints, values: Floats) -> None:
-    slot = start % max(ring.shape[1], 1)
-    before_end = min(len(places), ring.shape[1] - slot)
+def _gather(columns: Floats, start: int, places: Ints, values: Floats) -> None:
     for column in range(len(values)):
-        for row in range(before_end):
-            values[column, unsigned(places[row])] = ring[column, unsigned(slot + row)]
-        for row in range(len(places) - before_end):
-            values[column, unsigned(places[unsigned(before_end + row)])] = ring[column, row]
+        for row in range(len(places)):
+            values[column, unsigned(places[row])] = columns[column, unsigned(start + row)]
 
 
 @step
@@ -176,7 +172,7 @@ def _cuts(values: Floats, sampled: Ints) -> Floats:
 
 
 @step
-def _offer(table: Table, column: int, kind: int, points: Floats) -> None:
+def _offer(table: LiteralTable, column: int, kind: int, points: Floats) -> None:
     values = table.values[column]
     missing = 0
     for row in range(len(values)):
@@ -194,7 +190,7 @@ def _offer(table: Table, column: int, kind: int, points: Floats) -> None:
 
 
 @step
-def _describe(table: Table, literal: int, column: int, relation: int, value: float, negated: bool) -> None:
+def _describe(table: LiteralTable, literal: int, column: int, relation: int, value: float, negated: bool) -> None:
     table.totals[0].literals += 1
     table.sides[literal >> 1] |= 1 << (literal & 1)
     condition = table.conditions[literal]
@@ -203,7 +199,7 @@ def _describe(table: Table, literal: int, column: int, relation: int, value: flo
 
 
 @step
-def append(table: Table, column: int, relation: int, value: float, negated: bool) -> int:
+def append(table: LiteralTable, column: int, relation: int, value: float, negated: bool) -> int:
     """Add a literal with bits of its own, and return its number."""
     at = int(table.totals[0].columns)
     table.totals[0].columns += 1
@@ -215,7 +211,7 @@ def append(table: Table, column: int, relation: int, value: float, negated: bool
 
 
 @step
-def index_of(table: Table, wanted: Struct) -> int:
+def index_of(table: LiteralTable, wanted: Struct) -> int:
     """The literal's place in the table, to which it is added if need be."""
     conditions = table.conditions
     for at in range(2 * table.totals[0].columns):

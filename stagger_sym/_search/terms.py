@@ -10,7 +10,7 @@ import numpy as np
 from stagger_sym._compiler import popcount, step, unsigned
 from stagger_sym._data.arrays import Floats, Ints
 from stagger_sym._search.score import constant_evidence, score, table_evidence
-from stagger_sym._search.table import Bits, Table, padded, word_of
+from stagger_sym._search.table import Bits, LiteralTable, padded, word_of
 
 MAX_TERM_LENGTH = 8
 # Past its first literal, a beam is at most this wide.
@@ -65,7 +65,7 @@ def blank_terms(count: int) -> Ints:
 
 
 @step
-def cost_of_first(table: Table, term: Ints, literals: int) -> float:
+def cost_of_first(table: LiteralTable, term: Ints, literals: int) -> float:
     cost = 0.0
     for at in range(literals):
         cost += table.costs[term[at]] - _ANY_ORDER[at]
@@ -73,7 +73,7 @@ def cost_of_first(table: Table, term: Ints, literals: int) -> float:
 
 
 @step
-def narrow(table: Table, term: Ints, rows: Bits, into: Bits) -> float:
+def narrow(table: LiteralTable, term: Ints, rows: Bits, into: Bits) -> float:
     """Write which of these rows the term matches, and return its cost."""
     for word in range(len(rows)):
         into[word] = rows[word]
@@ -94,7 +94,7 @@ def count(rows: Bits, target: Bits) -> tuple[int, int]:
 
 
 @step
-def rest_of(table: Table, goal: Goal, terms: Ints, left_out: int) -> Rest:
+def rest_of(table: LiteralTable, goal: Goal, terms: Ints, left_out: int) -> Rest:
     uncovered, matched_rows = goal.everything.copy(), goal.everything.copy()
     cost, size = 0.0, 0
     for slot in range(len(terms)):
@@ -108,7 +108,7 @@ def rest_of(table: Table, goal: Goal, terms: Ints, left_out: int) -> Rest:
 
 
 @step
-def score_with(table: Table, goal: Goal, rest: Rest, term: Ints) -> float:
+def score_with(table: LiteralTable, goal: Goal, rest: Rest, term: Ints) -> float:
     """The score of the rest with this term ORed in. A blank term adds nothing."""
     if term[0] == NONE:
         return score(rest.hits, rest.matched, goal.targets, goal.rows, rest.cost, rest.size)
@@ -121,7 +121,7 @@ def score_with(table: Table, goal: Goal, rest: Rest, term: Ints) -> float:
 
 
 @step
-def grow(table: Table, goal: Goal, rest: Rest, stem: Ints, width: int, best: Ints, best_score: float) -> float:
+def grow(table: LiteralTable, goal: Goal, rest: Rest, stem: Ints, width: int, best: Ints, best_score: float) -> float:
     """Beam search for a term that extends `stem` and beats `best_score`. It is written to `best`.
 
     The beam holds the terms that say most about the rows still uncovered. It ends when a literal more says no more.
@@ -144,7 +144,14 @@ def grow(table: Table, goal: Goal, rest: Rest, stem: Ints, width: int, best: Int
 
 @step
 def _extend_all(
-    table: Table, goal: Goal, rest: Rest, beam: Ints, elected: Ints, promises: Floats, best: Ints, best_score: float
+    table: LiteralTable,
+    goal: Goal,
+    rest: Rest,
+    beam: Ints,
+    elected: Ints,
+    promises: Floats,
+    best: Ints,
+    best_score: float,
 ) -> float:
     for parent in range(len(beam)):
         best_score = _extend(table, goal, rest, beam[: parent + 1], elected, promises, best, best_score)
@@ -153,7 +160,14 @@ def _extend_all(
 
 @step
 def _extend(
-    table: Table, goal: Goal, rest: Rest, beam: Ints, elected: Ints, promises: Floats, best: Ints, best_score: float
+    table: LiteralTable,
+    goal: Goal,
+    rest: Rest,
+    beam: Ints,
+    elected: Ints,
+    promises: Floats,
+    best: Ints,
+    best_score: float,
 ) -> float:
     """Try the beam's last term ANDed with each literal: for the best term so far, and for a place in the next beam."""
     parent, rows = beam[-1], table.scratch_rows
@@ -186,7 +200,7 @@ def _extend(
 
 
 @step
-def _count_columns(table: Table, goal: Goal) -> None:
+def _count_columns(table: LiteralTable, goal: Goal) -> None:
     """Count the scratch rows under each column."""
     bits, rows, columns = table.bits, table.scratch_rows, padded(table.totals[0].columns)
     for side in range(2):
@@ -200,7 +214,9 @@ def _count_columns(table: Table, goal: Goal) -> None:
 
 
 @step
-def _nominate(table: Table, goal: Goal, rest: Rest, beam: Ints, least_hits: int, all_hits: int, everyone: int) -> int:
+def _nominate(
+    table: LiteralTable, goal: Goal, rest: Rest, beam: Ints, least_hits: int, all_hits: int, everyone: int
+) -> int:
     """List and count the literals worth scoring: they keep enough hits, drop some rows, and point to the targets."""
     counts, depth, columns = table.scratch_counts, length(beam[-1]), table.totals[0].columns
     targets, rows, sides = goal.targets - rest.hits, goal.rows - rest.matched, counts[_SIDES]

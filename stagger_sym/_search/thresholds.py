@@ -12,7 +12,7 @@ from stagger_sym._data.cuts import roundest
 from stagger_sym._search.conditions import AT_MOST, WORD, lowest_bit
 from stagger_sym._search.score import score
 from stagger_sym._search.sorting import sort
-from stagger_sym._search.table import Bits, Table, append
+from stagger_sym._search.table import Bits, LiteralTable, append
 from stagger_sym._search.terms import Goal, Rest, count
 
 # A rounder threshold may score this many nats less than the best one.
@@ -22,7 +22,7 @@ _roundest = step(roundest)
 
 
 @step
-def sharpened(table: Table, goal: Goal, rest: Rest, decided: Bits, literal: int, cost: float, size: int) -> int:
+def sharpened(table: LiteralTable, goal: Goal, rest: Rest, decided: Bits, literal: int, cost: float, size: int) -> int:
     """The literal with a better threshold, or itself. `decided` are the rows whose verdict rests on it alone."""
     condition = table.conditions[literal]
     if table.totals[0].literals == len(table.sides):

@@ -19,10 +19,11 @@ from stagger_sym._results.concept import Concept
 from stagger_sym._results.difference import Bound, Difference, MovedThreshold, Scope, difference
 from stagger_sym._results.history import Event
 from stagger_sym._results.source import Source
+from stagger_sym._results.subjects import is_noisy_rule, is_of_rate
 from stagger_sym._views.dates import row_range
 from stagger_sym._views.formatting import MIN_ROWS_FOR_PERCENT, clipped, counted, listed, odds, percent
 from stagger_sym._views.model_text import ModelText, era_at
-from stagger_sym._views.rates import Comparison, RateText, comparisons_of, periods_of
+from stagger_sym._views.rates import RatePair, RateText, comparisons_of, periods_of
 
 # An example's long fractions are rounded to this many digits.
 CELL_DIGITS = 7
@@ -190,7 +191,7 @@ class ChangeText:
         return periods_of(self.change)
 
     @property
-    def comparisons(self) -> list[Comparison]:
+    def comparisons(self) -> list[RatePair]:
         return [] if self.is_noise else comparisons_of(self.change, "where the two rules differ")
 
     def examples(self) -> ExampleTable:
@@ -235,7 +236,7 @@ class ChangeText:
 
 
 def text_of(model: ModelText, change: Change) -> ChangeText | RateText:
-    return ChangeText(model, change) if change.moved is None else RateText(model, change)
+    return RateText(model, change) if is_of_rate(change) else ChangeText(model, change)
 
 
 def correction(model: ModelText, event: Event) -> str | None:
@@ -251,13 +252,13 @@ def correction(model: ModelText, event: Event) -> str | None:
         f"now {_kind(new)}": _kind(new) != _kind(old),
         f"onset: row {new.onset:,}": new.onset != old.onset and not earliest <= new.onset <= latest,
     }
-    if new.moved is not None:
+    if is_of_rate(new):
         # A rate is of certain rows, so it is told again whole. Its rules are only summaries.
         is_other = any(facts.values()) or (new.moved, new.until, new.pace) != (old.moved, old.until, old.pace)
         facts[RateText(model, new).outcome] = is_other
     else:
-        facts[f"before: {new.before}"] = new.before.expr != old.before.expr or old.moved is not None
-        facts[f"after: {new.after}"] = new.after.expr != old.after.expr or old.moved is not None
+        facts[f"before: {new.before}"] = new.before.expr != old.before.expr or is_of_rate(old)
+        facts[f"after: {new.after}"] = new.after.expr != old.after.expr or is_of_rate(old)
         facts["it goes on" if new.until is None else f"until row {new.until:,}"] = new.until != old.until
     altered = [fact for fact, is_new in facts.items() if is_new]
     return "; ".join([subject, *altered]) if altered else None
@@ -386,7 +387,7 @@ def _move_in_words(moved: MovedThreshold) -> str:
 
 
 def _kind(change: Change) -> str:
-    return f"{change.noise} noise" if change.noise and change.moved is None else change.kind
+    return f"{change.noise} noise" if is_noisy_rule(change) else change.kind
 
 
 def _share(part: int, rows: int) -> str:

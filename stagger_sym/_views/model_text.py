@@ -11,12 +11,13 @@ from typing import Any
 
 from sympy.logic.boolalg import Boolean
 
-from stagger_sym._data.window import WINDOW_ROWS
+from stagger_sym._data.arrays import WINDOW_ROWS
 from stagger_sym._logic.canonical import Seen, equivalent, shortened
 from stagger_sym._logic.wording import outline, printable, value_in_words
 from stagger_sym._results.change import Change
 from stagger_sym._results.concept import Concept
 from stagger_sym._results.record import Record
+from stagger_sym._results.subjects import is_of_rate, replaces_rule
 from stagger_sym._results.timeline import Stretch
 from stagger_sym._views.dates import Dates, row_range
 from stagger_sym._views.formatting import counted, percent, rounded_percent
@@ -147,7 +148,7 @@ class ModelText:
 
     def end_of(self, noise: Change) -> int:
         """The row at which it passed, or else at which the rule or its errors next changed."""
-        later = (other.onset for other in self.record.changes if other.moved is None and other.onset > noise.onset)
+        later = (other.onset for other in self.record.changes if not is_of_rate(other) and other.onset > noise.onset)
         return noise.until or next(later, self.record.rows)
 
     def quality(self) -> list[str]:
@@ -198,7 +199,7 @@ class ModelText:
             refined = " The rule has only been refined as rows came in." * concept.found
             return [f"No drift has been found since {since}.{refined}"] if record.rows else []
         latest = self.lasting[-1]
-        if latest.moved is not None:
+        if is_of_rate(latest):
             # The rule before a rate moved may differ by chance, so it is not set beside this one.
             if latest.pace == "gradual":
                 return [f"The last lasting change built up {self.dates.between(*latest.onset_range)}."]
@@ -219,7 +220,7 @@ class ModelText:
         if replaced.is_risk:
             former = f"Just before that, {self.statement(replaced, 'was')}."
         sentences.append(former if replaced.found else "Before that there was no rule.")
-        if (replacements := sum(change.moved is None for change in self.lasting)) > 1:
+        if (replacements := sum(map(replaces_rule, self.lasting))) > 1:
             at_least = "at least " * bool(record.journal.changes_dropped)
             times = "twice" if replacements == 2 else f"{replacements:,} times"
             sentences.append(f"In all, the rule has changed {at_least}{times}.")

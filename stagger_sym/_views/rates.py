@@ -32,7 +32,7 @@ class Rate(NamedTuple):
         return f"{'about ' * (not self.exact)}{positives:,} of {counted(rows, 'row')}"
 
 
-class Comparison(NamedTuple):
+class RatePair(NamedTuple):
     """Some rows' rate in the two periods."""
 
     rows: str
@@ -135,7 +135,7 @@ class RateText:
         return periods_of(self.change)
 
     @property
-    def comparisons(self) -> list[Comparison]:
+    def comparisons(self) -> list[RatePair]:
         return comparisons_of(self.change, self.rows)
 
     @property
@@ -200,14 +200,14 @@ def periods_of(change: Change) -> list[Period]:
     return [before, after] if before and after else []
 
 
-def comparisons_of(change: Change, rows: str) -> list[Comparison]:
+def comparisons_of(change: Change, rows: str) -> list[RatePair]:
     """The `rows` that changed, then the others. Each needs rows in both periods, and the others need the first."""
     found = []
     for name, rate_in in (rows, _matched), ("elsewhere", _unmatched):
         rates = list(map(rate_in, periods_of(change)))
         if not rates or not all(rate.rows for rate in rates):
             break
-        found.append(Comparison(name, *rates))
+        found.append(RatePair(name, *rates))
     return found
 
 

@@ -16,7 +16,7 @@ from stagger_sym._data.arrays import Floats, Ints
 from stagger_sym._data.attributes import Attribute
 from stagger_sym._data.cuts import follow_cuts
 from stagger_sym._data.schema import Schema
-from stagger_sym._data.window import Window
+from stagger_sym._data.store import Window
 from stagger_sym._logic.atoms import Atom
 from stagger_sym._results.record import AttributeWeights, Slope, Weight, Weighted, Weights
 from stagger_sym._search.table import NOMINAL, NUMERIC, SET_ASIDE

@@ -7,8 +7,7 @@ import math
 import numpy as np
 
 from stagger_sym._compiler import Struct, kernel, record_type, step, unsigned
-from stagger_sym._data.arrays import UNLABELLED, Bools, Floats, Ints, LabelCodes
-from stagger_sym._data.window import WINDOW_ROWS
+from stagger_sym._data.arrays import POSITIVE, UNLABELLED, Floats, Ints, LabelCodes
 from stagger_sym._search.conditions import WORD, Conditions, word_matching
 from stagger_sym._weights import alarm, mixture
 from stagger_sym._weights.experts import (
@@ -63,15 +62,16 @@ def run(
     weights: Weights,
     matchers: Matchers,
     conditions: Conditions,
-    ring_values: Floats,
-    ring_positive: Bools,
-    ring_probabilities: Floats,
+    predicted: Floats,
+    place: int,
 ) -> tuple[int, int, int]:
-    """Test then train from row `start`. Returns the next row to do, why it stopped, and the rows learned in all.
+    """Test then train from row `start`. Returns the next row to do, why it stopped, and how many it learned.
 
-    `settled` are the rows' settled log odds, which the experts weigh like any other feature.
+    `settled` are the rows' settled log odds, which the experts weigh like any other feature. The probabilities
+    of the rows that are learned are also written to `predicted`, from `place` on.
     """
     state = states[0]
+    learned = 0
     room = FIRST_TERM + len(matchers) + 2 * len(attributes)
     slots, amounts, matched = np.empty(room, np.int64), np.empty(room), np.empty(state.rules, np.int64)
     chances, caution = np.empty(mixture.MODELS), np.empty(EXPERTS)
@@ -84,25 +84,24 @@ def run(
         amounts[SETTLED] = settled[row]
         count = attribute_features(attributes, rows, row, slots, amounts, count)
         if count < 0 and labels[row] != UNLABELLED:
-            return row, NEEDS_ROOM, int(state.rows)
+            return row, NEEDS_ROOM, learned
         predict_experts(weights, slots, amounts, abs(count), chances, caution)
         chances[EXPERTS] = 1 / (1 + math.exp(-settled[row]))
         with_rules, without_rules = mixture.mix(state, matchers, matched, chances)
         probabilities[row] = state.reliance * with_rules + (1 - state.reliance) * without_rules
         if labels[row] == UNLABELLED:
             continue
-        label, slot = int(labels[row]), state.rows % WINDOW_ROWS
+        label = int(labels[row] == POSITIVE)
         mixture.reweigh(state, matchers, matched, chances, with_rules, without_rules, label)
         learn_experts(weights, slots, amounts, count, chances, caution, label)
         follow_scales(attributes, rows, row)
-        for column in range(rows.shape[1]):
-            ring_values[column, unsigned(slot)] = rows[row, column]
-        ring_positive[slot], ring_probabilities[slot] = label, probabilities[row]
+        predicted[place + learned] = probabilities[row]
+        learned += 1
         state.rows += 1
         state.last_label = 2.0 * label - 1
         if alarm.watch(state, matched[0], label):
-            return row + 1, DECISION_DUE, int(state.rows)
-    return len(rows), DONE, int(state.rows)
+            return row + 1, DECISION_DUE, learned
+    return len(rows), DONE, learned
 
 
 @kernel

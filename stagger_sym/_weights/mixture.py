@@ -10,8 +10,7 @@ import math
 import numpy as np
 
 from stagger_sym._compiler import Struct, kernel, step
-from stagger_sym._data.arrays import Floats, Ints
-from stagger_sym._data.window import WINDOW_ROWS
+from stagger_sym._data.arrays import WINDOW_ROWS, Floats, Ints
 from stagger_sym._weights.experts import EXPERTS
 
 # The settled odds, as they are, follow the experts as one more model.

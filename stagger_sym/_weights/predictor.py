@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
@@ -14,8 +14,8 @@ from sympy import false
 from sympy.logic.boolalg import Boolean
 
 from stagger_sym._data.arrays import Floats, LabelCodes
+from stagger_sym._data.outcomes import Outcomes
 from stagger_sym._data.schema import Schema
-from stagger_sym._data.window import Window
 from stagger_sym._logic.forms import to_form
 from stagger_sym._results.explanation import Explanation
 from stagger_sym._results.record import Record, Weights
@@ -41,7 +41,7 @@ class Odds(NamedTuple):
     matched: float
 
 
-@dataclass
+@dataclass(frozen=True)
 class TrustedRule:
     """A rule that has a say in the prediction."""
 
@@ -78,6 +78,11 @@ class Predictor:
             trust[rule] += share
         return dict(trust)
 
+    @property
+    def next_search(self) -> int:
+        """The row from which an error prompts an inquiry, with or without an alarm."""
+        return int(self.states[0]["next_search"])
+
     def lead(self, start: int, stop: int) -> float:
         """How much better the concept alone predicted than the experts, in nats, on half of these rows of the window.
 
@@ -89,15 +94,26 @@ class Predictor:
         return lead_of_concept(self.states, first, last)
 
     def run(
-        self, schema: Schema, window: Window, rows: Floats, settled: Floats, labels: LabelCodes, out: Floats, start: int
+        self,
+        schema: Schema,
+        outcomes: Outcomes,
+        rows: Floats,
+        settled: Floats,
+        labels: LabelCodes,
+        out: Floats,
+        start: int,
     ) -> tuple[int, bool]:
-        """Test then train from row `start`, into `out`. Returns the next row to do, and whether an inquiry is due."""
+        """Test then train from row `start`, into `out`. Returns the next row to do, and whether an inquiry is due.
+
+        The store is advanced past the rows that were learned.
+        """
         factors = self.factors
         if len(factors.attributes) < rows.shape[1]:
             factors.make_room(schema)
         state = self.states, factors.attributes, factors.weights, self.matchers, self.conditions
-        ring = window.ring, window.positive, window.probabilities
-        done, reason, window.rows = loop.run(rows, settled, labels, out, start, *state, *ring)
+        store = outcomes.store
+        done, reason, learned = loop.run(rows, settled, labels, out, start, *state, outcomes.probabilities, store.count)
+        store.advance(learned)
         if reason == loop.NEEDS_ROOM:
             factors.make_room(schema)
         return done, reason == loop.DECISION_DUE
@@ -110,7 +126,9 @@ class Predictor:
         finally:
             self.states["last_label"] = last
 
-    def install(self, translator: Translator, trusted: list[TrustedRule], earlier: int, terms: list[Boolean]) -> None:
+    def install(
+        self, translator: Translator, trusted: Sequence[TrustedRule], earlier: int, terms: list[Boolean]
+    ) -> None:
         """The last `earlier` trusted are earlier concepts. Trust that is added comes out of everyone's."""
         rules = [one.expr for one in trusted]
         if terms != self.factors.terms:
@@ -168,24 +186,18 @@ class Predictor:
         weights = self.factors.recorded(schema, trust / trust.sum(), has_rule=to_form(self.rules[0]).size > 0)
         return replace(weights, concept_share=float(self._shares()[MODELS]))
 
-    def restore(self, record: Record, window: Window, since: int, settled: Floats, hazard: float) -> None:
+    def restore(self, record: Record, outcomes: Outcomes, since: int, settled: Floats, hazard: float) -> None:
         """Call after `install`. The experts start alike, and grow apart by relearning the rows from `since` on."""
         factors, states = self.factors, self.states
-        factors.restore(record.schema, record.weights, window)
-        rows, positive = window.between(since)
+        factors.restore(record.schema, record.weights, outcomes.window)
+        rows = np.ascontiguousarray(outcomes.window.values(since))
+        labels = outcomes.positive(since).astype(np.int8)
         never = np.iinfo(np.int64).max
         self.set_alarm(math.inf, never, never, hazard, reset=True)
         states["rows"] = since
-        scratch = replace(window, probabilities=window.probabilities.copy())  # the predictions that were made stay
-        self.run(
-            record.schema,
-            scratch,
-            np.ascontiguousarray(rows),
-            settled,
-            positive.astype(np.int8),
-            np.empty(len(rows)),
-            0,
-        )
+        scratch = Outcomes()  # the predictions that were made stay
+        scratch.reserve(len(rows), 0)
+        self.run(record.schema, scratch, rows, settled, labels, np.empty(len(rows)), 0)
         # Rows that are learned twice say nothing of who predicts better, so the record's trust stands in for them.
         marks, lead_per_row = np.arange(1 - MARKS, 1), min(record.weights.concept_share - 0.5, 0) / 10
         states["totals"], states["marks"] = 0.0, 0.0

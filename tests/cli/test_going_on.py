@@ -6,7 +6,7 @@ import polars as pl
 import pytest
 
 from stagger_sym import KeyedModels, load
-from stagger_sym._jobs.training import record_of
+from stagger_sym._models.model import record_of
 from tests.jobs.sales import SECOND_RULE, sales
 
 LEARN = "learn sales.csv --target sold --time day"

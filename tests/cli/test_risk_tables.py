@@ -4,7 +4,7 @@ import polars as pl
 import pytest
 
 from stagger_sym import load
-from stagger_sym._jobs.training import record_of
+from stagger_sym._models.model import record_of
 from stagger_sym._views.formatting import percent
 from tests.risks import learned, table
 

@@ -13,7 +13,8 @@ import pytest
 
 from stagger_sym import PaperStagger, Stagger, StaggerError, StaggerWarning
 from stagger_sym._data import attributes, frames
-from stagger_sym._data.window import WINDOW_ROWS
+from stagger_sym._data.arrays import WINDOW_ROWS
+from stagger_sym._models.model import record_of
 
 TEXT, NUMBERS, WHOLE, FLAGS = ["b", None, "a", "b"], [1.5, None, -2.0, 0.0], [7, None, 8, 7], [True, None, False, True]
 DECIMALS = [Decimal("1.5"), None, Decimal(-2), Decimal(0)]
@@ -21,8 +22,8 @@ LABELS = [True, False, False, True]
 
 
 def decoded(model):
-    learner = model._learner
-    return [learner.schema.decode(row) for row in learner.window.between(0)[0]]
+    record = record_of(model)
+    return [record.schema.decode(row) for row in record.kept.values]
 
 
 def frame_of(series):
@@ -80,7 +81,7 @@ def test_declared_nominal_numbers_are_categories_that_survive_saving(series):
     model = PaperStagger(nominal=["a"])
     model.test_then_train(frame_of(series), LABELS)
     model.test_then_train(frame_of(series), LABELS)
-    attribute = copy.deepcopy(model)._learner.schema.attributes[0]
+    attribute = record_of(copy.deepcopy(model)).schema.attributes[0]
     assert len(attribute.codes) == len(attribute.values) == len({value for value in series if value == value} - {None})
     assert not [item for item in model.characterizations if "<" in str(item)]
 
@@ -183,7 +184,7 @@ def test_labels_come_in_any_container_and_a_missing_one_is_not_learned(kind, lab
     model = PaperStagger()
     assert len(model.test_then_train(pl.DataFrame({"a": list("wxyz")}), kind(labels))) == 4
     assert [row["a"] for row in decoded(model)] == ["w", "x", "z"]
-    assert model._learner.window.between(0)[1].tolist() == [True, False, False]
+    assert record_of(model).kept.labels.tolist() == [True, False, False]
     assert list(model.predict_proba_one({})) == [labels[1], labels[0]]
 
 
@@ -247,11 +248,12 @@ def test_dicts_and_frames_agree_past_the_limit_on_values(learner, limit, monkeyp
         return model.concept, model.characterizations, model.changes, model.history, lineage, afterwards
 
     by_row, expected, values_held = learner(), [], set()
+    schema = record_of(by_row).schema
     for x, y in zip(frame.iter_rows(named=True), labels, strict=True):
         expected.append(by_row.predict_proba_one(x)[True])
         if y is not None:
             by_row.learn_one(x, y)
-            values_held.update(by_row._learner.schema.attributes[0].codes.keys() & x.values())
+            values_held.update(schema.attributes[0].codes.keys() & x.values())
     assert len(values_held) > limit
 
     pandas = frame.to_pandas()

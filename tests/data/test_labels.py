@@ -1,3 +1,4 @@
+from stagger_sym._data.arrays import OTHER_LABEL
 import numpy as np
 import pytest
 
@@ -24,11 +25,11 @@ def test_a_named_label_meets_its_other_spellings(named, label):
     assert Labels(named).is_positive(label)
 
 
-def test_several_labels_are_lumped_against_a_named_one_and_not_stored():
+def test_several_labels_are_lumped_against_a_named_one_and_few_are_stored():
     labels = Labels("a")
-    assert not any(labels.is_positive(number) for number in range(100))
+    assert not any(labels.is_positive(number) for number in range(1000))
     assert labels.negative is False
-    assert len(labels._known) == 1
+    assert len(labels._known) < OTHER_LABEL
 
 
 @pytest.mark.parametrize("named", [False, 0])

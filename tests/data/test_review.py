@@ -8,10 +8,12 @@ import pytest
 from stagger_sym import PaperStagger, Stagger, StaggerWarning, load
 from stagger_sym._cli import run
 from stagger_sym._data.arrays import MAX_VALUES
+from stagger_sym._data.outcomes import Outcomes
 from stagger_sym._data.review import review_schema
 from stagger_sym._data.schema import Schema
-from stagger_sym._data.window import WINDOW_ROWS, Window
 from stagger_sym._logic.atoms import Atom
+from stagger_sym._models.model import record_of
+from tests.stores import add_rows
 
 RANDOM = np.random.default_rng(0)
 ROW = np.arange(6400)
@@ -19,11 +21,11 @@ ROW = np.arange(6400)
 
 def reviewed(values, in_use=(), nominal=()):
     """The attribute, the atoms that are gone, and every notice."""
-    schema, window, gone, notices = Schema(declared_nominal=list(nominal)), Window(), [], []
-    window.reserve(WINDOW_ROWS, 1)
+    schema, outcomes, gone, notices = Schema(declared_nominal=list(nominal)), Outcomes(), [], []
+    window = outcomes.window
     for value in values:
         schema.add(schema.check({"a": value}))
-        window.append(np.array(schema.encode({"a": value}, admit=True)), False, 0.5)
+        add_rows(outcomes, np.array([schema.encode({"a": value}, admit=True)]), [False])
         if window.rows % 64 == 0:
             schema.attributes[0].restore_returned()
             gone += review_schema(schema, window, lambda: in_use)
@@ -175,8 +177,8 @@ def test_judgements_do_not_depend_on_batches_or_saving(learner, rows):
             probabilities += pieces.test_then_train(frame[rest].to_pandas(), labels[rest]).tolist()
             pieces = copy.deepcopy(pieces)
     assert probabilities == expected
-    assert pieces._learner.schema == whole._learner.schema
-    used = [one.name for one in whole._learner.schema.attributes if one.is_nominal or one.is_measurement]
+    assert record_of(pieces).schema == record_of(whole).schema
+    used = [one.name for one in record_of(whole).schema.attributes if one.is_nominal or one.is_measurement]
     assert used == ["hour", "id", "second"]
 
 

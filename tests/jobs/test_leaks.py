@@ -4,7 +4,7 @@ import pytest
 
 from stagger_sym import Stagger
 from stagger_sym._jobs.leaks import leaking_columns
-from stagger_sym._jobs.training import record_of
+from stagger_sym._models.model import record_of
 from stagger_sym.datasets import classic
 
 ROWS = 1500

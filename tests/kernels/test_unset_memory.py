@@ -77,9 +77,9 @@ def test_the_default_model_is_the_same_whatever_unset_memory_holds():
 
 @pytest.mark.parametrize("present", [[1, 3], [0, 3], [0, 1, 3]])
 def test_a_number_that_the_sample_misses_is_still_cut(present):
-    ring = np.full((100, 1), np.nan)
-    ring[present, 0] = np.linspace(4.0, 9.0, len(present))
-    literals, _ = climb.strongest_literals(ring.T, 0, np.arange(100) == 3, np.array([table.NUMERIC]))
+    stored = np.full((100, 1), np.nan)
+    stored[present, 0] = np.linspace(4.0, 9.0, len(present))
+    literals, _ = climb.strongest_literals(stored.T, 0, np.arange(100) == 3, np.array([table.NUMERIC]))
     cuts = literals["value"][literals["relation"] == table.AT_MOST]
     assert len(cuts) == 1
     assert 4 <= cuts[0] < 9

@@ -6,10 +6,11 @@ import numpy as np
 import pytest
 
 from stagger_sym._data.attributes import Attribute
+from stagger_sym._data.kept import KeptRows
+from stagger_sym._data.outcomes import Outcomes
 from stagger_sym._data.schema import Schema
-from stagger_sym._learners.default.memory import Memory
+from stagger_sym._data.thinning import Thinning
 from stagger_sym._learners.segments import segments_of
-from stagger_sym._results.record import KeptRows
 
 STORE, PLAN, AGE, MONTHS, AMOUNT = range(5)
 SCHEMA = Schema(
@@ -68,10 +69,10 @@ def test_intervals_hold_on_other_rows():
 
 
 def test_a_rare_outcome_in_a_few_of_many_values_is_one_set_even_when_rows_are_thinned():
-    memory = Memory(8192)
-    memory.hold(kept_rows(lambda columns: np.where(columns[STORE] % 40 == 7, 0.2, 0.003), 40_000))
-    memory.thin()
-    (segment,) = segments_of(memory.rows(), SCHEMA)
+    kept = kept_rows(lambda columns: np.where(columns[STORE] % 40 == 7, 0.2, 0.003), 40_000)
+    outcomes = Outcomes.holding(kept, len(kept))
+    Thinning(8192).thin(outcomes)
+    (segment,) = segments_of(outcomes.kept(), SCHEMA)
     assert set(segment.expr.value) == {"s7", "s47", "s87", "s127", "s167"}
     assert segment.interval[0] < 0.2 < segment.interval[1]
     assert segment.rate_elsewhere == pytest.approx(0.003, abs=0.001)

@@ -6,7 +6,7 @@ from sympy.core.symbol import Str
 
 from stagger_sym import StaggerError, condition, implies
 from stagger_sym._logic.atoms import Atom, just_below
-from stagger_sym._logic.binding import Column, bound
+from stagger_sym._logic.binding import ColumnFacts, bound
 from stagger_sym._logic.canonical import canonical
 from stagger_sym._logic.forms import matches
 from stagger_sym._logic.wording import in_words
@@ -127,7 +127,11 @@ def test_implication_knows_numbers_and_values():
     assert not implies("not x <= 4", "x > 4")
 
 
-COLUMNS = {"color": Column(False, ["red", "blue"]), "hour": Column(True), "zip": Column(False, ["02134", "10001"])}
+COLUMNS = {
+    "color": ColumnFacts(False, ["red", "blue"]),
+    "hour": ColumnFacts(True),
+    "zip": ColumnFacts(False, ["02134", "10001"]),
+}
 
 
 def test_values_take_the_spelling_of_their_column():

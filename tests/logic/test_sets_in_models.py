@@ -6,7 +6,10 @@ import pytest
 
 from stagger_sym import Stagger, StaggerWarning, load
 from stagger_sym._data.arrays import MAX_VALUES
+from stagger_sym._learners.default.learner import DefaultLearner
+from stagger_sym._learners.stream import learn_frame
 from stagger_sym._logic.atoms import Atom
+from stagger_sym._models.model import new_schema
 
 
 def test_a_set_is_learned_and_survives_a_save(tmp_path):
@@ -19,11 +22,10 @@ def test_a_set_is_learned_and_survives_a_save(tmp_path):
 
 
 def test_the_values_of_a_set_in_use_keep_their_codes():
-    model = Stagger(nominal=["dest"])
+    learner = DefaultLearner(new_schema(None, nominal=["dest"]))
     dests = [*range(MAX_VALUES), *[0] * 2100]
-    learner = model._learner
     learner.atoms_in_use = lambda: [Atom("dest", "in", [5, 6])]
     with pytest.warns(StaggerWarning, match="make room"):
-        model.test_then_train(pl.DataFrame({"dest": dests}), [row % 2 == 0 for row in range(len(dests))])
+        learn_frame(learner, pl.DataFrame({"dest": dests}), [row % 2 == 0 for row in range(len(dests))])
     codes = learner.schema.attributes[0].codes
     assert [value in codes for value in (4, 5, 6, 7)] == [False, True, True, False]

@@ -8,7 +8,7 @@ import polars as pl
 import pytest
 
 from stagger_sym import Model, StaggerWarning
-from stagger_sym._data.window import WINDOW_ROWS
+from stagger_sym._data.arrays import WINDOW_ROWS
 from stagger_sym._models.loading import _MODELS
 
 

@@ -12,8 +12,8 @@ import polars as pl
 
 from stagger_sym import PaperStagger, Stagger
 from stagger_sym._files.codec import VERSION
-from stagger_sym._jobs.training import record_of
 from stagger_sym._logic.wording import in_words
+from stagger_sym._models.model import record_of
 from stagger_sym.datasets import paper_concepts
 from tests.released.make_fixtures import describe
 from tests.risks import in_north, log_loss, risk_table

@@ -23,6 +23,7 @@ from stagger_sym import KeyedModels, PaperStagger, StaggerError, learn_by_key, l
 from stagger_sym._files import codec
 from stagger_sym._files.codec import VERSION
 from stagger_sym._models.loading import from_bytes
+from stagger_sym._models.model import record_of
 from stagger_sym.datasets import paper_concepts
 from tests.models.make_fixture import FIXTURES, describe_whole
 from tests.risks import log_loss
@@ -129,7 +130,7 @@ def test_a_pretty_printed_copy_saved_on_windows_still_opens(unbroken, outcome, t
 @pytest.mark.parametrize("path", sorted(FIXTURES.glob("*-v?.json")), ids=lambda path: path.stem)
 def test_models_saved_by_each_format_version_still_open(path):
     model, expected = load(path), json.loads(path.with_suffix(".expected.json").read_text())
-    assert path.name.startswith(model._learner.name)
+    assert path.name.startswith(record_of(model).learner)
     assert (model.rows, str(model.concept)) == (expected["rows"], expected["rule"])
     assert [change.onset for change in model.changes] == expected["onsets"]
     # The default learner is rebuilt from the record.
@@ -156,7 +157,7 @@ def test_a_file_opens_whole_under_another_engine_and_learns_on(name, monkeypatch
 def test_the_default_version_2_file_has_a_change_in_a_slice_and_thinned_rows():
     model = load(FIXTURES / "default-v2.json")
     assert [str(change).split(" where ")[1] for change in model.changes] == ["region is north"]
-    assert model._learner.record().kept.weights.max() > 1
+    assert record_of(model).kept.weights.max() > 1
 
 
 @posix_only

@@ -9,7 +9,7 @@ import polars as pl
 import pytest
 
 from stagger_sym import KeyedModels, learn_by_key
-from stagger_sym._data.window import Window
+from stagger_sym._data.store import Window
 from stagger_sym.datasets import classic
 
 STREAM = classic(200, noise=0.05)
@@ -21,15 +21,15 @@ def interrupt_at(monkeypatch):
     """Send Ctrl-C once, from inside the learner, after it has learned so many rows."""
 
     def arm(rows):
-        slice_of = Window.slice_of
+        places = Window.places
 
         def interrupted(window, *arguments):
             if window.rows >= rows:
                 monkeypatch.undo()
                 signal.raise_signal(signal.SIGINT)
-            return slice_of(window, *arguments)
+            return places(window, *arguments)
 
-        monkeypatch.setattr(Window, "slice_of", interrupted)
+        monkeypatch.setattr(Window, "places", interrupted)
 
     earlier = signal.signal(signal.SIGINT, signal.default_int_handler)
     yield arm

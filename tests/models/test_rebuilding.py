@@ -15,8 +15,9 @@ import pytest
 
 import stagger_sym
 from stagger_sym import KeyedModels, PaperStagger, Stagger, learn_by_key, load
+from stagger_sym._data.outcomes import Outcomes
 from stagger_sym._files import codec
-from stagger_sym._results.record import KeptRows
+from stagger_sym._models.model import record_of
 from stagger_sym.datasets import classic
 
 PACKAGE = Path(stagger_sym.__file__).parent
@@ -61,25 +62,25 @@ def test_another_engine_opens_the_file_whole(model, stream, unbroken_predictions
     assert log_loss(predictions, stream) < 1.05 * log_loss(unbroken_predictions, stream)
 
 
-def test_an_empty_model_is_rebuilt_as_new(model_class, stream):
-    rebuilt, rows = model_class(), [part[:60] for part in stream]
-    rebuilt._learner = rebuilt._learner.from_record(rebuilt._learner.record())
+def test_an_empty_model_is_rebuilt_as_new(model_class, stream, tmp_path, monkeypatch):
+    model_class().save(tmp_path / "model.json")
+    monkeypatch.setattr(codec, "ENGINE", "another")
+    rebuilt, rows = load(tmp_path / "model.json"), [part[:60] for part in stream]
     assert rebuilt.test_then_train(*rows).tolist() == model_class().test_then_train(*rows).tolist()
 
 
 def test_thinned_rows_are_not_taken_for_recent_ones(model):
-    record = model._learner.record()
+    record = record_of(model)
     places = np.r_[0:1000:7, len(record.kept) - 300 : len(record.kept)]
-    thinned = KeptRows(**{name: part[places] for name, part in vars(record.kept).items() if part is not None})
-    window = model._learner.from_record(replace(record, kept=thinned)).window
+    window = Outcomes.holding(record.kept.at(places), record.rows).window
     assert window.start == SAVED_ROWS - 300
-    np.testing.assert_array_equal(window.between(0)[0], record.kept.values[-300:])
+    np.testing.assert_array_equal(window.values(0), record.kept.values[-300:])
 
 
 GO_ON = """
 import numpy, polars, stagger_sym
 model, rest = stagger_sym.load("model.json"), polars.read_parquet("rest.parquet")
-print(model._learner.window.size, model.concept)
+print(stagger_sym._data.store.WINDOW_ROWS, model.concept)
 numpy.save("predictions.npy", model.test_then_train(rest.drop("label"), rest["label"]))
 """
 
@@ -89,7 +90,7 @@ def test_a_file_learns_on_after_the_constants_change(model, stream, unbroken_pre
     edited = shutil.copytree(PACKAGE, tmp_path / PACKAGE.name, ignore=shutil.ignore_patterns("__pycache__"))
     assert codec.fingerprint(edited) == codec.ENGINE
     for file, old, new in [
-        ("_data/window.py", r"^WINDOW_ROWS = \d+", f"WINDOW_ROWS = {window_rows}"),
+        ("_data/arrays.py", r"^WINDOW_ROWS = \d+", f"WINDOW_ROWS = {window_rows}"),
         ("_weights/experts.py", r"^(START_VARIANCE|VARIANCE_PER_ROW) = ", r"\1 = 1.5 * "),
     ]:
         source, edits = re.subn(old, new, (edited / file).read_text(), flags=re.MULTILINE)
@@ -111,7 +112,7 @@ def test_a_file_learns_on_after_the_constants_change(model, stream, unbroken_pre
 def test_without_its_rows_a_model_still_answers(model, stream, tmp_path):
     model.save(tmp_path / "model.json", rows=False)
     bare, x = load(tmp_path / "model.json"), stream[0].row(0, named=True)
-    assert not len(bare._learner.record().kept)
+    assert not len(record_of(bare).kept)
     assert (bare.concept, bare.characterizations) == (model.concept, model.characterizations)
     assert model.changes[0].examples
     assert bare.changes == [replace(change, examples=()) for change in model.changes]

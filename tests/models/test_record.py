@@ -3,6 +3,7 @@
 import msgspec
 import numpy as np
 
+from stagger_sym._models.model import record_of
 from stagger_sym._results.record import Record
 
 # Files in use hold these fields, and no others for certain. Never edit this: give a new field a default.
@@ -32,15 +33,15 @@ REQUIRED_FIELDS = {
 
 
 def test_the_record_agrees_with_the_model(unbroken):
-    model, learner = unbroken.model, unbroken.model._learner
-    record = learner.record()
+    model = unbroken.model
+    record = record_of(model)
     assert (record.rows, record.concept, list(record.frontier)) == (model.rows, model.concept, model.characterizations)
-    assert (record.history, record.snapshot) == (model.history, learner.snapshot())
-    assert all(record.seen_values(name) == learner.seen_values(name) for name in record.schema.index)
+    assert (record.history, list(record.segments)) == (model.history, model.segments)
+    assert (record.snapshot.row, record.snapshot.concept) == (model.rows, record.concept_node)
 
 
 def test_kept_rows_are_in_time_order(unbroken, messy):
-    kept, labels = unbroken.model._learner.record().kept, messy[1]
+    kept, labels = record_of(unbroken.model).kept, messy[1]
     assert kept.numbers.tolist() == list(range(unbroken.model.rows))[-len(kept) :]
     assert kept.labels.tolist() == labels.drop_nulls().gather(kept.numbers).to_list()
     learned = unbroken.probabilities[labels.is_not_null().to_numpy()]

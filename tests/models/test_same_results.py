@@ -15,7 +15,7 @@ from hypothesis import strategies as st
 
 from stagger_sym import Stagger, StaggerWarning, load
 from stagger_sym._data import attributes
-from stagger_sym._data.window import WINDOW_ROWS
+from stagger_sym._data.arrays import WINDOW_ROWS
 from stagger_sym._search.bins import MAX_BINS
 from stagger_sym.datasets import recurring
 

@@ -10,6 +10,7 @@ import polars as pl
 import pytest
 
 from stagger_sym import Stagger, StaggerError, StaggerWarning, learn_by_key
+from stagger_sym._models.model import record_of
 from stagger_sym.datasets import classic
 
 STREAM = classic(150)
@@ -18,7 +19,7 @@ DATED = STREAM.frame.with_columns(at=pl.Series(HOURS))
 
 
 def kept_times(model):
-    return model._learner.record().kept.times
+    return record_of(model).kept.times
 
 
 def test_changes_carry_their_rows_times_and_learning_is_the_same(model_class):
@@ -39,7 +40,7 @@ def test_rows_frames_and_a_save_between_them_keep_the_same_times(model_class):
     pieces = pickle.loads(pickle.dumps(pieces))
     for x, y in zip(DATED[170:].iter_rows(named=True), STREAM.labels[170:], strict=True):
         pieces.learn_one(x, y, time="at")
-    assert pieces._learner.journal.source == whole._learner.journal.source
+    assert record_of(pieces).source == record_of(whole).source
     assert kept_times(pieces).tolist() == kept_times(whole).tolist()
     assert kept_times(whole)[-1] == HOURS[-1].replace(tzinfo=UTC).timestamp()
 
@@ -47,7 +48,7 @@ def test_rows_frames_and_a_save_between_them_keep_the_same_times(model_class):
 def test_thinned_rows_keep_their_own_times():
     stream, model = classic(2000), Stagger(memory=4096)
     model.test_then_train(stream.frame, stream.labels, time=np.arange(6000) / 2)
-    kept = model._learner.record().kept
+    kept = record_of(model).kept
     assert kept.weights.max() > 1
     assert kept.times.tolist() == (kept.numbers / 2).tolist()
 
@@ -66,14 +67,14 @@ def test_thinned_rows_keep_their_own_times():
 def test_times_are_read_as_users_hold_them(times):
     model = Stagger()
     model.test_then_train(pl.DataFrame({"a": [1, 2]}), [True, False], time=times)
-    assert model._learner.journal.source.times == {0: "2024-03-01T00:00:00", 1: "2024-03-02T00:00:00"}
+    assert record_of(model).source.times == {0: "2024-03-01T00:00:00", 1: "2024-03-02T00:00:00"}
 
 
 def test_times_are_told_in_the_zone_of_the_first():
     model = Stagger()
     model.learn_one({"a": 1}, True, time=datetime(2024, 7, 1, 9, tzinfo=ZoneInfo("Europe/Paris")))
     model.learn_one({"a": 1}, True, time="2024-07-01T08:00Z")
-    assert model._learner.journal.source.time_of(1) == "2024-07-01T10:00:00+02:00"
+    assert record_of(model).source.time_of(1) == "2024-07-01T10:00:00+02:00"
 
 
 @pytest.mark.parametrize(
@@ -104,4 +105,4 @@ def test_models_by_key_are_dated():
     models = learn_by_key(DATED.with_columns(y=STREAM.labels, shop=pl.lit("a")), "y", "shop", time="at")
     change = models["a"].changes[0]
     assert change.onset_time == HOURS[change.onset]
-    assert "at" not in models["a"]._learner.schema.index
+    assert "at" not in record_of(models["a"]).schema.index

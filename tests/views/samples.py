@@ -13,6 +13,7 @@ from stagger_sym import Change, Concept, PaperStagger
 from stagger_sym._evidence import Counts
 from stagger_sym._logic.atoms import Atom
 from stagger_sym._logic.canonical import canonical
+from stagger_sym._models.model import record_of
 from stagger_sym._results.change import Example, Period
 from stagger_sym._views.model_text import ModelText
 
@@ -47,7 +48,7 @@ def awkward_stream(learner_class):
     columns = {NAME: np.array([VALUE, "p", "q"])[first], OTHER_NAME: np.array([OTHER_VALUE, "r", "s"])[second]}
     truth = np.where(np.arange(1200) < 400, (first == 1) | (second == 1), (first == 0) & (second == 0))
     model = learned(learner_class(positive=LABEL), pl.DataFrame(columns), np.where(truth, LABEL, "no").tolist())
-    model._learner.journal.source.target = TARGET
+    record_of(model).source.target = TARGET
     return model
 
 
@@ -75,13 +76,13 @@ def with_changes(changes, rows=600):
     frame = pl.DataFrame({"color": random.choice(["red", "green", "blue"], rows), "price": random.random(rows) * 10})
     model = learned(PaperStagger(), frame, frame["color"] == "red")
     for each in changes:
-        model._learner.journal.report(each, each.detected)
+        record_of(model).journal.report(each, each.detected)
     return model
 
 
 def text_with(*changes, **fields):
     """The text of that model, with these fields of its record replaced."""
-    return ModelText(replace(with_changes(changes)._learner.record(), **fields))
+    return ModelText(replace(record_of(with_changes(changes)), **fields))
 
 
 def period(start, stop, inside, outside=(0, 0), *, exact=True):

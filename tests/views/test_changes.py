@@ -2,6 +2,7 @@ from dataclasses import replace
 
 from stagger_sym import condition
 from stagger_sym._evidence import Counts
+from stagger_sym._models.model import record_of
 from stagger_sym._results.source import Source
 from stagger_sym._views.changes import ChangeList, change_json, correction
 from stagger_sym._views.model_text import ModelText
@@ -116,7 +117,7 @@ def test_noise_with_no_known_end_runs_to_the_next_change():
 
 
 def test_a_changes_figures_stop_where_its_era_does(drifting):
-    for era, each in zip(ModelText(drifting._learner.record()).eras[1:], drifting.changes, strict=True):
+    for era, each in zip(ModelText(record_of(drifting)).eras[1:], drifting.changes, strict=True):
         assert 0 < each.after.counts.total == each.old_rule_since.total <= era.rows
 
 

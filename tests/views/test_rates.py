@@ -7,7 +7,7 @@ from stagger_sym._views import terminal
 from stagger_sym._views.changes import ChangeList
 from stagger_sym._views.model_text import ModelText
 from stagger_sym._views.notebook import model_html
-from stagger_sym._views.rates import Comparison, Rate, RateText
+from stagger_sym._views.rates import Rate, RatePair, RateText
 from stagger_sym._views.report.page import report_page
 from tests.views.samples import BLUE, daily, move, period, printed, text_with
 
@@ -95,7 +95,7 @@ def test_without_a_target_or_times_it_names_the_label_and_the_rows():
     ],
 )
 def test_rates_have_the_digits_that_tell_them_apart(before, after, words):
-    assert Comparison("", Rate(*before), Rate(*after)).movement == words
+    assert RatePair("", Rate(*before), Rate(*after)).movement == words
 
 
 def a_year():

@@ -9,6 +9,7 @@ from stagger_sym._evidence import Counts
 from stagger_sym._logic.atoms import Atom
 from stagger_sym._logic.canonical import canonical, implies
 from stagger_sym._logic.wording import in_words
+from stagger_sym._models.model import record_of
 from stagger_sym._results.history import Snapshot
 from stagger_sym._views.search_space import LOOKS, RULE_LOOK, levels, search_space
 from tests.views.samples import NAME, TARGET, VALUE, learned, text_with
@@ -28,7 +29,7 @@ def ellipses(svg):
 
 
 def test_the_picture_shows_status_weights_and_sponsorship(drifting):
-    svg, snapshot = drawn(drifting), drifting._learner.record().snapshot
+    svg, snapshot = drawn(drifting), record_of(drifting).snapshot
     shown = ellipses(svg)
     assert set(shown) == {str(item) for item in snapshot.characterizations}
     for item in snapshot.characterizations:
@@ -89,9 +90,7 @@ def test_mushroom_fits_a_screen(data_folder):
 
 
 def test_a_retraction_is_drawn_with_its_row_and_its_reason(drifting):
-    retracted = {
-        item.node for item in drifting._learner.record().snapshot.characterizations if item.status == "retracted"
-    }
+    retracted = {item.node for item in record_of(drifting).snapshot.characterizations if item.status == "retracted"}
     move = [move for move in drifting.history.moves if move.kind == "retract" and move.node in retracted][-1]
     svg = drawn(drifting)
     assert f"retracted at row {move.row:,}" in "".join(ellipses(svg)[in_words(move.expr)].itertext())

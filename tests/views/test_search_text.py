@@ -4,6 +4,7 @@ import pytest
 
 from stagger_sym import Characterization, Concept
 from stagger_sym._evidence import Counts
+from stagger_sym._models.model import record_of
 from stagger_sym._views.model_text import ModelText
 from stagger_sym._views.search_text import NO_WEIGHT, SearchText
 from stagger_sym.datasets import paper_concepts
@@ -11,7 +12,7 @@ from tests.views.samples import RED, text_with
 
 
 def test_counts_are_those_of_the_rows_that_they_name(drifting):
-    record, rows = drifting._learner.record(), list(paper_concepts())
+    record, rows = record_of(drifting), list(paper_concepts())
     search = SearchText(ModelText(record))
     for snapshot in record.journal.snapshots[len(record.journal.snapshots) // 2], record.snapshot:
         for item in snapshot.characterizations:

@@ -3,6 +3,7 @@ import re
 from sympy import true
 
 from stagger_sym._logic.atoms import Atom
+from stagger_sym._models.model import record_of
 from stagger_sym._results.concept import Segment
 from stagger_sym._results.explanation import Explanation, Factor
 from stagger_sym._views import terminal
@@ -12,7 +13,7 @@ from tests.views.samples import LABEL, NAME, OTHER_NAME, RED, TARGET, VALUE, pri
 
 
 def test_the_summary_gives_the_rule_the_weights_and_the_baselines(drifting):
-    text, total = printed(terminal.summary(drifting._learner.record())), drifting.history.timeline.total
+    text, total = printed(terminal.summary(record_of(drifting))), drifting.history.timeline.total
     assert f"the label is True when {drifting.concept}" in text
     assert re.search(r"LS +LN +matches", text)
     assert f"{percent(total.correct, 1200)}  this model" in text
@@ -21,13 +22,13 @@ def test_the_summary_gives_the_rule_the_weights_and_the_baselines(drifting):
 
 
 def test_the_weights_come_with_the_rows_that_they_rest_on(drifting):
-    text = printed(terminal.summary(drifting._learner.record()))
+    text = printed(terminal.summary(record_of(drifting)))
     matched, rows = map(int, re.search(rf"(\d+) of (\d+) +established +{drifting.concept}", text).groups())
     assert matched == sum(drifting.concept.matches(x) for x, _ in list(paper_concepts())[-rows:])
 
 
 def test_inspection_tells_each_change_and_which_error_joined_which_sponsors(awkward):
-    text, node = printed(terminal.inspection(awkward._learner.record())), awkward._learner.record().concept_node
+    text, node = printed(terminal.inspection(record_of(awkward))), record_of(awkward).concept_node
     assert awkward.changes
     for change in awkward.changes:
         assert f"at row {change.onset:,}" in text
@@ -38,17 +39,15 @@ def test_inspection_tells_each_change_and_which_error_joined_which_sponsors(awkw
 
 def test_an_explanation_runs_from_the_prior_to_the_prediction(drifting):
     explained = drifting.explain_one({"color": "red", "shape": "circular", "size": "small"})
-    lines = printed(terminal.explanation(drifting._learner.record(), explained)).strip().splitlines()
+    lines = printed(terminal.explanation(record_of(drifting), explained)).strip().splitlines()
     assert lines[0] == "Prediction: the label is False"
     assert lines[3].split()[-2:] == ["prior", "odds"]
     assert re.search(r"\S+%", lines[-1])[0] == percent(explained.probability)
-    assert (
-        "the label is True" in printed(terminal.explanation(drifting._learner.record(), explained, 0)).splitlines()[0]
-    )
+    assert "the label is True" in printed(terminal.explanation(record_of(drifting), explained, 0)).splitlines()[0]
 
 
 def test_users_text_stays_text(awkward):
-    record = awkward._learner.record()
+    record = record_of(awkward)
     views = [
         terminal.summary(record),
         terminal.inspection(record),
@@ -69,7 +68,7 @@ def test_segments_are_listed_with_their_rows():
 
 
 def test_a_model_that_has_learned_nothing_says_so(learner_class):
-    assert "No rows have been learned yet." in printed(terminal.inspection(learner_class()._learner.record()))
+    assert "No rows have been learned yet." in printed(terminal.inspection(record_of(learner_class())))
 
 
 def test_the_factor_that_stands_for_the_rest_comes_last():

@@ -2,30 +2,22 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from itertools import islice
-from typing import NamedTuple
+from typing import assert_never
 
 from sympy import Or
 from sympy.logic.boolalg import Boolean
 
+from stagger_sym._learners.default import proposals
+from stagger_sym._learners.default.proposals import Derivation
 from stagger_sym._logic.atoms import Atom, Literal
 from stagger_sym._logic.canonical import canonical
 from stagger_sym._logic.forms import Form, Term, sorted_form, to_expr, to_form
 from stagger_sym._results.record import Record
-from stagger_sym._search.backtracking import Retraction
 from stagger_sym._search.lineage import Error, Lineage, Node, Operator
 from stagger_sym._weights.factors import MAX_FRONTIER_TERMS
-
-
-class Derivation(NamedTuple):
-    """How a search reached a rule."""
-
-    expr: Boolean  # canonical
-    terms: Sequence[Term]  # what it ORed together, each with its literals in the order in which they were ANDed
-    negated: bool = False  # whether it put NOT around them
-    retractions: Mapping[Node, Retraction] = {}  # of the backtracking that came first
 
 
 @dataclass
@@ -77,15 +69,34 @@ class Mover:
     """Makes the moves of one row. `error` is the wrong prediction that prompted them, if one did."""
 
     def __init__(self, frontier: Frontier, lineage: Lineage, row: int, error: Error | None) -> None:
-        self._frontier, self._lineage, self._row, self._error = frontier, lineage, row, error
+        self._frontier = frontier
+        self._lineage = lineage
+        self._row = row
+        self._error = error
 
-    def set_rivals(self, exprs: list[Boolean], derivation: Callable[[Boolean], Derivation]) -> None:
-        rivals = [self._known(expr) or self._derive_rule(derivation(expr)) for expr in exprs]
-        dropped, self._frontier.rivals = self._frontier.rivals, rivals
+    def make(self, move: proposals.Move) -> None:
+        match move:
+            case proposals.EstablishRule(derivation):
+                self._establish_rule(derivation)
+            case proposals.TryRivals(derivations):
+                self._try_rivals(derivations)
+            case proposals.TrySummary(derivation):
+                self._try_summary(derivation)
+            case proposals.AdoptSummary(reason, since):
+                self._adopt_summary(reason, since)
+            case proposals.WeighConjunctions(terms):
+                self._set_weighted(terms)
+            case _:
+                assert_never(move)
+
+    def _try_rivals(self, derivations: Iterable[Derivation]) -> None:
+        rivals = [self._known(one.expr) or self._derive_rule(one) for one in derivations]
+        dropped = self._frontier.rivals
+        self._frontier.rivals = rivals
         if rivals != dropped:
             self._settle(dropped)
 
-    def set_weighted(self, terms: list[Term]) -> None:
+    def _set_weighted(self, terms: Iterable[Term]) -> None:
         """A conjunction is on trial until a later fit has left it a weight."""
         frontier, lineage = self._frontier, self._lineage
         held = {node.expr: node for node in frontier.weighted}
@@ -99,13 +110,16 @@ class Mover:
         frontier.weighted = [held.get(expr) or self._grow(term, stems) for expr, term in wanted.items()]
         self._settle([*held.values(), *stems.values()])
 
-    def set_simple(self, atoms: Iterable[Atom]) -> None:
-        former, graph = self._frontier.simple, self._lineage.graph
+    def set_simple(self, atoms: Iterable[Atom], rows: int) -> None:
+        """They were chosen on this many rows."""
+        former = self._frontier.simple
+        graph = self._lineage.graph
+        self._frontier.simple_rows = max(rows, 1)
         self._frontier.simple = [self._lineage.add_simple(atom, 0) for atom in atoms]
         needed = self._frontier.held()
         graph.remove_nodes_from([node for node in former if node not in needed and not graph.out_degree(node)])
 
-    def try_summary(self, derivation: Derivation | None) -> None:
+    def _try_summary(self, derivation: Derivation | None) -> None:
         """Put a summary on trial, in place of the one that was."""
         frontier, lineage = self._frontier, self._lineage
         dropped, frontier.challenger = frontier.challenger, []
@@ -115,7 +129,7 @@ class Mover:
             frontier.challenger = list(dict.fromkeys([node, *lineage.terms(node)]))
         self._settle(dropped)
 
-    def adopt_summary(self, reason: str, since: int | None = None) -> None:
+    def _adopt_summary(self, reason: str, since: int | None = None) -> None:
         """Retract the summary for this reason. The one on trial, if any, is established in its place."""
         frontier, lineage = self._frontier, self._lineage
         former, frontier.summary, frontier.challenger = frontier.summary, frontier.challenger, []
@@ -133,7 +147,7 @@ class Mover:
         self._establish(ancestry, frontier.summary)
         self._settle([*ancestry, *standing])
 
-    def establish(self, derivation: Derivation) -> None:
+    def _establish_rule(self, derivation: Derivation) -> None:
         """Retract what backtracking found to fail, and then make this the concept."""
         frontier, lineage = self._frontier, self._lineage
         former, known = frontier.concept, self._known(derivation.expr)

@@ -13,12 +13,12 @@ from sympy.logic.boolalg import Boolean
 from stagger_sym._data.attributes import kind_of
 from stagger_sym._data.matching import bound_to_frame
 from stagger_sym._data.schema import Schema
-from stagger_sym._data.window import Window
+from stagger_sym._data.store import Window
 from stagger_sym._errors import StaggerError, StaggerWarning
-from stagger_sym._learners.default.searcher import fits
+from stagger_sym._learners.default.sharp.searcher import fits
 from stagger_sym._learners.slips import ALIKE
 from stagger_sym._logic.atoms import Atom, is_missing
-from stagger_sym._logic.binding import Column, bound, check_column
+from stagger_sym._logic.binding import ColumnFacts, bound, check_column
 from stagger_sym._logic.canonical import canonical
 from stagger_sym._logic.forms import to_form
 from stagger_sym._logic.parsing import condition
@@ -51,7 +51,7 @@ def check_first_rows(rule: Boolean, rows: Any) -> None:
         if difflib.get_close_matches(name, row.keys() - set(to_form(rule).attributes), cutoff=ALIKE):
             check_column(name, row)
         is_text = not is_missing(row.get(name)) and kind_of(name, row[name]) != "numeric"
-        columns[name] = Column(False if is_text else None)
+        columns[name] = ColumnFacts(False if is_text else None)
     bound(rule, columns)
 
 
@@ -59,7 +59,7 @@ def in_schema(rule: Boolean, schema: Schema) -> Boolean | None:
     """Its values get their codes now, though no row may have had them. None while it does not fit the attributes."""
     attributes = {one.name: one for one in schema.attributes if one.kind != "ignored"}
     try:
-        expr = bound(rule, {name: Column(one.kind == "numeric") for name, one in attributes.items()})
+        expr = bound(rule, {name: ColumnFacts(one.kind == "numeric") for name, one in attributes.items()})
     except StaggerError:
         return None
     spelled = {}
@@ -74,7 +74,7 @@ def warn_of_unmet(rule: Boolean, schema: Schema, window: Window) -> None:
     columns = {}
     for at, one in enumerate(schema.attributes):
         values = map(one.decode, np.unique(window.column(at)).tolist()) if one.is_nominal else ()
-        columns[one.name] = Column(one.kind == "numeric", [value for value in values if value is not None])
+        columns[one.name] = ColumnFacts(one.kind == "numeric", [value for value in values if value is not None])
     try:
         bound(rule, columns)
     except StaggerError as error:

@@ -1,97 +1,106 @@
-"""The one story of a stream: every change goes through here into the log, with its rules and its counts of rows.
+"""The one story of a stream. Nothing else in the default learner writes a change or an event.
 
 Each era has one rule, so a change starts from the rule that the one before ended with, and the last ends with the
-concept. Counting depends on the rows alone, and never on when it is asked for.
+concept.
 """
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from itertools import pairwise
+from typing import assert_never
 
-import numpy as np
 from sympy.logic.boolalg import Boolean
 
 from stagger_sym._changes.accounts import Dated
 from stagger_sym._changes.findings import Episode
-from stagger_sym._changes.scan import PASSING_ROWS
-from stagger_sym._changes.verdict import PROVEN_ROWS, Shift, is_return
+from stagger_sym._changes.verdict import PROVEN_ROWS, Shift
+from stagger_sym._data.arrays import WINDOW_ROWS
+from stagger_sym._data.kept import KeptRows
 from stagger_sym._data.schema import Schema
-from stagger_sym._data.window import WINDOW_ROWS
 from stagger_sym._evidence import Counts
-from stagger_sym._learners.default.summary import best_of
-from stagger_sym._learners.learner import compare_rules
-from stagger_sym._results.change import Change, ChangeKind, Period, is_masked
+from stagger_sym._learners.default import proposals
+from stagger_sym._learners.default.figures import Figures, agreeing
+from stagger_sym._learners.default.risk.summary import best_of
+from stagger_sym._results.change import Change, ChangeKind
 from stagger_sym._results.concept import Concept
 from stagger_sym._results.history import Journal
-from stagger_sym._results.record import KeptRows
+from stagger_sym._results.subjects import is_noisy_rule, is_of_rate, replaces_rule
 
 # A new change can move the periods of this many before it, and can be a return to the state before any of them.
 NEIGHBOURS = 8
 # An era whose ends have moved by this share of its length has its rule chosen again.
 OTHER_ERA = 1 / 8
-# Brief sharp rules at the start were no more than that once the stream is this many times as long.
+# Brief sharp rules at the start were no more than that once the stream is this many times as long, and has this many
+# rows.
 FALSE_START = 4
-
-
-def new_change(kind: ChangeKind, dated: Dated, before: Boolean, detected: int) -> Change:
-    """With nothing counted yet."""
-    rule, onset = Concept(before, Counts()), dated.onset
-    onset_range = min(dated.earliest, onset), max(onset, min(dated.latest, detected))
-    return Change(kind, None, onset, onset_range, detected, float(dated.evidence), rule, rule, Counts(), 0, ())
+FALSE_START_ROWS = 2 * WINDOW_ROWS
+# A slope's start is never sure, so it is revised only by this share of the slope or more.
+SLOPE_SLACK = 1 / 8
+# Two tellings may be of one change if their distance is below 1. Other rows add this much, and another end this much.
+OTHER_ROWS_DISTANCE = 1 / 4
+OTHER_END_DISTANCE = 1 / 8
 
 
 class Story:
-    """As of the last kept row. `concept` says which rows it is counted on, but need not hold its counts."""
+    """As of the last kept row. `concept` says which rows it is counted on, but need not hold its counts.
 
-    def __init__(self, journal: Journal, schema: Schema, kept: KeptRows, concept: Concept) -> None:
-        self._journal, self._schema, self._kept, self._rule = journal, schema, kept, concept.expr
-        self._since, self._held_out = concept.counted.start if concept.counted else 0, concept.held_out
-        self._now = int(kept.numbers[-1]) + 1
-        self._oldest = self._now - round(kept.weights.sum())  # the kept rows stand for all from about this one on
+    `provisional` lists the ids of the changes that the next scan may revise, and is kept up to date here.
+    """
 
-    def with_ids(self, ids: Sequence[int]) -> list[Change]:
-        return [change for change in self._journal.changes if change.id in ids] if ids else []
+    def __init__(
+        self, journal: Journal, provisional: list[int], schema: Schema, kept: KeptRows, concept: Concept
+    ) -> None:
+        self._journal = journal
+        self._provisional = provisional
+        self._schema = schema
+        self._kept = kept
+        self._rule = concept.expr
+        self._since = concept.counted.start if concept.counted else 0
+        self._is_summed_up = concept.held_out
+        self._figures = Figures(schema, kept, self._since)
+        self._now = self._figures.now
 
-    def write(self, changes: Iterable[Change] = (), withdrawn: Iterable[Change] = ()) -> None:
-        """Report those with no id and revise the others, then bring their neighbours in line."""
-        journal, row, touched, gone = self._journal, self._now - 1, list(changes), list(withdrawn)
-        held, replaced = {change.id: change for change in journal.changes}, {one.id for one in (*touched, *gone)}
-        story = sorted([*(one for one in journal.changes if one.id not in replaced), *touched], key=_place)
-        lasting = [change for change in story if change.kind != "noise"][-1:] or story[:1]
-        earliest = min((change.onset for change in (*touched, *gone, *lasting)), default=0)
-        first = _first_affected(story, earliest)
-        rule = self._rule
-        for at in reversed(range(first, len(story))):
-            change = story[at]
-            shares_onset = at and story[at - 1].onset == change.onset and story[at - 1].kind != "noise"
-            periods, known = self._periods(story, at), held.get(change.id)
-            before = rule if change.kind == "noise" or shares_onset else self._rule_before(change, periods[0], known)
-            ending = next((one for one in story[at + 1 :] if one.kind != "noise"), None)
-            is_summed_up = ending.moved is not None if ending else self._held_out
-            story[at], rule = self._counted(change, before, rule, *periods, known, is_summed_up), before
-        for at in range(first + 1, len(story)):
-            story[at] = _agreeing(story[at - 1], story[at])
-        for change in gone:
-            journal.withdraw(change, row)
-        for change in story[first:]:
-            if not change.id:
-                journal.report(change, row)
-            elif change is not held.get(change.id):
-                journal.revise(change, change, row)
-        if explained := [one for one in story[first:] if one.id in held and _is_explained(held[one.id], one)]:
-            self.write(withdrawn=explained)
+    def recount(self) -> None:
+        """Bring the figures and the rules of the latest changes up to date."""
+        self._write()
 
-    def tell(self, shifts: Sequence[Shift], episodes: Sequence[Episode], told: list[int]) -> list[int]:
-        """Put a scan's findings in the place of the changes with these ids. Returns the ids that they now have."""
-        drafts = [
-            replace(self._draft("drift", one.where, one.began), pace=one.pace, effect=one.effect) for one in shifts
-        ]
-        drafts += [
-            replace(self._draft("noise", one.where, one.began), noise="systematic", until=one.until) for one in episodes
-        ]
-        left = self.with_ids(told)
+    def withdraw(self, change: Change) -> None:
+        self._write(withdrawn=[change])
+
+    def tell_replacement(self, replaced: proposals.RuleReplaced) -> None:
+        kind: ChangeKind = "drift" if replaced.recurs_from is None else "recurrence"
+        change = _new_change(kind, replaced.dated, replaced.before, replaced.detected)
+        self._write([replace(change, id=replaced.revises, recurs_from=replaced.recurs_from)], replaced.mistaken)
+
+    def tell_noise(self, noise: proposals.NoiseBegan) -> None:
+        change = _new_change("noise", noise.dated, noise.rule, self._now - 1)
+        self._write([replace(change, noise=noise.kind, until=noise.until)])
+
+    def end_noise(self, number: int, until: int) -> None:
+        self._write(replace(change, until=until) for change in self._with_ids([number]))
+
+    def tell_of_scan(self, news: proposals.ScanNews) -> None:
+        match news:
+            case proposals.ScanFound(shifts, episodes):
+                self._tell_findings(shifts, episodes)
+            case proposals.MakeFinal(row):
+                self.make_final(row)
+            case proposals.ContinualBegan():
+                self._begin_continual()
+            case proposals.ContinualEnded(row):
+                self._end_continual(row)
+            case proposals.DoubtFirstRules():
+                self._withdraw_false_start()
+            case _:
+                assert_never(news)
+
+    def _tell_findings(self, shifts: Sequence[Shift], episodes: Sequence[Episode]) -> None:
+        """Put a scan's findings in the place of the provisional changes."""
+        drafts = [*map(self._draft_of_shift, shifts), *map(self._draft_of_episode, episodes)]
+        left = self._with_ids(self._provisional)
         pairs = sorted(
             (distance, at, old.id)
             for at, draft in enumerate(drafts)
@@ -103,14 +112,19 @@ class Story:
             if old and not drafts[at].id:
                 left.remove(old)
                 drafts[at] = _revising(old, drafts[at])
-        reported = self._journal.changes_reported
-        self.write(self._with_returns(drafts, left), left)
-        return [*(draft.id for draft in drafts if draft.id), *range(reported + 1, self._journal.changes_reported + 1)]
+        first_new = self._journal.changes_reported + 1
+        self._write(self._with_returns(drafts, left), left)
+        revised = [draft.id for draft in drafts if draft.id]
+        self._provisional[:] = [*revised, *range(first_new, self._journal.changes_reported + 1)]
 
-    def fold(self, ids: list[int]) -> None:
-        """Tell these changes as one that goes on, with the rates of the largest."""
-        changes = self.with_ids(ids)
-        lasting = [change for change in changes if change.kind != "noise"]
+    def make_final(self, row: int) -> None:
+        """No scan will revise the changes that began by this row."""
+        self._provisional[:] = [change.id for change in self._with_ids(self._provisional) if change.onset > row]
+
+    def _begin_continual(self) -> None:
+        """Tell the provisional changes as one that goes on, with the rates of the largest."""
+        changes = self._with_ids(self._provisional)
+        lasting = _lasting(changes)
         largest = max(lasting, key=lambda change: change.evidence)
         folded = replace(
             lasting[0],
@@ -124,19 +138,66 @@ class Story:
             recurs_from=None,
             until=None,
         )
-        self.write([folded], [change for change in changes if change.id != folded.id and change.onset >= folded.onset])
+        self._write([folded], [change for change in changes if change.id != folded.id and change.onset >= folded.onset])
+        self._provisional.clear()
 
-    def withdraw_false_start(self) -> None:
-        """For a risk with shocks. Within one shock a rule looks sharp, and then fails with no change behind it."""
-        sharp = [change for change in self._journal.changes if change.moved is None]
-        ends = [0, *(change.onset for change in sharp if change.kind != "noise")]
-        is_unproven = all(stop - start < PROVEN_ROWS for start, stop in pairwise(ends))
-        if len(ends) > 1 and is_unproven and self._now > max(FALSE_START * ends[-1], 2 * WINDOW_ROWS):
-            self.write(withdrawn=[change for change in sharp if change.onset <= ends[-1]])
-
-    def end_continual(self, row: int) -> None:
+    def _end_continual(self, row: int) -> None:
         changes = self._journal.changes
-        self.write(replace(one, until=row) for one in changes if one.pace == "continual" and one.until is None)
+        self._write(replace(one, until=row) for one in changes if one.pace == "continual" and one.until is None)
+
+    def _withdraw_false_start(self) -> None:
+        """For a risk with shocks. Within one shock a rule looks sharp, and then fails with no change behind it."""
+        of_rules = [change for change in self._journal.changes if not is_of_rate(change)]
+        ends = [0, *(change.onset for change in _lasting(of_rules))]
+        is_unproven = all(stop - start < PROVEN_ROWS for start, stop in pairwise(ends))
+        if len(ends) > 1 and is_unproven and self._now > max(FALSE_START * ends[-1], FALSE_START_ROWS):
+            self._write(withdrawn=[change for change in of_rules if change.onset <= ends[-1]])
+
+    def _write(self, changes: Iterable[Change] = (), withdrawn: Iterable[Change] = ()) -> None:
+        """Report those with no id and revise the others, then bring their neighbours in line."""
+        journal = self._journal
+        touched = list(changes)
+        gone = list(withdrawn)
+        held = {change.id: change for change in journal.changes}
+        replaced = {change.id for change in (*touched, *gone)}
+        others = [change for change in journal.changes if change.id not in replaced]
+        story = sorted([*others, *touched], key=_place)
+        still_open = _lasting(story)[-1:] or story[:1]
+        earliest = min((change.onset for change in (*touched, *gone, *still_open)), default=0)
+        first = _first_affected(story, earliest)
+        self._bring_in_line(story, first, held)
+        row = self._now - 1
+        for change in gone:
+            journal.withdraw(change, row)
+        for change in story[first:]:
+            if not change.id:
+                journal.report(change, row)
+            elif change is not held.get(change.id):
+                journal.revise(change, change, row)
+        explained = [change for change in story[first:] if change.id in held and _is_explained(held[change.id], change)]
+        if explained:
+            self._write(withdrawn=explained)
+
+    def _bring_in_line(self, story: list[Change], first: int, held: dict[int, Change]) -> None:
+        """Chain the rules and count the rows of the changes from `first` on, going back from the concept."""
+        after = self._rule
+        for at in reversed(range(first, len(story))):
+            change = story[at]
+            known = held.get(change.id)
+            periods = self._figures.periods(story, at)
+            shares_onset = at > 0 and story[at - 1].onset == change.onset and story[at - 1].kind != "noise"
+            before = after
+            if change.kind != "noise" and not shares_onset:
+                before = self._rule_before(change, periods.before, known)
+            ending = next((later for later in story[at + 1 :] if later.kind != "noise"), None)
+            is_summed_up = is_of_rate(ending) if ending else self._is_summed_up
+            story[at] = self._figures.counted(change, known, before, after, periods, is_summed_up=is_summed_up)
+            after = before
+        for at in range(first + 1, len(story)):
+            story[at] = agreeing(story[at - 1], story[at])
+
+    def _with_ids(self, ids: Sequence[int]) -> list[Change]:
+        return [change for change in self._journal.changes if change.id in ids] if ids else []
 
     def _tell_alike(self, draft: Change, old: Change) -> bool:
         """A revision must be of much the same rows, moving the same way. Anything else is another change."""
@@ -144,34 +205,44 @@ class Story:
             return False
         if draft.where == old.where:
             return True
-        own, theirs = (self._schema.matches(one.where, self._kept.values) for one in (draft, old))
+        own = self._schema.matches(draft.where, self._kept.values)
+        theirs = self._schema.matches(old.where, self._kept.values)
         return bool(2 * (own & theirs).sum() >= min(own.sum(), theirs.sum()))
 
-    def _draft(self, kind: ChangeKind, where: Boolean, began: Dated) -> Change:
-        return replace(new_change(kind, began, self._rule_at(began.onset), self._now - 1), moved=where)
+    def _draft_of_shift(self, shift: Shift) -> Change:
+        change = _new_change("drift", shift.began, self._rule_at(shift.began.onset), self._now - 1)
+        return replace(change, moved=shift.where, pace=shift.pace, effect=shift.effect)
+
+    def _draft_of_episode(self, episode: Episode) -> Change:
+        change = _new_change("noise", episode.began, self._rule_at(episode.began.onset), self._now - 1)
+        return replace(change, moved=episode.where, noise="systematic", until=episode.until)
 
     def _rule_at(self, row: int) -> Boolean:
         """The one that stood then: a summary that still does, or else that of the last snapshot before this row.
 
         A rule that was replaced stood until that was known, so the snapshots up to then do not count.
         """
-        lasting = [change for change in self._journal.changes if change.kind != "noise"]
-        if self._held_out and self._since <= row and all(change.onset <= row for change in lasting):
+        lasting = _lasting(self._journal.changes)
+        later = [change for change in lasting if change.onset > row]
+        if self._is_summed_up and self._since <= row and not later:
             return self._rule
-        began = max((one.detected for one in lasting if one.onset < row and one.moved is None), default=0)
-        nodes = [one.concept for one in self._journal.snapshots if began < one.row <= row and one.concept]
-        return nodes[-1].expr if nodes else next((one.before.expr for one in lasting if one.onset > row), self._rule)
+        began = max((change.detected for change in lasting if change.onset < row and replaces_rule(change)), default=0)
+        for snapshot in reversed(self._journal.snapshots):
+            if began < snapshot.row <= row and snapshot.concept:
+                return snapshot.concept.expr
+        return later[0].before.expr if later else self._rule
 
     def _rule_before(self, change: Change, era: range, held: Change | None) -> Boolean:
         """Of the rules that the model has held, the one that sums up an era best, once its ends are known.
 
         The one that stood last may have been fitted to other rows, as eras are often dated long afterwards.
         """
-        stood, known = change.before.expr, held and held.kind != "noise" and held.period_before
-        if change.moved is None or change.pace == "continual":
+        stood = change.before.expr
+        if replaces_rule(change) or change.pace == "continual":
             return stood
-        if known:
-            shift = abs(max(known.start, self._oldest) - max(era.start, self._oldest)) + abs(known.stop - era.stop)
+        if held and held.kind != "noise" and (known := held.period_before):
+            oldest = self._figures.oldest
+            shift = abs(max(known.start, oldest) - max(era.start, oldest)) + abs(known.stop - era.stop)
             if shift <= OTHER_ERA * len(era):
                 return stood
         past = [one.concept.expr for one in self._journal.snapshots if one.concept and one.row > era.start]
@@ -180,190 +251,107 @@ class Story:
     def _with_returns(self, drafts: list[Change], gone: list[Change]) -> list[Change]:
         """Mark each draft that restores the rates from before an earlier change, and end that one."""
         replaced = {change.id for change in (*drafts, *gone)}
-        final = [change for change in self._journal.changes[-len(replaced) - NEIGHBOURS :] if change.id not in replaced]
-        story = sorted((one for one in (*final, *drafts) if one.kind != "noise"), key=_place)
-        periods = [self._periods(story, at) for at in range(len(story))]
-        returns = {one.onset for one in final}  # an end that a draft gave is given again below, if it still holds
-        marked = [
-            one if one.moved is None or one.pace == "continual" or one.until in returns else replace(one, until=None)
-            for one in story
-        ]
+        latest = self._journal.changes[-len(replaced) - NEIGHBOURS :]
+        final = [change for change in latest if change.id not in replaced]
+        story = sorted(_lasting([*final, *drafts]), key=_place)
+        periods = [self._figures.periods(story, at) for at in range(len(story))]
+        final_onsets = {change.onset for change in final}
+        marked = list(story)
+        for at, change in enumerate(story):
+            # An end that a draft gave is given again below, if it still holds.
+            if _can_be_undone(change) and change.until not in final_onsets:
+                marked[at] = replace(change, until=None)
         for at, change in enumerate(story):
             if change in final:
                 continue
             marked[at] = replace(change, kind="drift")
-            for old in reversed(range(max(at - NEIGHBOURS, 0), at)):
-                if story[old].onset < change.onset and self._undoes(change, periods[at], story[old], periods[old]):
-                    marked[at] = replace(change, kind="recurrence", recurs_from=periods[old][0].start)
-                    marked[old] = replace(marked[old], until=marked[old].until or change.onset)
+            for place in reversed(range(max(at - NEIGHBOURS, 0), at)):
+                old = story[place]
+                is_earlier = old.onset < change.onset and _can_be_undone(old)
+                if is_earlier and self._figures.undoes(change, periods[at], old, periods[place]):
+                    marked[at] = replace(change, kind="recurrence", recurs_from=periods[place].before.start)
+                    marked[place] = replace(marked[place], until=marked[place].until or change.onset)
                     break
         return [*marked, *(draft for draft in drafts if draft.kind == "noise")]
 
-    def _undoes(self, new: Change, own: tuple[range, range], old: Change, theirs: tuple[range, range]) -> bool:
-        if old.moved is None or old.pace == "continual":
-            return False
 
-        def rate(change: Change, rows: range) -> float:
-            counts = self._count(change, rows.start, rows.stop)
-            return counts.confirming_positive / counts.matched if counts.matched else np.nan
+def _new_change(kind: ChangeKind, dated: Dated, before: Boolean, detected: int) -> Change:
+    """With nothing counted yet."""
+    rule = Concept(before, Counts())
+    earliest = min(dated.earliest, dated.onset)
+    latest = max(dated.onset, min(dated.latest, detected))
+    return Change(
+        kind=kind,
+        noise=None,
+        onset=dated.onset,
+        onset_range=(earliest, latest),
+        detected=detected,
+        evidence=float(dated.evidence),
+        before=rule,
+        after=rule,
+        old_rule_since=Counts(),
+        disagreements=0,
+        examples=(),
+    )
 
-        earlier, now = (rate(old, theirs[0]), rate(new, theirs[0])), (rate(old, own[1]), rate(new, own[1]))
-        steps = rate(old, theirs[1]) - earlier[0], now[1] - rate(new, own[0])
-        if old.effect and new.effect and any(map(is_masked, (old.effect, new.effect), steps)):
-            if old.moved != new.moved:
-                return False
-            earlier, now, steps = (0.0, 0.0), (old.effect + new.effect,) * 2, (old.effect, new.effect)
-        return is_return(earlier, now, steps, was=new.kind == "recurrence")
 
-    def _periods(self, story: list[Change], at: int) -> tuple[range, range]:
-        """The rows that are compared: back to the lasting change before, and on to the next.
+def _lasting(changes: Iterable[Change]) -> list[Change]:
+    return [change for change in changes if change.kind != "noise"]
 
-        A change to other rows that is very near does not count, as the few rows between would say nothing.
-        """
-        change = story[at]
 
-        def bounds(other: Change) -> bool:
-            if change.moved is None and change.kind == "noise":
-                return True
-            near = 1 if None in (change.moved, other.moved) or change.moved == other.moved else PASSING_ROWS
-            return other.kind != "noise" and abs(other.onset - change.onset) >= (1 if change.kind == "noise" else near)
-
-        earlier = next((story[other] for other in reversed(range(at)) if bounds(story[other])), None)
-        stop = next((other.onset for other in story[at + 1 :] if bounds(other)), self._now)
-        start = 0 if earlier is None else _settled_from(earlier, change.onset)
-        if change.kind == "noise":
-            return range(start, change.onset), range(change.onset, change.until or stop)
-        return range(start, change.onset), range(_settled_from(change, stop), stop)
-
-    def _counted(
-        self,
-        change: Change,
-        before: Boolean,
-        after: Boolean,
-        first: range,
-        second: range,
-        held: Change | None,
-        is_summed_up: bool,
-    ) -> Change:
-        """Only what differs from the `held` telling is counted, since the rows may have been thinned since."""
-        known = held or change
-        same_rules, new = (before, after) == (known.before.expr, known.after.expr), change
-        if change is not held or not same_rules:
-            new = replace(
-                change,
-                before=Concept(before, known.before.counts),
-                after=Concept(after, known.after.counts),
-                old_rule_since=known.old_rule_since,
-                disagreements=known.disagreements,
-                examples=known.examples,
-            )
-        if change.pace != "continual":
-            same_rows = change.moved == known.moved and (
-                change.moved is not None or (same_rules and change.kind == known.kind)
-            )
-            earlier = self._period(new, first, known.period_before if same_rows else None)
-            later = self._period(new, second, known.period_after if same_rows else None)
-            if earlier is not new.period_before or later is not new.period_after:
-                new = replace(new, period_before=earlier, period_after=later)
-        # A sharp rule is counted on a window of rows, as it was while it held. A summary needs all that there are.
-        reach = WINDOW_ROWS if change.moved is None else self._now
-        if held is None or before != known.before.expr or new.period_before != known.period_before:
-            rows = self._kept.between(max(first.start, first.stop - reach), first.stop)
-            if len(rows):
-                new = replace(new, before=Concept(before, rows.tally(self._schema.matches(before, rows.values))))
-        is_open = second.stop == self._now and change.kind != "noise"
-        if held is None or is_open or not same_rules or new.period_after != known.period_after:
-            reach = self._now if is_summed_up else reach
-            start = max(change.onset, self._since) if is_open else max(second.start, second.stop - reach)
-            rows = self._kept.between(start, second.stop)
-            if len(rows):
-                new = replace(new, **compare_rules(self._schema, rows, before, after, is_noise=change.kind == "noise"))
-        return new
-
-    def _period(self, change: Change, rows: range, known: Period | None) -> Period | None:
-        """Exact counts are carried forward while the rows that they gain or lose are still whole."""
-        if known and (known.start, known.stop) == (rows.start, rows.stop):
-            return known
-        if known and known.exact and self._is_whole(known.start, rows.start) and self._is_whole(known.stop, rows.stop):
-            parts = (
-                known.counts,
-                self._count(change, rows.start, known.start),
-                self._count(change, known.stop, rows.stop),
-            )
-            return Period(rows.start, rows.stop, Counts(*map(sum, zip(*parts, strict=True))), exact=True)
-        start = max(rows.start, self._oldest)
-        if start >= rows.stop or (known and known.stop == rows.stop and rows.start <= known.start < start):
-            return known
-        return Period(start, rows.stop, self._count(change, start, rows.stop), self._is_whole(start, rows.stop))
-
-    def _is_whole(self, first: int, second: int) -> bool:
-        rows = self._kept.between(min(first, second), max(first, second))
-        return len(rows) == abs(first - second) and not (rows.weights > 1).any()
-
-    def _count(self, change: Change, start: int, stop: int) -> Counts:
-        """Table 1 of the change's `where`, negated if the rows are given backwards."""
-        if stop < start:
-            return Counts(*(-count for count in self._count(change, stop, start)))
-        rows, matches = self._kept.between(start, stop), self._schema.matches
-        if change.moved is None and change.kind != "noise":
-            return rows.tally(matches(change.before.expr, rows.values) != matches(change.after.expr, rows.values))
-        return rows.tally(matches(change.where, rows.values))
+def _can_be_undone(change: Change) -> bool:
+    return is_of_rate(change) and change.pace != "continual"
 
 
 def _place(change: Change) -> tuple[int, float]:
-    return change.onset, change.id or np.inf
+    """A change that has no id yet will get the highest."""
+    return change.onset, change.id or math.inf
 
 
 def _first_affected(story: list[Change], row: int) -> int:
     """By news from this row on. A sharp rule's drift ends all earlier periods, and its rule before stays as it is."""
     place = sum(change.onset < row for change in story)
     for at in reversed(range(max(place - NEIGHBOURS, 1), place)):
-        if story[at].moved is None and story[at].kind != "noise" and story[at - 1].onset < story[at].onset:
+        if replaces_rule(story[at]) and story[at - 1].onset < story[at].onset:
             return at
     return max(place - NEIGHBOURS, 0)
 
 
-def _settled_from(change: Change, stop: int) -> int:
-    """The first row of the state that a change led to. If a slope has not ended, its last quarter stands in."""
-    if change.kind == "noise":
-        return min(change.until or change.onset, stop)
-    return min(change.onset_range[1], stop - (stop - change.onset) // 4) if change.pace == "gradual" else change.onset
-
-
 def _is_explained(held: Change, change: Change) -> bool:
     """Whether the rule has been refined so that a burst of its errors is one no more."""
-    if change.kind != "noise" or change.moved is not None or change.until is None:
+    if not is_noisy_rule(change) or change.until is None:
         return False
     is_refined = change.after.expr != held.after.expr and change.after.counts.total > 0
     return is_refined and change.after.accuracy >= change.before.accuracy > 0
 
 
-def _agreeing(earlier: Change, change: Change) -> Change:
-    """The same rows get the same figures in both changes, though they may have been thinned in between."""
-    theirs, own = earlier.period_after, change.period_before
-    is_shared = (
-        theirs
-        and own
-        and change.moved is not None
-        and (earlier.moved, theirs.start, theirs.stop) == (change.moved, own.start, own.stop)
-    )
-    return replace(change, period_before=theirs) if is_shared else change
-
-
 def _revising(old: Change, draft: Change) -> Change:
-    """A slope's start is never sure, so it moves only by a good share of the slope."""
+    """The draft as a new telling of the old change."""
+    onset = draft.onset
     first, last = draft.onset_range
-    if old.pace == draft.pace == "gradual" and abs(draft.onset - old.onset) < (last - first) // 8:
+    if old.pace == draft.pace == "gradual" and abs(onset - old.onset) < int(SLOPE_SLACK * (last - first)):
+        onset = old.onset
         first = old.onset
-        draft = replace(draft, onset=first, onset_range=(first, last))
-    detected = old.detected if draft.onset <= old.detected else draft.detected
-    onset_range = first, last if draft.pace == "gradual" else min(last, detected)
-    kind = draft.kind if "noise" in (old.kind, draft.kind) else old.kind
-    before = draft.before if old.kind == "noise" else old.before
-    return replace(draft, id=old.id, kind=kind, detected=detected, onset_range=onset_range, before=before)
+    detected = old.detected if onset <= old.detected else draft.detected
+    if draft.pace != "gradual":
+        last = min(last, detected)
+    return replace(
+        draft,
+        id=old.id,
+        kind=draft.kind if "noise" in (old.kind, draft.kind) else old.kind,
+        onset=onset,
+        onset_range=(first, last),
+        detected=detected,
+        before=draft.before if old.kind == "noise" else old.before,
+    )
 
 
 def _distance(draft: Change, old: Change) -> float:
-    """Below 1 if the two could be tellings of one change."""
-    doubt = max(old.detected - old.onset, *(one.onset_range[1] - one.onset_range[0] for one in (draft, old)), 1)
-    return abs(draft.onset - old.onset) / (2 * doubt) + (draft.moved != old.moved) / 4 + (draft.until != old.until) / 8
+    spans = [last - first for first, last in (draft.onset_range, old.onset_range)]
+    doubt = max(old.detected - old.onset, *spans, 1)
+    distance = abs(draft.onset - old.onset) / (2 * doubt)
+    if draft.moved != old.moved:
+        distance += OTHER_ROWS_DISTANCE
+    if draft.until != old.until:
+        distance += OTHER_END_DISTANCE
+    return distance

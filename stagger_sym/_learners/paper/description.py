@@ -15,7 +15,8 @@ from sympy.logic.boolalg import Boolean
 
 from stagger_sym._data.arrays import UNKNOWN, Floats
 from stagger_sym._data.cuts import follow_cuts
-from stagger_sym._data.window import Window
+from stagger_sym._data.kept import KeptRows
+from stagger_sym._data.outcomes import Outcomes
 from stagger_sym._errors import StaggerError
 from stagger_sym._evidence import Counts, to_probability
 from stagger_sym._learners.learner import Learner
@@ -59,7 +60,7 @@ class Choices:
 class Description(Learner, ABC):
     window_rows = WINDOW_ROWS
 
-    window: Window = field(default_factory=lambda: Window(size=WINDOW_ROWS))
+    outcomes: Outcomes = field(default_factory=lambda: Outcomes(window_rows=WINDOW_ROWS))
     choices: Choices = field(default_factory=Choices)
     positives: int = 0
     # The frontier, the pruned simple characterizations, which go on counting, and `held`.
@@ -174,6 +175,12 @@ class Description(Learner, ABC):
                 if Atom(name, side, value) not in on_frontier:
                     self._add_simple(name, side, value)
         self.lineage.trim(keep=[element.node for element in self.elements])
+        if self.store.count > 2 * self.window.size:
+            self.outcomes.keep(np.arange(self.window.place(self.window.start), self.store.count))
+
+    def kept_rows(self) -> KeptRows:
+        """The window alone. Older rows are dropped only now and then."""
+        return super().kept_rows().between(self.window.start)
 
     def erase_column(self, column: int) -> None:
         super().erase_column(column)
@@ -258,6 +265,6 @@ class Description(Learner, ABC):
                 yield element.atom
 
     def _recall_matches(self, element: Element) -> None:
-        rows, _ = self.window.between(self.window.rows - COMPARED_ROWS)
+        rows = self.window.values(self.window.rows - COMPARED_ROWS)
         latest_first = self.schema.matches(element.node.expr, rows)[::-1]
         element.recent_matches = int.from_bytes(np.packbits(latest_first, bitorder="little").tobytes(), "little")

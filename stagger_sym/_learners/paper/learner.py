@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from sympy import And, Not, Or
 
-from stagger_sym._data.arrays import UNLABELLED, Bools, Floats, LabelCodes
+from stagger_sym._data.arrays import POSITIVE, UNLABELLED, Bools, Floats, LabelCodes
 from stagger_sym._learners.learner import compare_rules
 from stagger_sym._learners.paper.description import Description
 from stagger_sym._learners.paper.element import COMPARED_ROWS, Element, effectiveness
@@ -41,12 +41,13 @@ class PaperLearner(Description):
     name = "paper"
 
     def test_then_train(self, rows: Floats, labels: LabelCodes) -> Floats:
-        return np.array(
-            [
-                self.expectation(self.schema.decode(row)) if label == UNLABELLED else self.learn_one(row, bool(label))
-                for row, label in zip(rows, labels.tolist(), strict=True)
-            ]
-        )
+        probabilities = np.empty(len(rows))
+        for at, (row, label) in enumerate(zip(rows, labels.tolist(), strict=True)):
+            if label == UNLABELLED:
+                probabilities[at] = self.expectation(self.schema.decode(row))
+            else:
+                probabilities[at] = self.learn_one(row, label == POSITIVE)
+        return probabilities
 
     def learn_one(self, row: Floats, positive: bool) -> float:
         instance = self.schema.decode(row)
@@ -56,7 +57,7 @@ class PaperLearner(Description):
         for element in self.elements:
             element.count(element.matches(instance), positive)
         self.positives += positive
-        self.window.append(row, positive, expectation)
+        self.outcomes.advance(expectation)
 
         if self.window.rows % JUDGING_STRIDE == 0:
             self.backtrack_where_worse()
@@ -136,8 +137,7 @@ class PaperLearner(Description):
     def backtrack(self, failing: Element) -> None:
         """Retract a move and the failing moves behind it. Their pruned sponsors compete again."""
         start = max(failing.since, self.window.start)
-        rows, positive = self.window.between(start)
-        errors = self.schema.matches(failing.node.expr, rows) != positive
+        errors = self.schema.matches(failing.node.expr, self.window.values(start)) != self.outcomes.positive(start)
         onset = find_onset(errors, start)
         standing = self.lineage.backtrack(
             failing.node,

@@ -13,6 +13,7 @@ from stagger_sym._logic.wording import in_words
 from stagger_sym._results.change import Change
 from stagger_sym._results.concept import Characterization
 from stagger_sym._results.history import Snapshot
+from stagger_sym._results.subjects import is_of_rate
 from stagger_sym._search.lineage import Move
 from stagger_sym._views.dates import row_range
 from stagger_sym._views.dot import inline_svgs
@@ -47,7 +48,7 @@ class Replay:
 
     def step_of(self, change: Change) -> int:
         """The first step after the onset. A rule is replaced only when that is noticed, so for it, after that."""
-        row = change.detected if change.moved is None else change.onset
+        row = change.onset if is_of_rate(change) else change.detected
         return min(bisect_right(self.snapshots, row, key=lambda snapshot: snapshot.row), len(self.snapshots) - 1)
 
     def data(self) -> dict[str, Any]:

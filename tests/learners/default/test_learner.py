@@ -8,9 +8,11 @@ import polars as pl
 import pytest
 
 from stagger_sym import Stagger, datasets
-from stagger_sym._learners.default import learner, rule
+from stagger_sym._learners.default import learner
+from stagger_sym._learners.default.sharp import rule
 from stagger_sym._logic.atoms import Atom
 from stagger_sym._logic.canonical import canonical
+from stagger_sym._models.model import record_of
 from stagger_sym._results import history
 from stagger_sym._search import lineage as lineage_module
 from stagger_sym._weights import factors, settled
@@ -52,7 +54,7 @@ def test_a_restless_stream_stays_within_every_cap(monkeypatch):
         assert len(model.characterizations) <= 1 + rule.MAX_RIVALS + conjunctions + learner.MAX_SIMPLE
         assert len(model.lineage) < 300
         sizes.append(len(model.__getstate__()))
-    assert len(model._learner.rule.earlier) == learner.MAX_EARLIER
+    assert len(record_of(model).earlier) == rule.MAX_EARLIER
     assert (len(model.changes), len(model.history.events), len(model.history.moves)) == (10, 20, 200)
     assert model.history.changes_dropped > 25
     assert sizes[-1] < 1.3 * sizes[2]

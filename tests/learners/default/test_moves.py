@@ -8,7 +8,9 @@ import pytest
 from sympy import And, Not, Or
 
 from stagger_sym import Stagger, datasets
-from stagger_sym._learners.default import searcher
+from stagger_sym._learners.default.learner import DefaultLearner
+from stagger_sym._learners.default.sharp import searcher
+from stagger_sym._learners.stream import learn_row
 from stagger_sym._logic.atoms import Atom
 from stagger_sym._logic.canonical import equivalent
 
@@ -92,11 +94,11 @@ def test_removing_an_edge_changes_what_is_retracted(before):
 
 
 def test_an_established_term_leaves_the_rule_only_by_a_retraction_or_by_being_narrowed():
-    stream, model, left = datasets.random_dnf(800, concepts=4), Stagger(), 0
-    lineage, terms = model._learner.lineage, set()
+    stream, learner, left = datasets.random_dnf(800, concepts=4), DefaultLearner(), 0
+    lineage, terms = learner.lineage, set()
     for x, label in stream:
-        model.learn_one(x, label)
-        concept = model._learner.frontier.concept
+        learn_row(learner, x, label)
+        concept = learner.frontier.concept
         if concept and concept.expr.func is not Not:
             gone = (node for node in terms - set(lineage.ancestry(concept)) if lineage.operator(node) == "AND")
             statuses = [lineage.status(node) for node in gone]

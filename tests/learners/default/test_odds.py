@@ -12,7 +12,7 @@ from stagger_sym import Stagger, load
 from stagger_sym._files import codec
 from stagger_sym._logic.canonical import canonical
 from stagger_sym._logic.forms import to_form
-from stagger_sym._models.model import settled_explanation
+from stagger_sym._models.model import record_of, settled_explanation
 from tests.risks import ONSET, in_north, learned, log_loss, risk_table, table
 
 SAVED_ROWS = 6000
@@ -72,7 +72,7 @@ def test_an_explanation_names_the_largest_factors_and_gives_the_rest_as_one():
 
 def test_weighted_conjunctions_are_canonical_and_sponsored_by_their_parts():
     model, _ = learned("steady")
-    weighted = {one.expr for one in model._learner.record().settled.characterizations if to_form(one.expr).size > 1}
+    weighted = {one.expr for one in record_of(model).settled.characterizations if to_form(one.expr).size > 1}
     nodes = {one.expr: one.node for one in model.characterizations}
     assert any(set(to_form(expr).attributes) >= {"channel", "age"} for expr in weighted)
     assert nx.is_directed_acyclic_graph(model.lineage)
@@ -103,4 +103,4 @@ def test_an_opened_model_predicts_and_goes_on_nearly_as_before(part_way, engine,
     assert change.where == part_way.changes[0].where
     assert change.onset == pytest.approx(ONSET, abs=200)
     assert (change.rate_before, change.rate_after) == pytest.approx((0.26, 0.68), abs=0.05)
-    assert model._learner.record().settings["memory"] == 2048
+    assert record_of(model).settings["memory"] == 2048

@@ -9,6 +9,7 @@ from sympy import true
 
 from stagger_sym import Stagger
 from stagger_sym._evidence import tally
+from stagger_sym._models.model import record_of
 from tests.risks import ONSET, ROWS, UNTIL, in_north, learned, risk_table, table
 
 SMALL_MEMORY = 2048
@@ -136,6 +137,6 @@ def test_batches_and_stops_change_nothing_though_rows_are_thinned(between):
         predictions += model.test_then_train(*table("return").rows(start, stop)).tolist()
         assert bool(model.changes) or model.rows < 4000
         model = between(model)
-    assert len(model._learner.kept_rows()) < model.rows * 2 / 3
+    assert len(record_of(model).kept) < model.rows * 2 / 3
     assert predictions == expected.tolist()
     assert (model.concept, model.changes, model.history) == (whole.concept, whole.changes, whole.history)

@@ -8,7 +8,8 @@ import pytest
 
 from stagger_sym import Stagger, condition
 from stagger_sym._evidence import tally
-from stagger_sym._learners.default.summary import best_of
+from stagger_sym._learners.default.risk.summary import best_of
+from stagger_sym._models.model import record_of
 from tests.risks import ONSET, in_north, learned, risk_table, table
 
 GOOD_RULE = "(plan = 'monthly' and debt > 50) or (channel = 'web' and age < 40)"
@@ -69,11 +70,11 @@ def test_each_era_has_the_rule_of_its_own_rows(name, north_era):
 
 
 def test_a_past_era_gets_the_best_of_the_rules_held_unless_its_own_is_as_good():
-    learner = learned("steady")[0]._learner
-    rows, good, poor = learner.kept_rows(), condition(GOOD_RULE), condition("region = 'north'")
+    record = record_of(learned("steady")[0])
+    rows, good, poor = record.kept, condition(GOOD_RULE), condition("region = 'north'")
     alike = condition(GOOD_RULE.replace("age < 40", "age < 39"))
-    assert best_of([poor, good], rows, learner.schema) == good
-    assert [best_of(rules, rows, learner.schema) for rules in ([good, alike], [alike, good])] == [good, alike]
+    assert best_of([poor, good], rows, record.schema) == good
+    assert [best_of(rules, rows, record.schema) for rules in ([good, alike], [alike, good])] == [good, alike]
 
 
 def test_labels_that_nothing_predicts_get_no_rule():

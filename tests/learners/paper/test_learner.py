@@ -14,6 +14,7 @@ from stagger_sym._learners.paper.learner import MAX_ESTABLISHED, MAX_LITERALS, M
 from stagger_sym._logic.atoms import Atom
 from stagger_sym._logic.canonical import canonical
 from stagger_sym._logic.forms import to_form
+from stagger_sym._models.model import record_of
 from stagger_sym.datasets import paper_concepts, random_dnf
 
 RED, SQUARISH = Atom("color", "=", "red"), Atom("shape", "=", "squarish")
@@ -265,7 +266,7 @@ def test_the_examples_of_a_change_are_spread_over_the_rows_since_its_onset():
     stream, model = paper_concepts(), PaperStagger()
     old, new = (phase.expr for phase in stream.phases[:2])
     taught(stream, 800, model)
-    learner = model._learner
-    examples = compare_rules(learner.schema, learner.kept_rows().between(400), old, new, is_noise=False)["examples"]
+    record = record_of(model)
+    examples = compare_rules(record.schema, record.kept.between(400), old, new, is_noise=False)["examples"]
     assert [example.row // 100 for example in examples] == [4, 5, 6, 7]
     assert all(example.matched_before != example.matched_after == example.positive for example in examples)

@@ -1,6 +1,7 @@
 from sympy import false
 
 from stagger_sym._logic.canonical import canonical
+from stagger_sym._models.model import record_of
 from stagger_sym._views.model_text import ModelText
 from stagger_sym._views.report.bands import COLOURS, bands_of, rates_in
 from stagger_sym.datasets import paper_concepts
@@ -22,7 +23,7 @@ def test_one_name_stands_for_one_rule_however_it_is_spelled():
 
 
 def test_a_bands_rates_are_of_its_own_rows(drifting):
-    model, rows = ModelText(drifting._learner.record()), list(paper_concepts())
+    model, rows = ModelText(record_of(drifting)), list(paper_concepts())
     for band in bands_of(model.eras):
         own = rows[band.era.start : band.era.stop]
         sides = [[y for x, y in own if band.rule.matches(x) == side] for side in (True, False)]

@@ -14,6 +14,7 @@ from stagger_sym import PaperStagger
 from stagger_sym._evidence import Counts
 from stagger_sym._logic.atoms import Atom
 from stagger_sym._logic.wording import in_words
+from stagger_sym._models.model import record_of
 from stagger_sym._results.history import MAX_CHANGES
 from stagger_sym._views.search_text import NO_WEIGHT
 from tests.views.samples import (
@@ -203,7 +204,7 @@ def test_a_risk_with_long_names_fits_a_phone_and_leads_with_the_rate(open_report
 def test_moves_of_a_rate_are_drawn_dated_and_printed(open_report):
     episodes = [move("noise", 300 + 40 * n, true, until=320 + 40 * n, evidence=9 - n) for n in range(5)]
     model = with_changes([move(moved=RED), move(moved=Atom("color", "=", VALUE)), *episodes])
-    model._learner.journal.source.times.update(daily())
+    record_of(model).source.times.update(daily())
     page = open_report(model)
     expect(page.locator(MARKS)).to_have_text(["1\N{EN DASH}2"])
     expect(page.locator("#rate-chart .xtick text").first).to_have_text("2013-03-01")

@@ -1,4 +1,4 @@
-"""The long memory: thinning keeps the totals true and the size bounded."""
+"""Thinning keeps the totals true and the size bounded."""
 
 import copy
 
@@ -6,23 +6,23 @@ import numpy as np
 import pytest
 
 from stagger_sym import Stagger, StaggerError
-from stagger_sym._data.window import WINDOW_ROWS, Window
-from stagger_sym._learners.default.memory import MIN_ROWS, Memory, thinning_of
-from stagger_sym._learners.times import RecentTimes
+from stagger_sym._data.arrays import WINDOW_ROWS
+from stagger_sym._data.outcomes import Outcomes
+from stagger_sym._data.thinning import MIN_ROWS, Thinning, thinning_of
+from tests.stores import add_rows
 
 SIZE, BLOCK = 8192, 512
 
 
 def remember(labels, size=SIZE):
     """What is kept after each block. Each row's one value is its number."""
-    memory, after_each = Memory(size), []
+    outcomes, thinning, after_each = Outcomes(), Thinning(size), []
     for stop in range(BLOCK, len(labels) + 1, BLOCK):
         rows = np.arange(stop - BLOCK, stop)
-        window = Window.holding(stop, rows[:, np.newaxis], labels[rows], np.zeros(BLOCK), BLOCK)
-        memory.catch_up(window, RecentTimes(BLOCK))
-        if memory.is_due(window):
-            memory.thin()
-        after_each.append(copy.deepcopy(memory.rows()))
+        add_rows(outcomes, rows[:, np.newaxis], labels[rows])
+        if thinning.is_due(outcomes.store):
+            thinning.thin(outcomes)
+        after_each.append(copy.deepcopy(outcomes.kept()))
     return after_each
 
 
@@ -42,7 +42,7 @@ def test_ten_times_the_rows_fit_and_both_totals_stay_true(rate):
         stop = kept.numbers[-1] + 1
         assert len(kept) <= SIZE + BLOCK
         assert (kept.weights.sum(), kept.weights @ kept.labels) == (stop, labels[:stop].sum())
-        assert len(kept.just_before(stop)) >= min(stop, WINDOW_ROWS)
+        assert len(kept.between(stop - WINDOW_ROWS)) == min(stop, WINDOW_ROWS)
         assert (kept.values[:, 0] == kept.numbers).all()
         assert (kept.labels == labels[kept.numbers]).all()
 
@@ -74,6 +74,16 @@ def test_the_offset_is_what_thinning_added_to_the_log_odds():
     assert np.log(rate / (1 - rate)) - offsets[0] == pytest.approx(np.log(1 / 9), abs=0.1)
     assert (thinning[-WINDOW_ROWS:] == 1).all()
     assert not offsets[-WINDOW_ROWS:].any()
+
+
+def test_thinning_changes_strides_and_leaves_the_weights_that_rows_came_with():
+    outcomes = Outcomes()
+    add_rows(outcomes, np.zeros((4 * SIZE, 1)), labels_at(0.5, 4 * SIZE))
+    outcomes.store.weights[:] = 3
+    Thinning(SIZE).thin(outcomes)
+    kept = outcomes.kept()
+    assert (kept.strides.sum(), kept.weights.sum()) == (4 * SIZE, 12 * SIZE)
+    assert set(outcomes.store.weights[: len(kept)]) == {3}
 
 
 def test_the_oldest_rows_are_dropped_in_the_end():

@@ -3,14 +3,16 @@
 from __future__ import annotations
 
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 from sympy import false, true
 from sympy.logic.boolalg import Boolean
 
 from stagger_sym._data.arrays import Ints
-from stagger_sym._learners.default.frontier import Derivation, Frontier
-from stagger_sym._learners.default.recent import Candidate, Recent
+from stagger_sym._learners.default.frontier import Frontier
+from stagger_sym._learners.default.proposals import Derivation
+from stagger_sym._learners.default.sharp.recent import Candidate, Recent
 from stagger_sym._logic.canonical import SeenValues, canonical, shortened
 from stagger_sym._logic.cubes import TooComplexError
 from stagger_sym._logic.forms import Form, to_expr, to_form
@@ -27,14 +29,34 @@ FEW_ROWS = 128
 VERDICT_COST = 1.0
 
 
+class _Style(NamedTuple):
+    """No search can afford to try every way, so successive ones take turns."""
+
+    mends_boldly: bool  # in climbing from what stands, and from a rival
+    starts_boldly: bool  # in climbing from nothing, which the other two are about as well
+    flips_polarity: bool
+    uses_stock: bool
+
+
+def _style_of(turn: int) -> _Style:
+    return _Style(
+        mends_boldly=turn % 4 == 3, starts_boldly=turn % 4 < 2, flips_polarity=turn % 2 == 1, uses_stock=turn % 3 > 0
+    )
+
+
 class Searcher:
     """For the searches of one decision. It remembers how each rule that it puts into SymPy was reached."""
 
     def __init__(
         self, recent: Recent, kinds: Ints, frontier: Frontier, lineage: Lineage, max_literals: int, seen: SeenValues
     ) -> None:
-        self._recent, self._kinds, self._max_literals, self._seen = recent, kinds, max_literals, seen
-        self._lineage, self._concept, self._stock = lineage, frontier.concept, list(frontier.terms)
+        self._recent = recent
+        self._kinds = kinds
+        self._max_literals = max_literals
+        self._seen = seen
+        self._lineage = lineage
+        self._concept = frontier.concept
+        self._stock = list(frontier.terms)
         self._reached: dict[Boolean, Candidate] = {}
         self._retractions: dict[Node, Retraction] = {}
 
@@ -44,17 +66,23 @@ class Searcher:
         """Returns the rules reached on the rows from `start` on, the best first, and the concept as it is.
 
         Besides what stands of the concept, it climbs from `leader`, if that is a rival, and from nothing.
-        `turn` rotates the polarity and the boldness of the fresh start.
+        `turn` picks the style.
         """
-        recent, concept, sets = self._recent, self._concept, Sets()
-        positive, nodes = recent.positive(start), [*self._parts, *self._stock]
+        recent = self._recent
+        concept = self._concept
+        positive = recent.positive(start)
         majority = bool(2 * np.count_nonzero(positive) > len(positive))
+        nodes = [*self._parts, *self._stock]
         rivals = [leader] if concept is None or leader != concept.expr else []
-        given, ring = [*(node.expr for node in nodes), *rivals], recent.window.ring
-        offered, cheap = (sets.folded(recent.translator.flatten(exprs)) for exprs in (given, familiar))
-        table, terms, goals = lay_out(ring, start, positive, self._kinds, offered, cheap, self._max_literals)
-        sets.fill_in(table, ring, start, positive)
-        known, stock = dict(zip(self._parts, terms, strict=False)), terms[len(self._parts) : len(nodes)]
+        sets = Sets()
+        offered = sets.folded(recent.translator.flatten([*(node.expr for node in nodes), *rivals]))
+        cheap = sets.folded(recent.translator.flatten(familiar))
+        columns = recent.window.columns
+        place = recent.window.place(start)
+        table, terms, goals = lay_out(columns, place, positive, self._kinds, offered, cheap, self._max_literals)
+        sets.fill_in(table, columns, place, positive)
+        known = dict(zip(self._parts, terms, strict=False))
+        stock = terms[len(self._parts) : len(nodes)]
         backtracker = Backtracker(self._lineage, concept, known, table, goals, start)
 
         def candidate(draft: Draft) -> Candidate:
@@ -70,24 +98,25 @@ class Searcher:
             climb(table, goals[draft.negated], draft.terms[:MAX_TERMS], draft.fixed, offered, bold)
             return draft
 
+        style = _style_of(turn)
         standing = backtracker.whole()
         verdicts = VERDICT_COST * len(standing.slots)
         held = candidate(standing.copy())
         backtracker.backtrack(standing, thresholds=True)
         self._retractions = standing.retractions
-        mended = climbed(standing.copy(), turn % 4 == 3)
+        mended = climbed(standing.copy(), style.mends_boldly)
         if backtracker.backtrack(mended):  # new terms can make old ones needless
             backtracker.backtrack(climbed(mended, False))
         polarity = is_negated(leader)
-        polarities = (polarity, not polarity) if len(positive) < FEW_ROWS else (polarity != (turn % 2 == 1),)
-        others = [climbed(Draft(one), turn % 4 < 2, with_stock=turn % 3 > 0) for one in polarities]
+        polarities = (polarity, not polarity) if len(positive) < FEW_ROWS else (polarity != style.flips_polarity,)
+        others = [climbed(Draft(one), style.starts_boldly, with_stock=style.uses_stock) for one in polarities]
         if rivals and len(terms) > len(nodes):
-            others.insert(0, climbed(Draft.of(terms[len(nodes) :], polarity), turn % 4 == 3))
+            others.insert(0, climbed(Draft.of(terms[len(nodes) :], polarity), style.mends_boldly))
         found = [mended, *(backtracker.beside(standing, draft) for draft in others)]
         # Rounded, so that of two ways to one rule, that from what stands comes first.
         return sorted(map(candidate, found), key=lambda one: -round(one.score, 6)), held
 
-    def express(self, candidate: Candidate | Boolean) -> Boolean | None:
+    def express(self, candidate: Candidate | Boolean | None) -> Boolean | None:
         """The canonical expression, or None if it would break a cap."""
         if not isinstance(candidate, Candidate):
             return candidate

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -11,8 +10,8 @@ from sympy.logic.boolalg import Boolean
 
 from stagger_sym._changes import accounts
 from stagger_sym._changes.accounts import Dated
-from stagger_sym._data.arrays import Bools, Floats
-from stagger_sym._data.window import Window
+from stagger_sym._data.arrays import Bools
+from stagger_sym._data.outcomes import Outcomes
 from stagger_sym._evidence import Counts, from_totals, tally
 from stagger_sym._results.change import NoiseKind
 from stagger_sym._search.backtracking import Retraction
@@ -43,35 +42,41 @@ class Candidate(NamedTuple):
 class Recent:
     """Every `start` is a row of the model's life that the window holds. Evidence is in nats over "nothing changed"."""
 
-    def __init__(self, window: Window, translator: Translator) -> None:
-        self.window, self.translator = window, translator
-        self.start, self.now = window.start, window.rows
-        self._positive = window.slice_of(window.positive, self.start)
+    def __init__(self, outcomes: Outcomes, translator: Translator) -> None:
+        self.outcomes = outcomes
+        self.window = outcomes.window
+        self.translator = translator
+        self.start = self.window.start
+        self.now = self.window.rows
+        self._positive = outcomes.positive(self.start)
+        self._predicted = outcomes.predicted(self.start)
         self._matches: dict[Boolean, Bools] = {}
-
-    @cached_property
-    def _predicted(self) -> Floats:
-        return self.window.slice_of(self.window.probabilities, self.start)
 
     def positive(self, start: int, stop: int | None = None) -> Bools:
         return self._positive[start - self.start : None if stop is None else stop - self.start]
 
     def matches(self, rule: Boolean | Candidate, start: int, stop: int | None = None) -> Bools:
         if isinstance(rule, Candidate):
-            return match_rows(rule.conditions, rule.negated, self.window.ring, start, self.now)
+            return self._match(rule.conditions, rule.negated, start)
         known = self._matches.get(rule)
         if known is None or len(known) < self.now - start:
-            conditions = self.translator.flatten([rule])
-            known = self._matches[rule] = match_rows(conditions, is_negated(rule), self.window.ring, start, self.now)
+            known = self._match(self.translator.flatten([rule]), is_negated(rule), start)
+            self._matches[rule] = known
         first = self.now - len(known)
         return known[start - first : None if stop is None else stop - first]
+
+    def _match(self, conditions: Conditions, negated: bool, start: int) -> Bools:
+        window = self.window
+        return match_rows(conditions, negated, window.columns, window.place(start), window.place(self.now))
 
     def counts(self, rule: Boolean, start: int, stop: int | None = None) -> Counts:
         return tally(self.matches(rule, start, stop), self.positive(start, stop))
 
     def counts_of_all(self, rules: list[Boolean], start: int) -> list[Counts]:
         positive = self.positive(start)
-        found = count_matches(*self.translator.flatten_apart(rules), self.window.ring, positive, start).tolist()
+        found = count_matches(
+            *self.translator.flatten_apart(rules), self.window.columns, positive, self.window.place(start)
+        ).tolist()
         rows, positives = len(positive), int(np.count_nonzero(positive))
         return [
             from_totals(*((positives - hits, rows - matched) if is_negated(rule) else (hits, matched)), positives, rows)

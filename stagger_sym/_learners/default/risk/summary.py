@@ -11,11 +11,11 @@ from sympy import false, true
 from sympy.logic.boolalg import Boolean
 
 from stagger_sym._data.arrays import Bools, Floats, dot
+from stagger_sym._data.kept import KeptRows
 from stagger_sym._data.schema import Schema
-from stagger_sym._learners.default.frontier import Derivation, Mover
+from stagger_sym._learners.default.proposals import AdoptSummary, Derivation, Proposal, TrySummary
 from stagger_sym._logic.canonical import canonical
 from stagger_sym._logic.forms import sorted_form, to_expr, to_form
-from stagger_sym._results.record import KeptRows
 from stagger_sym._search.bins import Bins, Codes
 from stagger_sym._search.covering import WORTH_OF_CONDITION, correlation, covering
 from stagger_sym._search.narrowing import cost_of
@@ -26,10 +26,16 @@ MAX_CONDITIONS = 12
 # hold less noise, and the labels hold what the chances have missed.
 LABEL_SHARE = 0.5
 # The era, counted up to this many rows, grows by these shares between searches and during a trial.
-LONG_ERA, SEARCH_GROWTH, TRIAL_GROWTH = 32_768, 0.6, 0.25
+LONG_ERA = 32_768
+SEARCH_GROWTH = 0.6
+TRIAL_GROWTH = 0.25
 SHORTEST_TRIAL = 100
+# A new era's first summary is fitted on this share of its rows, and tried on the rest.
+FITTED_SHARE = 2 / 3
+SHORTEST_NEW_ERA = 3 * SHORTEST_TRIAL
 # In standard errors: the lead over the standing rule that puts one on trial, and the lead on later rows that wins it.
-LEAD_FOR_TRIAL, LEAD_TO_WIN = 1.0, 0.7
+LEAD_FOR_TRIAL = 1.0
+LEAD_TO_WIN = 0.7
 # The labels alone must show a rule to be better than none by this many, and the window's rule to be better than it.
 CLEAR_LEAD = 2.5
 # Among rules that are compared looking back, each condition is charged this much.
@@ -40,7 +46,7 @@ STRETCHES = 32
 MOSTLY_POSITIVE = 2 / 3
 
 
-class Era(NamedTuple):
+class EraRows(NamedTuple):
     """The kept rows since the last lasting change, with their bins and settled chances."""
 
     start: int
@@ -68,78 +74,91 @@ class Summary:
         growth = TRIAL_GROWTH if self.challenger or not self.standing else SEARCH_GROWTH
         return self._is_new_era(now, era_start) or self._has_grown(growth, now, era_start)
 
-    def start_from(self, given: Boolean, mover: Mover) -> None:
+    def start_from(self, given: Boolean) -> list[Proposal]:
         """The user's rule needs no trial, and was fitted on none of the rows."""
-        self._adopt(Fitted(given, 0), "", mover)
+        return self._adopt(Fitted(given, 0), "")
 
-    def review(self, era: Era, window_rule: Boolean, longest: int, translator: Translator, mover: Mover) -> None:
+    def review(self, era: EraRows, window_rule: Boolean, longest: int, translator: Translator) -> list[Proposal]:
         """End the trial on the rows since the last search, and begin another if it is time."""
-        evidence, now = _Evidence(era, translator), int(era.rows.numbers[-1]) + 1
-        longest, count = min(longest, MAX_CONDITIONS), 2 * len(era.rows) // 3
+        evidence = _Evidence(era, translator)
+        now = int(era.rows.numbers[-1]) + 1
+        longest = min(longest, MAX_CONDITIONS)
+        proposals: list[Proposal] = []
         if self._is_new_era(now, era.start):
-            # A change is told well after its onset, so its first trial need not wait. The chances may know the
-            # later rows, so this fit goes by the labels.
-            early = Era(
-                era.start, era.rows.at(slice(count)), era.bins, era.codes[:, :count].copy(), era.rows.labels[:count]
-            )
-            self._begin_trial(early, _Evidence(early, translator), longest, translator, mover)
+            # A change is told well after its onset, so its first trial need not wait.
+            early = _early_part(era)
+            proposals.append(self._begin_trial(early, _Evidence(early, translator), longest, translator))
             self.window_rule = false  # it has seen the rows of this trial
-        self._end_trial(evidence, longest, mover)
+        proposals += self._end_trial(evidence, longest)
         if not self.standing or self._has_grown(SEARCH_GROWTH, now, era.start):
-            self._begin_trial(era, evidence, longest, translator, mover)
+            proposals.append(self._begin_trial(era, evidence, longest, translator))
             self.window_rule = window_rule
+        return proposals
 
-    def give_way(self, mover: Mover, reason: str = "one rule decides the label") -> None:
+    def give_way(self, reason: str = "one rule decides the label") -> list[Proposal]:
         """The window's rule is the concept again."""
-        if self.standing or self.challenger:
-            self.standing = self.challenger = None
-            mover.try_summary(None)
-            mover.adopt_summary(reason)
+        if not (self.standing or self.challenger):
+            return []
+        self.standing = None
+        self.challenger = None
+        return [TrySummary(None), AdoptSummary(reason)]
 
     def _is_new_era(self, now: int, start: int) -> bool:
         """One that is only dated again is not."""
         is_new = self.standing is not None and 2 * (start - self.era_start) > now - start
-        return is_new and now - start >= 3 * SHORTEST_TRIAL
+        return is_new and now - start >= SHORTEST_NEW_ERA
 
     def _has_grown(self, share: float, now: int, start: int) -> bool:
         return now - max(self.searched, start) >= max(share * min(self.searched - start, LONG_ERA), SHORTEST_TRIAL)
 
-    def _begin_trial(self, era: Era, evidence: _Evidence, longest: int, translator: Translator, mover: Mover) -> None:
+    def _begin_trial(self, era: EraRows, evidence: _Evidence, longest: int, translator: Translator) -> TrySummary:
         found = _fit(era, evidence, longest, translator)
-        self.searched, self.era_start = int(era.rows.numbers[-1]) + 1, era.start
-        is_promising = self.standing is None or evidence.prefers(found.expr, self.standing, 0, LEAD_FOR_TRIAL)
-        tried = found._replace(expr=canonical(found.expr)) if is_promising else None
-        tried = tried if tried and to_form(tried.expr).size <= longest else None
-        self.challenger = tried and Fitted(tried.expr, self.searched)
-        mover.try_summary(tried)
+        self.searched = int(era.rows.numbers[-1]) + 1
+        self.era_start = era.start
+        self.challenger = None
+        if self.standing and not evidence.prefers(found.expr, self.standing, 0, LEAD_FOR_TRIAL):
+            return TrySummary(None)
+        expr = canonical(found.expr)
+        if to_form(expr).size > longest:
+            return TrySummary(None)
+        self.challenger = Fitted(expr, self.searched)
+        return TrySummary(found._replace(expr=expr))
 
-    def _end_trial(self, evidence: _Evidence, longest: int, mover: Mover) -> None:
+    def _end_trial(self, evidence: _Evidence, longest: int) -> list[Proposal]:
         """The window's rule takes part too. If it wins but is too long for a summary, there is none."""
-        challenger, start, reason = self.challenger, self.searched, "another rule did better on later rows"
+        reason = "another rule did better on later rows"
+        start = self.searched
+        challenger = self.challenger
         wins = challenger is not None and evidence.prefers(challenger.expr, self.standing, start, LEAD_TO_WIN)
-        best, size = challenger if wins else self.standing, to_form(self.window_rule).size
+        best = challenger if wins else self.standing
+        size = to_form(self.window_rule).size
+        proposals: list[Proposal] = [TrySummary(None)]
         if best and size and evidence.lead(self.window_rule, best.expr, start, on_labels=True) > CLEAR_LEAD:
             if size > longest:
-                self.give_way(mover, reason)
-            else:
-                self._adopt(Fitted(self.window_rule, start), reason, mover)
+                return self.give_way(reason)
+            proposals = self._adopt(Fitted(self.window_rule, start), reason)
         elif wins:
             self.standing = challenger
-            mover.adopt_summary(reason, start)
-        else:
-            mover.try_summary(None)
+            proposals = [AdoptSummary(reason, start)]
         self.challenger = None
+        return proposals
 
-    def _adopt(self, rule: Fitted, reason: str, mover: Mover) -> None:
+    def _adopt(self, rule: Fitted, reason: str) -> list[Proposal]:
         self.standing = rule
-        mover.try_summary(Derivation(rule.expr, *to_form(rule.expr)))
-        mover.adopt_summary(reason, rule.rows)
+        return [TrySummary(Derivation(rule.expr, *to_form(rule.expr))), AdoptSummary(reason, rule.rows)]
+
+
+def _early_part(era: EraRows) -> EraRows:
+    """The chances may know the later rows, so the labels stand in for them."""
+    count = int(FITTED_SHARE * len(era.rows))
+    rows = era.rows.at(slice(count))
+    return EraRows(era.start, rows, era.bins, era.codes[:, :count].copy(), rows.labels)
 
 
 class _Evidence:
     """Compares rules on the era's rows from some `start` on."""
 
-    def __init__(self, era: Era, translator: Translator) -> None:
+    def __init__(self, era: EraRows, translator: Translator) -> None:
         self._rows, self._schema = era.rows, translator.schema
         self.blend = LABEL_SHARE * era.rows.labels + (1 - LABEL_SHARE) * era.chances
         self._matched: dict[Boolean, Bools] = {}
@@ -208,7 +227,7 @@ def best_of(rules: list[Boolean], rows: KeptRows, schema: Schema) -> Boolean:
     )
 
 
-def _fit(era: Era, evidence: _Evidence, longest: int, translator: Translator) -> Derivation:
+def _fit(era: EraRows, evidence: _Evidence, longest: int, translator: Translator) -> Derivation:
     """It is not yet canonical, since most are dropped."""
     rows = era.rows
     negated = bool(np.average(rows.labels, weights=rows.weights) > MOSTLY_POSITIVE)

@@ -1,0 +1,86 @@
+"""Holding the store to its size: recent rows stay whole, and older ones are merged in pairs."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from stagger_sym._data.arrays import WINDOW_ROWS, Floats, Ints
+from stagger_sym._data.kept import KeptRows
+from stagger_sym._data.outcomes import Outcomes
+from stagger_sym._data.store import Store
+
+DEFAULT_ROWS = 32_768
+# By default a wide table keeps fewer rows, so that they hold at most this many values, which is 64 MB.
+DEFAULT_VALUES = 2**23
+MIN_ROWS = 256
+# Just after thinning, these shares of the size are whole rows and thinned ones. The rest is left for new rows.
+WHOLE_SHARE = 3 / 8
+THINNED_SHARE = 1 / 2
+# A row is dropped when it is this many times the size old. A thinner sample would show no slice's change.
+REACH = 16
+
+
+@dataclass
+class Thinning:
+    size: int | None = None  # in rows; None for the default
+    whole_from: int = 0  # no row from this one on has been thinned
+
+    def is_due(self, store: Store) -> bool:
+        size = self._size(store)
+        most_whole = max(int((1 - THINNED_SHARE) * size), WINDOW_ROWS + 1)
+        return store.rows > size and store.rows - self.whole_from >= most_whole
+
+    def thin(self, outcomes: Outcomes) -> None:
+        """Each label is thinned by itself, the more frequent first, so the rarer is spared and totals stay true."""
+        store = outcomes.store
+        size = self._size(store)
+        self.whole_from = store.rows - max(int(WHOLE_SHARE * size), WINDOW_ROWS)
+        kept = outcomes.kept()
+        first = kept.numbers.searchsorted(self.whole_from - REACH * size)
+        stop = kept.numbers.searchsorted(self.whole_from)
+        store.strides[:first] = 0
+        by_label = [first + np.flatnonzero(kept.labels[first:stop] == label) for label in (0, 1)]
+        wanted = _wanted_strides([store.strides.take(places) for places in by_label], int(THINNED_SHARE * size))
+        for places, stride in zip(by_label, wanted, strict=True):
+            short = places.compress(store.strides.take(places) < stride)
+            for power in range(int(math.log2(stride))):
+                _merge_pairs(short.compress(store.strides.take(short) == 2**power), store)
+        outcomes.keep(np.flatnonzero(store.strides[: store.count]))
+
+    def _size(self, store: Store) -> int:
+        return self.size or min(DEFAULT_ROWS, DEFAULT_VALUES // max(store.width, 1))
+
+
+def _wanted_strides(by_label: list[Floats], room: int) -> Floats:
+    """For each label, the stride at which its rows and the other's fit in this room."""
+    totals = np.array([strides.sum(initial=1) for strides in by_label])
+    wanted = np.array([strides.max(initial=1) for strides in by_label])
+    while (totals / wanted).sum() > room:
+        wanted[(totals / wanted).argmax()] *= 2
+    return wanted
+
+
+def _merge_pairs(places: Ints, store: Store) -> None:
+    """Of each two neighbours, one takes both strides. Always taking the first would pick one phase of a cycle."""
+    if len(places) > 1:
+        random = np.random.default_rng(int(store.numbers[places[0]]))
+        survivors = np.arange(0, len(places) - 1, 2) + random.integers(2, size=len(places) // 2)
+        store.strides[places.take(survivors)] *= 2
+        store.strides[places.take(survivors ^ 1)] = 0
+
+
+def thinning_of(kept: KeptRows) -> tuple[Floats, Floats]:
+    """For each row: how many of the stream's there are for each kept one then, and what that adds to its log odds."""
+    thinning = np.ones(len(kept))
+    offsets = np.zeros(len(kept))
+    count = int(np.flatnonzero(kept.strides > 1).max(initial=-1)) + 1
+    if count:
+        strides = kept.strides[:count]
+        negative = strides[kept.labels[:count] == 0].max(initial=1)
+        positive = strides[kept.labels[:count] == 1].max(initial=1)
+        thinning[:count] = strides.mean()
+        offsets[:count] = math.log(negative / positive)
+    return thinning, offsets

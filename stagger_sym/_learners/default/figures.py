@@ -1,0 +1,192 @@
+"""The figures of a change: which rows it compares, and their counts.
+
+Counting depends on the rows alone, and never on when it is asked for.
+"""
+
+from __future__ import annotations
+
+import math
+from dataclasses import replace
+from typing import NamedTuple
+
+from sympy.logic.boolalg import Boolean
+
+from stagger_sym._changes.scan import PASSING_ROWS
+from stagger_sym._changes.verdict import is_return
+from stagger_sym._data.arrays import WINDOW_ROWS
+from stagger_sym._data.kept import KeptRows
+from stagger_sym._data.schema import Schema
+from stagger_sym._evidence import Counts
+from stagger_sym._learners.learner import compare_rules
+from stagger_sym._results.change import Change, Period, is_masked
+from stagger_sym._results.concept import Concept
+from stagger_sym._results.subjects import is_noisy_rule, is_of_rate, subject_of
+
+# If a slope has not ended, this last share of it stands in for the state that it leads to.
+END_OF_SLOPE = 1 / 4
+
+
+class Periods(NamedTuple):
+    before: range
+    after: range
+
+
+class Figures:
+    """As of the last kept row. The concept is counted on the rows from `since` on."""
+
+    def __init__(self, schema: Schema, kept: KeptRows, since: int) -> None:
+        self._schema = schema
+        self._kept = kept
+        self._since = since
+        self.now = int(kept.numbers[-1]) + 1
+        self.oldest = self.now - round(kept.strides.sum())  # the kept rows stand for all from about this one on
+
+    def periods(self, story: list[Change], at: int) -> Periods:
+        """The rows that a change compares: back to the lasting change before, and on to the next."""
+        change = story[at]
+        earlier = next((story[other] for other in reversed(range(at)) if _bounds(story[other], change)), None)
+        later = next((other for other in story[at + 1 :] if _bounds(other, change)), None)
+        start = _settled_from(earlier, change.onset) if earlier else 0
+        stop = later.onset if later else self.now
+        if change.kind == "noise":
+            return Periods(range(start, change.onset), range(change.onset, change.until or stop))
+        return Periods(range(start, change.onset), range(_settled_from(change, stop), stop))
+
+    def counted(
+        self,
+        change: Change,
+        held: Change | None,
+        before: Boolean,
+        after: Boolean,
+        periods: Periods,
+        *,
+        is_summed_up: bool,
+    ) -> Change:
+        """The change with these rules. `is_summed_up` says that the rule after it is a summary.
+
+        Only what differs from the `held` telling is counted, since the rows may have been thinned since.
+        """
+        known = held or change
+        same_rules = before == known.before.expr and after == known.after.expr
+        new = change
+        if change is not held or not same_rules:
+            new = replace(
+                change,
+                before=Concept(before, known.before.counts),
+                after=Concept(after, known.after.counts),
+                old_rule_since=known.old_rule_since,
+                disagreements=known.disagreements,
+                examples=known.examples,
+            )
+        if change.pace != "continual":
+            same_rows = change.moved == known.moved and (
+                is_of_rate(change) or (same_rules and change.kind == known.kind)
+            )
+            new = self._with_periods(new, periods, known if same_rows else None)
+        if held is None or before != known.before.expr or new.period_before != known.period_before:
+            new = self._with_rule_before_counted(new, periods.before)
+        is_open = periods.after.stop == self.now and change.kind != "noise"
+        if held is None or is_open or not same_rules or new.period_after != known.period_after:
+            start = periods.after.start
+            if is_open:
+                start = max(change.onset, self._since)
+            elif not is_summed_up:
+                start = _counted_from(change, periods.after)
+            rows = self._kept.between(start, periods.after.stop)
+            if len(rows):
+                new = replace(new, **compare_rules(self._schema, rows, before, after, is_noise=change.kind == "noise"))
+        return new
+
+    def undoes(self, new: Change, own: Periods, old: Change, theirs: Periods) -> bool:
+        """Whether the new change restores the rates from before the old one."""
+        earlier = self._rate(old, theirs.before), self._rate(new, theirs.before)
+        now = self._rate(old, own.after), self._rate(new, own.after)
+        steps = self._rate(old, theirs.after) - earlier[0], now[1] - self._rate(new, own.before)
+        if old.effect and new.effect and (is_masked(old.effect, steps[0]) or is_masked(new.effect, steps[1])):
+            # The plain rates say little, so the effects on like rows must cancel.
+            if old.moved != new.moved:
+                return False
+            left = old.effect + new.effect
+            earlier = 0.0, 0.0
+            now = left, left
+            steps = old.effect, new.effect
+        return is_return(earlier, now, steps, was=new.kind == "recurrence")
+
+    def _with_periods(self, change: Change, periods: Periods, known: Change | None) -> Change:
+        earlier = self._period(change, periods.before, known.period_before if known else None)
+        later = self._period(change, periods.after, known.period_after if known else None)
+        if earlier is change.period_before and later is change.period_after:
+            return change
+        return replace(change, period_before=earlier, period_after=later)
+
+    def _with_rule_before_counted(self, change: Change, era: range) -> Change:
+        rows = self._kept.between(_counted_from(change, era), era.stop)
+        if not len(rows):
+            return change
+        rule = change.before.expr
+        return replace(change, before=Concept(rule, rows.tally(self._schema.matches(rule, rows.values))))
+
+    def _period(self, change: Change, rows: range, known: Period | None) -> Period | None:
+        """Exact counts are carried forward while the rows that they gain or lose are still whole."""
+        if known and (known.start, known.stop) == (rows.start, rows.stop):
+            return known
+        if known and known.exact and self._is_whole(known.start, rows.start) and self._is_whole(known.stop, rows.stop):
+            gained_before = self._count(change, rows.start, known.start)
+            gained_after = self._count(change, known.stop, rows.stop)
+            counts = Counts(*map(sum, zip(known.counts, gained_before, gained_after, strict=True)))
+            return Period(rows.start, rows.stop, counts, exact=True)
+        start = max(rows.start, self.oldest)
+        if start >= rows.stop:
+            return known
+        if known and known.stop == rows.stop and rows.start <= known.start < start:
+            return known  # it was counted on rows that are gone
+        return Period(start, rows.stop, self._count(change, start, rows.stop), self._is_whole(start, rows.stop))
+
+    def _is_whole(self, first: int, second: int) -> bool:
+        rows = self._kept.between(min(first, second), max(first, second))
+        return len(rows) == abs(first - second) and not (rows.strides > 1).any()
+
+    def _rate(self, change: Change, rows: range) -> float:
+        counts = self._count(change, rows.start, rows.stop)
+        return counts.confirming_positive / counts.matched if counts.matched else math.nan
+
+    def _count(self, change: Change, start: int, stop: int) -> Counts:
+        """Table 1 of the rows that the change affects, negated if its ends are given backwards."""
+        if stop < start:
+            return Counts(*(-count for count in self._count(change, stop, start)))
+        rows = self._kept.between(start, stop)
+        return rows.tally(subject_of(change).affects(lambda expr: self._schema.matches(expr, rows.values)))
+
+
+def agreeing(earlier: Change, change: Change) -> Change:
+    """The same rows get the same figures in both changes, though they may have been thinned in between."""
+    theirs = earlier.period_after
+    own = change.period_before
+    if not (theirs and own and is_of_rate(change) and earlier.moved == change.moved):
+        return change
+    return replace(change, period_before=theirs) if (theirs.start, theirs.stop) == (own.start, own.stop) else change
+
+
+def _bounds(other: Change, change: Change) -> bool:
+    """Whether the other change ends a period of this one."""
+    if is_noisy_rule(change):
+        return True
+    if other.kind == "noise" or other.onset == change.onset:
+        return False
+    # A change to other rows that is very near does not count, as the few rows between would say nothing.
+    is_elsewhere = is_of_rate(change) and is_of_rate(other) and change.moved != other.moved
+    return change.kind == "noise" or not is_elsewhere or abs(other.onset - change.onset) >= PASSING_ROWS
+
+
+def _counted_from(change: Change, era: range) -> int:
+    """A sharp rule is counted on a window of rows, as it was while it held. A summary needs all that there are."""
+    return era.start if is_of_rate(change) else max(era.start, era.stop - WINDOW_ROWS)
+
+
+def _settled_from(change: Change, stop: int) -> int:
+    """The first row of the state that a change led to."""
+    if change.kind == "noise":
+        return min(change.until or change.onset, stop)
+    if change.pace == "gradual":
+        return min(change.onset_range[1], stop - int(END_OF_SLOPE * (stop - change.onset)))
+    return change.onset
