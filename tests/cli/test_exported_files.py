@@ -71,7 +71,7 @@ def test_neighbouring_long_integers_stay_apart(cli, first, holder):
 
 
 def test_long_integers_that_come_late_are_remarked_on(cli):
-    write(n=[*X, 2**53 + 1], y=[*(X > 4), True])
+    write(n=[*X.tolist(), 2**53 + 1], y=[*(X > 4).tolist(), True])
     assert "too long to tell from their neighbours" in cli("learn data.csv --target y").err
 
 

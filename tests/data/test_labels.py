@@ -1,8 +1,8 @@
-from stagger_sym._data.arrays import OTHER_LABEL
 import numpy as np
 import pytest
 
 from stagger_sym import StaggerError
+from stagger_sym._data.arrays import OTHER_LABEL
 from stagger_sym._data.labels import Labels
 
 

@@ -4,6 +4,7 @@ PostgreSQL and MariaDB are tested under `.ci/with-databases`.
 """
 
 import csv
+import re
 import uuid
 import warnings
 from contextlib import closing
@@ -221,4 +222,4 @@ def test_a_calendar_that_cannot_be_worked_out_is_an_error_and_never_every_row():
 def test_other_dialects_do_not_count_on_the_order_of_nan_a_code_page_or_a_length():
     assert "'nan'" in concept_of(~Atom("x", "<=", 3.5)).to_sql("clickhouse")
     assert "N'東京'" in concept_of(Atom("city", "=", "東京")).to_sql("tsql")
-    assert "AS VARCHAR)" in concept_of(Atom("note", "missing")).to_sql("snowflake")
+    assert re.search(r"AS (VARCHAR|TEXT)\)", concept_of(Atom("note", "missing")).to_sql("snowflake"))

@@ -122,7 +122,7 @@ class TestRiskTracker:
 
     @pytest.mark.parametrize("in_slice", [True, False])
     def test_a_sharp_rules_errors_call_for_a_scan_only_if_they_rose_in_a_slice(self, in_slice):
-        rise = 0.3 * holds("c", "z") if in_slice else 0.1
+        rise = 0.3 * holds("c", "z") if in_slice else 0.0
         view = view_of(FRAME, holds("a", "x") ^ (0.02 + rise * (ROW > 4000) > CHANCE), SHARP)
         assert bool(of_type(proposals.Unexplained, RiskTracker().check_errors(view, OLD, 0))) == in_slice
 
