@@ -17,8 +17,9 @@ from stagger_sym._changes.evidence import Series
 from stagger_sym._changes.findings import Findings, FollowedSlice
 from stagger_sym._changes.rows import Groups, Rows
 from stagger_sym._changes.slices import DEPTH, GREAT_GAIN
-from stagger_sym._search.bins import Test, holding
-from stagger_sym._search.narrowing import Residuals, cost_of, gain, narrowings
+from stagger_sym._search.beam import Tests, beam
+from stagger_sym._search.bins import holding
+from stagger_sym._search.narrowing import Residuals, cost_of, gain, residual_scorer
 
 # It runs once, and not at every scan, so it can be wider than the scan's.
 BEAM = 10
@@ -28,8 +29,6 @@ STRETCHES = 16
 MARGIN = 2.0
 # But however cheap its name, it needs this many then, which is nearly three standard errors.
 STEADY = 4.0
-
-Tests = tuple[Test, ...]
 
 
 class Gain(NamedTuple):
@@ -89,20 +88,12 @@ class _Search:
         return next(filter(passes, ranked), None)
 
     def _explore(self) -> None:
-        """A beam search. The best are also grown again from each of their parts, which chooses a test anew."""
-        bins, codes = self._rows.bins, self._rows.codes
-        grown: set[Tests] = set()
-        stems: list[Tests] = [()]
-        for _ in range(DEPTH + 1):
-            for stem in stems:
-                for _, test in narrowings(bins, codes, self._residuals, np.flatnonzero(holding(codes, stem)), BEAM):
-                    self._gain(tuple(sorted((*stem, test))))
-                    if not stem:  # either side of a first test may hold the slice
-                        self._gain((bins.opposite(test),))
-            grown.update(stems)
-            ranked = sorted(self._gains, key=lambda tests: self._cost(tests) / 2 - self._gain(tests).steady)
-            wanted = dict.fromkeys([*(part for tests in ranked[:2] for part in _parts(tests)), *ranked])
-            stems = [tests for tests in wanted if len(tests) < DEPTH and tests not in grown][:BEAM]
+        """Weigh what the beam finds. Either side of a single test may hold the slice."""
+        bins = self._rows.bins
+        for _, tests in beam(residual_scorer(bins, self._rows.codes, self._residuals), width=BEAM, longest=DEPTH):
+            self._gain(tuple(sorted(tests)))
+            if len(tests) == 1:
+                self._gain((bins.opposite(tests[0]),))
 
     def _cost(self, tests: Tests) -> float:
         return cost_of(self._rows.bins, tests)

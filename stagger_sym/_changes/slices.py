@@ -13,8 +13,9 @@ from stagger_sym._changes.evidence import STRETCH_ROWS, periods_of
 from stagger_sym._changes.findings import Findings, FollowedSlice
 from stagger_sym._changes.rows import Rows
 from stagger_sym._data.arrays import Floats, Ints
-from stagger_sym._search.bins import Test, holding, passing
-from stagger_sym._search.narrowing import Residuals, cost_of, narrowings
+from stagger_sym._search.beam import Grown, beam
+from stagger_sym._search.bins import Test, holding
+from stagger_sym._search.narrowing import Residuals, cost_of, narrowings, residual_scorer
 
 BEAM, DEPTH = 5, 3
 # The search tries onsets between this many stretches, and hands on this many of its best. Rows then date them.
@@ -28,7 +29,7 @@ def candidates(rows: Rows, found: Findings) -> Iterator[tuple[FollowedSlice, flo
     series, stretch = rows.against_the_rest(found.groupings(rows)), _stretches(len(rows.numbers))
     if stretch[-1]:
         residuals = _residuals(series.residuals, series.variances, stretch)._replace(has_shocks=found.shocks > 0)
-        for tests, score in _beam(rows, residuals):
+        for score, tests in _finalists(rows, residuals):
             yield FollowedSlice(rows.express(tests), (), cost_of(rows.bins, tests)), score
 
 
@@ -42,7 +43,9 @@ def named(rows: Rows, others: Findings, one: FollowedSlice) -> FollowedSlice:
     # A change may multiply the odds of its rows or add to their chances, and each is found by its own weighting.
     for variances in series.variances, np.full(len(side), series.variances.mean()):
         residuals = _residuals(series.residuals, variances, side)
-        for tests in (variant for best, _ in _beam(rows, residuals) for variant in _variants(rows, residuals, best)):
+        for tests in (
+            variant for _, best in _finalists(rows, residuals) for variant in _variants(rows, residuals, best)
+        ):
             inside = holding(rows.codes, tests)
             if 2 * np.count_nonzero(inside & held) > min(map(np.count_nonzero, (inside, held))):
                 choices[rows.express(tests)] = tests
@@ -83,20 +86,9 @@ def _stretches(count: int) -> Ints:
     return periods_of(np.arange(count), (count - ages[::-1]).tolist())
 
 
-def _beam(rows: Rows, residuals: Residuals) -> list[tuple[tuple[Test, ...], float]]:
-    """The best conjunctions, each with its gain less its cost."""
-    scores: dict[tuple[Test, ...], float] = {}
-    beam: list[tuple[tuple[Test, ...], Ints]] = [((), rows.everyone)]
-    for depth in range(DEPTH):
-        level = {}
-        for tests, inside in beam:
-            cost = cost_of(rows.bins, tests)
-            for gain, test in narrowings(rows.bins, rows.codes, residuals, inside, BEAM):
-                level[tuple(sorted((*tests, test)))] = gain - cost - cost_of(rows.bins, (test,)), test, inside
-        best = sorted(level.items(), key=lambda item: -item[1][0])[:BEAM]
-        scores |= {tests: score for tests, (score, _, _) in best}
-        beam = [(tests, passing(rows.codes, test, inside)) for tests, (_, test, inside) in best if depth < DEPTH - 1]
-    return sorted(scores.items(), key=lambda item: -item[1])[:FINALISTS]
+def _finalists(rows: Rows, residuals: Residuals) -> list[Grown]:
+    found = beam(residual_scorer(rows.bins, rows.codes, residuals), width=BEAM, longest=DEPTH)
+    return [Grown(score, tuple(sorted(tests))) for score, tests in found[:FINALISTS]]
 
 
 def _variants(rows: Rows, residuals: Residuals, tests: tuple[Test, ...]) -> Iterator[tuple[Test, ...]]:

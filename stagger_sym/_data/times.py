@@ -25,6 +25,8 @@ from stagger_sym._logic.atoms import is_missing
 
 Time = datetime | float
 
+# Times count as in order if this share of them are no earlier than the one before.
+IN_ORDER_SHARE = 0.95
 DAY_SECONDS = 86_400
 # A zone's offset changes only at a multiple of this.
 QUARTER_HOUR = 900
@@ -128,6 +130,23 @@ class Times:
             return Times(self.seconds, self.offsets, scale)
         offsets = _offsets(self.seconds, lambda since: (_UTC_EPOCH + since).astimezone(zone))
         return Times(self.seconds, offsets, scale)
+
+
+def first_early(seconds: Floats, latest: float = math.nan) -> int | None:
+    """The first place whose time is before the known one that precedes it. `latest` precedes them all."""
+    early = _early_places(np.append(latest, seconds))
+    return int(early[0]) - 1 if len(early) else None
+
+
+def is_in_order(seconds: Floats) -> bool:
+    """A few rows may come late."""
+    steps = max(int(np.count_nonzero(~np.isnan(seconds))) - 1, 0)
+    return bool(steps - len(_early_places(seconds)) >= IN_ORDER_SHARE * steps)
+
+
+def _early_places(seconds: Floats) -> Ints:
+    known = np.flatnonzero(~np.isnan(seconds))
+    return known[1:][np.diff(seconds[known]) < 0]
 
 
 def offsets_of_local(local: Floats, zone: ZoneInfo) -> Floats:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-import datetime
+import math
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
@@ -12,6 +12,7 @@ import numpy as np
 import polars as pl
 
 from stagger_sym._data.arrays import Floats, Ints
+from stagger_sym._data.times import first_early
 from stagger_sym._errors import StaggerError
 from stagger_sym._files.batch import Batch, joined, times_in
 from stagger_sym._learners.stream import learn_frame
@@ -49,7 +50,7 @@ class RunCounts:
     next_event: int  # the number of the first that has not been handed on
     true_positives: int = 0
     predicted_positives: int = 0
-    latest_time: datetime.datetime | float | None = None
+    latest_time: float = math.nan  # in seconds
     first_out_of_order: int | None = None  # a row of the input
 
     def add(self, labelled: pl.DataFrame, probabilities: Floats) -> None:
@@ -57,10 +58,10 @@ class RunCounts:
         self.predicted_positives += int(np.count_nonzero(predicted))
         self.true_positives += int(np.count_nonzero(predicted & labelled["positive"].to_numpy()))
         if "time" in labelled.columns and self.first_out_of_order is None and len(dated := labelled.drop_nulls("time")):
-            times = dated["time"]
-            previous = times.shift(1, fill_value=times[0] if self.latest_time is None else self.latest_time)
-            self.first_out_of_order = next(iter(dated["row"].filter(times < previous)), None)
-            self.latest_time = times[-1]
+            seconds = times_in(dated).seconds
+            if (early := first_early(seconds, self.latest_time)) is not None:
+                self.first_out_of_order = dated["row"][early]
+            self.latest_time = float(seconds[-1])
 
 
 @dataclass

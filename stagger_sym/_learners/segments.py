@@ -20,7 +20,10 @@ from stagger_sym._search.growing import Grower, Score
 from stagger_sym._search.table import NOMINAL, NUMERIC, SET_ASIDE
 from stagger_sym._search.translation import Translator
 
-MAX_SEGMENTS, MAX_SEARCHES, MAX_CONDITIONS, STEMS = 5, 8, 3, 3
+MAX_SEGMENTS = 5
+MAX_SEARCHES = 8
+MAX_CONDITIONS = 3
+STEMS = 3
 # The share of the rows that is kept from the search.
 CHECKED_SHARE = 1 / 3
 # Each condition must raise a segment's gain by this factor, besides paying for its name. A further value of a set

@@ -9,7 +9,7 @@ from itertools import starmap
 import numpy as np
 
 from stagger_sym._data.arrays import Ints
-from stagger_sym._data.times import DAY_SECONDS, Scale, Times
+from stagger_sym._data.times import DAY_SECONDS, Scale, Times, first_early
 from stagger_sym._results.history import Event, Journal
 from stagger_sym._results.source import Source
 
@@ -51,9 +51,8 @@ def _carried(source: Source, times: Times, scale: Scale, rows: int) -> Times:
     last = Times.of([scale.read(next(reversed(source.times.values()), ""))], scale)
     dated_by = np.maximum.accumulate(np.where(is_dated, numbers, -1))
     carried = last.followed_by(times)[np.maximum(dated_by + 1 - start, 0)]
-    if source.first_out_of_order is None:
-        is_early = times.seconds < np.append(last.seconds, carried.seconds[:-1])
-        source.first_out_of_order = start + int(is_early.argmax()) if is_early.any() else None
+    if source.first_out_of_order is None and (early := first_early(times.seconds, last.seconds[0])) is not None:
+        source.first_out_of_order = start + early
     dated_by = np.maximum(dated_by, source.last_dated)
     carried.seconds[numbers - dated_by > MAX_GAP] = math.nan
     source.last_dated = int(dated_by[-1])

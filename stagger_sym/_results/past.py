@@ -12,12 +12,11 @@ import numpy as np
 from stagger_sym._data.arrays import Bools
 from stagger_sym._data.kept import KeptRows
 from stagger_sym._data.periods import Span, extent_in_words, read_period
-from stagger_sym._data.times import WITHOUT_ZONE, Times
+from stagger_sym._data.times import WITHOUT_ZONE, Times, is_in_order
 from stagger_sym._errors import StaggerError, StaggerWarning
 from stagger_sym._results.concept import Concept
 from stagger_sym._results.history import Snapshot
 from stagger_sym._results.record import Record
-from stagger_sym._results.source import is_in_order
 
 
 def row_at(record: Record, row_or_time: Any) -> int:

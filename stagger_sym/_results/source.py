@@ -10,13 +10,10 @@ from typing import Literal
 
 import numpy as np
 
-from stagger_sym._data.arrays import Floats, Ints
-from stagger_sym._data.times import WITHOUT_ZONE, Scale, Time, Times
+from stagger_sym._data.arrays import Ints
+from stagger_sym._data.times import WITHOUT_ZONE, Scale, Time, Times, is_in_order
 from stagger_sym._logic.storage import Stored
 from stagger_sym._results.change import Change
-
-# A mark says nothing of the rows after it unless the times are in order. A few rows may come late.
-IN_ORDER_SHARE = 0.95
 
 # Which of the day and the month comes first, or that dates are a spreadsheet's serial numbers.
 DateSpelling = Literal["dmy", "mdy", "serial"]
@@ -110,6 +107,7 @@ class Source:
         if scale is None:
             return lambda change: change
         rows = sorted(self.times)
+        # A mark says nothing of the rows after it unless the times are in order.
         in_order = self.first_out_of_order is None or is_in_order(self.marks()[1].seconds)
 
         def time(row: int | None) -> Time | None:
@@ -121,8 +119,3 @@ class Source:
         return lambda change: replace(
             change, onset_time=time(change.onset), detected_time=time(change.detected), until_time=time(change.until)
         )
-
-
-def is_in_order(times: Floats) -> bool:
-    steps = np.diff(times[~np.isnan(times)])
-    return bool(np.count_nonzero(steps >= 0) >= IN_ORDER_SHARE * len(steps))

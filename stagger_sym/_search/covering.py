@@ -7,11 +7,13 @@ from typing import Any
 import numpy as np
 
 from stagger_sym._data.arrays import Bools, Floats, Ints, dot
+from stagger_sym._search.beam import Tests
 from stagger_sym._search.bins import Bins, Codes, holding
-from stagger_sym._search.growing import Grower, Score, Tests
+from stagger_sym._search.growing import Grower, Score
 
 # A term is grown from this many first conditions, and this many of the results are polished.
-STEMS, FINALISTS = 3, 2
+STEMS = 3
+FINALISTS = 2
 MAX_TERM_LENGTH = 4
 # Each condition must raise the correlation by this factor. A further value of a set counts as this share of one.
 WORTH_OF_CONDITION, VALUE_LENGTH = 1.004, 0.15

@@ -1,4 +1,4 @@
-"""Growing a conjunction on binned rows, for any score of its rows' weight and of the positives among them.
+"""Scoring conjunctions for the beam, by any function of their rows' weight and of the positives among them.
 
 Unlike `narrowing`, which runs at every scan, this is asked seldom, so its scores are plain NumPy.
 """
@@ -7,13 +7,14 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable
-from functools import cache
-from typing import Any, NamedTuple
+from functools import cache, partial
+from typing import Any
 
 import numpy as np
 
 from stagger_sym._compiler import kernel
 from stagger_sym._data.arrays import Bools, Floats, Ints
+from stagger_sym._search.beam import Grown, Tests, beam
 from stagger_sym._search.bins import FEWEST_FOR_SETS, MAX_SET, MISSING_BIN, RARE_BIN, Bins, Codes, Test, passing
 from stagger_sym._search.narrowing import cost_of
 
@@ -24,16 +25,8 @@ MAX_ATTRIBUTES = 32
 # Values are ordered as if each had this many positives fewer, or more, so that one with a few rows does not lead.
 DOUBTED_HITS = 1.0
 
-Tests = tuple[Test, ...]
 # From a conjunction's positives, rows, length, and cost in nats; or from arrays of these, for many at once.
 Score = Callable[[Any, Any, Any, Any], Any]
-
-
-class Grown(NamedTuple):
-    """The tests are in the order in which they were added."""
-
-    score: float
-    tests: Tests
 
 
 class Grower:
@@ -57,7 +50,7 @@ class Grower:
     def focus(self, rows: Ints, score: Score) -> None:
         """Leave out all but the most telling attributes."""
         if len(self._columns) > MAX_ATTRIBUTES:
-            self._list_tests(np.sort([one.tests[0].column for one in self.narrowed(rows, (), score, MAX_ATTRIBUTES)]))
+            self._list_tests(np.sort([one.tests[0].column for one in self.narrowed(rows, score, (), MAX_ATTRIBUTES)]))
 
     def inside(self, rows: Ints, tests: Tests) -> Ints:
         self._turn_to(rows)
@@ -71,12 +64,11 @@ class Grower:
         return Grown(float(score(*sums, self.length_of(tests), self.cost_of(tests))), tests)
 
     def grown(self, rows: Ints, score: Score, longest: int, stems: int) -> list[Grown]:
-        """From each of the best single tests, the conjunction that AND moves lead to. The best is first."""
-        found = []
-        for best in self.narrowed(rows, (), score, stems):
-            while len(best.tests) < longest and (step := self._step(rows, best.tests, score)).score > best.score:
-                best = step
-            found.append(best)
+        """From each of the best single tests, the conjunction that AND moves lead to. The best is first.
+
+        One wide beam would fill with near copies of the best, and gave worse summaries.
+        """
+        found = [self._lengthened(rows, score, stem, longest) for stem in self.narrowed(rows, score, (), stems)]
         return sorted(found, key=lambda one: -one.score)
 
     def polished(self, rows: Ints, tests: Tests, score: Score, longest: int) -> Grown:
@@ -86,11 +78,13 @@ class Grower:
             rest = tuple(other for other in best.tests if other != test)
             for other in self._step(rows, rest, score), *([self.scored(rows, rest, score)] if rest else []):
                 best = other if other.score > best.score and set(other.tests) != set(best.tests) else best
-        while len(best.tests) < longest and (step := self._step(rows, best.tests, score)).score > best.score:
-            best = step
-        return best
+        return self._lengthened(rows, score, best, longest)
 
-    def narrowed(self, rows: Ints, stem: Tests, score: Score, most: int) -> list[Grown]:
+    def _lengthened(self, rows: Ints, score: Score, stem: Grown, longest: int) -> Grown:
+        longer = beam(partial(self.narrowed, rows, score), width=1, longest=longest, stem=stem)
+        return max([stem, *longer], key=lambda one: one.score)
+
+    def narrowed(self, rows: Ints, score: Score, stem: Tests, most: int) -> list[Grown]:
         """The stem with one more test: the best of each attribute, the best first."""
         inside, key = self.inside(rows, stem), frozenset(stem)
         if not len(self._columns) or not len(inside):
@@ -134,7 +128,7 @@ class Grower:
         return line, hits, weights, (weights > 1e-6 * total[1]) & (weights < (1 - 1e-6) * total[1])
 
     def _step(self, rows: Ints, stem: Tests, score: Score) -> Grown:
-        return next(iter(self.narrowed(rows, stem, score, 1)), Grown(-math.inf, stem))
+        return next(iter(self.narrowed(rows, score, stem, 1)), Grown(-math.inf, stem))
 
     def _list_tests(self, columns: Ints) -> None:
         """Every test of these attributes, as a run in the line of bins that `narrowed` lays out."""

@@ -13,7 +13,19 @@ import numpy as np
 
 from stagger_sym._compiler import kernel, step, unsigned
 from stagger_sym._data.arrays import Bools, Floats, Ints
-from stagger_sym._search.bins import FEWEST_FOR_SETS, MAX_BINS, MAX_SET, MISSING_BIN, RARE_BIN, Bins, Codes, Test
+from stagger_sym._search.beam import Grown, Scorer, Tests
+from stagger_sym._search.bins import (
+    FEWEST_FOR_SETS,
+    MAX_BINS,
+    MAX_SET,
+    MISSING_BIN,
+    RARE_BIN,
+    Bins,
+    Codes,
+    Test,
+    holding,
+    passing,
+)
 
 RESIDUAL, VARIANCE = range(2)
 # Added to a sum of variances. It is a prior on the log of a factor, and keeps a handful of rows from scoring high.
@@ -46,6 +58,21 @@ class Residuals(NamedTuple):
 class Narrowed(NamedTuple):
     gain: float
     test: Test
+
+
+def residual_scorer(bins: Bins, codes: Codes, residuals: Residuals, price: float = 1.0) -> Scorer:
+    """A conjunction scores its gain, less `price` times the cost of naming it."""
+    insides: dict[Tests, Ints] = {}
+
+    def scorer(stem: Tests, most: int) -> list[Grown]:
+        if stem and stem[:-1] in insides:
+            insides[stem] = passing(codes, stem[-1], insides[stem[:-1]])
+        else:
+            insides[stem] = np.flatnonzero(holding(codes, stem))
+        found = narrowings(bins, codes, residuals, insides[stem], most, price)
+        return [Grown(gain - price * cost_of(bins, (*stem, test)), (*stem, test)) for gain, test in found]
+
+    return scorer
 
 
 def narrowings(

@@ -5,10 +5,13 @@ from __future__ import annotations
 import re
 from bisect import bisect_left, bisect_right
 from datetime import datetime, timedelta
-from itertools import pairwise
 
+import numpy as np
+
+from stagger_sym._data.arrays import Floats
+from stagger_sym._data.times import is_in_order, seconds_and_offset
 from stagger_sym._logic.wording import printable
-from stagger_sym._results.source import IN_ORDER_SHARE, Source
+from stagger_sym._results.source import Source
 
 DAY, MINUTE, SECOND = timedelta(days=1), timedelta(minutes=1), timedelta(seconds=1)
 # A stream is told in the largest of those units that it holds more than this many of.
@@ -146,9 +149,10 @@ def _in_units(texts: list[str]) -> tuple[timedelta, list[datetime]]:
     has_clock = any(time.time() != datetime.min.time() for time in times)
     unit = next((unit for unit in (DAY, MINUTE) if length > FEW_UNITS * unit or not has_clock), SECOND)
     times = [time - (time - datetime.min) % unit for time in times]
-    # Clocks go back in autumn, and from one zone to another, while the instants go on.
-    steps = zip(pairwise(times), pairwise(written), strict=True)
-    in_order = sum(
-        local[0] <= local[1] or instants[0] <= instants[1] for local, instants in steps
-    ) >= IN_ORDER_SHARE * (len(times) - 1)
+    # Clocks go back in autumn while the instants go on; and rows may be shuffled within each unit.
+    in_order = is_in_order(_seconds(written)) or is_in_order(_seconds(times))
     return unit, times if in_order and length else []
+
+
+def _seconds(times: list[datetime]) -> Floats:
+    return np.array([seconds_and_offset(time)[0] for time in times])

@@ -9,9 +9,10 @@ import numpy as np
 
 from stagger_sym._compiler import kernel, step, unsigned
 from stagger_sym._data.arrays import Bools, Floats, Ints
-from stagger_sym._search.bins import MAX_BINS, MISSING_BIN, RARE_BIN, Bins, Codes, Test, holding, passing
+from stagger_sym._search.beam import Grown, Tests, beam
+from stagger_sym._search.bins import MAX_BINS, MISSING_BIN, RARE_BIN, Bins, Codes, Test, holding
 from stagger_sym._search.conditions import WORD, lowest_bit
-from stagger_sym._search.narrowing import Residuals, cost_of, narrowings
+from stagger_sym._search.narrowing import Residuals, narrowings, residual_scorer
 
 # Prior variances of log factors: a value's, the step from one interval of a number to the next, and a conjunction's.
 VALUE_VARIANCE, STEP_VARIANCE, CONJUNCTION_VARIANCE = 0.15, 0.06, 0.05
@@ -31,29 +32,25 @@ class Booster:
         bins = self._bins
         return _refit(self._codes, bins.firsts, bins.nominal, self._positive, self._odds, tables, bits, weights)
 
-    def grow(self, attempts: int, seed: int) -> Iterator[tuple[tuple[Test, ...], float]]:
+    def grow(self, attempts: int, seed: int) -> Iterator[tuple[Tests, float]]:
         """New conjunctions with their log factors. Each is narrowed from a stem, one AND at a time."""
-        bins, codes, odds = self._bins, self._codes, self._odds
-        chances = odds / (1 + odds)
+        chances = self._odds / (1 + self._odds)
         residuals = Residuals.timeless(self._positive - chances, chances * (1 - chances))
         for stem in self._stems(attempts, np.random.default_rng(seed)):
-            tests: tuple[Test, ...] = (stem,)
-            rows, best = np.flatnonzero(holding(codes, (stem,))), -math.inf
-            while len(tests) < MAX_LENGTH and (found := narrowings(bins, codes, residuals, rows, 1, COST_SHARE)):
-                gain, test = found[0]
-                score = gain - COST_SHARE * cost_of(bins, (*tests, test))
-                if score <= best:
-                    break
-                tests, rows, best = (*tests, test), passing(codes, test, rows), score
-            if best > 0:
-                weight = _next_weight(residuals.values[rows].sum(), residuals.variances[rows].sum(), 0.0)
-                odds[rows] *= math.exp(weight)
-                chances = odds[rows] / (1 + odds[rows])
-                residuals.values[rows], residuals.variances[rows] = (
-                    self._positive[rows] - chances,
-                    chances * (1 - chances),
-                )
-                yield tests, weight
+            scorer = residual_scorer(self._bins, self._codes, residuals, COST_SHARE)
+            found = beam(scorer, width=1, longest=MAX_LENGTH, stem=Grown(-math.inf, (stem,)))
+            if found and found[0].score > 0:
+                yield found[0].tests, self._fit_factor(found[0].tests, residuals)
+
+    def _fit_factor(self, tests: Tests, residuals: Residuals) -> float:
+        """Its log. The odds and the residuals of its rows follow."""
+        rows = np.flatnonzero(holding(self._codes, tests))
+        weight = _next_weight(residuals.values[rows].sum(), residuals.variances[rows].sum(), 0.0)
+        self._odds[rows] *= math.exp(weight)
+        chances = self._odds[rows] / (1 + self._odds[rows])
+        residuals.values[rows] = self._positive[rows] - chances
+        residuals.variances[rows] = chances * (1 - chances)
+        return weight
 
     def _stems(self, count: int, random: np.random.Generator) -> Iterator[Test]:
         """The tables leave no residual in any single test, so a stem is chosen for what it says of the label."""
