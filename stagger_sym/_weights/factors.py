@@ -164,6 +164,14 @@ class Factors:
                 layout["centre"], layout["spread"] = table.slope.centre, table.slope.spread
                 layout["seen"] = window.rows if table.slope.spread else 0
 
+    def restart_bold_experts(self, schema: Schema) -> None:
+        """All but the first forget soon, so the latest rows teach them more than a record's mean weights do."""
+        fresh = Factors()
+        fresh.set_terms(self.terms)
+        fresh.make_room(schema)
+        for part in "means", "variances":
+            self.weights[part][:, 1:] = fresh.weights[part][:, 1:]
+
     def _start(self, first: int, weights: Sequence[Weight]) -> None:
         """A weight that no row has moved stays fresh, and so does one that an expert does without."""
         block = self.weights[first : first + len(weights)]

@@ -31,6 +31,8 @@ from stagger_sym._weights.settled import Parts, explanation
 CONCEPT_SHARE, EARLIER_SHARE, EXPERTS_SHARE = 0.2, 0.3, 0.5
 # At first the mixture with rules is thought this likely to be the better one.
 FIRST_RELIANCE = 0.99
+# With this many rows at hand, a rebuilt model's bold experts learn from those alone.
+ROWS_TO_RELEARN = 1000
 _TINY = 1e-300
 
 
@@ -187,11 +189,13 @@ class Predictor:
         return replace(weights, concept_share=float(self._shares()[MODELS]))
 
     def restore(self, record: Record, outcomes: Outcomes, since: int, settled: Floats, hazard: float) -> None:
-        """Call after `install`. The experts start alike, and grow apart by relearning the rows from `since` on."""
-        factors, states = self.factors, self.states
-        factors.restore(record.schema, record.weights, outcomes.window)
+        """Call after `install`. The experts start from the record, and relearn the rows from `since` on."""
+        states = self.states
         rows = np.ascontiguousarray(outcomes.window.values(since))
         labels = outcomes.positive(since).astype(np.int8)
+        self.factors.restore(record.schema, record.weights, outcomes.window)
+        if len(rows) >= ROWS_TO_RELEARN:
+            self.factors.restart_bold_experts(record.schema)
         never = np.iinfo(np.int64).max
         self.set_alarm(math.inf, never, never, hazard, reset=True)
         states["rows"] = since

@@ -19,6 +19,7 @@ from stagger_sym._data.outcomes import Outcomes
 from stagger_sym._files import codec
 from stagger_sym._models.model import record_of
 from stagger_sym.datasets import classic
+from tests import risks
 
 PACKAGE = Path(stagger_sym.__file__).parent
 SAVED_ROWS = 2300
@@ -60,6 +61,36 @@ def test_another_engine_opens_the_file_whole(model, stream, unbroken_predictions
     predictions = go_on(rebuilt, stream)
     assert (predictions.tolist() == unbroken_predictions.tolist()) == isinstance(model, PaperStagger)
     assert log_loss(predictions, stream) < 1.05 * log_loss(unbroken_predictions, stream)
+
+
+def rebuilt_at(rows, table, tmp_path, monkeypatch):
+    """As an upgrade leaves a model that had learned so many rows."""
+    model = Stagger()
+    model.test_then_train(*table.rows(0, rows))
+    model.save(tmp_path / "model.json")
+    monkeypatch.setattr(codec, "ENGINE", "another")
+    return load(tmp_path / "model.json")
+
+
+@pytest.mark.parametrize("name", ["rise", "return", "ramp", "episode", "wandering"])
+def test_a_model_rebuilt_amid_a_change_tells_it_once_and_predicts_as_well(name, tmp_path, monkeypatch):
+    unbroken, predictions = risks.learned(name)
+    table, rows = risks.table(name), unbroken.history.events[0].row + 1
+    rebuilt = rebuilt_at(rows, table, tmp_path, monkeypatch)
+    assert rebuilt.changes
+    following = rebuilt.test_then_train(*table.rows(rows))
+    assert [(one.kind, one.pace, one.where) for one in rebuilt.changes] == [
+        (one.kind, one.pace, one.where) for one in unbroken.changes
+    ]
+    labels = table.labels[rows : rows + 500]
+    assert risks.log_loss(following[:500], labels) < 1.02 * risks.log_loss(predictions[rows : rows + 500], labels)
+
+
+def test_a_rebuilt_model_knows_that_its_rows_share_shocks(tmp_path, monkeypatch):
+    table = risks.table("daily shocks")
+    rebuilt = rebuilt_at(5000, table, tmp_path, monkeypatch)
+    rebuilt.test_then_train(*table.rows(5000, 5001))
+    assert record_of(rebuilt).has_shocks
 
 
 def test_an_empty_model_is_rebuilt_as_new(model_class, stream, tmp_path, monkeypatch):

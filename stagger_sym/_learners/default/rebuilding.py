@@ -4,16 +4,22 @@ from __future__ import annotations
 
 from dataclasses import replace
 
+from sympy import true
+from sympy.logic.boolalg import Boolean
+
+from stagger_sym._changes.accounts import Dated
+from stagger_sym._changes.findings import Episode, Findings, FollowedSlice
 from stagger_sym._data.thinning import DEFAULT_ROWS
 from stagger_sym._learners.default.frontier import Frontier
-from stagger_sym._learners.default.risk.scanner import Scanner
+from stagger_sym._learners.default.risk.scanner import MOST_TOLD, Scanner
 from stagger_sym._learners.default.risk.summary import Fitted, Summary
 from stagger_sym._learners.default.sharp.recent import Recent
 from stagger_sym._learners.default.sharp.rule import YOUTH, Rival, Rule
 from stagger_sym._learners.default.state import DefaultState
 from stagger_sym._logic.forms import to_form
+from stagger_sym._results.change import Change
 from stagger_sym._results.record import Record
-from stagger_sym._results.subjects import replaces_rule
+from stagger_sym._results.subjects import is_of_rate, replaces_rule
 from stagger_sym._search.lineage import Node
 from stagger_sym._weights.settled import Settled
 
@@ -23,10 +29,15 @@ def rebuild(learner: DefaultState, record: Record) -> None:
     of_window = _with_window_rule(record)
     learner.frontier = Frontier.from_record(of_window)
     learner.sharp.rule = _rule(of_window, learner.frontier.rivals)
-    learner.risk.scanner = _scanner(record)
+    provisional = _provisional(record)
+    learner.provisional = [change.id for change in provisional]
+    learner.risk.scanner = _scanner(record, provisional)
     _restore_predictor(learner, of_window)
-    if not learner.sharp.rule.is_sharp and record.settled is None and len(record.kept) > YOUTH:
-        learner.risk.scanner.refit(record.kept, learner.predictor.factors.kinds(), learner.translator)
+    scanner = learner.risk.scanner
+    kept = learner.kept_rows()
+    if not learner.sharp.rule.is_sharp and record.settled is None and len(kept) > YOUTH:
+        scanner.refit(kept, learner.predictor.factors.kinds(), learner.translator)
+    scanner.recall_shocks(kept, learner.translator, has_shocks=record.has_shocks)
     if record.window_rule:
         _restore_summary(learner, record)
 
@@ -37,42 +48,94 @@ def _with_window_rule(record: Record) -> Record:
     if rule is None:
         return record
     node = next((item.node for item in record.frontier if item.expr == rule.expr), None)
-    return replace(record, concept=rule, concept_node=node)
+    since = rule.counted.start if rule.counted else record.since
+    return replace(record, concept=rule, concept_node=node, since=since, first_held=since, steady_since=since)
 
 
 def _rule(record: Record, rivals: list[Node]) -> Rule:
-    """An open change is not revised any more, except that noise may still end."""
+    age = record.rows - record.since
+    is_sharp = record.weights.concept_share > 0.5
     rule = Rule(
         expr=record.concept.expr,
         since=record.since,
         first_held=record.first_held,
         steady_since=record.steady_since,
-        is_sharp=record.weights.concept_share > 0.5,
+        is_sharp=is_sharp,
+        follows_sharp=record.window_rule is None and (is_sharp or age < YOUTH),
         rivals=[Rival(node.expr, max(node.born, record.since)) for node in rivals],
         earlier=list(record.earlier),
         drifts=record.journal.changes_dropped + sum(change.kind != "noise" for change in record.changes),
-        next_search=record.rows + min(record.rows - record.since, YOUTH),
+        next_search=record.rows + min(age, YOUTH),
     )
     latest = record.journal.latest
     if latest and latest.kind == "noise" and latest.until is None and latest.onset == record.steady_since:
         rule.noise_id = latest.id
+    # The drift that began the rule is named again as the rule is refined, and must not be told a second time.
+    drift = next((change for change in reversed(record.changes) if change.kind != "noise"), None)
+    if drift and replaces_rule(drift) and drift.onset == record.since and rule.follows_sharp:
+        rule.drift_id = drift.id
+        rule.former_since = max((other.onset for other in record.changes if other.onset < drift.onset), default=0)
     if record.given is not None and set(to_form(record.given).attributes) <= record.schema.index.keys():
         rule.given = record.given
     return rule
 
 
-def _scanner(record: Record) -> Scanner:
-    """Every change that has been told is final."""
+def _provisional(record: Record) -> list[Change]:
+    """The changes that the scan takes up again: its latest, as far back as the kept rows show the time before them.
+
+    Were they final, a slope that goes on would be told twice, and a rise that passes would never become an episode.
+    """
+    if not len(record.kept) or record.settled is None:
+        return []
+    provisional: list[Change] = []
+    start = int(record.kept.numbers[0])
+    for change in record.changes:
+        if is_of_rate(change) and change.pace != "continual" and change.onset_range[0] > start:
+            provisional.append(change)
+        else:
+            start = max(start, *map(_settled_by, [*provisional, change]))
+            provisional = []
+    return provisional
+
+
+def _findings(changes: list[Change], now: int) -> Findings:
+    steps: dict[Boolean, list[Dated]] = {true: []}
+    episodes = []
+    for change in changes:
+        began = Dated(change.evidence, change.onset, *change.onset_range)
+        if change.kind == "noise":
+            episodes.append(Episode(change.where, began, change.until or now))
+        else:
+            steps.setdefault(change.where, []).append(began)
+    everyone, *slices = (FollowedSlice(where, tuple(own), named=now) for where, own in steps.items())
+    return Findings(everyone, tuple(slices), tuple(episodes))
+
+
+def _scanner(record: Record, provisional: list[Change]) -> Scanner:
+    final = record.changes[: len(record.changes) - len(provisional)]
     fit_start = max((change.onset for change in record.changes if replaces_rule(change)), default=0)
     most_kept = len(record.kept) or int(record.settings.get("memory") or DEFAULT_ROWS)
-    return Scanner(
-        start=max((change.until or change.onset for change in record.changes), default=0),
+    scanner = Scanner(
+        start=max(map(_settled_by, final), default=0),
         fit_start=fit_start,
         scanned=record.rows,
         fitted=record.rows,
         fitted_on=min(record.rows - fit_start, most_kept),
         settled=Settled.from_record(record.settled, record.schema) if record.settled else Settled(),
+        found=_findings(provisional, record.rows),
     )
+    for change in record.changes:
+        if change.pace == "continual" and change.until is None:
+            scanner.start = record.rows - 1
+            scanner.usual_gap = max((change.detected - change.onset) // MOST_TOLD, 1)
+    return scanner
+
+
+def _settled_by(change: Change) -> int:
+    """The row by which it had surely happened. A scan that began any earlier could find it again."""
+    if change.until and (change.kind == "noise" or change.pace == "continual"):
+        return change.until
+    return change.onset_range[1] if is_of_rate(change) else change.detected
 
 
 def _restore_predictor(learner: DefaultState, record: Record) -> None:
@@ -81,7 +144,9 @@ def _restore_predictor(learner: DefaultState, record: Record) -> None:
     recent = Recent(learner.outcomes, learner.translator)
     rules = rule.predictors(recent, record.concept.counts, {rule.expr: record.weights.concept_share})
     predictor.install(learner.translator, rules, len(rule.earlier), learner.frontier.term_exprs)
-    start = max(rule.since, learner.window.start)
+    start = learner.window.start
+    if rule.follows_sharp:
+        start = max(rule.since, start)
     log_odds = learner.settled.log_odds(learner.window.values(start), learner.translator)
     predictor.restore(record, learner.outcomes, start, log_odds, rule.hazard(record.rows))
     alarm = learner.sharp.alarm(record.rows, rule.next_search, watchful=True, reset=True)

@@ -8,7 +8,7 @@ import numpy as np
 
 from stagger_sym._changes.findings import Findings
 from stagger_sym._changes.rows import Rows, rows_of
-from stagger_sym._changes.scan import MAX_SLICES, scan, scan_everyone
+from stagger_sym._changes.scan import LEAST_SHOCKS, MAX_SLICES, scan, scan_everyone
 from stagger_sym._changes.verdict import MAX_NAMED, Shift, episodes_of, shifts_of
 from stagger_sym._data.arrays import Floats, Ints
 from stagger_sym._data.kept import KeptRows
@@ -104,6 +104,15 @@ class Scanner:
         self.fitted_on = len(fitting)
         self.settled.refit(fitting.values, fitting.labels == 1, offsets, kinds, translator, self.fitted)
         self.forget_scores()
+
+    def recall_shocks(self, kept: KeptRows, translator: Translator, *, has_shocks: bool) -> None:
+        """For a rebuilt model. The few rows after its last change would not show them."""
+        shocks = LEAST_SHOCKS if has_shocks else 0.0
+        if self.settled.is_fitted and len(kept.between(self.fit_start)) >= SHORTEST_WAIT:
+            rows, codes, log_odds = self._scored(kept, self.fit_start, translator)
+            found = scan_everyone(rows_of(rows, log_odds, self.settled.bins, codes, translator), self.found)
+            shocks = max(shocks, found.shocks)
+        self.found = replace(self.found, shocks=shocks)
 
     def era(self, kept: KeptRows, start: int, translator: Translator) -> EraRows:
         """The kept rows from `start` on, with the chances that they would have now."""
