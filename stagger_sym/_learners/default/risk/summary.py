@@ -42,6 +42,12 @@ CLEAR_LEAD = 2.5
 NATS_OF_CONDITION = 2.0
 # Rows that are near in time may share a shock, so errors are also read from this many stretches of them.
 STRETCHES = 32
+# A rule that has less than this many standard errors in its favour is no longer borne out.
+LEAST_STRENGTH = 1.0
+# Looking back, the rule that stood gets this many standard errors, or near ties would swap.
+HEAD_START = 1.0
+# Keeps a rate off 0 and 1, as this many rows of each label would.
+IMAGINED_ROWS = 0.01
 # Where more than this share of the rows are positive, the rule describes the negatives, with NOT around it.
 MOSTLY_POSITIVE = 2 / 3
 
@@ -159,22 +165,27 @@ class _Evidence:
     """Compares rules on the era's rows from some `start` on."""
 
     def __init__(self, era: EraRows, translator: Translator) -> None:
-        self._rows, self._schema = era.rows, translator.schema
-        self.blend = LABEL_SHARE * era.rows.labels + (1 - LABEL_SHARE) * era.chances
+        self._rows = era.rows
+        self._schema = translator.schema
         self._matched: dict[Boolean, Bools] = {}
+        self.blend = LABEL_SHARE * era.rows.labels + (1 - LABEL_SHARE) * era.chances
 
     def prefers(self, expr: Boolean, standing: Fitted | None, start: int, needed: float) -> bool:
         """No rule at all is preferred only to one that the rows since its fit no longer bear out."""
-        if not to_form(expr).size:
-            return standing is None or (expr != standing.expr and self.strength(standing.expr, standing.rows) < 1)
-        is_real = self.strength(expr, start) > CLEAR_LEAD
-        return is_real and (standing is None or self.lead(expr, standing.expr, start) > needed)
+        is_rule = to_form(expr).size > 0
+        if is_rule and self.strength(expr, start) <= CLEAR_LEAD:
+            return False
+        if standing is None:
+            return True
+        if is_rule:
+            return self.lead(expr, standing.expr, start) > needed
+        return expr != standing.expr and self.strength(standing.expr, standing.rows) < LEAST_STRENGTH
 
     def strength(self, expr: Boolean, start: int) -> float:
         """By how many standard errors the labels of the rows that it matches differ from the others."""
         first = self._rows.numbers.searchsorted(start)
-        matched, labels = self._matches(expr)[first:], self._rows.labels[first:]
-        return _correlation(matched, labels, np.ones(len(labels))) * math.sqrt(len(labels))
+        labels = self._rows.labels[first:]
+        return _correlation(self._matches(expr)[first:], labels, np.ones(len(labels))) * math.sqrt(len(labels))
 
     def lead(self, expr: Boolean, other: Boolean, start: int, *, on_labels: bool = False) -> float:
         """In standard errors, which come from the rows that the two judge differently.
@@ -183,26 +194,27 @@ class _Evidence:
         a small group with a rare label hardly moves the correlation.
         """
         first = self._rows.numbers.searchsorted(start)
-        targets, weights = (self._rows.labels if on_labels else self.blend)[first:], self._rows.weights[first:]
-        own, theirs = (self._matches(one)[first:] for one in (expr, other))
-        differs, rate = own != theirs, np.average(targets, weights=weights)
+        targets = (self._rows.labels if on_labels else self.blend)[first:]
+        weights = self._rows.weights[first:]
+        own = self._matches(expr)[first:]
+        theirs = self._matches(other)[first:]
+        differs = own != theirs
+        rate = np.average(targets, weights=weights)
         if not differs.any() or not 0 < rate < 1:
             return 0.0
-        residuals = (1.0 * own - theirs) * weights * (targets - np.average(targets[differs], weights=weights[differs]))
+        disputed_rate = np.average(targets[differs], weights=weights[differs])
+        residuals = (1.0 * own - theirs) * weights * (targets - disputed_rate)
+        error = max(_error(residuals, len(residuals)), _error(residuals, STRETCHES))
         # Half a label is added, lest a few rows that happen to agree be taken for certain.
-        error = (
-            max(_error(residuals, parts) for parts in (len(residuals), STRETCHES))
-            + (1.0 if on_labels else LABEL_SHARE) / 2
-        )
-        worth, their_worth = (
-            _correlation(matched, targets, weights) / WORTH_OF_CONDITION ** to_form(one).size
-            for one, matched in ((expr, own), (other, theirs))
-        )
+        error += (1.0 if on_labels else LABEL_SHARE) / 2
+        gap = _worth(expr, own, targets, weights) - _worth(other, theirs, targets, weights)
         matched = dot(weights, own)
-        in_correlation = (worth - their_worth) * math.sqrt(matched * (weights.sum() - matched) * rate * (1 - rate))
-        (likelihood, log_ratio), (their_likelihood, _) = (_likelihood(one, targets, weights) for one in (own, theirs))
-        in_likelihood = (likelihood - their_likelihood) / log_ratio if in_correlation > 0 < log_ratio else -math.inf
-        return max(in_correlation, in_likelihood) / error
+        lead = gap * math.sqrt(matched * (weights.sum() - matched) * rate * (1 - rate))
+        likelihood, log_ratio = _likelihood(own, targets, weights)
+        if lead > 0 and log_ratio > 0:
+            their_likelihood, _ = _likelihood(theirs, targets, weights)
+            lead = max(lead, (likelihood - their_likelihood) / log_ratio)
+        return lead / error
 
     def _matches(self, expr: Boolean) -> Bools:
         if expr not in self._matched:
@@ -212,25 +224,25 @@ class _Evidence:
 
 def best_of(rules: list[Boolean], rows: KeptRows, schema: Schema) -> Boolean:
     """The one that sums up these rows best. The first stays unless another is clearly better."""
+    first = rules[0]
     if not len(rows):
-        return rules[0]
+        return first
 
-    def worth(expr: Boolean) -> float:
-        size = to_form(expr).size
-        own = _correlation(schema.matches(expr, rows.values), rows.labels, rows.weights) / WORTH_OF_CONDITION**size
+    def strength(expr: Boolean) -> float:
+        worth = max(_worth(expr, schema.matches(expr, rows.values), rows.labels, rows.weights), 0)
         # A rule may have been fitted on these very rows, so each condition must be worth some nats.
-        strength = math.sqrt(max(max(own, 0) ** 2 * len(rows) - 2 * NATS_OF_CONDITION * size, 0))
-        return strength + 1 if expr == rules[0] else strength
+        squared = worth**2 * len(rows) - 2 * NATS_OF_CONDITION * to_form(expr).size
+        return math.sqrt(max(squared, 0)) + (HEAD_START if expr == first else 0)
 
-    return max(
-        (one for one in dict.fromkeys(rules) if one == rules[0] or to_form(one).size <= MAX_CONDITIONS), key=worth
-    )
+    short = [expr for expr in dict.fromkeys(rules) if expr == first or to_form(expr).size <= MAX_CONDITIONS]
+    return max(short, key=strength)
 
 
 def _fit(era: EraRows, evidence: _Evidence, longest: int, translator: Translator) -> Derivation:
     """It is not yet canonical, since most are dropped."""
     rows = era.rows
-    negated = bool(np.average(rows.labels, weights=rows.weights) > MOSTLY_POSITIVE)
+    rate = np.average(rows.labels, weights=rows.weights)
+    negated = bool(rate > MOSTLY_POSITIVE)
     weights = rows.weights / _excess_variance(rows)
     hits = weights * (1 - evidence.blend if negated else evidence.blend)
     found = covering(era.bins, era.codes, hits, weights, longest)
@@ -239,7 +251,7 @@ def _fit(era: EraRows, evidence: _Evidence, longest: int, translator: Translator
     # The search paid only part of the cost, so the labels must show that the rule is no fluke.
     if evidence.strength(expr, 0) ** 2 > cost_of(era.bins, sum(found, ())):
         return Derivation(expr, terms, negated)
-    return Derivation(true if 2 * dot(rows.weights, rows.labels) > rows.weights.sum() else false, [])
+    return Derivation(true if rate > 1 / 2 else false, [])
 
 
 def _excess_variance(rows: KeptRows) -> float:
@@ -247,7 +259,8 @@ def _excess_variance(rows: KeptRows) -> float:
     centred = rows.labels - np.average(rows.labels, weights=rows.weights)
     if not centred.any():
         return 1.0
-    independent, shared = (_error(rows.weights * centred, parts) for parts in (len(rows), STRETCHES))
+    independent = _error(rows.weights * centred, len(rows))
+    shared = _error(rows.weights * centred, STRETCHES)
     return independent * max(independent, shared) / dot(rows.weights, centred**2)
 
 
@@ -257,15 +270,22 @@ def _error(residuals: Floats, parts: int) -> float:
     return float(sums.std() * math.sqrt(len(sums)))
 
 
+def _worth(expr: Boolean, matched: Bools, targets: Floats, weights: Floats) -> float:
+    """The rule's correlation, less the charge for its conditions."""
+    return _correlation(matched, targets, weights) / WORTH_OF_CONDITION ** to_form(expr).size
+
+
 def _correlation(matched: Bools, targets: Floats, weights: Floats) -> float:
-    hits, within = weights * targets, matched.astype(float)
+    hits = weights * targets
+    within = matched.astype(float)
     return float(correlation(dot(hits, within), dot(weights, within), hits.sum(), weights.sum()))
 
 
 def _likelihood(matched: Bools, targets: Floats, weights: Floats) -> tuple[float, float]:
     """Its log, with one rate for the matched rows and one for the rest; and the log of the ratio of their odds."""
-    hits, rows = (np.bincount(matched, part, 2) for part in (weights * targets, weights))
-    rates = (hits + 0.01) / (rows + 0.02)
-    return float(hits @ np.log(rates) + (rows - hits) @ np.log1p(-rates)), float(
-        np.diff(np.log(rates / (1 - rates)))[0]
-    )
+    hits = np.bincount(matched, weights * targets, 2)
+    rows = np.bincount(matched, weights, 2)
+    rates = (hits + IMAGINED_ROWS) / (rows + 2 * IMAGINED_ROWS)
+    likelihood = hits @ np.log(rates) + (rows - hits) @ np.log1p(-rates)
+    unmatched_log_odds, matched_log_odds = np.log(rates / (1 - rates))
+    return float(likelihood), float(matched_log_odds - unmatched_log_odds)

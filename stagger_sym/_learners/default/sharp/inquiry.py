@@ -16,7 +16,6 @@ from stagger_sym._changes.accounts import Dated
 from stagger_sym._changes.verdict import (
     NOISE_OVER_STEADY,
     OVER_OTHERS,
-    OVER_STEADY,
     Accounts,
     RuleVerdict,
     Standing,
@@ -25,7 +24,7 @@ from stagger_sym._changes.verdict import (
 from stagger_sym._data.arrays import by_column
 from stagger_sym._learners.default.sharp.recent import Candidate, Noise, Recent
 from stagger_sym._learners.default.sharp.rule import INFANCY, LEAST_TRUST, YOUTH, Rival, Rule, Trust
-from stagger_sym._learners.default.sharp.searcher import FEW_ROWS, Searcher
+from stagger_sym._learners.default.sharp.searcher import Searcher
 from stagger_sym._search.conditions import match_rows
 
 # A question is looked at again when the rows that bear on it have grown by this share.
@@ -108,9 +107,9 @@ class Inquiry:
         if not is_watched:
             rule.suspected = None
         elif is_suspect:
-            return self._explain(self._steady, noise, rule.leader)
+            return self._explain(self._steady, noise)
         elif rule.is_noise_open(self._recent.start):
-            return self._explain(self._since, self._recent.noise(rule.expr, self._since), rule.leader)
+            return self._explain(self._since, self._recent.noise(rule.expr, self._since))
         rule.leader = None
         return self._refine(is_watched)
 
@@ -131,15 +130,14 @@ class Inquiry:
         better = None
         if not has_rule or gain > (LEAST_INFANT_GAIN if is_infant else LEAST_GAIN):
             better = self._other_than_concept(best)
-        quiet = self._quiet_drift(better) if is_watched and better is not None else None
-        if better is not None and not quiet and self._is_worse_on_more_rows(best, held):
+        if better is not None and self._is_worse_on_more_rows(best, held):
             better = None
         self._back_off(succeeded=better is not None, has_rule=has_rule, is_watched=is_watched)
         if is_infant:
             self._try_close_seconds(others, best, held, better, gain)
         if better is None:
             return Finding("undecided")
-        return quiet or Finding("refinement", better, _NEVER._replace(evidence=self._log_trust + gain))
+        return Finding("refinement", better, _NEVER._replace(evidence=self._log_trust + gain))
 
     def _try_close_seconds(
         self, others: list[Candidate], best: Candidate, held: Candidate, adopted: Boolean | None, gain: float
@@ -180,25 +178,15 @@ class Inquiry:
         longest = LONGEST_WAIT if is_watched else LONGEST_UNWATCHED_WAIT
         rule.next_search = self._now + min(int(self._age * pace), longest)
 
-    def _quiet_drift(self, better: Boolean) -> Finding | None:
-        """A rule that wins on the latest rows and loses on those before is no refinement, though no alarm rang."""
-        recent, held, start = self._recent, self._rule.expr, self._steady
-        dated, _ = recent.drift(held, better, start)
-        throughout = recent.steady(better, start) - recent.steady(held, start)
-        if self._now - start < FEW_ROWS or dated.evidence + self._log_hazard - max(throughout, 0) < OVER_STEADY:
-            return None
-        finding = self._explain(start, recent.noise(held, start), Rival(better, dated.onset))
-        return None if finding.expr is None else finding
-
-    def _explain(self, start: int, noise: Noise, leader: Rival | None) -> Finding:
+    def _explain(self, start: int, noise: Noise) -> Finding:
         """Weigh each account of the rise in errors, on the rows from `start` on."""
         rule = self._rule
         onset = noise.dated.onset
         waited = self._now - onset
         burst = self._recent.burst(rule.expr, start, onset) if waited > FRESH_ROWS else _NEVER
-        seed = leader or Rival(rule.expr, onset)
-        if leader and leader.onset <= start:
-            seed = Rival(leader.expr, onset)
+        seed = rule.leader or Rival(rule.expr, onset)
+        if seed.onset <= start:
+            seed = Rival(seed.expr, onset)
         challenger, drift = self._challenge(start, seed, max(noise.dated.evidence, burst.evidence))
         accounts = Accounts(*(one.evidence + self._log_hazard for one in (drift, _NEVER, noise.dated, burst)))
         undecided = Finding("undecided", is_faint=accounts.noise < NOISE_OVER_STEADY)

@@ -25,6 +25,8 @@ from stagger_sym._search.translation import is_negated
 
 # On this few rows searches are cheap and the best rule is often the wrong one, so none is left out.
 FEW_ROWS = 128
+# Scores are compared to this many decimals, so that of two ways to one rule, that from what stands comes first.
+SCORE_DECIMALS = 6
 # In nats: saying of one of the concept's terms whether it stands, or which of its sponsors does.
 VERDICT_COST = 1.0
 
@@ -33,7 +35,7 @@ class _Style(NamedTuple):
     """No search can afford to try every way, so successive ones take turns."""
 
     mends_boldly: bool  # in climbing from what stands, and from a rival
-    starts_boldly: bool  # in climbing from nothing, which the other two are about as well
+    starts_boldly: bool  # in climbing from nothing, as are the two below
     flips_polarity: bool
     uses_stock: bool
 
@@ -92,9 +94,11 @@ class Searcher:
             return Candidate(sets.unfolded(conditions), negated, score, cost, change_cost, draft.retractions)
 
         def climbed(draft: Draft, bold: bool, with_stock: bool = True) -> Draft:
-            usable = stock[[node not in draft.retractions for node in self._stock]] if draft.retractions else stock
+            usable = stock if with_stock else stock[:0]
+            if with_stock and draft.retractions:
+                usable = stock[[node not in draft.retractions for node in self._stock]]
             stems = np.array([known[node] for node in draft.stems]) if draft.stems else stock[:0]
-            offered = Stock(usable if with_stock else stock[:0], stems)
+            offered = Stock(usable, stems)
             climb(table, goals[draft.negated], draft.terms[:MAX_TERMS], draft.fixed, offered, bold)
             return draft
 
@@ -113,8 +117,7 @@ class Searcher:
         if rivals and len(terms) > len(nodes):
             others.insert(0, climbed(Draft.of(terms[len(nodes) :], polarity), style.mends_boldly))
         found = [mended, *(backtracker.beside(standing, draft) for draft in others)]
-        # Rounded, so that of two ways to one rule, that from what stands comes first.
-        return sorted(map(candidate, found), key=lambda one: -round(one.score, 6)), held
+        return sorted(map(candidate, found), key=lambda one: -round(one.score, SCORE_DECIMALS)), held
 
     def express(self, candidate: Candidate | Boolean | None) -> Boolean | None:
         """The canonical expression, or None if it would break a cap."""
