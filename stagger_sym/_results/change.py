@@ -104,6 +104,20 @@ class Change(Tabular):
     def rate_after(self) -> float | None:
         return self.period_after.rate if self.period_after else None
 
+    @property
+    def rise(self) -> float | None:
+        """`rate_after` less `rate_before`, so a fall is negative."""
+        before = self.rate_before
+        after = self.rate_after
+        return None if before is None or after is None else after - before
+
+    @property
+    def share(self) -> float | None:
+        """The rows that changed, as a share of all rows in the period after it."""
+        if self.period_after is None or not self.period_after.counts.total:
+            return None
+        return self.period_after.counts.matched / self.period_after.counts.total
+
     def __str__(self) -> str:
         onset = _dated(self.onset, self.onset_time)
         until = "" if self.until is None else f" until {_dated(self.until, self.until_time)}"
@@ -167,8 +181,8 @@ def is_masked(effect: float, plain_move: float) -> bool:
 
 def like_rows_move(change: Change) -> str:
     """Empty where the plain rates tell it well enough."""
-    effect, before, after = change.effect, change.rate_before, change.rate_after
-    if effect is None or before is None or after is None or not is_masked(effect, after - before):
+    effect = change.effect
+    if effect is None or change.rise is None or not is_masked(effect, change.rise):
         return ""
     return f"{'rose' if effect > 0 else 'fell'} by an estimated {min(100 * abs(effect), 99):.2g} points"
 

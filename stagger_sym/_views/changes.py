@@ -62,6 +62,8 @@ def change_json(change: Change, source: Source, exact_from: int = 0) -> dict[str
         "where": _where_in_words(change),
         "rate_before": change.rate_before,
         "rate_after": change.rate_after,
+        "rise": change.rise,
+        "share": change.share,
         "period_before": _period_json(change.period_before),
         "period_after": _period_json(change.period_after),
         "before": str(change.before),

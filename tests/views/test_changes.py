@@ -86,7 +86,7 @@ def test_the_json_has_times_only_if_the_rows_had():
         "until": None,
         "pace": "abrupt",
         "where": "either (color is green) or (color is red), but not both",
-        **dict.fromkeys(["rate_before", "rate_after", "period_before", "period_after", "effect"]),
+        **dict.fromkeys(["rate_before", "rate_after", "rise", "share", "period_before", "period_after", "effect"]),
         "detected": 209,
         "evidence": 3.0,
         "before": "color is green",

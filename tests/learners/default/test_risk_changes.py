@@ -140,3 +140,12 @@ def test_batches_and_stops_change_nothing_though_rows_are_thinned(between):
     assert len(record_of(model).kept) < model.rows * 2 / 3
     assert predictions == expected.tolist()
     assert (model.concept, model.changes, model.history) == (whole.concept, whole.changes, whole.history)
+
+
+@pytest.mark.parametrize("name", ["rise", "fall"])
+def test_the_share_and_the_rise_of_a_change_are_those_of_the_rows(name):
+    (change,) = learned(name)[0].changes
+    rows = table(name)
+    inside, is_after = change.affects(rows.frame), np.arange(len(rows.labels)) >= change.onset
+    assert change.share == pytest.approx(inside[is_after].mean())
+    assert change.rise == pytest.approx(rows.labels[inside & is_after].mean() - rows.labels[inside & ~is_after].mean())
