@@ -56,8 +56,8 @@ def with_moving_inputs(run: Run, random: np.random.Generator) -> Run:
     return Run(run.frame[order], run.labels[order])
 
 
-def with_planted_change(run: Run, random: np.random.Generator, share: float) -> Run:
-    """From a row in the middle third, half of the rows that meet two conditions take the label that was rarer there."""
+def with_planted_change(run: Run, random: np.random.Generator, share: float, taken: float = 0.5) -> Run:
+    """From a row in the middle third, some of the rows that meet two conditions take the label that was rarer there."""
     rows = len(run.labels)
     while True:
         first, second = (_condition(run.frame[:, int(at)], random) for at in random.permutation(run.frame.width)[:2])
@@ -65,7 +65,7 @@ def with_planted_change(run: Run, random: np.random.Generator, share: float) -> 
         if abs(inside.mean() / share - 1) < 0.2 and max(first.mean(), second.mean()) < 0.7:
             break
     onset, labels = int(random.integers(rows // 3, 2 * rows // 3)), run.labels.copy()
-    labels[inside & (np.arange(rows) >= onset) & (random.random(rows) < 0.5)] = labels[inside].mean() < 0.5
+    labels[inside & (np.arange(rows) >= onset) & (random.random(rows) < taken)] = labels[inside].mean() < 0.5
     return Run(run.frame, labels, inside, onset)
 
 
