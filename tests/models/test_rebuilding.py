@@ -86,6 +86,19 @@ def test_a_model_rebuilt_amid_a_change_tells_it_once_and_predicts_as_well(name, 
     assert risks.log_loss(following[:500], labels) < 1.02 * risks.log_loss(predictions[rows : rows + 500], labels)
 
 
+def test_a_rebuilt_model_leaves_alone_the_changes_of_nearly_everything(tmp_path, monkeypatch):
+    random = np.random.default_rng(0)
+    values = random.integers(2, size=(14_000, 10))
+    weights = random.normal(0, 0.9, (3, 10))[np.minimum(np.arange(len(values)) // 4000, 2)]
+    chances = 1 / (1 + np.exp(-((values - 0.5) * weights).sum(axis=1)))
+    table = risks.Table(pl.DataFrame(values).cast(pl.String), random.random(len(values)) < chances, chances)
+    rebuilt = rebuilt_at(11_000, table, tmp_path, monkeypatch)
+    told = rebuilt.history.events
+    assert {round(change.onset, -3) for change in rebuilt.changes} == {4000, 8000}
+    rebuilt.test_then_train(*table.rows(11_000))
+    assert rebuilt.history.events == told
+
+
 def test_a_rebuilt_model_knows_that_its_rows_share_shocks(tmp_path, monkeypatch):
     table = risks.table("daily shocks")
     rebuilt = rebuilt_at(5000, table, tmp_path, monkeypatch)

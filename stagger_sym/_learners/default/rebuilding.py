@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from dataclasses import replace
 
 from sympy import true
@@ -9,6 +10,7 @@ from sympy.logic.boolalg import Boolean
 
 from stagger_sym._changes.accounts import Dated
 from stagger_sym._changes.findings import Episode, Findings, FollowedSlice
+from stagger_sym._changes.verdict import MAX_NAMED
 from stagger_sym._data.thinning import DEFAULT_ROWS
 from stagger_sym._learners.default.frontier import Frontier
 from stagger_sym._learners.default.risk.scanner import MOST_TOLD, Scanner
@@ -84,18 +86,38 @@ def _provisional(record: Record) -> list[Change]:
     """The changes that the scan takes up again: its latest, as far back as the kept rows show the time before them.
 
     Were they final, a slope that goes on would be told twice, and a rise that passes would never become an episode.
+    Slices that were told together cannot be taken apart again, so they are final, and so is all before them.
     """
     if not len(record.kept) or record.settled is None:
         return []
     provisional: list[Change] = []
     start = int(record.kept.numbers[0])
+    named = _slices_by_onset(record)
     for change in record.changes:
-        if is_of_rate(change) and change.pace != "continual" and change.onset_range[0] > start:
+        is_one_slice = is_of_rate(change) and change.pace != "continual" and named[change.onset] <= 1
+        if is_one_slice and change.onset_range[0] > start:
             provisional.append(change)
         else:
             start = max(start, *map(_settled_by, [*provisional, change]))
             provisional = []
     return provisional
+
+
+def _slices_by_onset(record: Record) -> Counter[int]:
+    """How many the lasting changes of a rate name. Everyone counts as one."""
+    named = Counter[int]()
+    for change in record.changes:
+        if is_of_rate(change) and change.kind != "noise":
+            named[change.onset] += max(len(to_form(change.where).terms), 1)
+    return named
+
+
+def _fit_start(record: Record) -> int:
+    """The rows before a replaced rule follow other odds, and so do those before a change of nearly everything."""
+    onsets = [change.onset for change in record.changes if replaces_rule(change)]
+    if not record.has_shocks:
+        onsets += [onset for onset, slices in _slices_by_onset(record).items() if slices >= MAX_NAMED]
+    return max(onsets, default=0)
 
 
 def _findings(changes: list[Change], now: int) -> Findings:
@@ -113,7 +135,7 @@ def _findings(changes: list[Change], now: int) -> Findings:
 
 def _scanner(record: Record, provisional: list[Change]) -> Scanner:
     final = record.changes[: len(record.changes) - len(provisional)]
-    fit_start = max((change.onset for change in record.changes if replaces_rule(change)), default=0)
+    fit_start = _fit_start(record)
     most_kept = len(record.kept) or int(record.settings.get("memory") or DEFAULT_ROWS)
     scanner = Scanner(
         start=max(map(_settled_by, final), default=0),
