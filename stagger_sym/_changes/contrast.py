@@ -17,12 +17,14 @@ from stagger_sym._changes.evidence import Series
 from stagger_sym._changes.findings import Findings, FollowedSlice
 from stagger_sym._changes.rows import Groups, Rows
 from stagger_sym._changes.slices import DEPTH, GREAT_GAIN
-from stagger_sym._search.beam import Tests, beam
+from stagger_sym._search.beam import Grown, Tests, beam
 from stagger_sym._search.bins import holding
 from stagger_sym._search.narrowing import Residuals, cost_of, gain, residual_scorer
 
 # It runs once, and not at every scan, so it can be wider than the scan's.
 BEAM = 10
+# So many of its best are grown again.
+REGROWN = 2
 # Shocks are read from this many stretches of each period. Shorter ones would part a morning from its evening.
 STRETCHES = 16
 # A slice needs this many nats beyond the cost of naming it. Discounted for shocks, it may fall as many short.
@@ -88,11 +90,16 @@ class _Search:
         return next(filter(passes, ranked), None)
 
     def _explore(self) -> None:
-        """Weigh what the beam finds. Either side of a single test may hold the slice."""
+        """Weigh what the beam finds. The best are grown again from each of their parts, which chooses a test anew."""
         bins = self._rows.bins
-        for _, tests in beam(residual_scorer(bins, self._rows.codes, self._residuals), width=BEAM, longest=DEPTH):
+        scorer = residual_scorer(bins, self._rows.codes, self._residuals)
+        found = beam(scorer, width=BEAM, longest=DEPTH)
+        for best in found[:REGROWN]:
+            for part in filter(None, _parts(best.tests)):
+                found += beam(scorer, width=BEAM, longest=DEPTH, stem=Grown(-math.inf, part))
+        for _, tests in found:
             self._gain(tuple(sorted(tests)))
-            if len(tests) == 1:
+            if len(tests) == 1:  # either side of a single test may hold the slice
                 self._gain((bins.opposite(tests[0]),))
 
     def _cost(self, tests: Tests) -> float:
