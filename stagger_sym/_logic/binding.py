@@ -21,9 +21,10 @@ class ColumnFacts(NamedTuple):
 def bound(rule: Any, columns: Mapping[str, ColumnFacts]) -> Boolean:
     """A rule as `countable` gives it, with each value as its column spells it.
 
-    >>> bound("store = 7 and open", {"store": Column(False, ["7", "8"]), "open": Column(False, ["true", "false"])})
+    >>> columns = {"store": ColumnFacts(False, ["7", "8"]), "open": ColumnFacts(False, ["true", "false"])}
+    >>> bound("store = 7 and open", columns)
     open='true' & store='7'
-    >>> bound("color is Red", {"color": Column(False, ["red", "blue"])})
+    >>> bound("color is Red", {"color": ColumnFacts(False, ["red", "blue"])})
     Traceback (most recent call last):
     stagger_sym._errors.StaggerError: column 'color' has no value 'Red'; the nearest is 'red'
     """

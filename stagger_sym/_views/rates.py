@@ -43,7 +43,7 @@ class RatePair(NamedTuple):
     def percents(self) -> tuple[str, str]:
         """With two digits at least, and more where the rates would read alike.
 
-        >>> Comparison("", Rate(151, 1000, True), Rate(153, 1000, False)).percents
+        >>> RatePair("", Rate(151, 1000, True), Rate(153, 1000, False)).percents
         ('15.1%', 'about 15.3%')
         """
         before, after = (

@@ -137,7 +137,7 @@ def test_growing_takes_the_test_that_a_full_search_does(values, random):
     sets = [BinTest.among(0, pair, negated) for pair in combinations(range(2, 6), 2) for negated in (False, True)]
     tests = [*sets, *(test for column in range(3) for test in every_test(bins, column))]
     splits = [test for test in tests if 0 < len(passing(codes, test, rows)) < len(rows)]
-    found = grower.narrowed(rows, (), score, most=4)
+    found = grower.narrowed(rows, score, (), most=4)
     assert len(found) == 3
     for one in found:
         own = (grower.scored(rows, (test,), score).score for test in splits if test.column == one.tests[0].column)
