@@ -2,12 +2,11 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 
 import numpy as np
 
 from stagger_sym._data.arrays import Ints, dot
-from stagger_sym._data.times import Times
 from stagger_sym._evidence import Counts, from_totals, tally
 
 
@@ -27,16 +26,9 @@ class KeptRows:
     strides: np.ndarray = field(default_factory=lambda: np.zeros(0))  # how many rows thinning has merged into each
 
     @classmethod
-    def consecutive(
-        cls,
-        stop: int,
-        values: np.ndarray,
-        labels: np.ndarray,
-        probabilities: np.ndarray,
-        times: Times | None = None,
-    ) -> KeptRows:
+    def consecutive(cls, stop: int, values: np.ndarray, labels: np.ndarray, probabilities: np.ndarray) -> KeptRows:
         """The rows just before row `stop`, each standing for itself."""
-        rows = cls(
+        return cls(
             numbers=np.arange(stop - len(labels), stop, dtype=np.int64),
             values=values,
             labels=labels.astype(np.int8),
@@ -45,7 +37,6 @@ class KeptRows:
             label_codes=labels.astype(np.int8),
             strides=np.ones(len(labels)),
         )
-        return rows if times is None else replace(rows, times=times.seconds, utc_offsets=times.offsets)
 
     def __len__(self) -> int:
         return len(self.numbers)

@@ -53,15 +53,15 @@ class RunCounts:
     latest_time: float = math.nan  # in seconds
     first_out_of_order: int | None = None  # a row of the input
 
-    def add(self, labelled: pl.DataFrame, probabilities: Floats) -> None:
+    def add(self, labelled: pl.DataFrame, probabilities: Floats, seconds: Floats) -> None:
         predicted = probabilities > 0.5
         self.predicted_positives += int(np.count_nonzero(predicted))
         self.true_positives += int(np.count_nonzero(predicted & labelled["positive"].to_numpy()))
-        if "time" in labelled.columns and self.first_out_of_order is None and len(dated := labelled.drop_nulls("time")):
-            seconds = times_in(dated).seconds
+        known = seconds[~np.isnan(seconds)]
+        if self.first_out_of_order is None and len(known):
             if (early := first_early(seconds, self.latest_time)) is not None:
-                self.first_out_of_order = dated["row"][early]
-            self.latest_time = float(seconds[-1])
+                self.first_out_of_order = labelled["row"][early]
+            self.latest_time = float(known[-1])
 
 
 @dataclass
@@ -120,7 +120,8 @@ class Trainer:
             probabilities = learn_frame(model._learner, batch.attributes, labels, times, self.between_blocks)
         has_label = batch.about["positive"].is_not_null()
         if len(labelled := batch.about.filter(has_label)):
-            self.counts[key].add(labelled, probabilities[has_label.to_numpy()])
+            places = has_label.to_numpy()
+            self.counts[key].add(labelled, probabilities[places], times.seconds[places])
         return probabilities
 
 

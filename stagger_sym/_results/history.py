@@ -81,9 +81,6 @@ class Journal:
         """Dropped ones included, so this is the number that the next event will get."""
         return self.events[-1].number + 1 if self.events else 0
 
-    def with_id(self, number: int) -> Change | None:
-        return next((change for change in reversed(self.changes) if change.id == number), None) if number else None
-
     def events_since(self, number: int) -> list[Event]:
         """Those still held whose number is at least this."""
         return self.events[max(0, number - self.events[0].number) :] if self.events else []

@@ -130,7 +130,8 @@ def grow(table: LiteralTable, goal: Goal, rest: Rest, stem: Ints, width: int, be
     copy_term(stem, beam[0])
     for depth in range(length(stem), min(MAX_TERM_LENGTH, goal.max_size - rest.size)):
         elected, promises = blank_terms(width), np.full(width, -math.inf)
-        best_score = _extend_all(table, goal, rest, beam[:beam_size], elected, promises, best, best_score)
+        for parent in range(beam_size):
+            best_score = _extend(table, goal, rest, beam[: parent + 1], elected, promises, best, best_score)
         if promises[0] <= promise:
             break
         # Two literals may say what neither says alone, so the first is not held against the second.
@@ -139,22 +140,6 @@ def grow(table: LiteralTable, goal: Goal, rest: Rest, stem: Ints, width: int, be
         width = min(width, NARROW_BEAM)
         while beam_size < len(promises) and promises[beam_size] > -math.inf:
             beam_size += 1
-    return best_score
-
-
-@step
-def _extend_all(
-    table: LiteralTable,
-    goal: Goal,
-    rest: Rest,
-    beam: Ints,
-    elected: Ints,
-    promises: Floats,
-    best: Ints,
-    best_score: float,
-) -> float:
-    for parent in range(len(beam)):
-        best_score = _extend(table, goal, rest, beam[: parent + 1], elected, promises, best, best_score)
     return best_score
 
 
