@@ -1,221 +1,308 @@
-"""Evidence that a rate moved, from the residuals of rows in time order. All of it is in nats."""
+"""The one model of a rate: a level that may step, a shock for each block with a heavy tail, and binomial sampling.
+
+Everything here is a pure function of sums by block. Levels and shocks are in log odds, and evidence is in nats.
+"""
 
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from stagger_sym._changes.accounts import ONSET_TAIL, Dated
-from stagger_sym._data.arrays import Floats, Ints, dot
-from stagger_sym._search.narrowing import gain
+from stagger_sym._changes.blocks import BlockSums
+from stagger_sym._compiler import kernel, step
+from stagger_sym._data.arrays import Floats, Ints
 
-# The rows in view are cut into at most this many stretches, each of at least this many rows.
-STRETCHES, STRETCH_ROWS = 128, 32
-# A difference or a window this many standard errors out is no ordinary shock.
-UNUSUAL = 3.0
-# Over stretches twice as long, the variance of a shock that outlasts them doubles. Below this it has levelled off.
-STILL_GROWING = 1.7
-# Under shocks, no stretch of a slice counts for more than this many standard errors.
-CLIP = 2.0
-# The variances of shocks that are tried.
-_TRIALS = np.append(0, np.geomspace(0.1, 1e4, 128))
-
-
-class Series(NamedTuple):
-    """Rows of one slice, oldest first."""
-
-    numbers: Ints
-    residuals: Floats  # the label less the prediction
-    variances: Floats
-    thinning: Floats  # how many of the stream's rows there are for each one kept, at that time
-
-    def worth(self, shocks: float) -> Floats:
-        """What each row counts for as evidence. A thinned row is further from its neighbours, so it shares less."""
-        return self.thinning / (self.thinning + shocks)
-
-    def between(self, start: int, stop: int) -> Series:
-        return self.at(slice(*np.searchsorted(self.numbers, [start, stop])))
-
-    def at(self, rows: slice | Ints) -> Series:
-        return Series(self.numbers[rows], self.residuals[rows], self.variances[rows], self.thinning[rows])
+# The levels that are tried, around that of all the blocks together. They are closest where they are most likely.
+LEVELS = 0.125 * np.sinh(0.25 * np.arange(-19, 21))
+LEVEL_PRIOR = np.gradient(LEVELS) / (1 + LEVELS**2)
+LEVEL_PRIOR /= LEVEL_PRIOR.sum()
+# The sizes of shocks that are tried. With zero among them, independent rows need no method of their own.
+SIZES = np.append(0, 0.05 * math.sqrt(2) ** np.arange(12))
+# A shock follows Student's t with this many degrees of freedom. They are doubled, up to this many times,
+# as far as sampling outweighs the shock.
+FREEDOM = 4
+MAX_DOUBLINGS = 8
+# Neighbouring blocks are compared with their scores cut to this, and are never taken to be more alike than this.
+CLIP = 2.5
+MOST_ALIKE = 0.9
+# Few blocks leave the size in doubt. It is at most `Shocks.most` with this probability.
+SURE = 0.9
+# The blocks at which a step may have begun leave out this much of its probability on each side.
+ONSET_TAIL = 0.01
+# Independent rows seldom show this much excess variance.
+PLAIN_EXCESS = 2.0
+# Residuals of any unit are scaled to this variance for each stretch, for which the sizes above suit.
+STRETCH_VARIANCE = 25.0
+# A slope may begin and end at this many evenly spaced rows.
+SLOPE_ENDS = 33
+_TINY = 1e-100
 
 
-class WeighedSpan(NamedTuple):
+class Shocks(NamedTuple):
+    size: float = 0.0
+    most: float = 0.0  # the size may be as great as this
+    likeness: float = 0.0  # the correlation of neighbouring blocks
+    excess: float = 1.0  # the variance of a long sum, as a multiple of that of independent rows
+
+    @property
+    def length(self) -> float:
+        """How many blocks are worth one that is independent."""
+        return (1 + self.likeness) / (1 - self.likeness)
+
+    @property
+    def are_plain(self) -> bool:
+        """Whether the rate swings by clearly more than chance."""
+        return self.excess > PLAIN_EXCESS
+
+
+UNKNOWN_SHOCKS = Shocks(most=float(SIZES[-1]))
+
+
+class WeighedStep(NamedTuple):
+    """Its onset is the first block after it."""
+
     evidence: float
+    onset: int
+    earliest: int
+    latest: int
+    rise: float
+    shocks: Shocks
+
+
+class Slope(NamedTuple):
     start: int
     stop: int
+    lead: float  # over the steps that it would replace, or over no move at all
 
 
-def stretches_of(numbers: Ints, most: int = STRETCHES) -> Ints:
-    """Each row's stretch. They cover equal spans of the stream."""
-    count = min(most, max(len(numbers) // STRETCH_ROWS, 1))
-    return np.asarray((numbers - numbers[0]) * count // (numbers[-1] + 1 - numbers[0]))
+class Trials(NamedTuple):
+    """Each block as so many like trials, with the same mean and variance as its rows."""
+
+    total: Floats
+    hits: Floats
+    chance: Floats
+
+    @classmethod
+    def of(cls, sums: BlockSums) -> Trials:
+        chance = (sums.expected / sums.rows).clip(1e-4, 1 - 1e-4)
+        # There must be enough of them to hold the residual.
+        fewest = np.maximum(sums.residual / (1 - chance), -sums.residual / chance)
+        count = np.maximum(sums.variance / (chance * (1 - chance)), fewest)
+        return cls(count, (count * chance + sums.residual).clip(0, count), chance)
+
+    def centred(self) -> Trials:
+        """With the chances moved to the level of all the blocks together."""
+        odds = self.chance / (1 - self.chance)
+        chance = self.chance
+        for _ in range(6):
+            residual = self.hits.sum() - self.total @ chance
+            variance = self.total @ (chance * (1 - chance)) + 1 / 4
+            odds = odds * math.exp(residual / (variance + abs(residual) / 2))
+            chance = odds / (1 + odds)
+        return self._replace(chance=chance)
+
+    @property
+    def spread(self) -> Floats:
+        """The variance midway between what was expected and what came. A shock adds its square times this."""
+        midway = (self.chance + self.hits / self.total) / 2
+        return np.asarray(self.total * midway * (1 - midway))
+
+    def deviances(self, levels: Floats) -> Floats:
+        """By block and level: twice the nats by which the block's own rate fits it better."""
+        return _deviances(self.total, self.hits, self.chance, levels)
 
 
-def periods_of(numbers: Ints, onsets: Sequence[int]) -> Ints:
-    """For each row, how many of the onsets are at or before it. Both must rise."""
-    return np.arange(len(onsets) + 1).repeat(np.diff([0, *numbers.searchsorted(onsets).tolist(), len(numbers)]))
+def weigh_step(sums: BlockSums, onsets: range) -> WeighedStep:
+    """The evidence for a step at one of these blocks. It sums over the onset, both levels and the shocks' size."""
+    model = _Model(sums)
+    before = model.fits(backwards=False)
+    after = model.fits(backwards=True)
+    stepped = (before + after)[:, onsets.start : onsets.stop]
+    by_onset = _log_sum(stepped, axis=0)
+    onset = onsets[int(by_onset.argmax())]
+    evidence = _log_sum(by_onset, axis=0) - math.log(len(onsets)) - _log_sum(before[:, -1], axis=0)
+    shocks, (first_level, second_level) = model.shocks(_log_sum(stepped, axis=1), [onset])
+    tempering = 1 / shocks.length
+    below = np.cumsum(np.exp(tempering * (by_onset - by_onset.max())))
+    earliest, latest = below.searchsorted([ONSET_TAIL * below[-1], (1 - ONSET_TAIL) * below[-1]])
+    rise = second_level - first_level
+    return WeighedStep(float(evidence) * tempering, onset, onsets[earliest], onsets[latest], rise, shocks)
 
 
-def sums_by(group: Ints, values: Floats, count: int = 0) -> Floats:
-    """As `np.bincount`, but several times faster, for groups whose numbers rise."""
-    edges = group.searchsorted(np.arange(max(count, group[-1] + 1 if len(group) else 0) + 1))
-    sums, is_filled = np.zeros(len(edges) - 1), edges[:-1] < edges[1:]
-    sums[is_filled] = np.add.reduceat(values, edges[:-1][is_filled])
-    return sums
+def shocks_of(sums: BlockSums) -> Shocks:
+    """The one estimate of shocks, for blocks whose level holds."""
+    sums = sums.at(sums.variance > 0)
+    if len(sums.rows) < 2:
+        return UNKNOWN_SHOCKS
+    model = _Model(sums)
+    shocks, _ = model.shocks(model.fits(backwards=False)[:, -1], [])
+    return shocks
 
 
-def shock_variance(series: Series, stretch: Ints, onsets: Sequence[int]) -> float:
-    """What shocks that rows share add to the variance of a long sum, as a multiple of that of independent rows.
-
-    It is read from the differences of neighbouring stretches, less the steps that are known. Shocks may outlast
-    a stretch, so longer ones are tried while it still grows quickly. It is zero unless the excess is beyond chance.
-    """
-    period, found = periods_of(series.numbers, onsets), 0.0
-    predicted = sums_by(period, series.variances)
-    means = sums_by(period, series.residuals) / (predicted + 1e-9)
-    residuals = series.residuals - means.take(period) * series.variances
-    # Where the rate is far from the predictions, so is their variance from that of independent rows.
-    scales = (sums_by(period, residuals**2) + 1) / (predicted + 1)
-    variances = series.variances * np.maximum(scales, 1).take(period)
-    parts = residuals, variances, variances * series.thinning
-    sums = np.array([sums_by(stretch, part) for part in parts])
-    while sums.shape[1] >= STRETCHES // 8:
-        residual, variance, unthinned = sums[:, sums[1] > 0]
-        own, shared = 1 / (variance + 1), 1 / (unthinned + 1)
-        expected = own[1:] + own[:-1] + np.outer(_TRIALS, shared[1:] + shared[:-1])
-        ratios = np.minimum(np.diff(residual * own) ** 2 / expected, UNUSUAL**2).sum(axis=1) / max(len(own) - 1, 1)
-        if ratios[0] > 1 + UNUSUAL * math.sqrt(3 / max(len(own), 1)):
-            finer, found = found, max(found, _TRIALS[np.count_nonzero(ratios[:-1] > 1)])
-            if found < STILL_GROWING * finer:
-                break
-        sums = np.add.reduceat(sums, np.arange(0, sums.shape[1], 2), axis=1)
-    return float(found)
+def excess_variance(residual: Floats, variance: Floats, shocks: Floats) -> float:
+    """What shocks multiply the variance of any sum by. By block: its part of the sum, and the variance of that."""
+    # Even chances stand in for the real ones, which only set the scale of the shocks.
+    return shocks_of(BlockSums(4 * variance, 2 * variance, residual, variance, shocks)).excess
 
 
-def clipped(series: Series, shocks: float) -> Series:
-    """With no stretch far out, so that one storm, however great, cannot pass for a lasting change."""
-    stretch = stretches_of(series.numbers)
-    limit = CLIP * np.sqrt(sums_by(stretch, series.variances * (1 + shocks / series.thinning)))
-    shrunk = np.minimum(limit / (np.abs(sums_by(stretch, series.residuals)) + 1e-9), 1)
-    return series._replace(residuals=series.residuals * shrunk[stretch])
+def error_of_sum(residuals: Floats, stretch: Ints) -> float:
+    """The standard error of their sum, with the shocks that the rows of each stretch of time share."""
+    squares = np.bincount(stretch, residuals**2)
+    if not squares.any():
+        return 0.0
+    scale = math.sqrt(STRETCH_VARIANCE / squares.mean())
+    sums = np.asarray(scale * np.bincount(stretch, residuals))
+    excess = excess_variance(sums, np.asarray(scale**2 * squares), np.ones(len(squares)))
+    return math.sqrt(excess * squares.sum())
 
 
-def partition(series: Series, shocks: float, penalty: float, shortest: int) -> list[int]:
-    """The onsets that fit the stretches best, by least squares with a penalty for each, at least `shortest` apart."""
-    stretch, worth = stretches_of(series.numbers), series.worth(shocks)
-    residual, variance = (np.append(0, np.cumsum(sums_by(stretch, part * worth))) for part in series[1:3])
-    edges = np.linspace(series.numbers[0], series.numbers[-1] + 1, len(residual))
-    gains = gain(residual - residual[:, np.newaxis], np.abs(variance - variance[:, np.newaxis])) - penalty
-    gains[edges - edges[:, np.newaxis] <= shortest] = -math.inf
-    best, previous = np.zeros(len(edges)), [0]
-    for stop in range(1, len(edges)):
-        totals = best[:stop] + gains[:stop, stop]
-        previous.append(int(totals.argmax()))
-        best[stop] = totals[previous[-1]]
-    onsets, at = list[int](), previous[-1]
-    while at:
-        onsets, at = [int(edges[at]), *onsets], previous[at]
-    return onsets
-
-
-def split_gains(series: Series, shocks: float) -> Floats:
-    """For each row but the first, the gain of one factor before it and another from it on."""
-    worth = series.worth(shocks)
-    variances = series.variances * worth
-    variance = variances.sum()
-    residuals = series.residuals - series.variances * (dot(series.residuals, worth) / variance)
-    # The predictions' own variance is wrong where the rate is far from them, so the observed one corrects it.
-    scale = (dot(residuals, residuals) + 1) / (series.variances.sum() + 1)
-    before, variance_before = np.cumsum(residuals * worth)[:-1], np.cumsum(variances)[:-1]
-    return gain(before, scale * variance_before * (1 - variance_before / variance))
-
-
-def date(numbers: Ints, gains: Floats) -> Dated:
-    """The evidence for a change at any of these rows, and where it was. `gains` are those of `split_gains`."""
-    best = float(gains.max())
-    below = np.cumsum(np.exp(gains - best))
-    earliest, median, latest = np.searchsorted(below, below[-1] * np.array([ONSET_TAIL, 0.5, 1 - ONSET_TAIL]))
-    onset = (numbers[median] + numbers[median + 1] + 1) // 2
-    evidence = best + math.log(below[-1] / len(gains))
-    return Dated(evidence, int(onset), int(numbers[earliest]) + 1, int(numbers[latest + 1]))
-
-
-class Windows:
-    """Runs of rows, weighed as episodes."""
-
-    def __init__(self, series: Series, shocks: float) -> None:
-        self._numbers, self._shocks = series.numbers, shocks
-        self._residuals, self._variances = (np.append(0, np.cumsum(part)) for part in series[1:3])
-
-    def weigh(self, start: int, stop: int) -> float:
-        """The evidence that the rows in this range were an episode."""
-        first, last = np.searchsorted(self._numbers, [start, stop]).tolist()
-        return float(self._evidence(np.array([first]), max(last - first, 1))[0])
-
-    def strongest(self, longest: int, taken: list[tuple[int, int]]) -> WeighedSpan | None:
-        """Apart from the `taken` ones. It must be over: as many rows again are back near the predictions."""
-        rows, best, width = len(self._numbers), WeighedSpan(-math.inf, 0, 0), STRETCH_ROWS
-        while width <= min(longest, rows // 8):
-            starts = np.arange(0, rows - 2 * width + 1, width // 4)
-            inside, following = (self._sums(starts + skip, width)[0] for skip in (0, width))
-            is_open = following * inside < inside * inside / 3
-            for start, stop in taken:
-                is_open &= (self._numbers[starts] >= stop) | (self._numbers[starts + width] <= start)
-            weighed = np.where(is_open, self._evidence(starts, width), -math.inf)
-            at = int(starts[weighed.argmax()])
-            best, width = max(best, WeighedSpan(float(weighed.max()), at, at + width)), width * 2
-        if best.evidence <= 0:
-            return None
-        start, stop = self._trimmed(best.start, best.stop)
-        is_apart = all(stop <= first or last <= start for first, last in taken)
-        return WeighedSpan(self.weigh(start, stop), start, stop) if is_apart else None
-
-    def _sums(self, starts: Ints, width: int) -> tuple[Floats, Floats]:
-        return self._residuals[starts + width] - self._residuals[starts], self._variances[
-            starts + width
-        ] - self._variances[starts]
-
-    def _evidence(self, starts: Ints, width: int) -> Floats:
-        """That against independent rows, but no more than the squared z-score among the usual shocks."""
-        residual, variance = self._sums(starts, width)
-        independent = gain(residual, variance) - math.log(4 * len(self._numbers) / width)
-        return np.asarray(np.minimum(independent, residual**2 / ((variance + 1) * (1 + self._shocks))))
-
-    def _trimmed(self, start: int, stop: int) -> tuple[int, int]:
-        """Move each end to the row where the residuals cross half their mean inside."""
-        mean = np.divide(*self._sums(np.array([start]), stop - start))[0]
-        walk = np.sign(mean) * (self._residuals - self._variances * mean / 2)
-        first, middle = max(2 * start - stop, 0), (start + stop) // 2
-        start, stop = first + int(walk[first:middle].argmin()), middle + int(walk[middle : 2 * stop - start].argmax())
-        return int(self._numbers[start]), int(self._numbers[min(stop, len(self._numbers) - 1)])
-
-
-def ramp(series: Series, onsets: list[int], shocks: float) -> tuple[int, int] | None:
-    """The rows over which a steady slope fits about as well as steps at these onsets, each of which has its cost."""
-    stretch = stretches_of(series.numbers, STRETCHES // 4)
-    worth = series.worth(shocks)
-    steps = periods_of(series.numbers, onsets)
-    stepped, variances = (sums_by(steps, part * worth) for part in series[1:3])
-    whole = stepped.sum() ** 2 / variances.sum()
-    step_gain = ((stepped**2 / (variances + 1e-9)).sum() - whole) / 2 - (len(onsets) - 1) * math.log(STRETCHES)
-    residual, variance, moment = (
-        sums_by(stretch, part * worth) for part in (*series[1:3], series.variances * series.numbers)
-    )
-    middles, ends = (
-        moment / (variance + 1e-9),
-        np.linspace(series.numbers[0], series.numbers[-1] + 1, len(variance) + 1),
-    )
-    starts, stops = (ends[side, np.newaxis] for side in np.triu_indices(len(ends), 1))
-    shapes = ((middles - starts) / (stops - starts)).clip(0, 1)
-    shapes -= (shapes @ variance / variance.sum())[:, np.newaxis]
-    gains = (shapes @ residual) ** 2 / (2 * (shapes**2 @ variance) + 1e-9)
+def weigh_slope(sums: BlockSums, edges: Ints, onsets: list[int], *, rises: bool) -> Slope:
+    """The steady slope that fits best in place of steps at these rows. `edges` are the rows that part the blocks."""
+    middles = (edges[:-1] + edges[1:]) / 2
+    periods = np.searchsorted(onsets, middles)
+    levels = np.bincount(periods, sums.residual) / (np.bincount(periods, sums.variance) + 1e-9)
+    whole = sums.residual.sum() ** 2 / sums.variance.sum()
+    step_gain = (levels[periods] @ sums.residual - whole) / 2
+    ends = np.linspace(edges[0], edges[-1], SLOPE_ENDS)
+    starts, stops = (ends[side] for side in np.triu_indices(SLOPE_ENDS, 1))
     # It stands for the steps, so it must reach them; and it leaves some rows before it to compare with.
-    # If a slope elsewhere fits far better, neither tells the whole, and the steps at least have been tested.
-    slack, needed = ends[1] - ends[0], max(step_gain, gains.max() - math.log(STRETCHES))
-    gains[((starts == ends[0]) | (starts > onsets[0] + slack) | (stops < onsets[-1] - slack))[:, 0]] = -math.inf
+    slack = ends[1] - ends[0]
+    reaches = (starts > ends[0]) & (starts <= max(onsets[0] + slack, ends[1]))
+    reaches &= stops >= min(onsets[-1] - slack, ends[-1])
+    starts = starts[reaches, np.newaxis]
+    stops = stops[reaches, np.newaxis]
+    shapes = ((middles - starts) / (stops - starts)).clip(0, 1)
+    shapes -= np.average(shapes, axis=1, weights=sums.variance)[:, np.newaxis]
+    pulls = (shapes * sums.residual).sum(axis=1) * (1 if rises else -1)
+    gains = pulls.clip(0) ** 2 / (2 * (shapes**2 * sums.variance).sum(axis=1) + 1e-9)
     best = int(gains.argmax())
-    return (int(starts[best, 0]), int(stops[best, 0])) if gains[best] > needed else None
+    height = shapes[best] @ sums.residual / (shapes[best] ** 2 @ sums.variance + 1e-9)
+    excess = min(_excess_around(sums, levels[periods]), _excess_around(sums, height * shapes[best]))
+    # Each further step has an onset and a level to choose.
+    lead = (gains[best] - step_gain) / excess + (len(onsets) - 1) * math.log(SLOPE_ENDS)
+    over_steady = gains[best] / excess - 2 * math.log(SLOPE_ENDS)
+    return Slope(int(starts[best, 0]), int(stops[best, 0]), float(min(lead, over_steady)))
+
+
+def _excess_around(sums: BlockSums, levels: Floats) -> float:
+    moved = levels * sums.variance
+    return shocks_of(sums._replace(expected=sums.expected + moved, residual=sums.residual - moved)).excess
+
+
+class _Model:
+    def __init__(self, sums: BlockSums) -> None:
+        self._trials = Trials.of(sums).centred()
+        self._deviances = self._trials.deviances(LEVELS)
+        self._spreads = self._trials.spread / sums.shocks
+
+    def fits(self, *, backwards: bool) -> Floats:
+        """By size and block: the log probability of the blocks before it, or of it and those after, at one level."""
+        if not backwards:
+            return _running_fits(self._deviances, self._spreads, SIZES, LEVEL_PRIOR)
+        return _running_fits(self._deviances[::-1].copy(), self._spreads[::-1].copy(), SIZES, LEVEL_PRIOR)[:, ::-1]
+
+    def shocks(self, by_size: Floats, onsets: list[int]) -> tuple[Shocks, list[float]]:
+        """From the log probability of each size. Also the level between each two onsets."""
+        size, most = _quantiles_of_size(by_size)
+        widths = 1 + size**2 * self._spreads
+        rates = self._trials.hits / self._trials.total
+        levels = []
+        scores = []
+        for part in np.split(np.arange(len(widths)), onsets):
+            squares = self._deviances[part] / widths[part, np.newaxis]
+            best = int((np.minimum(squares, CLIP**2).sum(axis=0) / 2 - np.log(LEVEL_PRIOR)).argmin())
+            odds = self._trials.chance[part] / (1 - self._trials.chance[part]) * math.exp(LEVELS[best])
+            own = np.sign(rates[part] - odds / (1 + odds)) * np.minimum(np.sqrt(squares[:, best]), CLIP)
+            levels.append(float(LEVELS[best]))
+            scores.append(own - own.mean())
+        likeness = _likeness(np.concatenate(scores), share=1 - 1 / float(widths.mean()))
+        # The size is the scale of the shocks, and their heavy tail makes their variance greater.
+        added = float(np.average(widths - 1, weights=self._trials.total)) * FREEDOM / (FREEDOM - 2)
+        excess = (1 + added) * (1 + likeness) / (1 - likeness)
+        return Shocks(size, most, likeness, excess), levels
+
+
+def _quantiles_of_size(by_size: Floats) -> list[float]:
+    """The median and the `SURE` one. Parabolas fill in between the sizes, which many blocks tell closely."""
+    places = np.linspace(0, len(SIZES) - 1, 8 * len(SIZES))
+    nearest = places.round().astype(int).clip(1, len(SIZES) - 2)
+    lower, middle, upper = by_size[nearest - 1], by_size[nearest], by_size[nearest + 1]
+    away = places - nearest
+    logs = middle + away * (upper - lower) / 2 + away**2 * (upper + lower - 2 * middle) / 2
+    below = np.cumsum(np.exp(logs - logs.max()))
+    found = places[below.searchsorted([below[-1] / 2, below[-1] * SURE])]
+    return list(map(float, np.interp(found, np.arange(len(SIZES)), SIZES)))
+
+
+def _likeness(scores: Floats, share: float) -> float:
+    """Shocks that outlast a block make neighbours alike. `share` of a block's variance is from shocks."""
+    count = len(scores)
+    seen = scores[1:] @ scores[:-1] / (scores @ scores + count / 4)
+    # Fitting the levels hides some of it.
+    return float(np.clip(seen + 4 * share / count, 0, MOST_ALIKE))
+
+
+def _log_sum(logs: Floats, axis: int) -> Floats:
+    greatest = logs.max(axis=axis, keepdims=True)
+    return np.asarray(np.log(np.exp(logs - greatest).sum(axis=axis)) + greatest.squeeze(axis))
+
+
+@kernel
+def _deviances(count: Floats, hits: Floats, chance: Floats, levels: Floats) -> Floats:
+    deviances = np.empty((len(count), len(levels)))
+    factors = np.exp(levels)
+    for block in range(len(count)):
+        misses = count[block] - hits[block]
+        expected = count[block] * chance[block]
+        best = _count_log(hits[block], expected) + _count_log(misses, count[block] - expected)
+        for at in range(len(levels)):
+            fit = hits[block] * levels[at] - count[block] * math.log(1 + chance[block] * (factors[at] - 1))
+            deviances[block, at] = max(2 * (best - fit), 0.0)
+    return deviances
+
+
+@step
+def _count_log(count: float, expected: float) -> float:
+    return count * math.log(count / expected) if count > 1e-9 else 0.0
+
+
+@kernel
+def _running_fits(deviances: Floats, spreads: Floats, sizes: Floats, prior: Floats) -> Floats:
+    """The chances of the levels are carried from block to block, so that a block takes one logarithm and not many."""
+    blocks, levels = deviances.shape
+    fits = np.zeros((len(sizes), blocks + 1))
+    chances = np.empty(levels)
+    densities = np.empty(levels)
+    for size in range(len(sizes)):
+        for at in range(levels):
+            chances[at] = prior[at]
+        for block in range(blocks):
+            scale = _student(deviances[block], 1 + sizes[size] ** 2 * spreads[block], densities)
+            total = 0.0
+            for at in range(levels):
+                chances[at] *= densities[at]
+                total += chances[at]
+            for at in range(levels):
+                chances[at] = max(chances[at] * (1 / total), _TINY)
+            fits[size, block + 1] = fits[size, block] + math.log(total * scale)
+    return fits
+
+
+@step
+def _student(deviances: Floats, width: float, densities: Floats) -> float:
+    """Fills in the densities, less the factor that they share, which it returns. Powers are taken by squaring."""
+    power = (FREEDOM + 1) / 2
+    doublings = 0
+    while doublings < MAX_DOUBLINGS and (width - 1) * (power * math.sqrt(2) - (FREEDOM + 1) / 2) < FREEDOM:
+        power *= 2
+        doublings += 1
+    freedom = 2 * power - 1
+    for at in range(len(deviances)):
+        base = width * freedom / (width * freedom + deviances[at])
+        densities[at] = max(base * base * math.sqrt(base), _TINY)
+    for _ in range(doublings):
+        for at in range(len(deviances)):
+            densities[at] = max(densities[at] * densities[at], _TINY)
+    return (1 - 1 / (4 * freedom)) / math.sqrt(width)

@@ -1,98 +1,128 @@
-"""What a scan has found so far, and the residuals that are left once that is fitted."""
+"""What a scan has found so far."""
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 
-import numpy as np
 from sympy import true
 from sympy.logic.boolalg import Boolean
 
 from stagger_sym._changes.accounts import Dated
-from stagger_sym._changes.evidence import Series, sums_by
 from stagger_sym._changes.rows import Groups, Rows
+
+# A step is tested again whenever its age has grown by this share, or the stream by this one.
+RETEST_GROWTH = 1 / 2
+STREAM_GROWTH = 1 / 3
 
 
 @dataclass(frozen=True)
-class FollowedSlice:
-    """Some rows, and the times at which their factor moved."""
+class Step:
+    """The factor of some rows moved. Everyone is the slice with no conditions."""
 
-    where: Boolean = field(default_factory=lambda: true)
-    steps: tuple[Dated, ...] = ()
-    cost: float = 0.0  # of naming it, in nats
-    named: int = 0  # the row at which its conditions were last chosen
+    where: Boolean
+    began: Dated
+    rises: bool
+    reach: range = range(0)  # it may be dated anew among these rows. Elsewhere it would be another step
+    cost: float = 0.0  # of naming its rows, in nats
+    tested: int = 0  # the row count when it was last tested
+    key: int = 0  # steps that are told as one change share it, and one that is not told has none
 
     @property
-    def onsets(self) -> list[int]:
-        return [step.onset for step in self.steps]
+    def onset(self) -> int:
+        return self.began.onset
+
+    @property
+    def next_test(self) -> int:
+        age = self.tested - self.onset
+        return self.tested + int(min(RETEST_GROWTH * age, STREAM_GROWTH * self.tested))
 
 
 @dataclass(frozen=True)
 class Episode:
+    """The rate left its usual range."""
+
     where: Boolean
     began: Dated
-    until: int
+    rise: float  # in log odds
+    key: int
+    through: int  # it had not passed before this row
+    until: int | None = None
+    is_sure: bool = True  # not while it rests on some of the rows of one time
 
     @property
-    def span(self) -> tuple[int, int]:
-        return self.began.onset, self.until
+    def onset(self) -> int:
+        return self.began.onset
 
 
 @dataclass(frozen=True)
 class Findings:
-    everyone: FollowedSlice = field(default_factory=FollowedSlice)
-    slices: tuple[FollowedSlice, ...] = ()
-    episodes: tuple[Episode, ...] = ()
-    shocks: float = 0.0  # the variance of those that all rows share
+    steps: tuple[Step, ...] = ()  # in the order in which they were found
+    episodes: tuple[Episode, ...] = ()  # by onset
+    keys: int = 0  # how many have been given out
 
     @property
-    def is_empty(self) -> bool:
-        return not (self.everyone.steps or self.slices or self.episodes)
+    def slices(self) -> list[Boolean]:
+        """Those that have moved."""
+        return list(dict.fromkeys(step.where for step in self.steps if step.where is not true))
 
     @property
     def wheres(self) -> list[Boolean]:
-        return [one.where for one in self.slices] + [one.where for one in self.episodes]
+        return self.slices + [episode.where for episode in self.episodes]
 
-    def without(self, gone: FollowedSlice) -> Findings:
-        return replace(self, slices=tuple(one for one in self.slices if one.where != gone.where))
+    @property
+    def open_episode(self) -> Episode | None:
+        return next((episode for episode in self.episodes[-1:] if episode.until is None), None)
+
+    @property
+    def passed(self) -> list[range]:
+        """The rows of each episode that is over."""
+        return [range(episode.onset, episode.until) for episode in self.episodes if episode.until]
+
+    def onsets(self, where: Boolean) -> list[int]:
+        return sorted(step.onset for step in self.steps if step.where == where)
+
+    def span(self, rows: Rows, where: Boolean, row: int) -> range:
+        """The rows around this one, up to the nearest steps of this slice."""
+        onsets = self.onsets(where)
+        start = max((onset for onset in onsets if onset < row), default=rows.start)
+        stop = min((onset for onset in onsets if onset > row), default=rows.stop)
+        return range(start, stop)
+
+    def shared_span(self, rows: Rows, step: Step, where: Boolean) -> range:
+        """The rows around a step in which neither its own rows nor these moved again."""
+        own = self.span(rows, step.where, step.onset)
+        other = self.span(rows, where, step.onset)
+        return range(max(own.start, other.start), min(own.stop, other.stop))
+
+    def is_undone(self, step: Step) -> bool:
+        """Whether the next step of the same rows went the other way."""
+        later = [other for other in self.steps if other.where == step.where and other.onset > step.onset]
+        return bool(later) and min(later, key=lambda other: other.onset).rises != step.rises
+
+    def adding(self, step: Step) -> Findings:
+        return replace(self, steps=(*self.steps, step))
+
+    def without(self, *gone: Step) -> Findings:
+        return replace(self, steps=tuple(step for step in self.steps if step not in gone))
+
+    def replacing(self, old: Step, new: Step) -> Findings:
+        return replace(self, steps=tuple(new if step == old else step for step in self.steps))
+
+    def with_last_episode(self, episode: Episode) -> Findings:
+        return replace(self, episodes=(*self.episodes[:-1], episode))
 
     def after(self, row: int) -> Findings:
         """What began later than this row."""
-        everyone, *slices = (
-            replace(one, steps=tuple(step for step in one.steps if step.onset > row))
-            for one in (self.everyone, *self.slices)
-        )
-        episodes = (one for one in self.episodes if one.began.onset > row)
-        return Findings(everyone, tuple(one for one in slices if one.steps), tuple(episodes), self.shocks)
+        steps = tuple(step for step in self.steps if step.onset > row)
+        episodes = tuple(episode for episode in self.episodes if episode.onset > row)
+        return replace(self, steps=steps, episodes=episodes)
+
+    def groupings(self, rows: Rows, *, sloped: bool = True) -> list[Groups]:
+        """A factor for everyone and for each slice, between each two of its steps."""
+        own = [rows.periods(rows.inside(where), self.onsets(where), sloped=sloped) for where in (true, *self.slices)]
+        return [*own, rows.one_slope] if sloped else own
 
     def present_factors(self, rows: Rows) -> list[tuple[Boolean, float]]:
         """The log factor of everyone and of each slice, since its last step."""
-        _, factors = rows.fit_factors(self.groupings(rows, sloped=False))
-        return [
-            (one.where, float(own[-1, 0])) for one, own in zip((self.everyone, *self.slices), factors, strict=False)
-        ]
-
-    def groupings(self, rows: Rows, *, sloped: bool = True) -> list[Groups]:
-        """A factor for each period of everyone and of each slice, and for each episode."""
-        found = [
-            rows.periods(rows.inside(one.where), one.onsets, sloped=sloped) for one in (self.everyone, *self.slices)
-        ]
-        spans = [(np.arange(*np.searchsorted(rows.numbers, one.span)), one.where) for one in self.episodes]
-        inside = [span if where is true else span[rows.matches(where)[span]] for span, where in spans]
-        if inside:
-            found.append(
-                Groups(np.concatenate(inside), np.arange(len(inside)).repeat([*map(len, inside)]), sloped=False)
-            )
-        return found
-
-    def series_of(self, rows: Rows, where: Boolean) -> Series:
-        """The residuals of everyone, or of a slice that is not among these, as if its own factor had never moved."""
-        if where is true:
-            return rows.series(rows.fit(replace(self, everyone=FollowedSlice()).groupings(rows)))
-        inside = rows.inside(where)
-        whole = rows.against_the_rest([*self.groupings(rows), rows.periods(inside, [])])
-        stretch, own = rows.stretches.group, whole.at(inside)
-        totals = sums_by(stretch, whole.variances)
-        # Each stretch's residuals sum to zero, so a large slice has less room to differ from the rest.
-        room = 1 - sums_by(stretch[inside], own.variances, len(totals)) / totals
-        return own._replace(variances=own.variances * room.clip(1e-6)[stretch[inside]])
+        factors = rows.fit(self.groupings(rows, sloped=False)).factors
+        return [(where, float(own[-1, 0])) for where, own in zip((true, *self.slices), factors, strict=True)]

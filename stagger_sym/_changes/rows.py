@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache, cached_property
 from typing import NamedTuple
 
@@ -12,7 +12,7 @@ import numpy as np
 from sympy import true
 from sympy.logic.boolalg import Boolean
 
-from stagger_sym._changes.evidence import Series, periods_of, stretches_of, sums_by
+from stagger_sym._changes.blocks import Blocks, BlockSums
 from stagger_sym._compiler import kernel, step, unsigned
 from stagger_sym._data.arrays import Bools, Floats, Ints
 from stagger_sym._data.kept import KeptRows
@@ -21,9 +21,17 @@ from stagger_sym._search.bins import Bins, Codes, Test
 from stagger_sym._search.translation import Translator
 
 # The prior variance of a log factor, and of the slope by which a change makes the odds tell more or less.
-LEVEL_VARIANCE, SLOPE_VARIANCE = 4.0, 0.25
+LEVEL_VARIANCE = 4.0
+SLOPE_VARIANCE = 0.25
+# A slice is small up to this share of the rows.
+SMALL_SHARE = 1 / 3
 # Newton's method stops when a step gains no more than this many nats, or after this many.
-SMALL_GAIN, MAX_STEPS = 0.5, 8
+SMALL_GAIN = 0.5
+MAX_STEPS = 8
+# Shocks have a heavy tail, so a block's factor is drawn to 1 as if they were this many times their usual size.
+SHOCK_REACH = 1.4
+# Thinning moves a row of each label across each edge of a block, which adds about this to its residual's variance.
+EDGE_VARIANCE = 0.15
 
 
 class Groups(NamedTuple):
@@ -36,6 +44,7 @@ class Groups(NamedTuple):
     rows: Ints
     group: Ints
     sloped: bool
+    variance: float = LEVEL_VARIANCE
 
 
 class Levels(NamedTuple):
@@ -44,6 +53,7 @@ class Levels(NamedTuple):
     rates: Floats
     residuals: Floats  # the rate less the predicted rate
     variances: Floats  # of that, if rows were independent
+    shares: Floats  # of all the period's rows
 
 
 @dataclass
@@ -55,7 +65,8 @@ class Rows:
     weights: Floats
     log_odds: Floats
     offsets: Floats  # what thinning one label more than the other adds to the log odds
-    thinning: Floats
+    thinning: Floats  # how many times surer the rate would be with none thinned
+    blocks: Blocks
     bins: Bins
     codes: Codes
     matches: Callable[[Boolean], Bools]
@@ -70,78 +81,148 @@ class Rows:
         return int(self.numbers[-1]) + 1
 
     @cached_property
-    def whole_from(self) -> int:
-        """The row from which none has been thinned."""
-        return int(self.numbers[np.count_nonzero(self.thinning[:-1] > 1)])
-
-    @cached_property
     def everyone(self) -> Ints:
         return np.arange(len(self.numbers))
 
     @cached_property
-    def stretches(self) -> Groups:
-        """One factor for everyone in each stretch of time. It takes up the shocks, so that a slice must differ."""
-        return Groups(self.everyone, stretches_of(self.everyone), sloped=False)
-
-    @cached_property
-    def _chances(self) -> Floats:
-        return np.asarray(1 / (1 + np.exp(-self.log_odds)))
+    def chances(self) -> Floats:
+        return chances_of(self.log_odds)
 
     @cached_property
     def _centred(self) -> Floats:
         return np.asarray(self.log_odds - self.log_odds.mean())
 
-    def inside(self, where: Boolean) -> Ints:
-        return self.everyone if where is true else np.flatnonzero(self.matches(where))
+    def place(self, row: int) -> int:
+        """Of the first kept row from this one on."""
+        return int(self.numbers.searchsorted(row))
 
-    def against_the_rest(self, groupings: Sequence[Groups]) -> Series:
-        """Residuals that sum to zero in each stretch."""
-        series, stretch = self.series(self.fit([*groupings, self.stretches])), self.stretches.group
-        left = sums_by(stretch, series.residuals) / sums_by(stretch, series.variances)
-        return series._replace(residuals=series.residuals - left[stretch] * series.variances)
+    def inside(self, where: Boolean, span: range | None = None) -> Ints:
+        """The places of the rows that match, among all or those whose numbers are in this span."""
+        places = slice(self.place(span.start), self.place(span.stop)) if span is not None else slice(0, None)
+        if where is true:
+            return self.everyone[places]
+        return places.start + np.flatnonzero(self.matches(where)[places])
+
+    @property
+    def plain(self) -> Rows:
+        """With odds that know nothing of a row."""
+        return replace(self, log_odds=np.full_like(self.log_odds, self.log_odds.mean()))
+
+    def with_one_shock(self, spans: Sequence[range]) -> Rows:
+        """The rows of each span count as one block."""
+        blocks = self.blocks
+        for span in spans:
+            blocks = blocks.joined(self.place(span.start), self.place(span.stop))
+        return replace(self, blocks=blocks)
 
     def periods(self, rows: Ints, onsets: Sequence[int], *, sloped: bool = True) -> Groups:
-        return Groups(rows, periods_of(self.numbers if rows is self.everyone else self.numbers[rows], onsets), sloped)
+        """Many rows get no slope. It would stand in for a move of the riskiest among them, which has a better name."""
+        is_few = len(rows) and len(rows) < SMALL_SHARE * (rows[-1] + 1 - rows[0])
+        return Groups(rows, periods_of(rows, self.numbers.searchsorted(onsets).tolist()), sloped and bool(is_few))
 
-    def fit(self, groupings: Sequence[Groups]) -> Floats:
-        """The rows' log odds, with a factor for each group."""
-        return self.fit_factors(groupings)[0]
+    @property
+    def one_slope(self) -> Groups:
+        """For all rows and times. It undoes the shrinkage of the odds, which would show when the inputs move."""
+        return Groups(self.everyone, np.zeros(len(self.everyone), np.int64), sloped=True)
 
-    def fit_factors(self, groupings: Sequence[Groups]) -> tuple[Floats, list[Floats]]:
-        """Also the level and the slope of each group."""
-        fitted, centred = self.log_odds + self.offsets, self._centred
+    def fit(self, groupings: Sequence[Groups], shocks: float = 0.0, start: Floats | None = None) -> Fit:
+        """A factor for each group, on top of the rows' own log odds or those of `start`.
+
+        With `shocks` of some size, each block has one too. A slice's factor is then fitted against the rest of each
+        block, and cannot take up a move of everyone's.
+        """
+        variance = (SHOCK_REACH * shocks) ** 2
+        if variance:
+            groupings = [*groupings, Groups(self.everyone, self.blocks.of_rows, False, variance)]
+        fitted = self.log_odds + self.offsets if start is None else start.copy()
         factors = [np.zeros((groups.group[-1] + 1 if len(groups.group) else 1, 2)) for groups in groupings]
         for _ in range(MAX_STEPS):
-            steps = [
-                _step(*groups, own, centred, self.positive, fitted)
-                for groups, own in zip(groupings, factors, strict=True)
-            ]
-            if sum(steps) < SMALL_GAIN:
+            gain = 0.0
+            for groups, own in zip(groupings, factors, strict=True):
+                gain += _step(*groups, own, self._centred, self.positive, fitted)
+            if gain < SMALL_GAIN:
                 break
-        return fitted, factors
+        return Fit(self, fitted, factors, variance)
 
     def levels(self, where: Boolean, ends: Sequence[int]) -> Levels:
         """Of these rows between each two ends, with no change fitted."""
-        inside = self.inside(where)
-        inside = inside[slice(*inside.searchsorted(self.numbers.searchsorted([ends[0], ends[-1]])))]
+        count = len(ends) - 1
+        inside = self.inside(where, range(ends[0], ends[-1]))
         period = periods_of(self.numbers[inside], ends[1:-1])
-        weights, positive = self.weights.take(inside), self.positive.take(inside)
-        missed = weights * (positive - self._chances.take(inside))
-        rows, *sums = (
-            sums_by(period, part, len(ends) - 1) for part in (weights, weights * positive, missed, missed**2)
+        weights = self.weights.take(inside)
+        positive = self.positive.take(inside)
+        missed = weights * (positive - self.chances.take(inside))
+        rows = sums_by(period, weights, count).clip(1)
+        all_rows = np.diff(np.append(0, self.weights.cumsum())[self.numbers.searchsorted(ends)]).clip(1)
+        return Levels(
+            rates=sums_by(period, weights * positive, count) / rows,
+            residuals=sums_by(period, missed, count) / rows,
+            variances=sums_by(period, missed**2, count) / rows**2,
+            shares=rows / all_rows,
         )
-        rates, residuals, squares = (total / rows.clip(1) for total in sums)
-        return Levels(rates, residuals, squares / rows.clip(1))
-
-    def log_likelihood(self, fitted: Floats) -> float:
-        return float(-np.log1p(np.exp(np.where(self.positive, -fitted, fitted))).sum())
-
-    def series(self, fitted: Floats) -> Series:
-        chances = (1 / (1 + np.exp(-fitted))).clip(1e-6, 1 - 1e-6)
-        return Series(self.numbers, self.positive - chances, chances * (1 - chances), self.thinning)
 
 
-def rows_of(kept: KeptRows, log_odds: Floats, bins: Bins, codes: Codes, translator: Translator) -> Rows:
+@dataclass
+class Fit:
+    """The rows' log odds with some factors fitted."""
+
+    rows: Rows
+    log_odds: Floats
+    factors: list[Floats]  # for each grouping, the level and the slope of each group
+    shock_variance: float  # that of the blocks' factors, if they have any
+
+    @cached_property
+    def chances(self) -> Floats:
+        return chances_of(self.log_odds).clip(1e-6, 1 - 1e-6)
+
+    @cached_property
+    def residuals(self) -> Floats:
+        return np.asarray(self.rows.positive - self.chances)
+
+    @cached_property
+    def unthinned_residuals(self) -> Floats:
+        """Against the stream's own chances, for sums with the rows' weights."""
+        return np.asarray(self.rows.positive - chances_of(self.log_odds - self.rows.offsets))
+
+    @cached_property
+    def variances(self) -> Floats:
+        return np.asarray(self.chances * (1 - self.chances))
+
+    @cached_property
+    def firmness(self) -> Floats:
+        """For each block, the variance of a slice that would leave its factor with no other rows to go by."""
+        blocks = self.rows.blocks
+        if not self.shock_variance:
+            return np.full(len(blocks), math.inf)
+        return sums_by(blocks.of_rows, self.variances, len(blocks)) + 1 / self.shock_variance
+
+    def log_likelihood(self, inside: Ints) -> float:
+        log_odds = self.log_odds.take(inside)
+        return float(-np.log1p(np.exp(np.where(self.rows.positive.take(inside), -log_odds, log_odds))).sum())
+
+    def sums(self, where: Boolean, span: range | None = None) -> BlockSums:
+        """For every block, also those that hold none of these rows."""
+        rows = self.rows
+        sums = rows.blocks.sums(rows.inside(where, span), rows.positive, self.chances)
+        if where is not true:
+            # A block's factor has taken up part of what its rows missed by, so a large slice has less room to differ.
+            return sums._replace(variance=sums.variance * (1 - sums.variance / self.firmness).clip(1e-3))
+        worth = self._worth(sums.variance)
+        return BlockSums._make([*(part * worth for part in sums[:-1]), sums.shocks])
+
+    def _worth(self, variances: Floats) -> Floats:
+        """Thinning keeps the count of each label true, so only a block's expected positives are those of a sample."""
+        rows = self.rows
+        thinning = rows.thinning[rows.blocks.edges[1:] - 1]
+        if thinning.max() == 1:
+            return thinning
+        by_label = (self.chances[rows.positive == label] for label in (False, True))
+        sampled = sum(float(own.var()) * len(own) for own in by_label if len(own)) / self.variances.sum()
+        lost = np.minimum(sampled + EDGE_VARIANCE / (variances + 1e-9), 1)
+        return np.asarray(1 / (lost + (1 - lost) / thinning))
+
+
+def rows_of(kept: KeptRows, log_odds: Floats, blocks: Blocks, bins: Bins, codes: Codes, translator: Translator) -> Rows:
     thinning, offsets = thinning_of(kept)
     return Rows(
         numbers=kept.numbers,
@@ -150,6 +231,7 @@ def rows_of(kept: KeptRows, log_odds: Floats, bins: Bins, codes: Codes, translat
         log_odds=log_odds,
         offsets=offsets,
         thinning=thinning,
+        blocks=blocks,
         bins=bins,
         codes=codes,
         matches=cache(lambda expr: translator.schema.matches(expr, kept.values)),
@@ -157,9 +239,34 @@ def rows_of(kept: KeptRows, log_odds: Floats, bins: Bins, codes: Codes, translat
     )
 
 
+def chances_of(log_odds: Floats) -> Floats:
+    return np.asarray(1 / (1 + np.exp(-log_odds)))
+
+
+def periods_of(numbers: Ints, onsets: Sequence[int]) -> Ints:
+    """For each row, how many of the onsets are at or before it. Both must rise."""
+    return np.arange(len(onsets) + 1).repeat(np.diff([0, *numbers.searchsorted(onsets).tolist(), len(numbers)]))
+
+
+def sums_by(group: Ints, values: Floats, count: int) -> Floats:
+    """As `np.bincount`, but several times faster, for groups whose numbers rise."""
+    edges = group.searchsorted(np.arange(count + 1))
+    is_filled = edges[:-1] < edges[1:]
+    sums = np.zeros(count)
+    sums[is_filled] = np.add.reduceat(values, edges[:-1][is_filled])
+    return sums
+
+
 @kernel
 def _step(
-    rows: Ints, group: Ints, sloped: bool, factors: Floats, centred: Floats, positive: Bools, fitted: Floats
+    rows: Ints,
+    group: Ints,
+    sloped: bool,
+    prior: float,
+    factors: Floats,
+    centred: Floats,
+    positive: Bools,
+    fitted: Floats,
 ) -> float:
     """One Newton step on each group's level and slope, applied to `fitted`. Returns its gain in nats."""
     pulls, curvatures, gain = np.zeros((len(factors), 2)), np.zeros((len(factors), 3)), 0.0
@@ -178,7 +285,7 @@ def _step(
         pulls[own, 0], pulls[own, 1] = pull, slope_pull
         curvatures[own, 0], curvatures[own, 1], curvatures[own, 2] = of_level, of_both, of_slope
     for own in range(len(factors)):
-        gain += _solve(pulls[own], curvatures[own], factors[own])
+        gain += _solve(pulls[own], curvatures[own], factors[own], prior)
     for at in range(len(rows)):
         row, own = unsigned(rows[at]), unsigned(group[at])
         fitted[row] += pulls[own, 0] + pulls[own, 1] * centred[row]
@@ -196,10 +303,10 @@ def _chance(log_odds: float) -> float:
 
 
 @step
-def _solve(pull: Floats, curvature: Floats, factor: Floats) -> float:
+def _solve(pull: Floats, curvature: Floats, factor: Floats, prior: float) -> float:
     """`pull` becomes the step. It is damped as Bernstein's bound is, or a rare label's first step would overshoot."""
-    level_pull, slope_pull = pull[0] - factor[0] / LEVEL_VARIANCE, pull[1] - factor[1] / SLOPE_VARIANCE
-    of_level, of_both, of_slope = curvature[0] + 1 / LEVEL_VARIANCE, curvature[1], curvature[2] + 1 / SLOPE_VARIANCE
+    level_pull, slope_pull = pull[0] - factor[0] / prior, pull[1] - factor[1] / SLOPE_VARIANCE
+    of_level, of_both, of_slope = curvature[0] + 1 / prior, curvature[1], curvature[2] + 1 / SLOPE_VARIANCE
     determinant = of_level * of_slope - of_both * of_both
     level = (level_pull * of_slope - slope_pull * of_both) / determinant
     slope = (slope_pull * of_level - level_pull * of_both) / determinant

@@ -2,88 +2,207 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterator
-from dataclasses import replace
 from itertools import combinations
+from typing import NamedTuple
 
 import numpy as np
+from sympy import true
 from sympy.logic.boolalg import Boolean
 
-from stagger_sym._changes.evidence import STRETCH_ROWS, periods_of
-from stagger_sym._changes.findings import Findings, FollowedSlice
-from stagger_sym._changes.rows import Rows
-from stagger_sym._data.arrays import Floats, Ints
+from stagger_sym._changes.findings import Findings, Step
+from stagger_sym._changes.rows import SMALL_SHARE, Fit, Rows, sums_by
+from stagger_sym._data.arrays import Bools, Floats, Ints, dot
 from stagger_sym._search.beam import Grown, beam
-from stagger_sym._search.bins import Test, holding
+from stagger_sym._search.bins import RARE_BIN, Test, holding
 from stagger_sym._search.narrowing import Residuals, cost_of, narrowings, residual_scorer
 
-BEAM, DEPTH = 5, 3
-# The search tries onsets between this many stretches, and hands on this many of its best. Rows then date them.
-STRETCHES, FINALISTS = 24, 2
+BEAM = 5
+DEPTH = 3
+# The search tries onsets between this many stretches of blocks, and hands on this many of its best.
+STRETCHES = 24
+FINALISTS = 3
+# It scores a slice roughly, by its gain less its whole cost. One that scores under this is not worth weighing.
+LEAST_SCORE = 0.0
+# A step that is sure already may take a name that scores less.
+LEAST_TO_NAME = -5.0
 # No conjunction fits a great change exactly, so past this many nats the cost of conditions grows with the gain.
 GREAT_GAIN = 140.0
+# Some rows are the home of a label, or of an episode, if they are few and hold this share of it.
+NEARLY_ALL = 0.85
 
 
-def candidates(rows: Rows, found: Findings) -> Iterator[tuple[FollowedSlice, float]]:
-    """The slices that seem to have moved most against the rest, each with its gain less its cost."""
-    series, stretch = rows.against_the_rest(found.groupings(rows)), _stretches(len(rows.numbers))
-    if stretch[-1]:
-        residuals = _residuals(series.residuals, series.variances, stretch)._replace(has_shocks=found.shocks > 0)
+class Named(NamedTuple):
+    where: Boolean
+    cost: float  # of naming it, in nats
+
+
+class Move(NamedTuple):
+    """How a move of the rate is divided between a slice and the rest."""
+
+    share: float  # the slice's, of everyone's move. It passes 1 if the rest moved the other way
+    of_rest: float  # how far the rest moved, as a share of how far the slice did
+    of_rest_in_odds: float  # the same in log odds. Rows that were unlikely move little in their rate
+    of_rows: float  # the slice's share of the rows
+
+
+class _Means(NamedTuple):
+    move: float
+    in_odds: float
+    share: float
+
+
+def candidates(fit: Fit) -> Iterator[Named]:
+    """The slices that seem to have moved most against the rest."""
+    rows = fit.rows
+    of_blocks = _stretches(len(rows.blocks))
+    if of_blocks[-1]:
+        totals = sums_by(of_blocks, fit.firmness, of_blocks[-1] + 1)
+        residuals = Residuals(fit.residuals, fit.variances, of_blocks[rows.blocks.of_rows], totals)
         for score, tests in _finalists(rows, residuals):
-            yield FollowedSlice(rows.express(tests), (), cost_of(rows.bins, tests)), score
+            if score > LEAST_SCORE:
+                yield from _either_side(rows, tests)
 
 
-def named(rows: Rows, others: Findings, one: FollowedSlice) -> FollowedSlice:
-    """The same steps, with the conditions that best tell which rows moved then."""
-    onsets, everyone = one.onsets, rows.periods(rows.everyone, sorted({*others.everyone.onsets, *one.onsets}))
-    rest = [everyone, *others.groupings(rows)[1:]]
-    series, held, taken = rows.series(rows.fit(rest)), rows.matches(one.where), {other.where for other in others.slices}
-    side = rows.periods(rows.everyone, onsets).group % 2
-    choices: dict[Boolean, tuple[Test, ...]] = {}
-    # A change may multiply the odds of its rows or add to their chances, and each is found by its own weighting.
-    for variances in series.variances, np.full(len(side), series.variances.mean()):
-        residuals = _residuals(series.residuals, variances, side)
-        for tests in (
-            variant for _, best in _finalists(rows, residuals) for variant in _variants(rows, residuals, best)
-        ):
-            inside = holding(rows.codes, tests)
-            if 2 * np.count_nonzero(inside & held) > min(map(np.count_nonzero, (inside, held))):
-                choices[rows.express(tests)] = tests
-    costs = {where: cost_of(rows.bins, tests) for where, tests in choices.items() if where not in taken}
-    costs[one.where] = one.cost
+def best_name(fit: Fit, others: Findings, step: Step, known: list[Named]) -> Named:
+    """The slice that best tells which rows moved at this step. It is the step's own if no other overlaps that."""
+    rows = fit.rows
+    held = Named(step.where, step.cost)
+    span = others.span(rows, step.where, step.onset)
+    found = (*_names_at(fit, span, step.onset), *known, held)
+    names = {name.where: name for name in found if name.where is not true}
+    own = rows.inside(held.where, span)
+
+    def overlaps(where: Boolean) -> bool:
+        shared = np.count_nonzero(rows.matches(where)[own])
+        return bool(2 * shared > min(len(own), len(rows.inside(where, span))))
 
     def gain(where: Boolean) -> float:
-        fits = (rows.fit([*rest, rows.periods(rows.inside(where), at)]) for at in ([], onsets))
-        steady, moved = map(rows.log_likelihood, fits)
-        return moved - steady
+        inside = rows.inside(where, others.shared_span(rows, step, where))
+        steady = rows.fit([rows.periods(inside, [])], start=fit.log_odds)
+        moved = rows.fit([rows.periods(inside, [step.onset])], start=steady.log_odds)
+        levels = moved.factors[0][:, 0]
+        if (levels[-1] > levels[0]) != step.rises:
+            return -math.inf
+        return moved.log_likelihood(inside) - steady.log_likelihood(inside)
 
-    gains = {where: gain(where) for where in costs}
+    gains = {where: gain(where) for where in names if overlaps(where)}
+    if max(gains.values(), default=0) <= 0:
+        return held
     cost_scale = max(max(gains.values()) / GREAT_GAIN, 1.0)
     # The present name gets a nat, or near ties would swap at every look.
-    best = max(gains, key=lambda where: gains[where] - cost_scale * costs[where] + (where == one.where))
-    where = _moving_side(rows, choices[best][0], onsets) if len(choices.get(best, ())) == 1 else best
-    return replace(one, where=best if where in taken else where, cost=costs[best], named=rows.stop)
+    return names[max(gains, key=lambda where: gains[where] - cost_scale * names[where].cost + (where == held.where))]
 
 
-def _moving_side(rows: Rows, test: Test, onsets: list[int]) -> Boolean:
-    """A test and its opposite differ from the rest alike. The smaller side is named, unless it hardly moved."""
-    smaller, larger = sorted(
-        (rows.express((one,)) for one in (test, rows.bins.opposite(test))), key=lambda where: len(rows.inside(where))
-    )
-    own, other = (np.ptp(rows.levels(where, [rows.start, *onsets, rows.stop]).residuals) for where in (smaller, larger))
-    return smaller if 2 * own > other else larger
+def move_of(fit: Fit, where: Boolean, span: range, onset: int) -> Move:
+    rows = fit.rows
+    inside = rows.matches(where)
+    own = _means(fit, inside, span, onset)
+    rest = _means(fit, ~inside, span, onset)
+    if not own.move * own.in_odds:
+        return Move(0.0, math.inf, math.inf, own.share)
+    of_rest = rest.move / own.move
+    whole = own.share + of_rest * rest.share
+    return Move(own.share / whole if whole > 0 else math.inf, of_rest, rest.in_odds / own.in_odds, own.share)
 
 
-def _residuals(values: Floats, variances: Floats, stretch: Ints) -> Residuals:
-    return Residuals(values, variances, stretch, np.bincount(stretch, variances, 2).astype(float) + 1e-9)
+def home_of_rare_label(fit: Fit, span: range, onset: int, known: list[Named]) -> Named | None:
+    """The few rows that alone have the rarer label. Everyone's odds fit their move as well, but it lies in them."""
+    rows = fit.rows
+    within = rows.inside(true, span)
+    rate = np.average(rows.positive[within], weights=rows.weights[within])
+    rarer = within[rows.positive[within] == (rate < 1 / 2)]
+    if min(rate, 1 - rate) > SMALL_SHARE:
+        return None
+
+    def is_home(name: Named) -> bool:
+        has_label = name.where is not true and rows.matches(name.where)[rarer].mean() > NEARLY_ALL
+        return has_label and holds_all(fit, name.where, span, onset)
+
+    return next(filter(is_home, known), None) or next(filter(is_home, names_of_added(fit, span, onset)), None)
 
 
-def _stretches(count: int) -> Ints:
-    """Even ones, with the latest halved again and again, since a new change is there."""
-    width = max(count // STRETCHES, STRETCH_ROWS)
-    latest = (age for age in (width // 8, width // 4, width // 2, width * 3 // 2) if STRETCH_ROWS <= age < count)
-    ages = np.unique([*range(width, count - width // 2, width), *latest])
-    return periods_of(np.arange(count), (count - ages[::-1]).tolist())
+def holds_all(fit: Fit, where: Boolean, span: range, onset: int) -> bool:
+    """Whether these are few rows, in which nearly all of the move lies."""
+    move = move_of(fit, where, span, onset)
+    return move.of_rows < SMALL_SHARE and NEARLY_ALL < move.share < math.inf
+
+
+def names_of_added(fit: Fit, span: range, onset: int) -> list[Named]:
+    """The slices whose chances, not odds, moved most against the rest, if that pays for their names."""
+    residuals = _sides(fit, span, onset, np.full(len(fit.variances), fit.residuals.var()))
+    return [_named(fit.rows, tests) for score, tests in _finalists(fit.rows, residuals) if score > 0]
+
+
+def _means(fit: Fit, inside: Bools, span: range, onset: int) -> _Means:
+    rows = fit.rows
+    residuals = []
+    in_odds = []
+    shares = []
+    for side in slice(rows.place(span.start), rows.place(onset)), slice(rows.place(onset), rows.place(span.stop)):
+        weights = rows.weights[side] * inside[side]
+        count = weights.sum()
+        positives = dot(weights, rows.positive[side])
+        missed = dot(weights, fit.unthinned_residuals[side])
+        residuals.append(missed / max(count, 1))
+        in_odds.append(_log_odds(positives, count) - _log_odds(positives - missed, count))
+        shares.append(count / max(rows.weights[side].sum(), 1))
+    return _Means(residuals[1] - residuals[0], in_odds[1] - in_odds[0], float(np.mean(shares)))
+
+
+def _log_odds(positives: float, count: float) -> float:
+    return math.log((positives + 1) / (count - positives + 1))
+
+
+def _names_at(fit: Fit, span: range, onset: int) -> Iterator[Named]:
+    """A change may multiply the odds of its rows or add to their chances, and each is found by its own weighting."""
+    rows = fit.rows
+    even = np.full(len(fit.variances), fit.variances.mean())
+    for residuals in _sides(fit, span, onset, fit.variances), _sides(fit, span, onset, even):
+        for score, best in _finalists(rows, residuals)[:2]:
+            for tests in _variants(rows, residuals, best) if score > LEAST_TO_NAME else ():
+                yield from _either_side(rows, tests)
+
+
+def _either_side(rows: Rows, tests: tuple[Test, ...]) -> Iterator[Named]:
+    """A single test and its opposite differ from the rest alike, and either may hold the move."""
+    yield _named(rows, tests)
+    if len(tests) == 1:
+        yield _named(rows, (rows.bins.opposite(tests[0]),))
+
+
+def _sides(fit: Fit, span: range, onset: int, variances: Floats) -> Residuals:
+    """Those of the span, which sum to zero on each side of the onset."""
+    numbers = fit.rows.numbers
+    is_within = (span.start <= numbers) & (numbers < span.stop)
+    side = (numbers >= onset).astype(np.int64)
+    residuals = fit.residuals * is_within
+    variances = variances * is_within
+    totals = sums_by(side, variances, 2) + 1e-9
+    residuals -= variances * (sums_by(side, residuals, 2) / totals)[side]
+    return Residuals(residuals, variances, side, totals)
+
+
+def _named(rows: Rows, tests: tuple[Test, ...]) -> Named:
+    return Named(rows.express(tuple(_plainest(rows, test) for test in tests)), cost_of(rows.bins, tests))
+
+
+def _plainest(rows: Rows, test: Test) -> Test:
+    """Where the rows have only two values, "is yes" in place of "is not no"."""
+    if not (test.negated and rows.bins.nominal[test.column]):
+        return test
+    listed = {test.low, *test.others}
+    others = [code for code in np.flatnonzero(np.bincount(rows.codes[test.column])).tolist() if code not in listed]
+    return Test.among(test.column, others, False) if 0 < len(others) <= len(listed) and others[0] > RARE_BIN else test
+
+
+def _stretches(blocks: int) -> Ints:
+    """Each block's. They are even, with the latest halved again and again, since a new change is there."""
+    ages = np.arange(blocks)[::-1]
+    latest = np.floor(1.5 * np.log2(ages + 1))
+    marks = np.where(ages < 2 * blocks / STRETCHES, latest, blocks + ages * STRETCHES // blocks)
+    return np.append(0, np.cumsum(np.diff(marks) != 0))
 
 
 def _finalists(rows: Rows, residuals: Residuals) -> list[Grown]:

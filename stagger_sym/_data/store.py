@@ -33,6 +33,7 @@ class Store:
         self.weights: Floats = np.zeros(0)  # what the row came with
         self.strides: Floats = np.zeros(0)  # how many rows thinning has merged into it
         self.times: Times | None = None  # until some row has a time
+        self.has_dates = False  # and not plain numbers
 
     @classmethod
     def holding(cls, kept: KeptRows, rows: int) -> Store:
@@ -87,6 +88,7 @@ class Store:
             if np.isnan(times.seconds).all():
                 return
             self.times = Times.without_offsets(np.full(self.room, math.nan), None)
+        self.has_dates = times.scale is not None and not times.scale.is_number
         places = slice(self.count, self.count + len(times))
         self.times.seconds[places] = times.seconds
         self.times.offsets[places] = times.offsets

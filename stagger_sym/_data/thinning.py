@@ -73,7 +73,7 @@ def _merge_pairs(places: Ints, store: Store) -> None:
 
 
 def thinning_of(kept: KeptRows) -> tuple[Floats, Floats]:
-    """For each row: how many of the stream's there are for each kept one then, and what that adds to its log odds."""
+    """For each row: how many times surer the rate would be with none thinned, and what is added to its log odds."""
     thinning = np.ones(len(kept))
     offsets = np.zeros(len(kept))
     count = int(np.flatnonzero(kept.strides > 1).max(initial=-1)) + 1
@@ -81,6 +81,7 @@ def thinning_of(kept: KeptRows) -> tuple[Floats, Floats]:
         strides = kept.strides[:count]
         negative = strides[kept.labels[:count] == 0].max(initial=1)
         positive = strides[kept.labels[:count] == 1].max(initial=1)
-        thinning[:count] = strides.mean()
+        rate = kept.labels[:count].mean()
+        thinning[:count] = 1 / (rate / negative + (1 - rate) / positive)
         offsets[:count] = math.log(negative / positive)
     return thinning, offsets

@@ -149,7 +149,9 @@ def compare_file(given: Input, first: str, second: str) -> tuple[Comparison, Lab
         count += len(batch)
         ends = _ends(ends.followed_by(times))
         one, other = (span.holds(numbers, times) for span in spans)
-        about = batch.about.select("positive").with_columns(first=one, second=other, seconds=times.seconds)
+        about = batch.about.select("positive").with_columns(
+            first=one, second=other, seconds=times.seconds, offsets=times.offsets
+        )
         parts.append(replace(batch, about=about)[np.flatnonzero(one | other)])
     whole = joined(parts)
     for span, name in zip(spans, ("first", "second"), strict=True):
@@ -161,11 +163,14 @@ def compare_file(given: Input, first: str, second: str) -> tuple[Comparison, Lab
     # Shocks are read from neighbouring rows, so these must be in order even if the file is not.
     whole = whole[np.argsort(whole.about["seconds"].to_numpy(), kind="stable")]
     schema, kept = encoded(whole.attributes, whole.about["positive"].to_numpy())
+    if scale:
+        kept = replace(kept, times=whole.about["seconds"].to_numpy(), utc_offsets=whole.about["offsets"].to_numpy())
     picked = whole.about["first"].to_numpy(), whole.about["second"].to_numpy()
     # It would pass for an input, and account for the whole difference.
     for name in leaks_among(schema, kept, era=kept.at(np.flatnonzero(max(picked, key=np.count_nonzero)))):
         warnings.warn(leak_in_words(name, rows.table.reading), StaggerWarning, stacklevel=2)
-    return compare(schema, kept, *picked, (spans[0].name, spans[1].name)), rows
+    names = spans[0].name, spans[1].name
+    return compare(schema, kept, *picked, names, has_dates=bool(scale and not scale.is_number)), rows
 
 
 def _ends(times: Times) -> Times:

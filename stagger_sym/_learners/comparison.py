@@ -15,10 +15,11 @@ import numpy as np
 from sympy import true
 from sympy.logic.boolalg import Boolean
 
-from stagger_sym._changes import evidence, findings
 from stagger_sym._changes.accounts import Dated
-from stagger_sym._changes.contrast import groupings, moved_slice, shocks_in
-from stagger_sym._changes.findings import Findings
+from stagger_sym._changes.blocks import blocks_of
+from stagger_sym._changes.contrast import moved_slice
+from stagger_sym._changes.evidence import shocks_of
+from stagger_sym._changes.findings import Findings, Step
 from stagger_sym._changes.rows import Rows
 from stagger_sym._data.arrays import Bools, Floats, Ints
 from stagger_sym._data.frames import FrameEncoder
@@ -44,11 +45,15 @@ NAMED_SHARE = 0.25
 # The odds are only fitted, so the part from the inputs may be off by about this share of itself.
 MISFIT = 0.1
 Z_95 = 1.96
+# A slice's own rate must have moved by this many standard errors.
+OWN_ERRORS = 3.0
 
 
-def compare(schema: Schema, kept: KeptRows, first: Bools, second: Bools, names: tuple[str, str]) -> Comparison:
+def compare(
+    schema: Schema, kept: KeptRows, first: Bools, second: Bools, names: tuple[str, str], *, has_dates: bool
+) -> Comparison:
     """`first` and `second` pick the periods from the kept rows. Neither may be empty."""
-    pair = _Pair(schema, kept, first, second)
+    pair = _Pair(schema, kept, first, second, has_dates=has_dates)
     found = pair.moved_slices()
     everyone = pair.counted(true)
     before, after = (counts.positives / counts.total for counts in everyone.counts)
@@ -61,7 +66,7 @@ def compare(schema: Schema, kept: KeptRows, first: Bools, second: Bools, names: 
         from_inputs=from_inputs,
         from_relation=after - before - from_inputs,
         margin=margin,
-        slices=tuple(pair.counted(one.where) for one in found.slices if pair.has_moved(one.where)),
+        slices=tuple(pair.counted(where) for where in found.slices if pair.has_moved(where)),
         inputs=pair.moved_inputs(from_inputs) if 2 * abs(from_inputs) > margin else (),
         set_aside=pair.set_aside,
         exact=bool(pair.kept.strides.max() == 1),
@@ -80,11 +85,11 @@ def encoded(frame: Any, positive: Bools) -> tuple[Schema, KeptRows]:
 class _Pair:
     """Its rows are numbered from 0, and those from `onset` on are the second period's."""
 
-    def __init__(self, schema: Schema, kept: KeptRows, first: Bools, second: Bools) -> None:
+    def __init__(self, schema: Schema, kept: KeptRows, first: Bools, second: Bools, *, has_dates: bool) -> None:
         places = np.concatenate([np.flatnonzero(first), np.flatnonzero(second)])
         self.kept, self.onset, self.translator = kept.at(places), int(first.sum()), Translator(schema)
         self.sides = slice(self.onset), slice(self.onset, None)
-        self.everyone = findings.FollowedSlice(true, (Dated(0.0, self.onset, self.onset, self.onset),))
+        self.everyone = Findings((Step(true, Dated(0.0, self.onset, self.onset, self.onset), rises=True),))
         values, kinds = self.kept.values, _kinds(schema, self.kept.values)
         apart = self._histograms(Bins.fitted(values, kinds, Bins())).min(axis=0).sum(axis=1) < LEAST_OVERLAP
         self.set_aside = tuple(sorted(one.name for one, aside in zip(schema.attributes, apart, strict=True) if aside))
@@ -99,25 +104,26 @@ class _Pair:
             log_odds=np.full(len(places), self.settled.prior),
             offsets=offsets[places],
             thinning=thinning[places],
+            blocks=blocks_of(replace(self.kept, numbers=np.arange(len(places))), has_dates=has_dates).split(self.onset),
             bins=bins,
             codes=bins.encode(values),
             matches=cache(lambda expr: schema.matches(expr, values)),
             express=lambda tests: self.translator.conjunction(bins.conditions(tests)),
         )
-        self._fit(Findings(self.everyone), ROUNDS)
+        self._fit(self.everyone, ROUNDS)
 
     def moved_slices(self) -> Findings:
-        found = Findings(self.everyone)
+        found = self.everyone
         while len(found.slices) < MAX_SLICES and (one := moved_slice(self.rows, found)):
-            found = replace(found, slices=(*found.slices, one))
+            found = found.adding(one)
             self._fit(found, 1)
         return found
 
     def has_moved(self, where: Boolean) -> bool:
         """A slice may differ from the rest only because the rest moved. Its plain rate must bear the move out."""
-        rates, residuals, variances = self.rows.levels(where, [0, self.onset, self.rows.stop])
+        rates, residuals, variances, _ = self.rows.levels(where, [0, self.onset, self.rows.stop])
         effect, plain = residuals[1] - residuals[0], rates[1] - rates[0]
-        return bool(abs(effect) > evidence.UNUSUAL * math.sqrt(variances.sum()) and effect * plain > 0)
+        return bool(abs(effect) > OWN_ERRORS * math.sqrt(variances.sum()) and effect * plain > 0)
 
     def counted(self, where: Boolean) -> Slice:
         first, second = (self.kept.at(side).tally(self.rows.matches(where)[side]) for side in self.sides)
@@ -125,9 +131,9 @@ class _Pair:
 
     def from_inputs(self, found: Findings) -> float:
         """The move of the rate if all rows had had the first period's factors, averaged with that for the second's."""
-        rows, fitted = self.rows, groupings(self.rows, found)
+        rows, fitted = self.rows, found.groupings(self.rows)
         centred, log_odds = rows.log_odds - rows.log_odds.mean(), np.tile(rows.log_odds, (2, 1))
-        for groups, factors in zip(fitted, rows.fit_factors(fitted)[1], strict=True):
+        for groups, factors in zip(fitted, rows.fit(fitted).factors, strict=True):
             log_odds[:, groups.rows] += factors[:, :1] + factors[:, 1:] * centred[groups.rows]
         chances = (1 / (1 + np.exp(-log_odds))).mean(axis=0)
         before, after = (np.average(chances[side], weights=rows.weights[side]) for side in self.sides)
@@ -136,10 +142,10 @@ class _Pair:
     def standard_error(self, found: Findings) -> float:
         """Of the move for like rows. Shocks that rows share widen it, and so do periods whose inputs differ."""
         rows = self.rows
-        fitted = rows.fit(groupings(rows, found))
-        shocks = shocks_in(rows.series(fitted), self.onset)
-        chances = 1 / (1 + np.exp(rows.offsets - fitted))
-        variances = (rows.weights + shocks) * rows.weights * (rows.positive - chances) ** 2
+        fit = rows.fit(found.groupings(rows))
+        shared = shocks_of(fit.sums(true)).excess - 1
+        chances = 1 / (1 + np.exp(rows.offsets - fit.log_odds))
+        variances = (rows.weights + shared) * rows.weights * (rows.positive - chances) ** 2
         # One more row of doubt, or a handful of like labels would leave none.
         first, second = ((variances[side].sum() + 1) / rows.weights[side].sum() ** 2 for side in self.sides)
         # Rows are compared only within a bin, so the attribute whose bins are shared least sets the doubt.
@@ -168,7 +174,7 @@ class _Pair:
         """The periods' factors are held fixed, so that the odds learn only from differences within a period."""
         rows, values = self.rows, self.kept.values
         for seed in range(rounds if (self.kinds != SET_ASIDE).any() else 0):
-            offsets = rows.fit(found.groupings(rows, sloped=False)) - rows.log_odds
+            offsets = rows.fit(found.groupings(rows, sloped=False)).log_odds - rows.log_odds
             self.settled.refit(values, rows.positive, offsets, self.kinds, self.translator, seed)
             rows.log_odds = self.settled.log_odds(values, self.translator)
 

@@ -124,6 +124,7 @@ class Learner(ABC):
         """The fields that are not in the checkpoint, since the record holds them."""
         outcomes = Outcomes.holding(record.kept, record.rows, cls.window_rows)
         outcomes.reserve(0, len(record.schema.attributes))
+        outcomes.store.has_dates = record.source.has_dates
         return {"schema": record.schema, "outcomes": outcomes, "lineage": record.lineage, "journal": record.journal}
 
     @classmethod

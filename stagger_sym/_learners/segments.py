@@ -11,7 +11,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from stagger_sym._data.arrays import Bools, Ints
+from stagger_sym._changes.evidence import error_of_sum
+from stagger_sym._data.arrays import Bools, Ints, dot
 from stagger_sym._data.kept import KeptRows
 from stagger_sym._data.schema import Schema
 from stagger_sym._results.concept import Concept, Segment
@@ -37,7 +38,7 @@ LEAST_SHARE_OF_FIRST, LEAST_ODDS_RATIO = 0.02, 1.25
 NEAR_COPY = 0.5
 # Standard errors: of a 95% interval, and by which the rows kept from the search must bear a segment out.
 INTERVAL_ERRORS, CHECK_ERRORS = 1.96, 2.3
-# Rows that are near in time may share a shock, so errors are also read from this many stretches of them.
+# Rows that are near in time may share a shock, which is measured on this many stretches of them.
 # A segment's difference must be spread over about this many of those, or one burst would make a segment.
 STRETCHES, FEWEST_STRETCHES = 24, 4
 
@@ -55,7 +56,8 @@ def segments_of(kept: KeptRows, schema: Schema) -> tuple[Segment, ...]:
         return ()
     kinds = [NOMINAL if one.is_nominal else NUMERIC if one.is_measurement else SET_ASIDE for one in schema.attributes]
     bins = Bins.fitted(kept.values[left], np.array(kinds), Bins(), positive[left])
-    weights = kept.weights * _rate(kept, np.ones(len(kept), bool), stretches=len(kept)).rows / kept.weights.sum()
+    squares = (kept.labels - np.average(kept.labels, weights=kept.weights)) ** 2
+    weights = kept.weights * dot(kept.weights, squares) / dot(kept.weights**2, squares)  # thinned rows count for less
     grower = Grower(bins, bins.encode(kept.values), weights * positive, weights, VALUE_LENGTH)
     grower.focus(left, _score(grower, left))
     segments: list[Segment] = []
@@ -122,7 +124,7 @@ def _is_near_copy(inside: Bools, other: Bools) -> bool:
     )
 
 
-def _rate(kept: KeptRows, inside: Bools, stretches: int = STRETCHES) -> _Rate:
+def _rate(kept: KeptRows, inside: Bools) -> _Rate:
     """Thinning, and shocks that rows share, make them count for fewer."""
     places = np.flatnonzero(inside)
     weights, labels = kept.weights[places], kept.labels[places]
@@ -130,9 +132,8 @@ def _rate(kept: KeptRows, inside: Bools, stretches: int = STRETCHES) -> _Rate:
     rate = float(weights @ labels) / total
     if not 0 < weights @ labels < total:
         return _Rate(rate, total**2 / float(weights @ weights))
-    residuals = weights * (labels - rate)
-    shared = np.bincount(places * stretches // len(kept), residuals)
-    return _Rate(rate, rate * (1 - rate) * total**2 / float(max(residuals @ residuals, shared @ shared)))
+    error = error_of_sum(weights * (labels - rate), places * STRETCHES // len(kept))
+    return _Rate(rate, rate * (1 - rate) * (total / error) ** 2)
 
 
 def _interval(rate: float, rows: float) -> tuple[float, float]:

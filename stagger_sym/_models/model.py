@@ -172,7 +172,9 @@ class Model:
         with self._reading() as record:
             one, other = (read_period(period, record.source.scale) for period in (first, second))
             picked = past.kept_in(record, one), past.kept_in(record, other)
-            return compare(record.schema, record.kept, *picked, (one.name, other.name))
+            return compare(
+                record.schema, record.kept, *picked, (one.name, other.name), has_dates=record.source.has_dates
+            )
 
     def weigh(self, rule: Any) -> Characterization:
         """Your own rule, as text or SymPy, with its LS, LN and counts on the kept rows. The model is left as it was.

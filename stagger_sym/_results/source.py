@@ -72,6 +72,11 @@ class Source:
         first = next(iter(self.times.values()), None)
         return None if first is None else Scale(not re.match(r"\d{4}-\d\d-\d\d", first), self.zone)
 
+    @property
+    def has_dates(self) -> bool:
+        """And not plain numbers, or no times."""
+        return self.scale is not None and not self.scale.is_number
+
     def time_of(self, row: int) -> str | None:
         """The time of this row, or else of the last row before it that has a mark."""
         marked = sorted(self.times)

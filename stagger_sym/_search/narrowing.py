@@ -48,7 +48,6 @@ class Residuals(NamedTuple):
     variances: Floats
     stretch: Ints
     totals: Floats  # the sum of the variances in each stretch
-    has_shocks: bool = False  # if so, a slice's gain is divided by its own excess variance
 
     @classmethod
     def timeless(cls, values: Floats, variances: Floats) -> Residuals:
@@ -123,7 +122,6 @@ def _best_tests(
     variances: Floats,
     stretch: Ints,
     totals: Floats,
-    has_shocks: bool,
     rows: Ints,
     price: float,
 ) -> tuple[Floats, Ints]:
@@ -140,9 +138,9 @@ def _best_tests(
         bins = firsts[column + 1] - firsts[column]
         if bins:
             own, charge = sums[column % INTERLEAVED, : bins + 1], price * math.log(bins - 1)
-            gains[column] = _best_test(own, nominal[column], totals, has_shocks, scratch, tests[column])
+            gains[column] = _best_test(own, nominal[column], totals, scratch, tests[column])
             if nominal[column] and bins > RARE_BIN + FEWEST_FOR_SETS and gains[column] > charge:
-                gains[column] = _best_set(own, totals, has_shocks, charge, gains[column], scratch, tests[column])
+                gains[column] = _best_set(own, totals, charge, gains[column], scratch, tests[column])
     return gains, tests
 
 
@@ -172,7 +170,7 @@ def _cells(firsts: Ints, column: int, width: int) -> int:
 
 
 @step
-def _best_test(sums: Floats, nominal: bool, totals: Floats, has_shocks: bool, scratch: _Scratch, test: Ints) -> float:
+def _best_test(sums: Floats, nominal: bool, totals: Floats, scratch: _Scratch, test: Ints) -> float:
     last, best, (below, _, _, chosen) = len(sums) - 2, 0.0, scratch
     for code in range(last + 2):
         below[code] = _variance(sums, code)
@@ -188,16 +186,14 @@ def _best_test(sums: Floats, nominal: bool, totals: Floats, has_shocks: bool, sc
                 continue
             for negated in range(negations):
                 _choose(sums, low, high, negated, chosen)
-                score = _score(chosen, totals, best if has_shocks else math.inf)
+                score = _score(chosen, totals, best)
                 if score > best:
                     best, test[LOW], test[HIGH], test[NEGATED] = score, low, high, negated
     return best
 
 
 @step
-def _best_set(
-    sums: Floats, totals: Floats, has_shocks: bool, charge: float, best: float, scratch: _Scratch, test: Ints
-) -> float:
+def _best_set(sums: Floats, totals: Floats, charge: float, best: float, scratch: _Scratch, test: Ints) -> float:
     """Take values in the order of how far they lean, one way and then the other. `test` holds the best single one."""
     leans, taken, within, chosen = scratch  # `within` is laid out as `sums`, with the set and the rest as its two bins
     last = len(sums) - 2
@@ -218,7 +214,7 @@ def _best_set(
                     within[2, stretch, part] = sums[last + 1, stretch, part]
             for negated in range(2 if size > 1 else 0):
                 _choose(within, 0, 0, negated, chosen)
-                score = _score(chosen, totals, best if has_shocks else math.inf) - (size - 1) * charge
+                score = _score(chosen, totals, best) - (size - 1) * charge
                 if score > best:
                     best, best_size, test[NEGATED], test[SET_SIZE] = score, size, negated, size
                     for at in range(size):

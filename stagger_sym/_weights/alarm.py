@@ -1,4 +1,4 @@
-"""Watching the concept's errors between decisions, with a bank of CUSUMs."""
+"""Watching the concept's errors, and the rate against the settled odds, between decisions. Both use CUSUMs."""
 
 from __future__ import annotations
 
@@ -19,7 +19,13 @@ FIELDS = [
     ("alarm_level", "<f8"),
     ("alarms", "<f8", ALARMS),
     ("alarm_steps", "<f8", (2, 2, ALARMS)),  # by whether the concept matched, and by label
+    ("next_look", "<i8"),
+    ("look_allowed", "<i8"),
+    ("surge_factor", "<f8"),  # of the odds, which is watched for both ways
+    ("surges", "<f8", 2),  # the likelihood ratios of a rise and of a fall
 ]
+# A surge rings at this ratio. It is only a hint, so it is well short of what an episode needs.
+SURGE_LEVEL = math.exp(7)
 
 
 @kernel
@@ -51,3 +57,14 @@ def watch(state: Struct, matched: int, label: int) -> bool:
         state.alarms[alarm] = max(state.alarms[alarm] + state.alarm_steps[matched, label, alarm], 0.0)
         alarmed |= state.alarms[alarm] > state.alarm_level
     return bool(erred and (state.rows >= state.next_search or (alarmed and state.rows >= state.next_allowed)))
+
+
+@step
+def watch_rate(state: Struct, chance: float, label: int) -> bool:
+    """Whether a look at the rate is due. `chance` is the row's settled one."""
+    for side in range(2):
+        factor = 1 / state.surge_factor if side else state.surge_factor
+        ratio = (factor if label else 1.0) / (1 + chance * (factor - 1))
+        state.surges[side] = min(max(state.surges[side] * ratio, 1.0), SURGE_LEVEL**2)
+    rings = max(state.surges[0], state.surges[1]) > SURGE_LEVEL
+    return bool(state.rows >= state.next_look or (rings and state.rows >= state.look_allowed))

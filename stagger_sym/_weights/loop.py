@@ -25,7 +25,7 @@ from stagger_sym._weights.experts import (
     predict_experts,
 )
 
-DONE, DECISION_DUE, NEEDS_ROOM = range(3)
+DONE, INQUIRY_DUE, LOOK_DUE, NEEDS_ROOM = range(4)
 
 # A term on the frontier, or a rule. A rule also predicts by itself, and `trust` is its share of the prediction.
 MATCHER = record_type(
@@ -99,8 +99,11 @@ def run(
         learned += 1
         state.rows += 1
         state.last_label = 2.0 * label - 1
+        is_look_due = alarm.watch_rate(state, chances[EXPERTS], label)
         if alarm.watch(state, matched[0], label):
-            return row + 1, DECISION_DUE, learned
+            return row + 1, INQUIRY_DUE, learned
+        if is_look_due:
+            return row + 1, LOOK_DUE, learned
     return len(rows), DONE, learned
 
 

@@ -33,6 +33,7 @@ CONCEPT_SHARE, EARLIER_SHARE, EXPERTS_SHARE = 0.2, 0.3, 0.5
 FIRST_RELIANCE = 0.99
 # With this many rows at hand, a rebuilt model's bold experts learn from those alone.
 ROWS_TO_RELEARN = 1000
+NEVER = 2**62
 _TINY = 1e-300
 
 
@@ -56,6 +57,8 @@ def _first_state() -> np.ndarray:
     states = np.zeros(1, loop.STATE)
     states["rules"], states["expert_trust"], states["expert_share"] = 1, 1 / MODELS, EXPERTS_SHARE / MODELS
     states["alarm_level"], states["reliance"] = math.inf, FIRST_RELIANCE
+    states["surge_factor"] = 1
+    states["next_look"] = NEVER
     return states
 
 
@@ -104,8 +107,8 @@ class Predictor:
         labels: LabelCodes,
         out: Floats,
         start: int,
-    ) -> tuple[int, bool]:
-        """Test then train from row `start`, into `out`. Returns the next row to do, and whether an inquiry is due.
+    ) -> tuple[int, int]:
+        """Test then train from row `start`, into `out`. Returns the next row to do, and why the loop stopped.
 
         The store is advanced past the rows that were learned.
         """
@@ -118,7 +121,14 @@ class Predictor:
         store.advance(learned)
         if reason == loop.NEEDS_ROOM:
             factors.make_room(schema)
-        return done, reason == loop.DECISION_DUE
+        return done, reason
+
+    def set_rate_alarm(self, rise: float, allowed: int, due: int | None) -> None:
+        """Stop at row `due`, or from row `allowed` on if the log odds seem to be off by `rise`. Zero never rings."""
+        self.states["surge_factor"] = math.exp(rise)
+        self.states["surges"] = 1
+        self.states["look_allowed"] = allowed
+        self.states["next_look"] = NEVER if due is None else due
 
     @contextmanager
     def without_last_label(self) -> Iterator[None]:

@@ -4,7 +4,8 @@ from stagger_sym import condition
 from stagger_sym._evidence import Counts
 from stagger_sym._models.model import record_of
 from stagger_sym._results.source import Source
-from stagger_sym._views.changes import ChangeList, change_json, correction
+from stagger_sym._views.change_list import ChangeList
+from stagger_sym._views.changes import change_json, correction
 from stagger_sym._views.model_text import ModelText
 from tests.views.samples import BLUE, GREEN, RED, above, change, move, text_with
 

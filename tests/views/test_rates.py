@@ -4,7 +4,7 @@ import pytest
 from sympy import true
 
 from stagger_sym._views import terminal
-from stagger_sym._views.changes import ChangeList
+from stagger_sym._views.change_list import ChangeList
 from stagger_sym._views.model_text import ModelText
 from stagger_sym._views.notebook import model_html
 from stagger_sym._views.rates import Rate, RatePair, RateText

@@ -7,13 +7,14 @@ from __future__ import annotations
 
 import math
 from dataclasses import replace
+from functools import cache
 from typing import NamedTuple
 
+import numpy as np
 from sympy.logic.boolalg import Boolean
 
-from stagger_sym._changes.scan import PASSING_ROWS
 from stagger_sym._changes.verdict import is_return
-from stagger_sym._data.arrays import WINDOW_ROWS
+from stagger_sym._data.arrays import WINDOW_ROWS, Floats, dot
 from stagger_sym._data.kept import KeptRows
 from stagger_sym._data.schema import Schema
 from stagger_sym._evidence import Counts
@@ -23,7 +24,13 @@ from stagger_sym._results.concept import Concept
 from stagger_sym._results.subjects import is_noisy_rule, is_of_rate, subject_of
 
 # If a slope has not ended, this last share of it stands in for the state that it leads to.
-END_OF_SLOPE = 1 / 4
+END_OF_SLOPE = 1 / 8
+# A change to other rows that is nearer than this ends no period, as the few rows between would say nothing.
+NEAR_ROWS = 1500
+# Nor does one that reaches less than this share of the rows.
+REACHED = 0.4
+# Nothing returns to a state that held for less than this share of the time since.
+BRIEF = 1 / 8
 
 
 class Periods(NamedTuple):
@@ -38,14 +45,15 @@ class Figures:
         self._schema = schema
         self._kept = kept
         self._since = since
+        self._matches = cache(lambda expr: schema.matches(expr, kept.values))
         self.now = int(kept.numbers[-1]) + 1
         self.oldest = self.now - round(kept.strides.sum())  # the kept rows stand for all from about this one on
 
     def periods(self, story: list[Change], at: int) -> Periods:
         """The rows that a change compares: back to the lasting change before, and on to the next."""
         change = story[at]
-        earlier = next((story[other] for other in reversed(range(at)) if _bounds(story[other], change)), None)
-        later = next((other for other in story[at + 1 :] if _bounds(other, change)), None)
+        earlier = next((story[other] for other in reversed(range(at)) if self._bounds(story[other], change)), None)
+        later = next((other for other in story[at + 1 :] if self._bounds(other, change)), None)
         start = _settled_from(earlier, change.onset) if earlier else 0
         stop = later.onset if later else self.now
         if change.kind == "noise":
@@ -61,8 +69,10 @@ class Figures:
         periods: Periods,
         *,
         is_summed_up: bool,
+        is_last: bool,
     ) -> Change:
-        """The change with these rules. `is_summed_up` says that the rule after it is a summary.
+        """The change with these rules. `is_summed_up` says that the rule after it is a summary, and `is_last`
+        that no lasting change follows.
 
         Only what differs from the `held` telling is counted, since the rows may have been thinned since.
         """
@@ -85,7 +95,7 @@ class Figures:
             new = self._with_periods(new, periods, known if same_rows else None)
         if held is None or before != known.before.expr or new.period_before != known.period_before:
             new = self._with_rule_before_counted(new, periods.before)
-        is_open = periods.after.stop == self.now and change.kind != "noise"
+        is_open = is_last and periods.after.stop == self.now and change.kind != "noise"
         if held is None or is_open or not same_rules or new.period_after != known.period_after:
             start = periods.after.start
             if is_open:
@@ -97,8 +107,22 @@ class Figures:
                 new = replace(new, **compare_rules(self._schema, rows, before, after, is_noise=change.kind == "noise"))
         return new
 
+    def effect(self, change: Change, periods: Periods, expected: Floats) -> float | None:
+        """The move of its rate, less that of the chances `expected` of the latest kept rows."""
+        kept = self._kept.at(slice(len(self._kept) - len(expected), None))
+        weights = kept.weights * self._matches(change.where)[-len(expected) :]
+        means = []
+        for period in periods:
+            places = slice(*kept.numbers.searchsorted([period.start, period.stop]))
+            if not weights[places].any():
+                return change.effect
+            means.append(np.average((kept.labels - expected)[places], weights=weights[places]))
+        return float(means[1] - means[0])
+
     def undoes(self, new: Change, own: Periods, old: Change, theirs: Periods) -> bool:
         """Whether the new change restores the rates from before the old one."""
+        if len(theirs.before) < BRIEF * len(theirs.after):
+            return False
         earlier = self._rate(old, theirs.before), self._rate(new, theirs.before)
         now = self._rate(old, own.after), self._rate(new, own.after)
         steps = self._rate(old, theirs.after) - earlier[0], now[1] - self._rate(new, own.before)
@@ -111,6 +135,20 @@ class Figures:
             now = left, left
             steps = old.effect, new.effect
         return is_return(earlier, now, steps, was=new.kind == "recurrence")
+
+    def _bounds(self, other: Change, change: Change) -> bool:
+        """Whether the other change ends a period of this one. It must reach many of this one's rows."""
+        if is_noisy_rule(change):
+            return True
+        if other.kind == "noise" or other.onset == change.onset:
+            return False
+        if not (is_of_rate(change) and is_of_rate(other)) or change.moved == other.moved:
+            return True
+        last = change.onset_range[1] if change.pace == "gradual" else change.onset
+        if change.kind != "noise" and change.onset - NEAR_ROWS < other.onset < last + NEAR_ROWS:
+            return False
+        own = self._matches(change.where)
+        return bool(np.count_nonzero(own & self._matches(other.where)) > REACHED * np.count_nonzero(own))
 
     def _with_periods(self, change: Change, periods: Periods, known: Change | None) -> Change:
         earlier = self._period(change, periods.before, known.period_before if known else None)
@@ -147,8 +185,9 @@ class Figures:
         return len(rows) == abs(first - second) and not (rows.strides > 1).any()
 
     def _rate(self, change: Change, rows: range) -> float:
-        counts = self._count(change, rows.start, rows.stop)
-        return counts.confirming_positive / counts.matched if counts.matched else math.nan
+        places = slice(*self._kept.numbers.searchsorted([rows.start, rows.stop]))
+        weights = self._kept.weights[places] * subject_of(change).affects(self._matches)[places]
+        return dot(weights, self._kept.labels[places] == 1) / weights.sum() if weights.any() else math.nan
 
     def _count(self, change: Change, start: int, stop: int) -> Counts:
         """Table 1 of the rows that the change affects, negated if its ends are given backwards."""
@@ -165,17 +204,6 @@ def agreeing(earlier: Change, change: Change) -> Change:
     if not (theirs and own and is_of_rate(change) and earlier.moved == change.moved):
         return change
     return replace(change, period_before=theirs) if (theirs.start, theirs.stop) == (own.start, own.stop) else change
-
-
-def _bounds(other: Change, change: Change) -> bool:
-    """Whether the other change ends a period of this one."""
-    if is_noisy_rule(change):
-        return True
-    if other.kind == "noise" or other.onset == change.onset:
-        return False
-    # A change to other rows that is very near does not count, as the few rows between would say nothing.
-    is_elsewhere = is_of_rate(change) and is_of_rate(other) and change.moved != other.moved
-    return change.kind == "noise" or not is_elsewhere or abs(other.onset - change.onset) >= PASSING_ROWS
 
 
 def _counted_from(change: Change, era: range) -> int:

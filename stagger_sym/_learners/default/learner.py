@@ -23,6 +23,7 @@ from stagger_sym._results.record import Record
 from stagger_sym._search.climb import strongest_literals
 from stagger_sym._search.lineage import Error
 from stagger_sym._search.translation import Translator
+from stagger_sym._weights import loop
 
 # The frontier shows the strongest atom of each of this many attributes. Searches draw on all of them.
 MAX_SIMPLE = 24
@@ -56,9 +57,14 @@ class DefaultLearner(DefaultState):
             if settled is not self.settled:
                 settled = self.settled
                 log_odds = settled.log_odds(rows, self.translator)
-            done, is_due = self.predictor.run(self.schema, self.outcomes, rows, log_odds, labels, probabilities, done)
-            if is_due:
+            done, reason = self.predictor.run(self.schema, self.outcomes, rows, log_odds, labels, probabilities, done)
+            if reason == loop.INQUIRY_DUE:
                 self._inquire(self._latest_error())
+            elif reason == loop.LOOK_DUE:
+                steps = self.risk.scanner.found.steps
+                self._look()
+                if self.risk.scanner.found.steps != steps:
+                    settled = None  # they have moved
         return probabilities
 
     def review(self, gone: list[Atom]) -> None:
@@ -91,7 +97,7 @@ class DefaultLearner(DefaultState):
         now = self.store.rows
         if self.regime.name == "sharp" and rule.suspected is None:
             self._apply(self.risk.check_errors(self._view(), rule.expr, rule.steady_since))
-        if self.regime.scans:
+        if self.regime.scans or self.risk.scanner.found.open_episode:
             self.unexplained_until = max(self.unexplained_until, now)
             if self.risk.scanner.is_due(now):
                 self._scan()
@@ -108,6 +114,13 @@ class DefaultLearner(DefaultState):
             self._inquire()
         self._apply(self.risk.sum_up(self._view(), self.sharp.rule.expr, self.sharp.rule.given))
 
+    def _look(self) -> None:
+        """The rate's alarm has rung between two scans."""
+        if self.regime.scans or self.risk.scanner.found.open_episode:
+            self._apply(self.risk.scanner.look(self._view()))
+        else:
+            self._apply([proposals.SetRateAlarm()])
+
     def _apply(self, proposed: Iterable[Proposal], error: Error | None = None) -> None:
         for proposal in proposed:
             match proposal:
@@ -115,6 +128,8 @@ class DefaultLearner(DefaultState):
                     self.predictor.install(self.translator, rules, earlier, self.frontier.term_exprs)
                 case proposals.SetAlarm(level, due, hazard, reset):
                     self.predictor.set_alarm(level, due, self.next_inquiry, hazard, reset)
+                case proposals.SetRateAlarm(rise, allowed, due):
+                    self.predictor.set_rate_alarm(rise, allowed, due)
                 case proposals.Unexplained(until):
                     self.unexplained_until = until
                 case proposals.Recount():

@@ -10,7 +10,8 @@ from sympy.logic.boolalg import Boolean
 
 from stagger_sym._changes.accounts import Dated
 from stagger_sym._changes.findings import Episode
-from stagger_sym._changes.verdict import Shift
+from stagger_sym._changes.shifts import Shift
+from stagger_sym._data.arrays import Floats
 from stagger_sym._logic.forms import Term
 from stagger_sym._results.change import Change, NoiseKind
 from stagger_sym._search.backtracking import Retraction
@@ -75,6 +76,15 @@ class SetAlarm:
 
 
 @dataclass(frozen=True)
+class SetRateAlarm:
+    """Look at the rate at row `due`, or from row `allowed` on if its log odds seem to be off by `rise`."""
+
+    rise: float = 0.0
+    allowed: int = 0
+    due: int | None = None
+
+
+@dataclass(frozen=True)
 class Recount:
     """The concept is another, though nothing changed in the stream. The last change must end with it."""
 
@@ -134,6 +144,7 @@ class ScanFound:
 
     shifts: tuple[Shift, ...]
     episodes: tuple[Episode, ...]
+    expected: Floats  # the chances of the latest kept rows under odds that are blind to time
 
 
 @dataclass(frozen=True)
@@ -144,28 +155,13 @@ class MakeFinal:
 
 
 @dataclass(frozen=True)
-class ContinualBegan:
-    """The provisional changes are too many, so tell them as one that goes on."""
-
-
-@dataclass(frozen=True)
-class ContinualEnded:
-    row: int
-
-
-@dataclass(frozen=True)
 class WeighConjunctions:
     """These are the conjunctions of the settled odds."""
 
     terms: tuple[Term, ...]
 
 
-@dataclass(frozen=True)
-class DoubtFirstRules:
-    """The label is a risk with shocks, so the sharp rules at the start may have been no more than one shock each."""
-
-
 Move = EstablishRule | TryRivals | TrySummary | AdoptSummary | WeighConjunctions
 RuleNews = RuleReplaced | DriftUndone | NoiseBegan | NoiseEnded | NoiseHasStructure
-ScanNews = ScanFound | MakeFinal | ContinualBegan | ContinualEnded | DoubtFirstRules
-Proposal = Move | RuleNews | ScanNews | PredictWith | SetAlarm | Unexplained | Recount
+ScanNews = ScanFound | MakeFinal
+Proposal = Move | RuleNews | ScanNews | PredictWith | SetAlarm | SetRateAlarm | Unexplained | Recount

@@ -2,18 +2,17 @@
 
 from __future__ import annotations
 
+import math
 from collections import Counter
 from dataclasses import replace
 
-from sympy import true
-from sympy.logic.boolalg import Boolean
-
 from stagger_sym._changes.accounts import Dated
-from stagger_sym._changes.findings import Episode, Findings, FollowedSlice
-from stagger_sym._changes.verdict import MAX_NAMED
+from stagger_sym._changes.findings import Episode, Findings, Step
+from stagger_sym._changes.shifts import MAX_NAMED, Shift
+from stagger_sym._changes.steps import GROSS
 from stagger_sym._data.thinning import DEFAULT_ROWS
 from stagger_sym._learners.default.frontier import Frontier
-from stagger_sym._learners.default.risk.scanner import MOST_TOLD, Scanner
+from stagger_sym._learners.default.risk.scanner import Scanner
 from stagger_sym._learners.default.risk.summary import Fitted, Summary
 from stagger_sym._learners.default.sharp.recent import Recent
 from stagger_sym._learners.default.sharp.rule import YOUTH, Rival, Rule
@@ -32,14 +31,13 @@ def rebuild(learner: DefaultState, record: Record) -> None:
     learner.frontier = Frontier.from_record(of_window)
     learner.sharp.rule = _rule(of_window, learner.frontier.rivals)
     provisional = _provisional(record)
-    learner.provisional = [change.id for change in provisional]
+    learner.provisional = {change.id: change.id for change in provisional}
     learner.risk.scanner = _scanner(record, provisional)
     _restore_predictor(learner, of_window)
     scanner = learner.risk.scanner
     kept = learner.kept_rows()
     if not learner.sharp.rule.is_sharp and record.settled is None and len(kept) > YOUTH:
-        scanner.refit(kept, learner.predictor.factors.kinds(), learner.translator)
-    scanner.recall_shocks(kept, learner.translator, has_shocks=record.has_shocks)
+        scanner.refit(kept, learner.predictor.factors.kinds(), learner.translator, has_dates=learner.store.has_dates)
     if record.window_rule:
         _restore_summary(learner, record)
 
@@ -98,7 +96,7 @@ def _provisional(record: Record) -> list[Change]:
         if is_one_slice and change.onset_range[0] > start:
             provisional.append(change)
         else:
-            start = max(start, *map(_settled_by, [*provisional, change]))
+            start = max(start, *(_settled_by(one, record.rows) for one in (*provisional, change)))
             provisional = []
     return provisional
 
@@ -115,47 +113,51 @@ def _slices_by_onset(record: Record) -> Counter[int]:
 def _fit_start(record: Record) -> int:
     """The rows before a replaced rule follow other odds, and so do those before a change of nearly everything."""
     onsets = [change.onset for change in record.changes if replaces_rule(change)]
-    if not record.has_shocks:
-        onsets += [onset for onset, slices in _slices_by_onset(record).items() if slices >= MAX_NAMED]
+    onsets += [onset for onset, slices in _slices_by_onset(record).items() if slices >= MAX_NAMED]
     return max(onsets, default=0)
 
 
-def _findings(changes: list[Change], now: int) -> Findings:
-    steps: dict[Boolean, list[Dated]] = {true: []}
+def _findings(changes: list[Change], record: Record) -> Findings:
+    """Each change's id is its key."""
+    steps = []
     episodes = []
     for change in changes:
         began = Dated(change.evidence, change.onset, *change.onset_range)
+        rise = change.effect or change.rise or 0.0
         if change.kind == "noise":
-            episodes.append(Episode(change.where, began, change.until or now))
+            through = change.until or change.onset + 1
+            episodes.append(Episode(change.where, began, math.copysign(GROSS, rise), change.id, through, change.until))
         else:
-            steps.setdefault(change.where, []).append(began)
-    everyone, *slices = (FollowedSlice(where, tuple(own), named=now) for where, own in steps.items())
-    return Findings(everyone, tuple(slices), tuple(episodes))
+            age = change.detected - change.onset
+            reach = range(min(began.earliest, change.onset - age), max(began.latest, change.detected) + 1)
+            steps.append(Step(change.where, began, rise > 0, reach, tested=record.rows, key=change.id))
+    return Findings(tuple(steps), tuple(episodes), record.journal.changes_reported)
 
 
 def _scanner(record: Record, provisional: list[Change]) -> Scanner:
     final = record.changes[: len(record.changes) - len(provisional)]
     fit_start = _fit_start(record)
     most_kept = len(record.kept) or int(record.settings.get("memory") or DEFAULT_ROWS)
-    scanner = Scanner(
-        start=max(map(_settled_by, final), default=0),
+    found = _findings(provisional, record)
+    paces = {change.id: change.pace for change in provisional}
+    return Scanner(
+        start=max((_settled_by(change, record.rows) for change in final), default=0),
         fit_start=fit_start,
         scanned=record.rows,
+        judged=record.rows,
         fitted=record.rows,
         fitted_on=min(record.rows - fit_start, most_kept),
         settled=Settled.from_record(record.settled, record.schema) if record.settled else Settled(),
-        found=_findings(provisional, record.rows),
+        found=found,
+        shifts=tuple(Shift(step.key, step.where, step.began, paces[step.key]) for step in found.steps),
     )
-    for change in record.changes:
-        if change.pace == "continual" and change.until is None:
-            scanner.start = record.rows - 1
-            scanner.usual_gap = max((change.detected - change.onset) // MOST_TOLD, 1)
-    return scanner
 
 
-def _settled_by(change: Change) -> int:
+def _settled_by(change: Change, now: int) -> int:
     """The row by which it had surely happened. A scan that began any earlier could find it again."""
-    if change.until and (change.kind == "noise" or change.pace == "continual"):
+    if change.pace == "continual":
+        return change.until or now - 1
+    if change.until and change.kind == "noise":
         return change.until
     return change.onset_range[1] if is_of_rate(change) else change.detected
 

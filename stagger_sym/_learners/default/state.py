@@ -42,7 +42,7 @@ class DefaultState(Learner):
     predictor: Predictor = field(default_factory=Predictor)
     sharp: SharpTracker = field(default_factory=SharpTracker)
     risk: RiskTracker = field(default_factory=RiskTracker)
-    provisional: list[int] = field(default_factory=list)  # the ids of the changes that a scan may still revise
+    provisional: dict[int, int] = field(default_factory=dict)  # by the scan's key, the ids that it may still revise
     unexplained_until: int = 0  # up to this row the scan is needed, even while a sharp rule holds
 
     def __post_init__(self) -> None:
@@ -170,7 +170,8 @@ class DefaultState(Learner):
             regime=self.regime,
             max_literals=self.max_literals,
             changes=tuple(self.journal.changes),
-            provisional=tuple(self.provisional),
+            provisional=tuple(self.provisional.values()),
             next_id=self.journal.changes_reported + 1,
             era_start=self.era_start,
+            has_dates=self.store.has_dates,
         )

@@ -7,17 +7,17 @@ concept.
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable
 from dataclasses import replace
-from itertools import pairwise
+from itertools import count
 from typing import assert_never
 
 from sympy.logic.boolalg import Boolean
 
 from stagger_sym._changes.accounts import Dated
 from stagger_sym._changes.findings import Episode
-from stagger_sym._changes.verdict import PROVEN_ROWS, Shift
-from stagger_sym._data.arrays import WINDOW_ROWS
+from stagger_sym._changes.shifts import Shift
+from stagger_sym._data.arrays import Floats
 from stagger_sym._data.kept import KeptRows
 from stagger_sym._data.schema import Schema
 from stagger_sym._evidence import Counts
@@ -33,25 +33,18 @@ from stagger_sym._results.subjects import is_noisy_rule, is_of_rate, replaces_ru
 NEIGHBOURS = 8
 # An era whose ends have moved by this share of its length has its rule chosen again.
 OTHER_ERA = 1 / 8
-# Brief sharp rules at the start were no more than that once the stream is this many times as long, and has this many
-# rows.
-FALSE_START = 4
-FALSE_START_ROWS = 2 * WINDOW_ROWS
 # A slope's start is never sure, so it is revised only by this share of the slope or more.
 SLOPE_SLACK = 1 / 8
-# Two tellings may be of one change if their distance is below 1. Other rows add this much, and another end this much.
-OTHER_ROWS_DISTANCE = 1 / 4
-OTHER_END_DISTANCE = 1 / 8
 
 
 class Story:
     """As of the last kept row. `concept` says which rows it is counted on, but need not hold its counts.
 
-    `provisional` lists the ids of the changes that the next scan may revise, and is kept up to date here.
+    `provisional` holds the ids of the changes that the next scan may revise, by its keys, and is kept up to date here.
     """
 
     def __init__(
-        self, journal: Journal, provisional: list[int], schema: Schema, kept: KeptRows, concept: Concept
+        self, journal: Journal, provisional: dict[int, int], schema: Schema, kept: KeptRows, concept: Concept
     ) -> None:
         self._journal = journal
         self._provisional = provisional
@@ -84,74 +77,37 @@ class Story:
 
     def tell_of_scan(self, news: proposals.ScanNews) -> None:
         match news:
-            case proposals.ScanFound(shifts, episodes):
-                self._tell_findings(shifts, episodes)
+            case proposals.ScanFound():
+                self._tell_findings(news)
             case proposals.MakeFinal(row):
                 self.make_final(row)
-            case proposals.ContinualBegan():
-                self._begin_continual()
-            case proposals.ContinualEnded(row):
-                self._end_continual(row)
-            case proposals.DoubtFirstRules():
-                self._withdraw_false_start()
             case _:
                 assert_never(news)
 
-    def _tell_findings(self, shifts: Sequence[Shift], episodes: Sequence[Episode]) -> None:
-        """Put a scan's findings in the place of the provisional changes."""
-        drafts = [*map(self._draft_of_shift, shifts), *map(self._draft_of_episode, episodes)]
-        left = self._with_ids(self._provisional)
-        pairs = sorted(
-            (distance, at, old.id)
-            for at, draft in enumerate(drafts)
-            for old in left
-            if (distance := _distance(draft, old)) < 1 and self._tell_alike(draft, old)
-        )
-        for _, at, old_id in pairs:
-            old = next((change for change in left if change.id == old_id), None)
-            if old and not drafts[at].id:
-                left.remove(old)
-                drafts[at] = _revising(old, drafts[at])
-        first_new = self._journal.changes_reported + 1
-        self._write(self._with_returns(drafts, left), left)
-        revised = [draft.id for draft in drafts if draft.id]
-        self._provisional[:] = [*revised, *range(first_new, self._journal.changes_reported + 1)]
+    def _tell_findings(self, found: proposals.ScanFound) -> None:
+        """Put a scan's findings in the place of the provisional changes. Each key keeps its id."""
+        held = {change.id: change for change in self._journal.changes}
+        told = {key: held[number] for key, number in self._provisional.items() if number in held}
+        drafts = {shift.key: self._draft_of_shift(shift) for shift in found.shifts}
+        drafts |= {episode.key: self._draft_of_episode(episode) for episode in found.episodes}
+        gone = [change for key, change in told.items() if key not in drafts]
+        for key in told.keys() & drafts.keys():
+            drafts[key] = _revising(told[key], drafts[key])
+        new = sorted((key for key in drafts if key not in told), key=lambda key: _new_place(drafts[key]))
+        self._provisional.clear()
+        self._provisional.update({key: draft.id for key, draft in drafts.items() if key in told})
+        self._provisional.update(zip(new, count(self._journal.changes_reported + 1), strict=False))
+        self._write(self._with_returns(list(drafts.values()), gone, found.expected), gone)
 
     def make_final(self, row: int) -> None:
-        """No scan will revise the changes that began by this row."""
-        self._provisional[:] = [change.id for change in self._with_ids(self._provisional) if change.onset > row]
-
-    def _begin_continual(self) -> None:
-        """Tell the provisional changes as one that goes on, with the rates of the largest."""
-        changes = self._with_ids(self._provisional)
-        lasting = _lasting(changes)
-        largest = max(lasting, key=lambda change: change.evidence)
-        folded = replace(
-            lasting[0],
-            kind="drift",
-            pace="continual",
-            moved=largest.moved,
-            evidence=largest.evidence,
-            effect=largest.effect,
-            period_before=largest.period_before,
-            period_after=largest.period_after,
-            recurs_from=None,
-            until=None,
-        )
-        self._write([folded], [change for change in changes if change.id != folded.id and change.onset >= folded.onset])
-        self._provisional.clear()
-
-    def _end_continual(self, row: int) -> None:
-        changes = self._journal.changes
-        self._write(replace(one, until=row) for one in changes if one.pace == "continual" and one.until is None)
-
-    def _withdraw_false_start(self) -> None:
-        """For a risk with shocks. Within one shock a rule looks sharp, and then fails with no change behind it."""
-        of_rules = [change for change in self._journal.changes if not is_of_rate(change)]
-        ends = [0, *(change.onset for change in _lasting(of_rules))]
-        is_unproven = all(stop - start < PROVEN_ROWS for start, stop in pairwise(ends))
-        if len(ends) > 1 and is_unproven and self._now > max(FALSE_START * ends[-1], FALSE_START_ROWS):
-            self._write(withdrawn=[change for change in of_rules if change.onset <= ends[-1]])
+        """No scan will revise the changes that began by this row. An episode that is still open ends there."""
+        final = [change for change in self._with_ids(self._provisional.values()) if change.onset <= row]
+        for key, number in list(self._provisional.items()):
+            if any(change.id == number for change in final):
+                del self._provisional[key]
+        ended = [change for change in final if change.kind == "noise" and change.until is None]
+        if ended:
+            self._write(replace(change, until=max(row, change.onset + 1)) for change in ended)
 
     def _write(self, changes: Iterable[Change] = (), withdrawn: Iterable[Change] = ()) -> None:
         """Report those with no id and revise the others, then bring their neighbours in line."""
@@ -191,27 +147,25 @@ class Story:
                 before = self._rule_before(change, periods.before, known)
             ending = next((later for later in story[at + 1 :] if later.kind != "noise"), None)
             is_summed_up = is_of_rate(ending) if ending else self._is_summed_up
-            story[at] = self._figures.counted(change, known, before, after, periods, is_summed_up=is_summed_up)
+            story[at] = self._figures.counted(
+                change,
+                known,
+                before,
+                after,
+                periods,
+                is_summed_up=is_summed_up,
+                is_last=ending is None or ending.onset == change.onset,
+            )
             after = before
         for at in range(first + 1, len(story)):
             story[at] = agreeing(story[at - 1], story[at])
 
-    def _with_ids(self, ids: Sequence[int]) -> list[Change]:
+    def _with_ids(self, ids: Collection[int]) -> list[Change]:
         return [change for change in self._journal.changes if change.id in ids] if ids else []
-
-    def _tell_alike(self, draft: Change, old: Change) -> bool:
-        """A revision must be of much the same rows, moving the same way. Anything else is another change."""
-        if (draft.effect or 0) * (old.effect or 0) < 0:
-            return False
-        if draft.where == old.where:
-            return True
-        own = self._schema.matches(draft.where, self._kept.values)
-        theirs = self._schema.matches(old.where, self._kept.values)
-        return bool(2 * (own & theirs).sum() >= min(own.sum(), theirs.sum()))
 
     def _draft_of_shift(self, shift: Shift) -> Change:
         change = _new_change("drift", shift.began, self._rule_at(shift.began.onset), self._now - 1)
-        return replace(change, moved=shift.where, pace=shift.pace, effect=shift.effect)
+        return replace(change, moved=shift.where, pace=shift.pace)
 
     def _draft_of_episode(self, episode: Episode) -> Change:
         change = _new_change("noise", episode.began, self._rule_at(episode.began.onset), self._now - 1)
@@ -248,13 +202,16 @@ class Story:
         past = [one.concept.expr for one in self._journal.snapshots if one.concept and one.row > era.start]
         return best_of([stood, self._rule, *past], self._kept.between(era.start, era.stop), self._schema)
 
-    def _with_returns(self, drafts: list[Change], gone: list[Change]) -> list[Change]:
-        """Mark each draft that restores the rates from before an earlier change, and end that one."""
+    def _with_returns(self, drafts: list[Change], gone: list[Change], expected: Floats) -> list[Change]:
+        """Give each draft its effect. One that restores the rates from before an earlier change ends that one."""
         replaced = {change.id for change in (*drafts, *gone)}
         latest = self._journal.changes[-len(replaced) - NEIGHBOURS :]
         final = [change for change in latest if change.id not in replaced]
         story = sorted(_lasting([*final, *drafts]), key=_place)
         periods = [self._figures.periods(story, at) for at in range(len(story))]
+        for at, change in enumerate(story):
+            if change not in final:
+                story[at] = replace(change, effect=self._figures.effect(change, periods[at], expected))
         final_onsets = {change.onset for change in final}
         marked = list(story)
         for at, change in enumerate(story):
@@ -308,6 +265,11 @@ def _place(change: Change) -> tuple[int, float]:
     return change.onset, change.id or math.inf
 
 
+def _new_place(change: Change) -> tuple[int, bool]:
+    """The order in which `_write` reports new changes."""
+    return change.onset, change.kind == "noise"
+
+
 def _first_affected(story: list[Change], row: int) -> int:
     """By news from this row on. A sharp rule's drift ends all earlier periods, and its rule before stays as it is."""
     place = sum(change.onset < row for change in story)
@@ -338,20 +300,10 @@ def _revising(old: Change, draft: Change) -> Change:
     return replace(
         draft,
         id=old.id,
-        kind=draft.kind if "noise" in (old.kind, draft.kind) else old.kind,
+        kind=old.kind,
         onset=onset,
         onset_range=(first, last),
         detected=detected,
         before=draft.before if old.kind == "noise" else old.before,
+        effect=old.effect,
     )
-
-
-def _distance(draft: Change, old: Change) -> float:
-    spans = [last - first for first, last in (draft.onset_range, old.onset_range)]
-    doubt = max(old.detected - old.onset, *spans, 1)
-    distance = abs(draft.onset - old.onset) / (2 * doubt)
-    if draft.moved != old.moved:
-        distance += OTHER_ROWS_DISTANCE
-    if draft.until != old.until:
-        distance += OTHER_END_DISTANCE
-    return distance

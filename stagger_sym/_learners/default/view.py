@@ -23,6 +23,7 @@ class View:
     provisional: Collection[int] = ()  # the ids of those that a scan may still revise
     next_id: int = 1  # what the next change to be reported will get
     era_start: int = 0  # the onset of the last lasting change
+    has_dates: bool = False  # the rows' times are dates, and not plain numbers
 
     @property
     def now(self) -> int:

@@ -8,7 +8,7 @@ from sympy import true
 
 from stagger_sym import Concept, condition
 from stagger_sym._changes.accounts import Dated
-from stagger_sym._changes.verdict import Shift
+from stagger_sym._changes.shifts import Shift
 from stagger_sym._evidence import Counts
 from stagger_sym._learners.default.proposals import MakeFinal, NoiseBegan, ScanFound
 from stagger_sym._learners.default.story import Story
@@ -16,7 +16,7 @@ from stagger_sym._models.model import record_of
 from stagger_sym._results.history import Journal
 from tests.risks import ROWS, learned
 
-NORTH, SOUTH = condition("region = 'north'"), condition("region = 'south'")
+NORTH = condition("region = 'north'")
 
 
 def story_of(journal, rule=NORTH, label=None):
@@ -25,36 +25,34 @@ def story_of(journal, rule=NORTH, label=None):
     schema, kept = record.schema, record.kept
     if label:
         kept = replace(kept, labels=label(lambda expr: schema.matches(expr, kept.values)).astype(np.int8))
-    return Story(journal, [], schema, kept, Concept(rule, Counts(), range(ROWS)))
+    return Story(journal, {}, schema, kept, Concept(rule, Counts(), range(ROWS)))
 
 
-def found(*shifts):
-    return ScanFound(shifts, ())
+def found(*shifts, expected=0.3):
+    return ScanFound(shifts, (), np.broadcast_to(expected, ROWS))
 
 
-def shift(where, effect, onset=4000):
-    return Shift(where, Dated(20.0, onset, onset - 100, onset + 100), effect)
+def shift(key, where, onset=4000):
+    return Shift(key, where, Dated(20.0, onset, onset - 100, onset + 100))
 
 
 @pytest.mark.parametrize(
     ("later", "events"),
-    [
-        (shift(NORTH & condition("age > 30"), 0.2), ["revised"]),
-        (shift(SOUTH, 0.2), ["withdrawn", "reported"]),
-        (shift(NORTH, -0.2), ["withdrawn", "reported"]),
-    ],
+    [(shift(1, NORTH & condition("age > 30")), ["revised"]), (shift(2, NORTH), ["withdrawn", "reported"])],
 )
-def test_an_id_is_kept_only_for_much_the_same_rows_moving_the_same_way(later, events):
+def test_an_id_goes_with_the_scans_key(later, events):
     story = story_of(journal := Journal())
-    story.tell_of_scan(found(shift(NORTH, 0.2)))
+    story.tell_of_scan(found(shift(1, NORTH)))
     story.tell_of_scan(found(later))
     assert [event.kind for event in journal.events[1:]] == events
 
 
-@pytest.mark.parametrize(("effect", "kind"), [(-0.2, "recurrence"), (-0.4, "drift")])
-def test_where_the_plain_rate_hides_both_changes_a_return_must_undo_the_effect(effect, kind):
-    story_of(journal := Journal()).tell_of_scan(found(shift(true, 0.2, 2000), shift(true, effect, 5000)))
+@pytest.mark.parametrize(("last", "kind"), [(0.3, "recurrence"), (0.5, "drift")])
+def test_where_the_plain_rate_hides_both_changes_a_return_must_undo_the_effect(last, kind):
+    expected = np.repeat([0.3, 0.1, last], [2000, 3000, ROWS - 5000])
+    story_of(journal := Journal()).tell_of_scan(found(shift(1, true, 2000), shift(2, true, 5000), expected=expected))
     assert [change.kind for change in journal.changes] == ["drift", kind]
+    assert [change.effect for change in journal.changes] == pytest.approx([0.2, 0.1 - last], abs=0.03)
 
 
 def test_a_burst_of_errors_is_withdrawn_when_the_refined_rule_makes_none():
@@ -69,6 +67,6 @@ def test_a_burst_of_errors_is_withdrawn_when_the_refined_rule_makes_none():
 @pytest.mark.parametrize(("final_by", "standing"), [(3999, 0), (4000, 1)])
 def test_a_change_that_a_later_scan_lacks_is_withdrawn_unless_it_was_made_final(final_by, standing):
     story = story_of(journal := Journal())
-    for news in found(shift(NORTH, 0.2)), MakeFinal(final_by), found():
+    for news in found(shift(1, NORTH)), MakeFinal(final_by), found():
         story.tell_of_scan(news)
     assert len(journal.changes) == standing

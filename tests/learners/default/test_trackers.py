@@ -94,16 +94,16 @@ class TestSharpTracker:
 
 class TestRiskTracker:
     def found_in(self, name):
-        (found,) = RiskTracker().scanner.review(view_of(*table(name).rows(0), RISK))
-        return found
+        return of_type(proposals.ScanFound, RiskTracker().scanner.review(view_of(*table(name).rows(0), RISK)))
 
     def test_a_steady_risk_brings_no_news(self):
-        assert self.found_in("steady") == proposals.ScanFound((), ())
+        assert self.found_in("steady") == []
 
     @pytest.mark.parametrize(("name", "where"), [("step", true), ("rise", condition("region = 'north'"))])
     def test_a_step_is_proposed_with_its_rows_and_its_onset(self, name, where):
-        (shift,) = self.found_in(name).shifts
-        assert (shift.where, shift.effect > 0) == (where, True)
+        (found,) = self.found_in(name)
+        (shift,) = found.shifts
+        assert shift.where == where
         assert shift.began.earliest <= ONSET <= shift.began.latest
 
     def test_a_summary_is_tried_and_is_adopted_only_on_later_rows(self):

@@ -5,29 +5,45 @@ from __future__ import annotations
 from dataclasses import dataclass, field, replace
 
 import numpy as np
+from sympy import true
 
+from stagger_sym._changes.blocks import BLOCK_ROWS, LASTING_BLOCKS, WANTED_BLOCKS, blocks_of, with_closed_times
+from stagger_sym._changes.episodes import UsualRange, Watch, usual_range
 from stagger_sym._changes.findings import Findings
-from stagger_sym._changes.rows import Rows, rows_of
-from stagger_sym._changes.scan import LEAST_SHOCKS, MAX_SLICES, scan, scan_everyone
-from stagger_sym._changes.verdict import MAX_NAMED, Shift, episodes_of, shifts_of
+from stagger_sym._changes.rows import Fit, Groups, Rows, chances_of, rows_of
+from stagger_sym._changes.scan import scan
+from stagger_sym._changes.shifts import MAX_NAMED, Shift, keyed, shifts_of
 from stagger_sym._data.arrays import Floats, Ints
 from stagger_sym._data.kept import KeptRows
 from stagger_sym._data.thinning import thinning_of
-from stagger_sym._learners.default.proposals import ContinualBegan, ContinualEnded, MakeFinal, Proposal, ScanFound
+from stagger_sym._learners.default.proposals import MakeFinal, Proposal, ScanFound, SetRateAlarm
 from stagger_sym._learners.default.risk.summary import EraRows
 from stagger_sym._learners.default.view import View
 from stagger_sym._search.bins import Codes
 from stagger_sym._search.translation import Translator
 from stagger_sym._weights.settled import Settled
 
-# A scan comes when the rows in view have grown by this share, within these bounds. A change takes longer to show.
+# A scan comes when the rows in view have grown by this share, but within these numbers of shocks and of rows.
 SCAN_GROWTH = 1 / 48
+FEWEST_SHOCKS = 2
+MOST_SHOCKS = 5
 SHORTEST_WAIT = 128
-LONGEST_WAIT = 4096
-# Under shocks a step must outlast an episode before it is told, so scans come at this share. Slices are slower still.
-GROWTH_UNDER_SHOCKS = 1 / 24
-SLICE_GROWTH = 1 / 10
-LONGEST_SLICE_WAIT = 3 * LONGEST_WAIT
+LONGEST_WAIT = 8192
+# No odds are fitted on fewer rows than this. Until then everyone's plain rate is scanned, at these shorter waits.
+FEWEST_TO_FIT = 128
+FIRST_WAIT = 48
+# While the rate is restless it is looked at this many times in a shock, or this many once an episode is open, but
+# with at least this many rows between.
+LOOKS_IN_A_SHOCK = 8
+LOOKS_AT_AN_EPISODE = 3
+SHORTEST_LOOK = 8
+# An episode's rows are set against those of this many blocks before.
+RECENT_BLOCKS = 8
+# While everyone's level is younger than this many shocks, its episodes are judged again whenever it is revised.
+YOUNG_SHOCKS = 32
+# The alarm watches for a move of this many times the usual range, and of at least these log odds. Half of it rings.
+SURGE = 1.5
+LEAST_SURGE = 1.5
 # The odds are fitted again when the rows have grown by this share, counting at most this many times those kept.
 REFIT_GROWTH = 0.2
 REFIT_REACH = 2
@@ -35,9 +51,8 @@ REFIT_REACH = 2
 REFIT_SHARE = 1 / 3
 # A change in the oldest part of the kept rows, of this share, is made final before they are dropped.
 FINAL_SHARE = 1 / 8
-# More lasting changes than this in view are told as one that goes on, until this many of its usual gaps pass quietly.
-MOST_TOLD = 12
-QUIET_GAPS = 4
+# With more steps than this, the oldest is made final.
+MOST_STEPS = 16
 
 
 @dataclass
@@ -45,12 +60,15 @@ class Scanner:
     start: int = 0  # what was told of the rows before this one is final
     fit_start: int = 0  # the rows before this one follow other odds
     scanned: int = 0  # the row count at the last scan
-    sliced: int = 0  # at the last one that looked at slices
-    fitted: int = 0  # and at the last fit
+    judged: int = 0  # the whole blocks up to this row have been watched for episodes
+    scanned_blocks: int = 0  # and those up to this one have been scanned
+    fitted: int = 0  # the row count at the last fit
     fitted_on: int = 0  # how many kept rows that had
+    shock_rows: int = BLOCK_ROWS  # for how many rows a shock lasts of late, which sets the pace of scans and looks
     settled: Settled = field(default_factory=Settled)
     found: Findings = field(default_factory=Findings)
-    usual_gap: int = 0  # between the steps of a change that goes on, if one does
+    usual: UsualRange = field(default_factory=UsualRange)
+    shifts: tuple[Shift, ...] = ()  # as the steps were last told
 
     def __post_init__(self) -> None:
         self.forget_scores()
@@ -62,57 +80,71 @@ class Scanner:
     def drop_odds(self) -> None:
         """A sharp rule has done without them for long."""
         self.settled = Settled()
-        self.found = replace(self.found, shocks=0.0)
+        self.usual = UsualRange()
 
     def is_due(self, now: int) -> bool:
-        growth = GROWTH_UNDER_SHOCKS if self.found.shocks else SCAN_GROWTH
-        wait = min(max((now - self.start) * growth, SHORTEST_WAIT), LONGEST_WAIT)
-        return now - max(self.scanned, self.start) >= wait
+        if now <= FEWEST_TO_FIT:
+            return now == FEWEST_TO_FIT or now - self.scanned >= FIRST_WAIT
+        growth = (now - self.start) * SCAN_GROWTH
+        wait = min(max(growth, FEWEST_SHOCKS * self.shock_rows), MOST_SHOCKS * self.shock_rows)
+        # A long block must not keep the odds from being fitted.
+        wait = min(wait, REFIT_GROWTH * (now - self.start), LONGEST_WAIT)
+        return now - max(self.scanned, self.start) >= max(wait, SHORTEST_WAIT)
 
     def advance(self, start: int) -> MakeFinal:
         """Scan only the rows after this one."""
         self.start = max(start, self.start)
-        self.found = self.found.after(start)
-        return MakeFinal(start)
+        self.shifts = tuple(shift for shift in self.shifts if shift.began.onset > start)
+        # A change that is final takes all its steps with it.
+        keys = {shift.key for shift in self.shifts}
+        told = [step for step in self.found.steps if step.key and step.key not in keys]
+        self.start = max([self.start, *(step.onset for step in told)])
+        self.found = self.found.after(self.start)
+        self.shifts = tuple(shift for shift in self.shifts if shift.began.onset > self.start)
+        return MakeFinal(self.start)
 
     def review(self, view: View) -> list[Proposal]:
+        """Search for steps, and then watch for episodes."""
         kept = view.outcomes.kept()
-        now = view.now
-        self.scanned = now
+        self.scanned = view.now
         proposals = self._pass_old_changes(view, oldest=int(kept.numbers[0]))
-        if self._is_refit_due(now, len(kept)):
-            self.refit(kept, view.kinds, view.translator)
-        rows = self._rows(kept, view.translator)
-        slice_wait = min(SLICE_GROWTH * (now - self.start), LONGEST_SLICE_WAIT)
-        if not self.found.shocks or now - self.sliced >= slice_wait:
-            self.found = scan(rows, self.found)
-            self.sliced = now
-        else:
-            self.found = scan_everyone(rows, self.found)
-        self.settled.set_moves(self.found.present_factors(rows))
-        found = ScanFound(tuple(shifts_of(rows, self.found)), tuple(episodes_of(rows, self.found)))
-        return proposals + self._telling(found, now)
+        if self._is_refit_due(view.now, len(kept)):
+            self.refit(kept, view.kinds, view.translator, has_dates=view.has_dates)
+        before = self.found
+        self._scan(view, searches=True)
+        return proposals + self._watch(view, before)
 
-    def refit(self, kept: KeptRows, kinds: Ints, translator: Translator) -> None:
-        """The factors of the changes found are held fixed, so that the rows on both sides teach the same odds."""
+    def look(self, view: View) -> list[Proposal]:
+        """Between two scans. A new block may show that an open episode has lasted, or name a young step better."""
+        before = self.found
+        proposals = self._watch(view, before)
+        is_doubtful = self.found.open_episode or self._next_test < self.judged
+        if is_doubtful and self.judged > self.scanned_blocks + self.shock_rows // 2:
+            before = self.found
+            self._scan(view, searches=False)
+            proposals += self._watch(view, before)
+        return proposals
+
+    def refit(self, kept: KeptRows, kinds: Ints, translator: Translator, *, has_dates: bool) -> None:
+        """The factors of the changes found are held fixed, so that the rows on both sides teach the same odds.
+
+        So are the blocks' shocks. Or the odds would learn them from any column that tells the time, and hide a change.
+        """
+        now = int(kept.numbers[-1]) + 1
+        closed = with_closed_times(kept)
+        if 2 * len(closed.between(self.fit_start)) > len(kept.between(self.fit_start)):
+            kept = closed
         fitting = kept.between(self.fit_start)
         _, offsets = thinning_of(fitting)
-        if self.settled.is_fitted and not self.found.is_empty:
-            rows = self._rows(kept, translator)
-            offsets[len(fitting) - len(rows.numbers) :] = rows.fit(self.found.groupings(rows)) - rows.log_odds
-        self.fitted = int(kept.numbers[-1]) + 1
+        if self.settled.is_fitted and len(kept.between(self.start)):
+            rows = self._rows(kept, translator, has_dates=has_dates)
+            groupings = [*self.found.groupings(rows, sloped=False), *_episode_groupings(rows, self.found)]
+            fit = rows.fit(groupings, self.usual.shocks.size)
+            offsets[len(fitting) - len(rows.numbers) :] = fit.log_odds - rows.log_odds
+        self.fitted = now
         self.fitted_on = len(fitting)
         self.settled.refit(fitting.values, fitting.labels == 1, offsets, kinds, translator, self.fitted)
         self.forget_scores()
-
-    def recall_shocks(self, kept: KeptRows, translator: Translator, *, has_shocks: bool) -> None:
-        """For a rebuilt model. The few rows after its last change would not show them."""
-        shocks = LEAST_SHOCKS if has_shocks else 0.0
-        if self.settled.is_fitted and len(kept.between(self.fit_start)) >= SHORTEST_WAIT:
-            rows, codes, log_odds = self._scored(kept, self.fit_start, translator)
-            found = scan_everyone(rows_of(rows, log_odds, self.settled.bins, codes, translator), self.found)
-            shocks = max(shocks, found.shocks)
-        self.found = replace(self.found, shocks=shocks)
 
     def era(self, kept: KeptRows, start: int, translator: Translator) -> EraRows:
         """The kept rows from `start` on, with the chances that they would have now."""
@@ -120,59 +152,143 @@ class Scanner:
         log_odds = log_odds + self.settled.level
         for where, weight in self.settled.moves:
             log_odds += weight * translator.schema.matches(where, rows.values)
-        return EraRows(start, rows, self.settled.bins, codes, 1 / (1 + np.exp(-log_odds)))
+        return EraRows(start, rows, self.settled.bins, codes, chances_of(log_odds))
+
+    def _scan(self, view: View, *, searches: bool) -> None:
+        closed = with_closed_times(view.outcomes.kept())
+        if not len(closed.between(self.start)):
+            return
+        rows = self._rows(closed, view.translator, has_dates=view.has_dates)
+        self.scanned_blocks = int(rows.numbers[rows.blocks.edges[-2]])
+        found, shocks = scan(rows, self.found, self.usual.shocks, searches=searches and self.settled.is_fitted)
+        if found.steps != self.found.steps:
+            found = keyed(rows, found)
+            self.shifts = shifts_of(rows, found, self.found, self.shifts)
+        elif not searches:
+            return
+        self.found = found
+        self.settled.set_moves(found.present_factors(rows))
+        self.usual = usual_range(self._present(rows), shocks, max([0, *found.onsets(true)]))
+        latest = np.diff(rows.numbers[rows.blocks.edges[:-1]], append=rows.stop)[-WANTED_BLOCKS:]
+        self.shock_rows = int(np.median(latest) * rows.blocks.lasting / LASTING_BLOCKS)
+
+    def _watch(self, view: View, before: Findings) -> list[Proposal]:
+        """Tell what differs from the findings `before`, and set the alarm."""
+        kept = view.outcomes.kept().between(self.start)
+        if not len(kept):
+            return [SetRateAlarm()]
+        since = self._restated_since(before, view.now)
+        doubted = [episode for episode in self.found.episodes if (episode.until or view.now) > since]
+        followed = [episode.onset for episode in (*doubted, self.found.open_episode) if episode]
+        rows = self._recent_rows(view, min([self.judged, since, *followed]))
+        closed = len(rows.numbers) - len(kept) + len(with_closed_times(kept))
+        watch = Watch(self._present(rows), self.usual, closed)
+        explained = list(filter(watch.is_explained, doubted))
+        standing = tuple(episode for episode in self.found.episodes if episode not in explained)
+        self.found, is_restless = watch.updated(replace(self.found, episodes=standing), self.judged)
+        if since < self.judged:
+            self.found = watch.in_hindsight(self.found, since)
+        edges = rows.blocks.edges[:-1]
+        self.judged = int(rows.numbers[edges[edges <= closed][-1]])
+        proposals: list[Proposal] = []
+        if self.found.steps != before.steps or _as_told(self.found) != _as_told(before):
+            _, _, log_odds = self._scored(view.outcomes.kept(), self.start, view.translator)
+            proposals += [ScanFound(self.shifts, self.found.episodes, chances_of(log_odds)), *self._restart()]
+        looks = LOOKS_AT_AN_EPISODE if self.found.open_episode else LOOKS_IN_A_SHOCK
+        allowed = view.now + max(self.shock_rows // looks, SHORTEST_LOOK)
+        rise = max(SURGE * watch.edge, LEAST_SURGE)
+        due = allowed if is_restless else max(self._next_test, view.now) + self.shock_rows
+        return [*proposals, SetRateAlarm(rise, allowed, due)]
+
+    def _restated_since(self, before: Findings, now: int) -> int:
+        """The row from which the usual level is now another: that of a new step, or of a young one of everyone's."""
+        known = {step.key for step in before.steps}
+        young = now - YOUNG_SHOCKS * self.shock_rows
+        latest = max([young, *self.found.onsets(true)])
+        revised = [step for step in self.found.steps if step not in before.steps]
+        restated = (step for step in revised if step.key not in known or (step.where is true and step.onset == latest))
+        return min((step.began.earliest for step in restated), default=now)
+
+    @property
+    def _next_test(self) -> int:
+        """Of a step. If there is none, a row that the next scan comes before."""
+        return min((step.next_test for step in self.found.steps), default=self.scanned + 2 * LONGEST_WAIT)
+
+    def _recent_rows(self, view: View, row: int) -> Rows:
+        """From some blocks before this row on."""
+        kept = view.outcomes.kept()
+        in_view = kept.between(self.start)
+        blocks = blocks_of(in_view, has_dates=view.has_dates, excess=self.usual.shocks.excess)
+        own = int(blocks.edges.searchsorted(in_view.numbers.searchsorted(row), side="right")) - 1
+        first = max(min(own, len(blocks) - 1) - blocks.lasting - RECENT_BLOCKS, 0)
+        rows, codes, log_odds = self._scored(kept, int(in_view.numbers[blocks.edges[first]]), view.translator)
+        return rows_of(rows, log_odds, blocks.since(first), self.settled.bins, codes, view.translator)
+
+    def _present(self, rows: Rows) -> Fit:
+        """The odds as they are now, for rows of any time."""
+        log_odds = rows.log_odds + rows.offsets + self.settled.level
+        for where, weight in self.settled.moves:
+            log_odds += weight * rows.matches(where)
+        return Fit(rows, log_odds, [], 0.0)
+
+    def _restart(self) -> list[Proposal]:
+        """After nearly everything changed at once, the earlier rows teach other odds."""
+        wide = [shift.began.onset for shift in self.shifts if shift.slices > MAX_NAMED]
+        if wide:
+            self.fit_start = wide[-1]
+            self.fitted = 0
+            self.forget_scores()
+            return [self.advance(wide[-1])]
+        if len(self.found.steps) > MOST_STEPS:
+            return [self.advance(min(step.onset for step in self.found.steps))]
+        return []
 
     def _is_refit_due(self, now: int, kept: int) -> bool:
         if not self.settled.is_fitted:
-            return True
+            return now >= FEWEST_TO_FIT
         has_grown = now - self.fitted >= REFIT_GROWTH * min(now - self.fit_start, REFIT_REACH * kept)
         return has_grown and kept > REFIT_SHARE * self.fitted_on
 
-    def _rows(self, kept: KeptRows, translator: Translator) -> Rows:
+    def _rows(self, kept: KeptRows, translator: Translator, *, has_dates: bool) -> Rows:
         rows, codes, log_odds = self._scored(kept, self.start, translator)
-        return rows_of(rows, log_odds, self.settled.bins, codes, translator)
+        return rows_of(
+            rows,
+            log_odds,
+            blocks_of(rows, has_dates=has_dates, excess=self.usual.shocks.excess),
+            self.settled.bins,
+            codes,
+            translator,
+        )
 
     def _scored(self, kept: KeptRows, start: int, translator: Translator) -> tuple[KeptRows, Codes, Floats]:
         """Bins and timeless log odds are worked out only for the rows that are new since the last scan."""
         fitting = kept.between(self.fit_start)
-        known = len(self._scores[1]) if self._scores else 0
-        codes, log_odds = self.settled.timeless(fitting.values[known:], translator)
-        if self._scores:
-            codes = np.hstack([self._scores[0], codes])
-            log_odds = np.append(self._scores[1], log_odds)
-        self._scores = codes, log_odds
+        if self._scores is None:
+            self._scores = self.settled.timeless(fitting.values, translator)
+        codes, log_odds = self._scores
+        if len(log_odds) < len(fitting):
+            new_codes, new_log_odds = self.settled.timeless(fitting.values[len(log_odds) :], translator)
+            codes, log_odds = self._scores = np.hstack([codes, new_codes]), np.append(log_odds, new_log_odds)
         wanted = kept.between(start)
-        first = len(fitting) - len(wanted)
-        return wanted, np.ascontiguousarray(codes[:, first:]), log_odds[first:]
+        places = slice(len(fitting) - len(wanted), len(fitting))
+        return wanted, np.ascontiguousarray(codes[:, places]), log_odds[places]
 
     def _pass_old_changes(self, view: View, oldest: int) -> list[Proposal]:
         if oldest <= self.start:
             return []
         limit = oldest + int(FINAL_SHARE * (view.now - oldest))
-        onsets = [change.onset for change in view.changes if change.id in view.provisional and change.onset < limit]
+        onsets = [step.onset for step in self.found.steps if step.onset < limit]
         return [self.advance(max([oldest, *onsets]))]
 
-    def _telling(self, found: ScanFound, now: int) -> list[Proposal]:
-        shifts = found.shifts
-        if self.usual_gap and shifts:  # more steps of the change that goes on
-            return [self.advance(max(shift.began.onset for shift in shifts))]
-        proposals: list[Proposal] = []
-        if self.usual_gap and now - self.start > QUIET_GAPS * self.usual_gap:
-            self.usual_gap = 0
-            proposals.append(ContinualEnded(self.start))
-        proposals.append(found)
-        wide = [shift.began.onset for shift in shifts if _is_wide(shift)]
-        if wide and not self.found.shocks:  # one great shock looks the same, and must not make the past final
-            proposals.append(self.advance(wide[-1]))
-            self.fit_start = wide[-1]
-            self.fitted = 0
-            self.forget_scores()
-        elif len(shifts) > MOST_TOLD or len(self.found.slices) == MAX_SLICES:
-            self.usual_gap = (now - shifts[0].began.onset) // len(shifts)
-            proposals += [ContinualBegan(), self.advance(shifts[-1].began.onset)]
-        return proposals
+
+def _episode_groupings(rows: Rows, found: Findings) -> list[Groups]:
+    """A factor for each episode that has passed."""
+    passed = [episode for episode in found.episodes if episode.until]
+    inside = [rows.inside(episode.where, span) for episode, span in zip(passed, found.passed, strict=True)]
+    if not inside:
+        return []
+    return [Groups(np.concatenate(inside), np.arange(len(inside)).repeat([*map(len, inside)]), sloped=False)]
 
 
-def _is_wide(shift: Shift) -> bool:
-    """Nearly everything changed at once, so the rows before it teach other odds."""
-    return shift.slices > MAX_NAMED and shift.pace == "abrupt"
+def _as_told(found: Findings) -> list[object]:
+    return [(episode.key, episode.where, episode.until) for episode in found.episodes]

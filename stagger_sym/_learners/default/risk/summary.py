@@ -10,6 +10,7 @@ import numpy as np
 from sympy import false, true
 from sympy.logic.boolalg import Boolean
 
+from stagger_sym._changes.evidence import error_of_sum
 from stagger_sym._data.arrays import Bools, Floats, dot
 from stagger_sym._data.kept import KeptRows
 from stagger_sym._data.schema import Schema
@@ -40,7 +41,7 @@ LEAD_TO_WIN = 0.7
 CLEAR_LEAD = 2.5
 # Among rules that are compared looking back, each condition is charged this much.
 NATS_OF_CONDITION = 2.0
-# Rows that are near in time may share a shock, so errors are also read from this many stretches of them.
+# Rows that are near in time may share a shock, which is measured on this many stretches of them.
 STRETCHES = 32
 # A rule that has less than this many standard errors in its favour is no longer borne out.
 LEAST_STRENGTH = 1.0
@@ -204,7 +205,7 @@ class _Evidence:
             return 0.0
         disputed_rate = np.average(targets[differs], weights=weights[differs])
         residuals = (1.0 * own - theirs) * weights * (targets - disputed_rate)
-        error = max(_error(residuals, len(residuals)), _error(residuals, STRETCHES))
+        error = _error(residuals)
         # Half a label is added, lest a few rows that happen to agree be taken for certain.
         error += (1.0 if on_labels else LABEL_SHARE) / 2
         gap = _worth(expr, own, targets, weights) - _worth(other, theirs, targets, weights)
@@ -259,15 +260,12 @@ def _excess_variance(rows: KeptRows) -> float:
     centred = rows.labels - np.average(rows.labels, weights=rows.weights)
     if not centred.any():
         return 1.0
-    independent = _error(rows.weights * centred, len(rows))
-    shared = _error(rows.weights * centred, STRETCHES)
-    return independent * max(independent, shared) / dot(rows.weights, centred**2)
+    residuals = rows.weights * centred
+    return math.sqrt(dot(residuals, residuals)) * _error(residuals) / dot(rows.weights, centred**2)
 
 
-def _error(residuals: Floats, parts: int) -> float:
-    """The standard error of their sum, read from this many stretches of them."""
-    sums = np.bincount(np.arange(len(residuals)) * parts // len(residuals), residuals)
-    return float(sums.std() * math.sqrt(len(sums)))
+def _error(residuals: Floats) -> float:
+    return error_of_sum(residuals - residuals.mean(), np.arange(len(residuals)) * STRETCHES // len(residuals))
 
 
 def _worth(expr: Boolean, matched: Bools, targets: Floats, weights: Floats) -> float:

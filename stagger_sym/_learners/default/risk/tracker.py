@@ -9,7 +9,6 @@ from sympy.logic.boolalg import Boolean
 from stagger_sym._changes.accounts import Dated
 from stagger_sym._changes.structure import errors_have_risen, errors_have_structure
 from stagger_sym._learners.default.proposals import (
-    DoubtFirstRules,
     NoiseHasStructure,
     Proposal,
     Recount,
@@ -36,7 +35,7 @@ class RiskTracker:
 
     @property
     def has_shocks(self) -> bool:
-        return self.scanner.found.shocks > 0
+        return self.scanner.usual.shocks.are_plain
 
     def start_afresh(self, onset: int, detected: int) -> None:
         """A sharp rule was replaced, so the odds and all that was found are of no more use."""
@@ -57,8 +56,6 @@ class RiskTracker:
         era = scanner.era(view.outcomes.kept(), start, view.translator)
         proposals += summary.review(era, window_rule, view.max_literals, view.translator)
         proposals.append(Recount())
-        if summary.standing and self.has_shocks:
-            proposals.append(DoubtFirstRules())
         return proposals
 
     def conjunctions(self, now: int) -> list[Proposal]:

@@ -11,7 +11,8 @@ import numpy as np
 from sympy.logic.boolalg import Boolean
 
 from stagger_sym._changes.accounts import Dated
-from stagger_sym._changes.structure import errors_have_structure
+from stagger_sym._changes.blocks import blocks_of
+from stagger_sym._changes.structure import errors_have_structure, labels_come_in_runs
 from stagger_sym._changes.verdict import Standing
 from stagger_sym._learners.default.frontier import Frontier
 from stagger_sym._learners.default.proposals import (
@@ -162,11 +163,18 @@ class SharpTracker:
         return Standing(recent.counts(rule.expr, start, stop), lead(start, stop))
 
     def _is_news(self, view: View, recent: Recent, lead: Lead, onset: int, until: int | None = None) -> bool:
-        """Whether it is a change that the rule failed on these rows."""
+        """Whether it is a change that the rule failed on these rows. Within a few shocks any rule may look sharp."""
         if not view.regime.trusts_rule:
             return False
         failing = recent.counts(self.rule.expr, onset, until)
-        return self._standing(recent, lead).is_news(failing, follows_sharp=self.rule.follows_sharp)
+        standing = self._standing(recent, lead)
+        if not standing.is_news(failing, follows_sharp=self.rule.follows_sharp):
+            return False
+        rows = view.outcomes.kept().between(recent.start)
+        if not standing.is_proven and blocks_of(rows, has_dates=view.has_dates).unit == "day":
+            return False
+        onsets = [onset, self.rule.since, *(change.onset for change in view.changes)]
+        return standing.is_nearly_exact or not labels_come_in_runs(rows, onsets)
 
     def _refine(self, view: View, recent: Recent, better: Boolean) -> Proposal:
         """The concept is the same, and now better described. The drift that began it is dated and named again."""
