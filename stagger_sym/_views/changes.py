@@ -1,9 +1,7 @@
-"""A change of rule in words, the list of all changes, corrections to them, and their JSON."""
+"""A change of rule in words, corrections to changes, and their JSON."""
 
 from __future__ import annotations
 
-from collections import Counter
-from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -21,24 +19,12 @@ from stagger_sym._results.history import Event
 from stagger_sym._results.source import Source
 from stagger_sym._results.subjects import is_noisy_rule, is_of_rate
 from stagger_sym._views.dates import row_range
-from stagger_sym._views.formatting import MIN_ROWS_FOR_PERCENT, clipped, counted, listed, odds, percent
+from stagger_sym._views.formatting import MIN_ROWS_FOR_PERCENT, clipped, counted, odds, percent
 from stagger_sym._views.model_text import ModelText, era_at
 from stagger_sym._views.rates import RatePair, RateText, comparisons_of, periods_of
 
 # An example's long fractions are rounded to this many digits.
 CELL_DIGITS = 7
-# More changes of rule or of its errors than this are summed up, and only the latest few are then shown in full.
-MAX_LISTED = 8
-LATEST_SHOWN = 3
-# A summary tells this many episodes, and counts the rest.
-STRONGEST_EPISODES = 4
-# A threshold "keeps moving" once it has moved this often, and in this share of the changes of rule.
-MOVING_TIMES = 3
-MOVING_SHARE = 0.15
-# The rule "mostly rests on" an attribute that it used on this share of the rows.
-MOSTLY_SHARE = 0.6
-# A sentence names this many attributes at most.
-MAX_NAMED = 3
 
 _SCOPES: dict[Scope, str] = {
     "same": "On the values seen, the two rules mean the same.",
@@ -266,124 +252,17 @@ def correction(model: ModelText, event: Event) -> str | None:
     return "; ".join([subject, *altered]) if altered else None
 
 
-class ChangeList:
-    """All of a model's changes, each list in order of onset.
-
-    The `episodes` of a rate stand apart. Of many changes of rule, the `earlier` ones are summed up.
-    The rest are `shown`.
-    """
-
-    def __init__(self, model: ModelText) -> None:
-        self.model = model
-        self.all = [text_of(model, change) for change in model.record.changes]
-        self.of_rules = [text for text in self.all if isinstance(text, ChangeText)]
-        self.of_rates = [text for text in self.all if isinstance(text, RateText)]
-        self.episodes = [text for text in self.of_rates if text.is_noise]
-        self.earlier = self.of_rules[:-LATEST_SHOWN] if len(self.of_rules) > MAX_LISTED else []
-        apart = set(map(id, self.earlier + self.episodes))
-        self.shown = [text for text in self.all if id(text) not in apart]
-        self._summed_up = [text for text in self.of_rules if not text.is_noise] if self.earlier else []
-
-    def tally(self) -> str:
-        nouns = {"drift": "drift", "recurrence": "recurrence", "noise": "noise event"}
-        if self.of_rates:
-            nouns |= {"drift": "lasting change", "recurrence": "lasting change"}
-        kinds = Counter(nouns[text.change.kind] for text in self.all)
-        kinds.update({"noise event": -len(self.episodes), "episode": len(self.episodes)})
-        found = [counted(kinds[noun], noun) for noun in dict.fromkeys([*nouns.values(), "episode"]) if kinds[noun]]
-        dropped = self.model.record.journal.changes_dropped
-        return (listed(found) if found else "none found") + f", after {dropped:,} no longer held" * bool(dropped)
-
-    def absence(self) -> str:
-        """Says so if there is no change to tell, or none that lasted."""
-        record = self.model.record
-        if self.shown or record.journal.changes_dropped or not record.rows:
-            return ""
-        none = (
-            f"No {'lasting ' * bool(self.all or record.has_shocks)}change was found in {counted(record.rows, 'row')}."
-        )
-        return none + " The rate swings by more than chance, but no level has outlasted the swings." * record.has_shocks
-
-    def shown_heading(self) -> str:
-        """For what follows the summary of earlier changes."""
-        has_rates = len(self.shown) > LATEST_SHOWN
-        return f"The latest {LATEST_SHOWN}" + " for the rule, and each lasting change of rate" * has_rates
-
-    def strongest_episodes(self) -> list[RateText]:
-        strongest = sorted(self.episodes, key=lambda text: -text.change.evidence)[:STRONGEST_EPISODES]
-        return sorted(strongest, key=lambda text: text.change.onset)
-
-    def episodes_heading(self) -> str:
-        if len(self.episodes) <= STRONGEST_EPISODES:
-            return "Episodes"
-        return f"The {STRONGEST_EPISODES} clearest of {len(self.episodes):,} episodes"
-
-    def summary(self) -> list[str]:
-        """Empty if every change of rule is shown."""
-        if not self._summed_up:
-            return []
-        sentences = [*self._attributes_used(), *map(self._threshold_range, self.moving_thresholds())]
-        if len(self._summed_up) < len(self.model.lasting):
-            # An era also ends where a rate moves, so its length is not that of a rule.
-            return [f"The rule was replaced in {len(self._summed_up):,} of the lasting changes.", *sentences]
-        return [*sentences, self._durations()]
-
-    def moving_thresholds(self) -> list[Bound]:
-        moves = Counter(moved.bound for text in self._summed_up for moved in text.difference.moved)
-        enough = max(MOVING_TIMES, MOVING_SHARE * len(self._summed_up))
-        return [bound for bound, times in moves.most_common(MAX_NAMED) if times >= enough]
-
-    def _threshold_range(self, bound: Bound) -> str:
-        moves = [[moved for moved in text.difference.moved if moved.bound == bound] for text in self._summed_up]
-        ends = (cut for in_change in moves for moved in in_change for cut in (moved.before, moved.after))
-        cuts = [_comparison(bound, cut)[1] for cut in ends]
-        return (
-            f"The threshold in “{bound_in_words(bound)} …” keeps moving: in {sum(map(bool, moves)):,} of the "
-            f"{len(moves):,} changes of rule, between {value_in_words(min(cuts))} and {value_in_words(max(cuts))}."
-        )
-
-    def _durations(self) -> str:
-        eras = sorted(self.model.eras, key=lambda era: era.rows)
-        typical, longest = eras[len(eras) // 2], eras[-1]
-        return (
-            f"A rule typically lasts {counted(typical.rows, 'row')}. The longest lasted "
-            f"{counted(longest.rows, 'row')}, from {self.model.when(longest.start)}: {longest.concept}."
-        )
-
-    def _attributes_used(self) -> list[str]:
-        """Which attributes stay in the rule, and which come and go."""
-        eras = self.model.eras
-        rows_used: Counter[str] = Counter()
-        for era in eras:
-            rows_used.update(dict.fromkeys(to_form(era.concept.expr).attributes, era.rows))
-        rows = sum(era.rows for era in eras)
-
-        def shares(names: Sequence[str]) -> str:
-            return listed(
-                f"{printable(name)} ({percent(rows_used[name], rows)} of the time)" for name in names[:MAX_NAMED]
-            )
-
-        usual = [name for name, used in rows_used.most_common() if used >= MOSTLY_SHARE * rows]
-        others = [name for name, _ in rows_used.most_common() if name not in usual]
-        sentences = [f"The rule mostly rests on {shares(usual)}."] if usual else []
-        if others:
-            sentences.append(
-                f"Conditions come and go on {shares(others)}{', among others' * (len(others) > MAX_NAMED)}."
-            )
-        return sentences
-
-
 def bound_in_words(bound: Bound) -> str:
     return f"{printable(bound.attribute)} {'<=' if bound.is_upper else '>'}"
 
 
-def _comparison(bound: Bound, cut: float) -> tuple[str, float]:
+def comparison_of(bound: Bound, cut: float) -> tuple[str, float]:
     """As it reads in a rule, which may be with >= or <."""
     return Literal(Atom(bound.attribute, "<=" if bound.is_upper else ">", cut), False).comparison
 
 
 def _move_in_words(moved: MovedThreshold) -> str:
-    (sign, before), (new_sign, after) = (_comparison(moved.bound, cut) for cut in (moved.before, moved.after))
+    (sign, before), (new_sign, after) = (comparison_of(moved.bound, cut) for cut in (moved.before, moved.after))
     became = f"{new_sign} " * (new_sign != sign) + value_in_words(after)
     return f"{printable(moved.bound.attribute)} {sign} {value_in_words(before)} → {became}"
 

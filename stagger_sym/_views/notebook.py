@@ -6,7 +6,7 @@ from jinja2 import Template
 
 from stagger_sym._results.markup import block, paragraphs, table
 from stagger_sym._results.record import Record
-from stagger_sym._views.changes import ChangeList
+from stagger_sym._views.change_list import ChangeList
 from stagger_sym._views.formatting import STATUS_WORDS
 from stagger_sym._views.given import difference_from_given
 from stagger_sym._views.model_text import ModelText

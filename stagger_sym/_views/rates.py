@@ -2,19 +2,29 @@
 
 from __future__ import annotations
 
+import math
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 from sympy import true
 
+from stagger_sym._evidence import Counts
 from stagger_sym._logic.wording import in_words
 from stagger_sym._results.change import Change, Period, like_rows_move
 from stagger_sym._views.dates import row_range
 from stagger_sym._views.formatting import MIN_ROWS_FOR_PERCENT, counted, decimals, odds
+from stagger_sym._views.like_rows import like_groups
 from stagger_sym._views.model_text import ModelText
 
 # Two rates that still read alike with this many more digits are told as one.
 EXTRA_DIGITS = 2
+# With less evidence than this, in nats, a lasting change is told with a doubt.
+DOUBTFUL = 2.0
+LIKE_ROWS_NOTE = (
+    "Like rows are those with much the same values in the other columns. When the mix of rows moves too, "
+    "the plain rate can hide a change or overstate it."
+)
 
 
 class Rate(NamedTuple):
@@ -98,6 +108,45 @@ class RateText:
         return self.change.kind
 
     @property
+    def is_masked(self) -> bool:
+        """Whether the plain rates tell it badly."""
+        return bool(like_rows_move(self.change))
+
+    @property
+    def size(self) -> float:
+        """How far it moves the rate of all rows."""
+        change = self.change
+        return (change.share or 0) * abs((change.effect if self.is_masked else change.rise) or 0)
+
+    @property
+    def strength(self) -> float:
+        """Of an episode. Its height counts for more than its length."""
+        during = self.change.period_after
+        return abs(self.change.rise or 0) * math.sqrt(during.counts.matched if during else 0)
+
+    @cached_property
+    def like_rows(self) -> list[RatePair]:
+        """Some groups of the rows that changed, if those show what their plain rate hides."""
+        if not self.is_masked:
+            return []
+        before, after = self.periods
+        exact = self.model.is_whole(range(before.start, after.stop))
+        among = " also" * (self.change.where is not true)
+        return [
+            RatePair(f"where{among} {in_words(where)}", _rate_of(earlier, exact), _rate_of(later, exact))
+            for where, earlier, later in like_groups(self.model.record, self.change)
+        ]
+
+    @property
+    def example(self) -> str:
+        """The group of like rows that moved as the middle one did."""
+        if not self.like_rows:
+            return ""
+        ranked = sorted(self.like_rows, key=lambda pair: abs(pair.after.share - pair.before.share))
+        middle = ranked[len(ranked) // 2]
+        return f"For example, {middle.rows}, it {middle.movement}."
+
+    @property
     def title(self) -> str:
         """Names the change exactly, for a later correction to refer to."""
         return f"{self.kind} at row {self.change.onset:,}"
@@ -165,11 +214,11 @@ class RateText:
             told = f"{'has kept' if change.until is None else 'kept'} moving {self.rows}."
             if self.comparisons:
                 told += f" In its largest move it {self._movements(there)}."
-            told += f" The other columns moved too: among like rows it {like}." * bool(like)
+            told += f" The mix of rows moved too: among like rows it {like}." * bool(like)
         elif like:
             told = (
                 f"{gradually}{like} among like rows{f' {self.rows}' * bool(there)}. "
-                f"The other columns moved too, so in all it {self._movements(there)}."
+                f"The mix of rows moved too, so in all it {self._movements(there)}."
             )
         else:
             moved = self._movements(f" {self.rows}") if self.comparisons else f"changed {self.rows}"
@@ -177,7 +226,9 @@ class RateText:
         if change.recurs_from is not None:
             earlier = f"from {began(change.recurs_from)}" if change.recurs_from else "at the start"
             told += f" That was a return to how things stood {earlier}."
-        return told if change.until is None else f"{told} It was undone from {began(change.until)}."
+        if change.until is not None:
+            return f"{told} It was undone from {began(change.until)}."
+        return told + " It may be no more than a long swing." * (change.evidence < DOUBTFUL)
 
     def _movements(self, place: str) -> str:
         own, *others = self.comparisons
@@ -211,8 +262,12 @@ def comparisons_of(change: Change, rows: str) -> list[RatePair]:
     return found
 
 
+def _rate_of(counts: Counts, exact: bool) -> Rate:
+    return Rate(counts.confirming_positive, counts.matched, exact)
+
+
 def _matched(period: Period) -> Rate:
-    return Rate(period.counts.confirming_positive, period.counts.matched, period.exact)
+    return _rate_of(period.counts, period.exact)
 
 
 def _unmatched(period: Period) -> Rate:

@@ -19,11 +19,12 @@ from stagger_sym._results.explanation import Explanation
 from stagger_sym._results.history import Event
 from stagger_sym._results.record import Record
 from stagger_sym._results.timeline import Stretch
-from stagger_sym._views.changes import ChangeList, ChangeText, correction, text_of
+from stagger_sym._views.change_list import ChangeList
+from stagger_sym._views.changes import ChangeText, correction, text_of
 from stagger_sym._views.formatting import STATUS_WORDS, WEIGHTS_NOTE, counted, percent, weight
 from stagger_sym._views.given import difference_from_given
 from stagger_sym._views.model_text import ModelText, accuracies
-from stagger_sym._views.rates import RateText
+from stagger_sym._views.rates import LIKE_ROWS_NOTE, RateText
 from stagger_sym._views.search_text import SearchText
 from stagger_sym._views.segments import segment_texts, segments_note
 
@@ -151,12 +152,21 @@ def _changes(model: ModelText, *, in_detail: bool) -> RenderableType:
     lines: list[RenderableType] = [Text(sentence) for sentence in (changes.absence(), *changes.summary()) if sentence]
     if changes.earlier:
         lines.append(Text(f"{changes.shown_heading()}:", "dim"))
-    for text in changes.shown:
+    shown = changes.shown
+    if in_detail:
+        shown = sorted([*shown, *changes.smaller], key=lambda text: text.change.onset)
+    for text in shown:
         lines += _rule_change(text, in_detail) if isinstance(text, ChangeText) else _rate_change(text, in_detail)
+    if changes.smaller and not in_detail:
+        lines.append(Text(f"And {changes.smaller_heading()}. `inspect` and the report give them all."))
+    if any(isinstance(text, RateText) and text.is_masked and not text.is_noise for text in shown):
+        lines.append(Text(LIKE_ROWS_NOTE, "dim"))
     if changes.episodes:
         lines.append(Text(f"\n{'Episodes' if in_detail else changes.episodes_heading()}:", "bold"))
     for text in changes.episodes if in_detail else changes.strongest_episodes():
         lines += _rate_change(text, in_detail)
+    if high_days := changes.high_days():
+        lines.append(Text(high_days))
     return section(f"Changes: {changes.tally()}", *lines)
 
 
@@ -174,9 +184,10 @@ def _rate_change(text: RateText, in_detail: bool) -> list[RenderableType]:
     sentence = Text(text.sentence)
     sentence.stylize(_KIND_STYLES[text.change.kind], 0, len(text.when))
     if not in_detail:
-        is_needed = text.compared and not text.is_noise  # an episode's sentence names its rows
-        return [sentence, Padding.indent(Text(text.compared, "dim"), 2)] if is_needed else [sentence]
-    counts = "; ".join(f"{each.rows}: {each.before.fraction}, then {each.after.fraction}" for each in text.comparisons)
+        notes = [] if text.is_noise else [text.example, text.compared]  # an episode's sentence names its rows
+        return [sentence, *(Padding.indent(Text(note, "dim"), 2) for note in notes if note)]
+    pairs = [*text.comparisons, *text.like_rows]
+    counts = "; ".join(f"{each.rows}: {each.before.fraction}, then {each.after.fraction}" for each in pairs)
     facts = {"kind": text.kind, "rows": text.compared, "counts": counts, "when": text.dating, "why": text.evidence}
     return [sentence, *_labelled([*facts.items()])]
 

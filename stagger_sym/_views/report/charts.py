@@ -4,16 +4,19 @@ from __future__ import annotations
 
 import html
 from collections.abc import Sequence
-from itertools import pairwise
+from itertools import compress, pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
+from sympy import true
 
-from stagger_sym._results.change import Change
+from stagger_sym._results.change import Change, like_rows_move
 from stagger_sym._results.difference import Bound, bound_of, conditions
+from stagger_sym._results.subjects import replaces_rule
 from stagger_sym._results.timeline import Timeline
 from stagger_sym._views.changes import bound_in_words
 from stagger_sym._views.model_text import PREDICTORS, ModelText
+from stagger_sym._views.rates import periods_of
 from stagger_sym._views.search_space import INK
 
 # Accuracy is averaged over this share of the stream, and over no fewer rows than this.
@@ -56,13 +59,52 @@ def rate_chart(model: ModelText) -> Chart:
     # The rows left over join the last point, which would otherwise jump about.
     step = point_rows(timeline)
     points = [*range(0, max(timeline.rows - step // 2, 1), step), timeline.rows]
-    eras = sorted({0, timeline.rows, *(min(change.onset, timeline.rows) for change in model.lasting)})
-    average = "its average" + " between lasting changes" * bool(model.lasting)
+    of_everyone = [change for change in model.lasting if change.where is true and periods_of(change)]
+    bounds = _level_bounds(model, of_everyone)
+    average = "its average" + " between lasting changes" * (len(bounds) > 2)
+    levels = _rate_curve(model, average, bounds, rates(bounds), {"color": INK, "width": 2.2}, as_steps=True)
     curves = [
         _rate_curve(model, "the rate", points, rates(points), {"color": GREY, "width": 1.2}),
-        _rate_curve(model, average, eras, rates(eras), {"color": INK, "width": 2.2}, as_steps=True),
+        _with_slopes(levels, [change for change in of_everyone if change.pace == "gradual"]),
     ]
+    if masked := [change for change in of_everyone if like_rows_move(change)]:
+        curves.append(_unchanged_curve(masked))
     return Chart(0, timeline.rows, 260, curves, {"tickformat": "~%", "rangemode": "tozero"})
+
+
+def _level_bounds(model: ModelText, of_everyone: list[Change]) -> list[int]:
+    """The ends of the periods that everyone's changes compare, and the rows at which a rule was replaced."""
+    rows = model.record.timeline.rows
+    ends = [row for change in of_everyone for period in periods_of(change) for row in (period.start, period.stop)]
+    ends += [change.onset for change in model.lasting if replaces_rule(change)]
+    return sorted({0, rows, *(min(row, rows) for row in ends)})
+
+
+def _with_slopes(steps: dict[str, Any], gradual: list[Change]) -> dict[str, Any]:
+    """Without the steps between the two periods of a gradual change, so that the line slopes from one to the other."""
+    gaps = [range(before.stop, after.start) for before, after in map(periods_of, gradual)]
+    starts = np.repeat(steps["x"][::2], 2).tolist()
+    stays = [not any(start in gap for gap in gaps) for start in starts]
+    return steps | {name: list(compress(steps[name], stays)) for name in ("x", "y", "text")}
+
+
+def _unchanged_curve(masked: list[Change]) -> dict[str, Any]:
+    """Over the period after each change."""
+    rows: list[int | None] = []
+    rates: list[float | None] = []
+    for change in masked:
+        _, after = periods_of(change)
+        rate = float(np.clip((after.rate or 0) - (change.effect or 0), 0, 1))
+        rows += [after.start, after.stop, None]
+        rates += [rate, rate, None]
+    return {
+        "name": "what like rows would have had before the change",
+        "mode": "lines",
+        "line": {"color": BLUE, "width": 2, "dash": "dash"},
+        "hovertemplate": "an estimated %{y:.0%}, had nothing changed<extra></extra>",
+        "x": rows,
+        "y": rates,
+    }
 
 
 def slice_chart(model: ModelText, change: Change) -> Chart | None:

@@ -10,12 +10,13 @@ from plotly.offline import get_plotlyjs
 
 from stagger_sym._results.concept import Concept
 from stagger_sym._results.record import Record
-from stagger_sym._views.changes import ChangeList, ChangeText
+from stagger_sym._views.change_list import ChangeList
+from stagger_sym._views.changes import ChangeText
 from stagger_sym._views.dates import row_range
 from stagger_sym._views.formatting import STATUS_WORDS, clipped, counted, percent, rounded_percent
 from stagger_sym._views.given import difference_from_given
 from stagger_sym._views.model_text import ModelText, accuracies
-from stagger_sym._views.rates import RateText
+from stagger_sym._views.rates import LIKE_ROWS_NOTE, RateText
 from stagger_sym._views.report import charts
 from stagger_sym._views.report.bands import bands_of, rates_in
 from stagger_sym._views.report.replay import Replay
@@ -47,6 +48,7 @@ def report_page(record: Record) -> str:
         given=difference_from_given(model),
         changes=changes,
         numbers=numbers,
+        like_rows_note=LIKE_ROWS_NOTE,
         max_detailed=_detailed(changes),
         charts=figures,
         point_rows=charts.point_rows(record.timeline),
@@ -77,9 +79,10 @@ def _charts(model: ModelText, changes: ChangeList) -> dict[str, charts.Chart]:
     found = {"rate-chart": charts.rate_chart(model), "accuracy-chart": charts.accuracy_chart(model.record.timeline)}
     for number, bound in enumerate(changes.moving_thresholds()):
         found[f"threshold-chart-{number}"] = charts.threshold_chart(model, bound)
-    for change in [text.change for text in changes.of_rates if not text.is_noise][-MAX_SLICE_CHARTS:]:
-        if chart := charts.slice_chart(model, change):
-            found[f"slice-chart-{change.id}"] = chart
+    largest = sorted((text for text in changes.of_rates if not text.is_noise), key=lambda text: -text.size)
+    for text in largest[:MAX_SLICE_CHARTS]:
+        if chart := charts.slice_chart(model, text.change):
+            found[f"slice-chart-{text.change.id}"] = chart
     return found
 
 

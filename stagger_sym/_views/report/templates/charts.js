@@ -34,8 +34,9 @@ class Figure {
     });
     this.chart.on("plotly_doubleclick", () => this.zoom(...this.whole));
     for (const button of buttons) button.addEventListener("click", () => this.step(button.dataset.zoom));
-    new ResizeObserver(() => this.draw()).observe(this.chart);
-    addEventListener("beforeprint", () => this.draw(PRINTED_WIDTH));
+    new ResizeObserver(() => matchMedia("print").matches || this.draw()).observe(this.chart);
+    // Paper cannot be zoomed out again.
+    addEventListener("beforeprint", () => this.draw(PRINTED_WIDTH, this.whole));
     addEventListener("afterprint", () => this.draw());
     this.draw();
   }
@@ -55,12 +56,11 @@ class Figure {
     this.draw();
   }
 
-  draw(width = this.chart.clientWidth) {
-    const [from, to] = this.range;
+  draw(width = this.chart.clientWidth, [from, to] = this.range) {
     const pixels = width - MARGIN.l - MARGIN.r;
     this.frame.style.setProperty("--from", from);
     this.frame.style.setProperty("--to", to);
-    if (this.frame.querySelector(".marks")) this.drawMarks((to - from) / pixels);
+    if (this.frame.querySelector(".marks")) this.drawMarks(from, to, pixels);
     const ticks = ticksBetween(from, to, pixels);
     Plotly.relayout(this.chart, {
       width,
@@ -71,9 +71,9 @@ class Figure {
   }
 
   // Marks that would touch become one, which zooms in on them.
-  drawMarks(rowsPerPixel) {
-    const inView = data.marks.filter(({ row }) => this.range[0] <= row && row <= this.range[1]);
-    const reach = rowsPerPixel * DIGIT_WIDTH * (2 * String(data.marks.length).length + 3);
+  drawMarks(from, to, pixels) {
+    const inView = data.marks.filter(({ row }) => from <= row && row <= to);
+    const reach = ((to - from) / pixels) * DIGIT_WIDTH * (2 * String(data.marks.length).length + 3);
     const groups = [];
     for (const mark of inView) {
       if (groups.length && mark.row - groups.at(-1)[0].row < reach) groups.at(-1).push(mark);
@@ -106,7 +106,10 @@ function ticksBetween(from, to, pixels) {
   for (const length of DATE_LENGTHS) {
     const cut = data.dates.map(([row, date]) => [row, date.slice(0, length)]);
     const firsts = cut.filter(([row, date], at) => from <= row && row <= to && date !== cut[at - 1]?.[1]);
-    if (firsts.length > 3) return firsts.filter((_, at) => at % Math.ceil(firsts.length / room(length)) === 0);
+    if (firsts.length > 3) {
+      const even = firsts.filter((_, at) => at % Math.ceil(firsts.length / room(length)) === 0);
+      return spaced(even, ((to - from) / pixels) * (length * DIGIT_WIDTH + TICK_GAP / 3));
+    }
   }
   const least = Math.max(1, (to - from) / Math.min(10, room(to.toFixed().length + 1)));
   const stride = [1, 2, 5, 10].map((digit) => digit * 10 ** Math.floor(Math.log10(least))).find((each) => each >= least);
@@ -115,6 +118,13 @@ function ticksBetween(from, to, pixels) {
     ticks.push([row, `${ticks.length ? "" : "row "}${row.toLocaleString("en")}`]);
   }
   return ticks;
+}
+
+// Some months have far fewer rows than others.
+function spaced(ticks, leastRows) {
+  const kept = [];
+  for (const tick of ticks) if (!kept.length || tick[0] - kept.at(-1)[0] >= leastRows) kept.push(tick);
+  return kept;
 }
 
 for (const [id, chart] of Object.entries(data.charts)) new Figure(id, chart);
