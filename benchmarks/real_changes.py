@@ -22,7 +22,10 @@ SHUFFLED, FLIGHTS, ORDERED = Table("shuffled tables"), Table("flights, one row i
 UNCHANGED = {"none": "no change", "inputs": "inputs move"}
 SHARES = {"15%": 0.15, "5%": 0.05, "2%": 0.02}
 NEAR_ROWS = 1000
-FLIGHT_DAYS, NEAR_DAYS, STORM = (date(2013, 8, 15), date(2013, 12, 5)), 12, date(2013, 3, 8)
+# The flights' rate of delays fell, and then rose, on about these days.
+FLIGHT_DAYS = date(2013, 8, 15), date(2013, 12, 5)
+NEAR_DAYS = 12
+WORST_DAYS = 5
 
 
 def learned(run: Run) -> Stagger:
@@ -96,21 +99,38 @@ def of_changeforest(part: str, made: list[Run]) -> Iterator[Figure]:
             yield Figure(SHUFFLED, row, column, text)
 
 
-def in_order(data: Path, seed: int) -> Iterator[Figure]:
-    """The flights are also thinned at random."""
+def of_flights(data: Path, seed: int) -> Iterator[Figure]:
+    """They are also thinned at random."""
     flights = tables.table(data, "flights")
-    days = pl.read_csv(data / "flights.csv.gz", columns=["scheduled"], try_parse_dates=True).to_series().dt.date()
+    times = pl.read_csv(data / "flights.csv.gz", columns=["scheduled"], try_parse_dates=True).to_series()
+    daily = pl.DataFrame({"day": times.dt.date(), "late": flights.labels}).group_by("day").mean()
+    worst = daily.top_k(WORST_DAYS, by="late")["day"]
     for one_in in 1, 2, 3, 5, 7, 10:
-        kept = np.random.default_rng(seed).random(len(days)) < 1 / one_in
-        changes, dates = learned(Run(flights.frame.filter(kept), flights.labels[kept])).changes, days.filter(kept)
-        lasting = [dates[change.onset] for change in changes if change.kind != "noise"]
-        episodes = [change for change in changes if change.kind == "noise" and change.until]
-        hits = sum(any(abs((day - onset).days) <= NEAR_DAYS for onset in lasting) for day in FLIGHT_DAYS)
-        hits += any(dates[change.onset] <= STORM <= dates[change.until - 1] for change in episodes)
-        for row, count in ("lasting changes", len(lasting)), ("all changes", len(changes)), ("of the three", hits):
-            yield Figure(FLIGHTS, row, str(one_in), str(count))
+        kept = np.random.default_rng(seed).random(len(times)) < 1 / one_in
+        days = times.filter(kept).dt.date()
+        for way, time in ("with times", times.filter(kept)), ("without", None):
+            model = Stagger()
+            model.test_then_train(flights.frame.filter(kept), flights.labels[kept], time=time)
+            lasting = [days[change.onset] for change in model.changes if change.kind != "noise"]
+            episodes = [days[change.onset : change.until] for change in model.changes if change.kind == "noise"]
+            counts = {
+                "lasting changes": len(lasting),
+                "of the two known": sum(
+                    any(abs((day - one).days) <= NEAR_DAYS for one in lasting) for day in FLIGHT_DAYS
+                ),
+                "episodes": len(episodes),
+                "of the five worst days": sum(any(day in episode for episode in episodes) for day in worst),
+            }
+            for row, count in counts.items():
+                yield Figure(FLIGHTS, f"{way}: {row}", str(one_in), str(count))
+
+
+def in_order(data: Path, seed: int) -> Iterator[Figure]:
+    yield from of_flights(data, seed)
     for name in "weather", "bank-marketing", "elec2":
-        yield Figure(ORDERED, "changes", name, str(len(learned(tables.table(data, name)).changes)))
+        kinds = [change.kind for change in learned(tables.table(data, name)).changes]
+        yield Figure(ORDERED, "lasting changes", name, str(len(kinds) - kinds.count("noise")))
+        yield Figure(ORDERED, "episodes", name, str(kinds.count("noise")))
 
 
 DETECTORS = {"stagger": of_stagger, "changeforest": of_changeforest}

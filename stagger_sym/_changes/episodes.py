@@ -15,6 +15,7 @@ from stagger_sym._changes.blocks import BlockSums, equal_blocks
 from stagger_sym._changes.evidence import UNKNOWN_SHOCKS, Shocks, Trials, shocks_of
 from stagger_sym._changes.findings import Episode, Findings
 from stagger_sym._changes.rows import Fit, chances_of
+from stagger_sym._changes.steps import LEAST_EFFECT
 from stagger_sym._data.arrays import Floats, Ints
 
 # An episode is this many of the usual deviations out, and has this many nats against independent rows.
@@ -171,7 +172,7 @@ class Watch:
         rate = self._usual.rate
         plain = expected + residual - rows * rate
         is_shown = (2 * plain * residual >= residual**2) & (plain**2 >= BEYOND_CHANCE * rows * rate * (1 - rate))
-        reaches[~is_shown] = 0
+        reaches[~is_shown | (abs(residual) < LEAST_EFFECT * abs(plain))] = 0
         best = int(reaches.argmax())
         hits = trials.hits[best]
         chance = trials.chance[best]

@@ -74,7 +74,7 @@ class WeighedStep(NamedTuple):
 class Slope(NamedTuple):
     start: int
     stop: int
-    lead: float  # over the steps that it would replace, or over no move at all
+    lead: float  # over the steps that it would replace
 
 
 class Trials(NamedTuple):
@@ -147,15 +147,17 @@ def excess_variance(residual: Floats, variance: Floats, shocks: Floats) -> float
     return shocks_of(BlockSums(4 * variance, 2 * variance, residual, variance, shocks)).excess
 
 
-def error_of_sum(residuals: Floats, stretch: Ints) -> float:
-    """The standard error of their sum, with the shocks that the rows of each stretch of time share."""
-    squares = np.bincount(stretch, residuals**2)
-    if not squares.any():
+def error_of_sum(residuals: Floats, weights: Floats, stretch: Ints) -> float:
+    """The standard error of their weighted sum, with the shocks that the rows of each stretch of time share."""
+    weighted = weights * residuals
+    independent = float(np.square(weighted).sum())
+    if not independent:
         return 0.0
-    scale = math.sqrt(STRETCH_VARIANCE / squares.mean())
-    sums = np.asarray(scale * np.bincount(stretch, residuals))
-    excess = excess_variance(sums, np.asarray(scale**2 * squares), np.ones(len(squares)))
-    return math.sqrt(excess * squares.sum())
+    squares = np.bincount(stretch, weights**2).astype(float)
+    whole = STRETCH_VARIANCE * len(squares)
+    sums = np.bincount(stretch, weighted).astype(float) * math.sqrt(whole / independent)
+    excess = excess_variance(sums, squares * whole / squares.sum(), np.ones(len(squares)))
+    return math.sqrt(excess * independent)
 
 
 def weigh_slope(sums: BlockSums, edges: Ints, onsets: list[int], *, rises: bool) -> Slope:
@@ -182,8 +184,8 @@ def weigh_slope(sums: BlockSums, edges: Ints, onsets: list[int], *, rises: bool)
     excess = min(_excess_around(sums, levels[periods]), _excess_around(sums, height * shapes[best]))
     # Each further step has an onset and a level to choose.
     lead = (gains[best] - step_gain) / excess + (len(onsets) - 1) * math.log(SLOPE_ENDS)
-    over_steady = gains[best] / excess - 2 * math.log(SLOPE_ENDS)
-    return Slope(int(starts[best, 0]), int(stops[best, 0]), float(min(lead, over_steady)))
+    is_a_move = gains[best] / excess > 2 * math.log(SLOPE_ENDS)
+    return Slope(int(starts[best, 0]), int(stops[best, 0]), float(lead) if is_a_move else -math.inf)
 
 
 def _excess_around(sums: BlockSums, levels: Floats) -> float:

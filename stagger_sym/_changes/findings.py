@@ -10,9 +10,9 @@ from sympy.logic.boolalg import Boolean
 from stagger_sym._changes.accounts import Dated
 from stagger_sym._changes.rows import Groups, Rows
 
-# A step is tested again whenever its age has grown by this share, or the stream by this one.
-RETEST_GROWTH = 1 / 2
-STREAM_GROWTH = 1 / 3
+# A step is tested again whenever its age has grown by half. Once it is this many times as old as when it was found,
+# its age must double.
+SETTLED_AGE = 6
 
 
 @dataclass(frozen=True)
@@ -34,7 +34,8 @@ class Step:
     @property
     def next_test(self) -> int:
         age = self.tested - self.onset
-        return self.tested + int(min(RETEST_GROWTH * age, STREAM_GROWTH * self.tested))
+        is_settled = age > SETTLED_AGE * (self.reach.stop - self.onset)
+        return self.tested + (age if is_settled else age // 2)
 
 
 @dataclass(frozen=True)

@@ -15,9 +15,9 @@ from stagger_sym._changes.evidence import Shocks
 from stagger_sym._changes.findings import Findings, Step
 from stagger_sym._changes.naming import EVERYONE, named
 from stagger_sym._changes.remainder import Remainder
-from stagger_sym._changes.rows import Rows
+from stagger_sym._changes.rows import Levels, Rows
 from stagger_sym._changes.slices import Named
-from stagger_sym._changes.steps import LIKELY, NEEDED, PRICE, Candidate, dated, step_of, weighed
+from stagger_sym._changes.steps import LEAST_EFFECT, LIKELY, NEEDED, PRICE, Candidate, dated, step_of, weighed
 
 # An episode dates its onset to within about this many blocks.
 EPISODE_DOUBT = 3
@@ -55,7 +55,7 @@ def scan(rows: Rows, found: Findings, shocks: Shocks, *, searches: bool) -> tupl
 def has_new_slice(rows: Rows, found: Findings) -> bool:
     """Among rows that share no shocks."""
     left = Remainder(rows, found, Shocks())
-    return any(_passing(left, _new_slices(left), spans=1))
+    return any(_passing(left, _new_slices(left)))
 
 
 def _new_step(left: Remainder, *, searches: bool) -> Step | None:
@@ -63,7 +63,7 @@ def _new_step(left: Remainder, *, searches: bool) -> Step | None:
     names = [EVERYONE, *left.known]
     if searches:
         names += _new_slices(left)
-    passing = _passing(left, names, spans=2 if searches else 1)
+    passing = _passing(left, names, looks_back=searches)
     for _, candidate, cost in sorted(passing, key=lambda one: -one.net_evidence):
         step = step_of(left.fit(candidate.where), candidate, cost)
         if _has_moved(left, step):
@@ -75,11 +75,11 @@ def _new_slices(left: Remainder) -> list[Named]:
     return [name for name in slices.candidates(left.of_slices) if name.where not in left.found.slices]
 
 
-def _passing(left: Remainder, names: list[Named], spans: int) -> Iterator[_Passing]:
-    """For each name, so many of the latest spans between its steps are tried."""
+def _passing(left: Remainder, names: list[Named], *, looks_back: bool = False) -> Iterator[_Passing]:
+    """Each name is tried since its last step. If it `looks_back`, everyone is also tried before that."""
     for where, cost in names:
         ends = [left.rows.start, *left.found.onsets(where), left.rows.stop]
-        for start, stop in pairwise(ends[-1 - spans :]):
+        for start, stop in pairwise(ends[-3:] if looks_back and where is true else ends[-2:]):
             candidate = weighed(left.fit(where), where, range(start, stop))
             if where is true and 0 < candidate.evidence < NEEDED:
                 candidate = max(left.vouched(candidate), _unmasked(left, candidate), key=lambda one: one.evidence)
@@ -126,14 +126,15 @@ def _tested(left: Remainder, step: Step) -> Step | None:
     if candidate.evidence <= 0 or not (step.tested or is_news):
         return None
     began = dated(left.fit(name.where), candidate, step if step.tested else None)
-    return replace(step, where=name.where, cost=name.cost, began=began, tested=left.rows.stop)
+    tested = replace(step, where=name.where, cost=name.cost, began=began, tested=left.rows.stop)
+    return None if _is_from_inputs(_levels(left.rows, left.found, tested)) else tested
 
 
 def _after_testing(rows: Rows, found: Findings, old: Step, shocks: Shocks) -> Findings:
     """A step that the later rows do not bear out may have been undone since. Then it stands, with its return."""
     if new := _tested(Remainder(rows, found.without(old), shocks), old):
         return found.replacing(old, new)
-    if found.is_undone(old) and _is_plain(rows, found, old):
+    if found.is_undone(old) and _is_plain(_levels(rows, found, old), old):
         return found.replacing(old, replace(old, tested=rows.stop))
     if undoing := _undoing(Remainder(rows, found, shocks), old):
         with_return = found.adding(undoing)
@@ -142,12 +143,21 @@ def _after_testing(rows: Rows, found: Findings, old: Step, shocks: Shocks) -> Fi
     return found.without(old)
 
 
-def _is_plain(rows: Rows, found: Findings, step: Step) -> bool:
-    """Whether its rows surely moved, be it only by a long shock."""
+def _levels(rows: Rows, found: Findings, step: Step) -> Levels:
     span = found.span(rows, step.where, step.onset)
-    levels = rows.levels(step.where, [span.start, step.onset, span.stop])
+    return rows.levels(step.where, [span.start, step.onset, span.stop])
+
+
+def _is_from_inputs(levels: Levels) -> bool:
+    """Whether the odds account for nearly all of the move."""
+    return bool(abs(levels.residuals[1] - levels.residuals[0]) < LEAST_EFFECT * abs(levels.rates[1] - levels.rates[0]))
+
+
+def _is_plain(levels: Levels, step: Step) -> bool:
+    """Whether its rows surely moved, be it only by a long shock."""
     rise = levels.residuals[1] - levels.residuals[0]
-    return bool((rise > 0) == step.rises and abs(rise) > PLAIN * math.sqrt(levels.variances.sum()))
+    is_sure = (rise > 0) == step.rises and abs(rise) > PLAIN * math.sqrt(levels.variances.sum())
+    return bool(is_sure) and not _is_from_inputs(levels)
 
 
 def _undoing(left: Remainder, old: Step) -> Step | None:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -14,7 +15,7 @@ from stagger_sym._changes.blocks import BLOCK_ROWS
 from stagger_sym._changes.evidence import Slope, weigh_slope
 from stagger_sym._changes.findings import Findings, Step
 from stagger_sym._changes.rows import Rows
-from stagger_sym._changes.steps import NEEDED, PRICE
+from stagger_sym._changes.steps import GROSS, NEEDED, PRICE
 from stagger_sym._logic.canonical import canonical
 from stagger_sym._results.change import Pace
 
@@ -30,11 +31,11 @@ MINOR = 1 / 3
 APART = 3.0
 # Slices that moved apart are one change if they cover this share of the rows, since each is the other's rest.
 COVERED = 1 / 2
-# A slope must lead by this many nats to replace one step. A further step joins it unless that loses as many, and
-# leaves it on losing twice as many.
+# A slope must lead by this many nats to replace one step. A further step was picked for looking like one, so it
+# joins unless that loses twice as many, and leaves on losing three times as many.
 CLEAR_LEAD = 3.0
-# A slope takes at least this many times as long as a change needs to have lasted. A step that showed sooner is abrupt.
-SLOPE_LASTS = 6
+# A slope takes at least this many blocks. A step that showed sooner is abrupt.
+SLOPE_BLOCKS = 16
 
 
 class Shift(NamedTuple):
@@ -179,13 +180,14 @@ def _doubt(began: Dated) -> int:
 
 def _key_of_slope(rows: Rows, found: Findings, step: Step) -> int:
     """Of the change to the same rows just before or after it, if one slope fits both as well."""
-    if not _is_mild(rows, step):
-        return 0
     span = found.span(rows, step.where, step.onset)
+    before, after = rows.levels(step.where, [span.start, step.onset, span.stop]).rates.clip(1e-6, 1 - 1e-6)
+    if not _is_mild(rows, step) or abs(math.log(after / (1 - after) * (1 - before) / before)) > GROSS:
+        return 0
     for near in found.steps:
         if near.key and near.where == step.where and near.rises == step.rises and near.onset in (span.start, span.stop):
             steps = [other for other in found.steps if other.key == near.key and other.where == step.where]
-            if _lead_of_joining(rows, found, steps, step) > -CLEAR_LEAD:
+            if _lead_of_joining(rows, found, steps, step) > -2 * CLEAR_LEAD:
                 return near.key
     return 0
 
@@ -199,7 +201,7 @@ def _has_left(rows: Rows, found: Findings, step: Step) -> bool:
     unbroken = found.without(*alike, step).span(rows, step.where, alike[0].onset)
     if step.rises != alike[0].rises or step.onset not in unbroken:
         return True
-    return step.tested == rows.stop and _lead_of_joining(rows, found, alike, step) < -2 * CLEAR_LEAD
+    return step.tested == rows.stop and _lead_of_joining(rows, found, alike, step) < -3 * CLEAR_LEAD
 
 
 def _lead_of_joining(rows: Rows, found: Findings, steps: list[Step], step: Step) -> float:
@@ -215,7 +217,7 @@ def _is_mild(rows: Rows, step: Step) -> bool:
 def _is_long(rows: Rows, where: Boolean, span: range) -> bool:
     """By the blocks that hold such rows."""
     blocks = rows.blocks.of_rows[rows.inside(where, span)]
-    return bool(np.count_nonzero(np.diff(blocks)) >= SLOPE_LASTS * rows.blocks.lasting)
+    return bool(np.count_nonzero(np.diff(blocks)) >= SLOPE_BLOCKS)
 
 
 def _slope(rows: Rows, found: Findings, steps: list[Step]) -> Slope:
@@ -227,5 +229,7 @@ def _slope(rows: Rows, found: Findings, steps: list[Step]) -> Slope:
     plain = rows.plain
     sums = plain.fit(others.without(*mild_slices).groupings(plain, sloped=False)).sums(where, span)
     blocks = np.flatnonzero(sums.rows)
+    if len(blocks) < 2:
+        return Slope(steps[0].onset, steps[0].onset, -math.inf)
     edges = np.append(rows.numbers[rows.blocks.edges[blocks]], span.stop).clip(span.start)
     return weigh_slope(sums.at(blocks), edges, sorted(step.onset for step in steps), rises=steps[0].rises)

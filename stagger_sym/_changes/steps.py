@@ -20,6 +20,8 @@ NEEDED = 8.0
 LIKELY = 3.0
 # A slice pays this share of the cost of naming it, since many of the names that were tried are near copies.
 PRICE = 0.5
+# Like rows must show this share of the plain rate's move. The odds are never exact, so some of it always remains.
+LEAST_EFFECT = 1 / 5
 # Within a few days nothing shows how much days differ, so a step must then be this great, in log odds,
 # beyond this many of the shocks that do show.
 GROSS = 1.0

@@ -132,7 +132,7 @@ def _rate(kept: KeptRows, inside: Bools) -> _Rate:
     rate = float(weights @ labels) / total
     if not 0 < weights @ labels < total:
         return _Rate(rate, total**2 / float(weights @ weights))
-    error = error_of_sum(weights * (labels - rate), places * STRETCHES // len(kept))
+    error = error_of_sum(labels - rate, weights, places * STRETCHES // len(kept))
     return _Rate(rate, rate * (1 - rate) * (total / error) ** 2)
 
 

@@ -142,4 +142,5 @@ def _place(change: Change) -> tuple[int, int]:
 def _as_told(change: Change) -> tuple[object, ...]:
     """The rules are part of it only where one replaced the other."""
     rules = (change.before.expr, change.after.expr) if replaces_rule(change) else None
-    return change.kind, change.noise, change.onset, change.until, change.pace, change.moved, rules
+    built_up = change.onset_range if change.pace == "gradual" else None
+    return change.kind, change.noise, change.onset, change.until, built_up, change.pace, change.moved, rules

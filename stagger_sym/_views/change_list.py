@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Sequence
+from functools import cached_property
 
 import numpy as np
 
@@ -15,6 +16,7 @@ from stagger_sym._views.changes import ChangeText, bound_in_words, comparison_of
 from stagger_sym._views.formatting import counted, listed, percent
 from stagger_sym._views.high_days import high_days
 from stagger_sym._views.model_text import ModelText
+from stagger_sym._views.plain_moves import PlainMove, moves_in_words, plain_moves
 from stagger_sym._views.rates import RateText
 
 # More changes of rule or of its errors than this are summed up, and only the latest few are then shown in full.
@@ -72,7 +74,7 @@ class ChangeList:
         if not self.all and (lack := self._lack()):
             return lack
         rows = counted(record.rows, "row")
-        if record.has_shocks:
+        if record.has_shocks and not self.plain_moves:
             return (
                 f"No lasting change was found in {rows}. "
                 "The rate swings by more than chance, but no level has outlasted the swings."
@@ -115,6 +117,13 @@ class ChangeList:
         if len(self.episodes) <= STRONGEST_EPISODES:
             return "Episodes"
         return f"The {STRONGEST_EPISODES} strongest of {len(self.episodes):,} episodes"
+
+    @cached_property
+    def plain_moves(self) -> list[PlainMove]:
+        return plain_moves(self.model)
+
+    def plain_moves_in_words(self) -> str:
+        return moves_in_words(self.model, self.plain_moves)
 
     def high_days(self) -> str:
         return high_days(self.model)

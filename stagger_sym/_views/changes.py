@@ -243,7 +243,8 @@ def correction(model: ModelText, event: Event) -> str | None:
     if is_of_rate(new):
         # A rate is of certain rows, so it is told again whole. Its rules are only summaries.
         is_other = any(facts.values()) or (new.moved, new.until, new.pace) != (old.moved, old.until, old.pace)
-        facts[RateText(model, new).outcome] = is_other
+        has_gone_on = new.pace == "gradual" and new.onset_range[1] != latest
+        facts[RateText(model, new).outcome] = is_other or has_gone_on
     else:
         facts[f"before: {new.before}"] = new.before.expr != old.before.expr or is_of_rate(old)
         facts[f"after: {new.after}"] = new.after.expr != old.after.expr or is_of_rate(old)

@@ -159,6 +159,8 @@ def _changes(model: ModelText, *, in_detail: bool) -> RenderableType:
         lines += _rule_change(text, in_detail) if isinstance(text, ChangeText) else _rate_change(text, in_detail)
     if changes.smaller and not in_detail:
         lines.append(Text(f"And {changes.smaller_heading()}. `inspect` and the report give them all."))
+    if plain_moves := changes.plain_moves_in_words():
+        lines.append(Text(plain_moves))
     if any(isinstance(text, RateText) and text.is_masked and not text.is_noise for text in shown):
         lines.append(Text(LIKE_ROWS_NOTE, "dim"))
     if changes.episodes:

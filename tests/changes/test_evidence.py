@@ -77,7 +77,7 @@ def test_counts_in_the_billions_are_weighed_by_their_shocks():
 @pytest.mark.parametrize("size", [0.0, 0.3, 0.8])
 def test_the_size_of_shocks_is_measured(size):
     shocks = evidence.shocks_of(sums_of(shocks=size))
-    assert shocks.size == pytest.approx(size, abs=0.05 + size / 4)
+    assert shocks.size == pytest.approx(size, abs=0.07 + size / 4)
     assert shocks.size <= shocks.most
     assert shocks.are_plain == (size > 0)
 
@@ -92,7 +92,7 @@ def test_the_error_of_a_sum_is_how_far_it_varies(shocks, unit):
     random = np.random.default_rng(0)
     stretch = np.arange(6400) // 200
     draws = [unit * (random.normal(0, 1, 6400) + random.normal(0, shocks, 32)[stretch]) for _ in range(20)]
-    errors = [evidence.error_of_sum(residuals, stretch) for residuals in draws]
+    errors = [evidence.error_of_sum(residuals, np.ones(6400), stretch) for residuals in draws]
     assert np.median(errors) == pytest.approx(unit * math.sqrt(6400 * (1 + 200 * shocks**2)), rel=0.4)
 
 

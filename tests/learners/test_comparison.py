@@ -8,7 +8,7 @@ from tests.risks import ONSET, in_north, risk_table, table
 
 def compared(frame, labels, onset=ONSET):
     first = np.arange(len(labels)) < onset
-    return compare(*encoded(frame, labels), first, ~first, ("before", "after"))
+    return compare(*encoded(frame, labels), first, ~first, ("before", "after"), has_dates=False)
 
 
 def test_a_slice_that_moved_is_named_with_its_own_counts():

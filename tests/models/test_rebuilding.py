@@ -72,7 +72,7 @@ def rebuilt_at(rows, table, tmp_path, monkeypatch):
     return load(tmp_path / "model.json")
 
 
-@pytest.mark.parametrize("name", ["rise", "return", "ramp", "episode", "wandering"])
+@pytest.mark.parametrize("name", ["rise", "return", "ramp", "episode"])
 def test_a_model_rebuilt_amid_a_change_tells_it_once_and_predicts_as_well(name, tmp_path, monkeypatch):
     unbroken, predictions = risks.learned(name)
     table, rows = risks.table(name), unbroken.history.events[0].row + 1

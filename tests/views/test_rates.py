@@ -1,15 +1,23 @@
 from dataclasses import replace
 
+import numpy as np
+import polars as pl
 import pytest
 from sympy import true
 
+from stagger_sym import PaperStagger, Stagger
+from stagger_sym._data.matching import matches
+from stagger_sym._evidence import tally
+from stagger_sym._models.model import record_of
 from stagger_sym._views import terminal
 from stagger_sym._views.change_list import ChangeList
+from stagger_sym._views.like_rows import like_groups
 from stagger_sym._views.model_text import ModelText
 from stagger_sym._views.notebook import model_html
 from stagger_sym._views.rates import Rate, RatePair, RateText
 from stagger_sym._views.report.page import report_page
-from tests.views.samples import BLUE, daily, move, period, printed, text_with
+from tests import risks
+from tests.views.samples import BLUE, daily, learned, move, period, printed, text_with
 
 SLICE = "from 15% to 23% where color is green, and from 15% to 17% elsewhere."
 
@@ -35,7 +43,7 @@ def dated(*changes):
         (
             move(moved=true, effect=-0.061),
             "From about 21 March 2013, late fell by an estimated 6.1 points among like rows. "
-            "The other columns moved too, so in all it went from 15% to 23%.",
+            "The mix of rows moved too, so in all it went from 15% to 23%.",
         ),
         (
             move(pace="gradual", onset_range=(200, 350)),
@@ -104,16 +112,81 @@ def a_year():
     return dated(*lasting, *episodes)
 
 
-def test_the_summary_tells_every_lasting_change_and_the_clearest_episodes():
-    model = a_year()
+def test_the_summary_tells_the_largest_changes_and_the_latest_and_counts_the_rest():
+    moves = [
+        move(onset=200 * at, period_after=period(200 * at, 200 * at + 200, (15 + rise, 100), (17, 100)))
+        for at, rise in enumerate([2, 30, 4, 20, 50, 6, 10, 1], start=1)
+    ]
+    model = text_with(*moves)
     text, changes = printed(terminal.summary(model.record)), ChangeList(model)
+    assert [round(100 * each.change.rise) for each in changes.shown] == [30, 20, 50, 10, 1]
+    assert [each.sentence in text for each in changes.all] == [each in changes.shown for each in changes.all]
+    assert "And 3 smaller changes, worth at most 3 points of the overall rate." in text
+    assert all(each.sentence in printed(terminal.inspection(model.record)) for each in changes.all)
+
+
+def test_the_summary_tells_the_strongest_episodes_and_counts_the_rest():
+    text = printed(terminal.summary(a_year().record))
     assert "Changes: 12 lasting changes and 25 episodes" in text
-    places = [text.index(each.sentence) for each in changes.shown]
-    assert (len(places), places) == (12, sorted(places))
     assert "1 to 20 March 2013 (rows 0 to 199) against 21 March to 9 April 2013 (rows 200 to 399)" in text
-    assert [each.change.evidence for each in changes.strongest_episodes()] == [5, 6, 6, 6]
-    assert "The 4 clearest of 25 episodes" in text
-    assert text.count("it passed") == 4
+    assert "The 5 strongest of 25 episodes" in text
+    assert text.count("it passed") == 5
+
+
+def test_a_change_that_later_rows_left_in_doubt_says_so():
+    assert RateText(text_with(), move(evidence=1.0)).sentence.endswith("It may be no more than a long swing.")
+
+
+def test_a_change_that_the_mix_of_rows_hides_is_shown_in_groups_that_a_reader_can_count():
+    rows = risks.risk_table(lambda row, frame: -0.55 * (row >= risks.ONSET), inputs_move_at=risks.ONSET)
+    record = record_of(learned(Stagger(), *rows.rows(0)))
+    (change,) = record.changes
+    groups = like_groups(record, change)
+    assert {str(group.where) for group in groups} == {"plan='monthly'", "plan='yearly'"}
+    for where, before, after in groups:
+        inside = matches(where, rows.frame, ())
+        assert before == tally(inside[: change.onset], rows.labels[: change.onset])
+        assert after == tally(inside[change.onset :], rows.labels[change.onset :])
+    text = printed(terminal.summary(record))
+    assert "For example, where plan is" in text
+    assert "Like rows are those with much the same values in the other columns." in text
+
+
+@pytest.mark.parametrize(("name", "is_told"), [("inputs move", True), ("steady", False), ("step", False)])
+def test_a_move_of_the_plain_rate_that_no_change_accounts_for_is_told_as_such(name, is_told):
+    record = record_of(risks.learned(name)[0])
+    moves, labels = ChangeList(ModelText(record)).plain_moves, risks.table(name).labels
+    assert len(moves) == is_told == ("That is not counted as a change" in printed(terminal.summary(record)))
+    for onset, (earliest, latest), before, after in moves:
+        assert earliest <= risks.ONSET <= latest
+        assert (before, after) == pytest.approx((labels[:onset].mean(), labels[onset:].mean()))
+
+
+def test_days_as_high_as_an_episode_are_counted():
+    day = np.arange(600) // 50
+    frame = pl.DataFrame({"color": ["red"] * 600, "at": np.datetime64("2013-03-01") + day})
+    model = PaperStagger()
+    model.test_then_train(frame, np.arange(600) % 10 < np.where(np.isin(day, [2, 5, 9]), 7, 1), time="at")
+    storm = move("noise", 250, true, until=300, period_after=period(250, 300, (31, 50)))
+    record = replace(record_of(model), journal=replace(record_of(model).journal, changes=[storm]))
+    assert ChangeList(ModelText(record)).high_days().startswith("On 2 other days the share of True was over 60% too")
+
+
+@pytest.mark.parametrize(
+    ("rows", "every", "days", "said"),
+    [
+        (60, 3, 60, "with 60 rows there are too few"),
+        (900, 200, 900, "too few rows are True to tell: 5 of 900"),
+        (900, 3, 3, "with 3 different times there are too few"),
+        (900, 3, 900, "No change was found in 900 rows."),
+    ],
+)
+def test_finding_no_change_says_where_there_is_too_little_to_go_by(rows, every, days, said):
+    row = np.arange(rows)
+    model = Stagger()
+    times = np.datetime64("2013-03-01") + row * days // rows
+    model.test_then_train(pl.DataFrame({"color": ["red"] * rows}), row % every == 0, time=times)
+    assert said in ChangeList(ModelText(record_of(model))).absence()
 
 
 def test_inspection_gives_every_episode_and_the_counts():

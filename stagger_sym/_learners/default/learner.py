@@ -34,7 +34,7 @@ CUT_DIGITS = 2
 # In the long run there is one inquiry in this many rows at most, or a restless stream would eat the time.
 # A rule that is not trusted gets fewer. Those that were not needed are saved up, for this many rows.
 ROWS_PER_INQUIRY = 50
-ROWS_PER_UNTRUSTED_INQUIRY = 1000
+ROWS_PER_UNTRUSTED_INQUIRY = 1500
 SAVED_ROWS = 150 * ROWS_PER_INQUIRY
 # Up to this row every pause holds an inquiry: a young rule may be too long even while it makes no error.
 EARLY_ROWS = YOUTH * 2 // 3

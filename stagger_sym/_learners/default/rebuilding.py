@@ -38,6 +38,7 @@ def rebuild(learner: DefaultState, record: Record) -> None:
     kept = learner.kept_rows()
     if not learner.sharp.rule.is_sharp and record.settled is None and len(kept) > YOUTH:
         scanner.refit(kept, learner.predictor.factors.kinds(), learner.translator, has_dates=learner.store.has_dates)
+    scanner.measure_shocks(kept, learner.translator, has_dates=learner.store.has_dates)
     if record.window_rule:
         _restore_summary(learner, record)
 
@@ -125,7 +126,7 @@ def _findings(changes: list[Change], record: Record) -> Findings:
         began = Dated(change.evidence, change.onset, *change.onset_range)
         rise = change.effect or change.rise or 0.0
         if change.kind == "noise":
-            through = change.until or change.onset + 1
+            through = change.until or change.detected
             episodes.append(Episode(change.where, began, math.copysign(GROSS, rise), change.id, through, change.until))
         else:
             age = change.detected - change.onset

@@ -33,7 +33,7 @@ from stagger_sym._results.subjects import is_noisy_rule, is_of_rate, replaces_ru
 NEIGHBOURS = 8
 # An era whose ends have moved by this share of its length has its rule chosen again.
 OTHER_ERA = 1 / 8
-# A slope's start is never sure, so it is revised only by this share of the slope or more.
+# A slope's ends are never sure, so each is revised only by this share of the slope or more.
 SLOPE_SLACK = 1 / 8
 
 
@@ -97,7 +97,8 @@ class Story:
         self._provisional.clear()
         self._provisional.update({key: draft.id for key, draft in drafts.items() if key in told})
         self._provisional.update(zip(new, count(self._journal.changes_reported + 1), strict=False))
-        self._write(self._with_returns(list(drafts.values()), gone, found.expected), gone)
+        news = [draft for key, draft in drafts.items() if key not in told or not _is_same_episode(told[key], draft)]
+        self._write(self._with_returns(news, gone, found.expected), gone)
 
     def make_final(self, row: int) -> None:
         """No scan will revise the changes that began by this row. An episode that is still open ends there."""
@@ -205,7 +206,7 @@ class Story:
     def _with_returns(self, drafts: list[Change], gone: list[Change], expected: Floats) -> list[Change]:
         """Give each draft its effect. One that restores the rates from before an earlier change ends that one."""
         replaced = {change.id for change in (*drafts, *gone)}
-        latest = self._journal.changes[-len(replaced) - NEIGHBOURS :]
+        latest = _lasting(self._journal.changes)[-len(replaced) - NEIGHBOURS :]
         final = [change for change in latest if change.id not in replaced]
         story = sorted(_lasting([*final, *drafts]), key=_place)
         periods = [self._figures.periods(story, at) for at in range(len(story))]
@@ -287,13 +288,21 @@ def _is_explained(held: Change, change: Change) -> bool:
     return is_refined and change.after.accuracy >= change.before.accuracy > 0
 
 
+def _is_same_episode(old: Change, draft: Change) -> bool:
+    return old.kind == "noise" and (old.moved, old.until) == (draft.moved, draft.until)
+
+
 def _revising(old: Change, draft: Change) -> Change:
     """The draft as a new telling of the old change."""
     onset = draft.onset
     first, last = draft.onset_range
-    if old.pace == draft.pace == "gradual" and abs(onset - old.onset) < int(SLOPE_SLACK * (last - first)):
-        onset = old.onset
-        first = old.onset
+    if old.pace == draft.pace == "gradual":
+        slack = int(SLOPE_SLACK * (last - first))
+        if abs(onset - old.onset) < slack:
+            onset = old.onset
+            first = old.onset
+        if abs(last - old.onset_range[1]) < slack:
+            last = old.onset_range[1]
     detected = old.detected if onset <= old.detected else draft.detected
     if draft.pace != "gradual":
         last = min(last, detected)

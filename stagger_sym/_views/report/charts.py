@@ -26,6 +26,8 @@ MIN_ROLLING_ROWS = 30
 MIN_POINT_POSITIVES = 40
 # But there are this many points at least.
 MIN_POINTS = 25
+# A change to less than this share of the rows does not break the line of the average.
+LARGE_SHARE = 0.4
 # Each point of a slice's rate rests on about this many of its kept rows, and each side of the onset has few points.
 SLICE_POINT_ROWS, MAX_SLICE_POINTS = 150, 16
 
@@ -47,8 +49,8 @@ class Chart(NamedTuple):
     yaxis: dict[str, Any]
 
 
-def rate_chart(model: ModelText) -> Chart:
-    """The label's rate over all rows."""
+def rate_chart(model: ModelText, plain_moves: list[int]) -> Chart:
+    """The label's rate over all rows. It also moved at the rows in `plain_moves`, which are no changes."""
     timeline = model.record.timeline
     rows, positives = np.cumsum([(0, 0), *(stretch[:2] for stretch in timeline.stretches)], axis=0).T
 
@@ -60,8 +62,8 @@ def rate_chart(model: ModelText) -> Chart:
     step = point_rows(timeline)
     points = [*range(0, max(timeline.rows - step // 2, 1), step), timeline.rows]
     of_everyone = [change for change in model.lasting if change.where is true and periods_of(change)]
-    bounds = _level_bounds(model, of_everyone)
-    average = "its average" + " between lasting changes" * (len(bounds) > 2)
+    bounds = _level_bounds(model, of_everyone, plain_moves)
+    average = "its average" + " in each period" * (len(bounds) > 2)
     levels = _rate_curve(model, average, bounds, rates(bounds), {"color": INK, "width": 2.2}, as_steps=True)
     curves = [
         _rate_curve(model, "the rate", points, rates(points), {"color": GREY, "width": 1.2}),
@@ -72,11 +74,13 @@ def rate_chart(model: ModelText) -> Chart:
     return Chart(0, timeline.rows, 260, curves, {"tickformat": "~%", "rangemode": "tozero"})
 
 
-def _level_bounds(model: ModelText, of_everyone: list[Change]) -> list[int]:
-    """The ends of the periods that everyone's changes compare, and the rows at which a rule was replaced."""
+def _level_bounds(model: ModelText, of_everyone: list[Change], plain_moves: list[int]) -> list[int]:
+    """The ends of the periods that everyone's changes compare. Outside those, the rate's other moves are bounds too."""
     rows = model.record.timeline.rows
-    ends = [row for change in of_everyone for period in periods_of(change) for row in (period.start, period.stop)]
-    ends += [change.onset for change in model.lasting if replaces_rule(change)]
+    periods = [range(period.start, period.stop) for change in of_everyone for period in periods_of(change)]
+    others = [change.onset for change in model.lasting if (change.share or 1) > LARGE_SHARE or replaces_rule(change)]
+    ends = [row for row in (*others, *plain_moves) if not any(row in period for period in periods)]
+    ends += [row for period in periods for row in (period.start, period.stop)]
     return sorted({0, rows, *(min(row, rows) for row in ends)})
 
 

@@ -76,7 +76,8 @@ def report_page(record: Record) -> str:
 
 def _charts(model: ModelText, changes: ChangeList) -> dict[str, charts.Chart]:
     """By their ids in the page."""
-    found = {"rate-chart": charts.rate_chart(model), "accuracy-chart": charts.accuracy_chart(model.record.timeline)}
+    rate_chart = charts.rate_chart(model, [move.onset for move in changes.plain_moves])
+    found = {"rate-chart": rate_chart, "accuracy-chart": charts.accuracy_chart(model.record.timeline)}
     for number, bound in enumerate(changes.moving_thresholds()):
         found[f"threshold-chart-{number}"] = charts.threshold_chart(model, bound)
     largest = sorted((text for text in changes.of_rates if not text.is_noise), key=lambda text: -text.size)

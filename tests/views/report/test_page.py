@@ -30,6 +30,7 @@ from tests.views.samples import (
     daily,
     learned,
     move,
+    period,
     with_changes,
 )
 
@@ -202,7 +203,7 @@ def test_a_risk_with_long_names_fits_a_phone_and_leads_with_the_rate(open_report
 
 
 def test_moves_of_a_rate_are_drawn_dated_and_printed(open_report):
-    episodes = [move("noise", 300 + 40 * n, true, until=320 + 40 * n, evidence=9 - n) for n in range(5)]
+    episodes = [move("noise", 300 + 40 * n, true, until=320 + 40 * n, evidence=9 - n) for n in range(6)]
     model = with_changes([move(moved=RED), move(moved=Atom("color", "=", VALUE)), *episodes])
     record_of(model).source.times.update(daily())
     page = open_report(model)
@@ -210,19 +211,47 @@ def test_moves_of_a_rate_are_drawn_dated_and_printed(open_report):
     expect(page.locator("#rate-chart .xtick text").first).to_have_text("2013-03-01")
     [(left, right)] = edges(page, "#rate-chart .nsewdrag")
     spans = [600 * (end - left) / (right - left) for ends in edges(page, "#changes .spans a") for end in ends]
-    assert spans == pytest.approx(range(300, 500, 20), abs=1)
-    average = curves(page, "rate-chart")["its average between lasting changes"]["y"]
+    assert spans == pytest.approx(range(300, 540, 20), abs=1)
+    average = curves(page, "rate-chart")["its average in each period"]["y"]
     assert 200 * average[0] + 400 * average[-1] == pytest.approx(model.history.timeline.total.positives, abs=0.01)
     assert [set(curve["y"]) for curve in curves(page, "slice-chart-1").values()] == [{1}, {0}]
     expect(page.locator("#change-1 .rates td b")).to_have_text(["15%", "23%", "15%", "17%"])
     expect(page.locator("#change-2 .rates tbody th").first).to_have_text(f"where color is {VALUE}")
-    folded = page.locator("#change-7 .rates")
+    folded = page.locator("#change-8 .rates")
     assert not folded.evaluate("table => table.checkVisibility()")
     page.emulate_media(media="print")
     assert folded.evaluate("table => table.checkVisibility()")
     page.emulate_media(media="screen")
     page.locator("#changes .spans a").last.click()
     expect(folded).to_be_in_viewport()
+
+
+def test_the_line_of_the_rate_has_the_periods_of_the_cards_and_slopes_over_a_gradual_change(open_report):
+    periods = {"period_before": period(0, 200, (60, 200)), "period_after": period(400, 600, (90, 200))}
+    page = open_report(with_changes([move(moved=true, pace="gradual", onset_range=(200, 400), effect=-0.1, **periods)]))
+    drawn = curves(page, "rate-chart")
+    assert drawn["its average in each period"]["x"] == [0, 200, 400, 600]
+    assert drawn["what like rows would have had before the change"]["y"][:2] == pytest.approx([0.55, 0.55])
+    [(left, right)] = edges(page, "#rate-chart .nsewdrag")
+    [span] = edges(page, "#changes .slope")
+    assert [600 * (end - left) / (right - left) for end in span] == pytest.approx([200, 400], abs=1)
+
+
+def test_charts_stay_legible_on_a_phone_and_on_paper(open_report):
+    model = with_changes([move("noise", 300, true, until=302)])
+    # The first months have only a few rows each.
+    record_of(model).source.times.update(
+        {row: f"2013-{month:02}-01" for month, row in enumerate([0, 5, 9, 14, 400], 1)}
+    )
+    page = open_report(model, width=390)
+    assert all(one[1] < other[0] for one, other in pairwise(edges(page, "#rate-chart .xtick text")))
+    mark = page.locator("#changes .spans a").bounding_box()
+    assert (mark["width"], mark["height"]) == (14, 24)
+    page.locator("#changes [data-zoom=in]").click()
+    shown = "document.getElementById('rate-chart').layout.xaxis.range"
+    assert page.evaluate(shown) == [150, 450]
+    assert page.evaluate(f"dispatchEvent(new Event('beforeprint')), {shown}") == [0, 600]
+    assert page.evaluate(f"dispatchEvent(new Event('afterprint')), {shown}") == [150, 450]
 
 
 def test_a_full_change_log_stays_small_and_legible(open_report, tmp_path):

@@ -9,7 +9,9 @@ from sympy import true
 
 from stagger_sym._changes.blocks import BLOCK_ROWS, LASTING_BLOCKS, WANTED_BLOCKS, blocks_of, with_closed_times
 from stagger_sym._changes.episodes import UsualRange, Watch, usual_range
+from stagger_sym._changes.evidence import Shocks
 from stagger_sym._changes.findings import Findings
+from stagger_sym._changes.remainder import Remainder
 from stagger_sym._changes.rows import Fit, Groups, Rows, chances_of, rows_of
 from stagger_sym._changes.scan import scan
 from stagger_sym._changes.shifts import MAX_NAMED, Shift, keyed, shifts_of
@@ -32,14 +34,12 @@ LONGEST_WAIT = 8192
 # No odds are fitted on fewer rows than this. Until then everyone's plain rate is scanned, at these shorter waits.
 FEWEST_TO_FIT = 128
 FIRST_WAIT = 48
-# While the rate is restless it is looked at this many times in a shock, or this many once an episode is open, but
-# with at least this many rows between.
+# The rate is looked at no more than this many times in a shock, and with at least this many rows between.
 LOOKS_IN_A_SHOCK = 8
-LOOKS_AT_AN_EPISODE = 3
 SHORTEST_LOOK = 8
 # An episode's rows are set against those of this many blocks before.
 RECENT_BLOCKS = 8
-# While everyone's level is younger than this many shocks, its episodes are judged again whenever it is revised.
+# A step is young for this many shocks. Its tests do not wait for a scan, and episodes since are judged again then.
 YOUNG_SHOCKS = 32
 # The alarm watches for a move of this many times the usual range, and of at least these log odds. Half of it rings.
 SURGE = 1.5
@@ -62,6 +62,8 @@ class Scanner:
     scanned: int = 0  # the row count at the last scan
     judged: int = 0  # the whole blocks up to this row have been watched for episodes
     scanned_blocks: int = 0  # and those up to this one have been scanned
+    looked: int = 0  # the row count at the last look for episodes
+    look_wait: int = 0
     fitted: int = 0  # the row count at the last fit
     fitted_on: int = 0  # how many kept rows that had
     shock_rows: int = BLOCK_ROWS  # for how many rows a shock lasts of late, which sets the pace of scans and looks
@@ -146,6 +148,12 @@ class Scanner:
         self.settled.refit(fitting.values, fitting.labels == 1, offsets, kinds, translator, self.fitted)
         self.forget_scores()
 
+    def measure_shocks(self, kept: KeptRows, translator: Translator, *, has_dates: bool) -> None:
+        """For a rebuilt model, whose first scan must not take them for changes."""
+        if self.settled.is_fitted and len(kept.between(self.start)):
+            rows = self._rows(kept, translator, has_dates=has_dates)
+            self._note_shocks(rows, Remainder(rows, self.found, Shocks()).shocks)
+
     def era(self, kept: KeptRows, start: int, translator: Translator) -> EraRows:
         """The kept rows from `start` on, with the chances that they would have now."""
         rows, codes, log_odds = self._scored(kept, start, translator)
@@ -168,7 +176,10 @@ class Scanner:
             return
         self.found = found
         self.settled.set_moves(found.present_factors(rows))
-        self.usual = usual_range(self._present(rows), shocks, max([0, *found.onsets(true)]))
+        self._note_shocks(rows, shocks)
+
+    def _note_shocks(self, rows: Rows, shocks: Shocks) -> None:
+        self.usual = usual_range(self._present(rows), shocks, max([0, *self.found.onsets(true)]))
         latest = np.diff(rows.numbers[rows.blocks.edges[:-1]], append=rows.stop)[-WANTED_BLOCKS:]
         self.shock_rows = int(np.median(latest) * rows.blocks.lasting / LASTING_BLOCKS)
 
@@ -194,25 +205,35 @@ class Scanner:
         if self.found.steps != before.steps or _as_told(self.found) != _as_told(before):
             _, _, log_odds = self._scored(view.outcomes.kept(), self.start, view.translator)
             proposals += [ScanFound(self.shifts, self.found.episodes, chances_of(log_odds)), *self._restart()]
-        looks = LOOKS_AT_AN_EPISODE if self.found.open_episode else LOOKS_IN_A_SHOCK
-        allowed = view.now + max(self.shock_rows // looks, SHORTEST_LOOK)
-        rise = max(SURGE * watch.edge, LEAST_SURGE)
-        due = allowed if is_restless else max(self._next_test, view.now) + self.shock_rows
-        return [*proposals, SetRateAlarm(rise, allowed, due)]
+        return [*proposals, self._alarm(view.now, watch.edge, is_restless=is_restless)]
+
+    def _alarm(self, now: int, edge: float, *, is_restless: bool) -> SetRateAlarm:
+        """After a calm the first look comes at once. While looks follow one another, the wait doubles."""
+        shortest = max(self.shock_rows // LOOKS_IN_A_SHOCK, SHORTEST_LOOK)
+        is_calm = now - self.looked > self.shock_rows
+        self.look_wait = shortest if is_calm else max(min(2 * self.look_wait, self.shock_rows // 2), shortest)
+        self.looked = now
+        allowed = now + self.look_wait
+        due = allowed if is_restless else max(self._next_test, now) + self.shock_rows
+        return SetRateAlarm(max(SURGE * edge, LEAST_SURGE), allowed, due)
 
     def _restated_since(self, before: Findings, now: int) -> int:
-        """The row from which the usual level is now another: that of a new step, or of a young one of everyone's."""
+        """The row from which the usual level is now another, since a step came, went, or is young and was revised."""
         known = {step.key for step in before.steps}
         young = now - YOUNG_SHOCKS * self.shock_rows
         latest = max([young, *self.found.onsets(true)])
         revised = [step for step in self.found.steps if step not in before.steps]
         restated = (step for step in revised if step.key not in known or (step.where is true and step.onset == latest))
-        return min((step.began.earliest for step in restated), default=now)
+        keys = {step.key for step in self.found.steps}
+        withdrawn = (step for step in before.steps if step.key not in keys and step.onset > young)
+        return min((step.began.earliest for step in (*restated, *withdrawn)), default=now)
 
     @property
     def _next_test(self) -> int:
-        """Of a step. If there is none, a row that the next scan comes before."""
-        return min((step.next_test for step in self.found.steps), default=self.scanned + 2 * LONGEST_WAIT)
+        """The row at which a young step is due for one, or the slices that have moved before are."""
+        young = [step for step in self.found.steps if step.tested - step.onset < YOUNG_SHOCKS * self.shock_rows]
+        wait = MOST_SHOCKS * self.shock_rows if self.found.slices else 2 * LONGEST_WAIT
+        return min([self.scanned_blocks + wait, *(step.next_test for step in young)])
 
     def _recent_rows(self, view: View, row: int) -> Rows:
         """From some blocks before this row on."""

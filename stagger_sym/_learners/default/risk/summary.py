@@ -204,8 +204,7 @@ class _Evidence:
         if not differs.any() or not 0 < rate < 1:
             return 0.0
         disputed_rate = np.average(targets[differs], weights=weights[differs])
-        residuals = (1.0 * own - theirs) * weights * (targets - disputed_rate)
-        error = _error(residuals)
+        error = _error((1.0 * own - theirs) * (targets - disputed_rate), weights * differs)
         # Half a label is added, lest a few rows that happen to agree be taken for certain.
         error += (1.0 if on_labels else LABEL_SHARE) / 2
         gap = _worth(expr, own, targets, weights) - _worth(other, theirs, targets, weights)
@@ -260,12 +259,14 @@ def _excess_variance(rows: KeptRows) -> float:
     centred = rows.labels - np.average(rows.labels, weights=rows.weights)
     if not centred.any():
         return 1.0
-    residuals = rows.weights * centred
-    return math.sqrt(dot(residuals, residuals)) * _error(residuals) / dot(rows.weights, centred**2)
+    independent = math.sqrt(dot(rows.weights**2, centred**2))
+    return independent * _error(centred, rows.weights) / dot(rows.weights, centred**2)
 
 
-def _error(residuals: Floats) -> float:
-    return error_of_sum(residuals - residuals.mean(), np.arange(len(residuals)) * STRETCHES // len(residuals))
+def _error(residuals: Floats, weights: Floats) -> float:
+    """Of their sum."""
+    centred = residuals - np.average(residuals, weights=weights)
+    return error_of_sum(centred, weights, np.arange(len(residuals)) * STRETCHES // len(residuals))
 
 
 def _worth(expr: Boolean, matched: Bools, targets: Floats, weights: Floats) -> float:
