@@ -113,11 +113,10 @@ def of_flights(data: Path, seed: int) -> Iterator[Figure]:
             model.test_then_train(flights.frame.filter(kept), flights.labels[kept], time=time)
             lasting = [days[change.onset] for change in model.changes if change.kind != "noise"]
             episodes = [days[change.onset : change.until] for change in model.changes if change.kind == "noise"]
+            known = [day for day in FLIGHT_DAYS if any(abs((day - onset).days) <= NEAR_DAYS for onset in lasting)]
             counts = {
                 "lasting changes": len(lasting),
-                "of the two known": sum(
-                    any(abs((day - one).days) <= NEAR_DAYS for one in lasting) for day in FLIGHT_DAYS
-                ),
+                "of the two known": len(known),
                 "episodes": len(episodes),
                 "of the five worst days": sum(any(day in episode for episode in episodes) for day in worst),
             }

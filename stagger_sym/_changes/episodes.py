@@ -20,7 +20,7 @@ from stagger_sym._data.arrays import Floats, Ints
 
 # An episode is this many of the usual deviations out, and has this many nats against independent rows.
 UNUSUAL = 2.5
-BEYOND_CHANCE = 11.0
+BEYOND_CHANCE = 13.0
 # One that a lasting change brings back within this many was the start of that change.
 EXPLAINED = 2.0
 # The usual range is never taken to be narrower than that of shocks of this size, in log odds. Part of a day must be
@@ -39,6 +39,8 @@ PASSED = 4.0
 # these log odds, or the episode's own.
 FURTHEST = 4.0
 LEAST_FURTHEST = 1.0
+# None begins within this many blocks after a step.
+BLOCKS_OF_A_STEP = 2
 # The latest rows are worth another look soon if they have come this share of the way to an episode.
 NEARLY = 0.75
 
@@ -98,7 +100,7 @@ class Watch:
         rows = self._rows
         found = self._followed(found)
         while not found.open_episode:
-            floor = rows.place(max([0, *(span.stop for span in found.passed), *(step.onset for step in found.steps)]))
+            floor = self._floor(found)
             unusual = self._first_in_blocks(floor, rows.place(judged)) or self._latest(floor)
             if unusual.reach < 1:
                 return Watched(found, unusual.reach > NEARLY)
@@ -138,6 +140,17 @@ class Watch:
     def _size(self) -> float:
         least = LEAST_SIZE_IN_A_DAY if self._rows.blocks.unit == "part of a day" else LEAST_SIZE
         return max(self._usual.shocks.most, least)
+
+    def _floor(self, found: Findings) -> int:
+        """The first place at which another may begin. The first rows after a step are part of that."""
+        rows = self._rows
+        edges = rows.blocks.edges
+        places = [rows.place(span.stop) for span in found.passed]
+        for step in found.steps:
+            if step.onset >= rows.start:
+                block = int(edges.searchsorted(rows.place(step.onset))) + BLOCKS_OF_A_STEP
+                places.append(int(edges[min(block, len(edges) - 1)]))
+        return max(places, default=0)
 
     def _first_in_blocks(self, floor: int, judged: int) -> _Unusual | None:
         """Among the runs of whole blocks that are too short to have lasted. The last block may still grow."""

@@ -25,6 +25,8 @@ LATEST_SHOWN = 3
 # A summary tells this many lasting changes of a rate and the latest, and this many episodes. It counts the rest.
 LARGEST_CHANGES = 4
 STRONGEST_EPISODES = 5
+# A change under this share of the largest is only counted too.
+MINOR = 1 / 10
 # Under this many rows, or this many of either label, only a gross change could show.
 FEW_ROWS = 200
 FEW_OF_A_LABEL = 10
@@ -184,7 +186,7 @@ class ChangeList:
 
 
 def _smaller(lasting: list[RateText]) -> list[RateText]:
-    """All but the largest and the latest. A single one is as soon told as counted."""
-    leading = [*sorted(lasting, key=lambda text: -text.size)[:LARGEST_CHANGES], *lasting[-1:]]
-    smaller = [text for text in lasting if not any(text is other for other in leading)]
-    return smaller if len(smaller) > 1 else []
+    """All but the largest and the latest."""
+    largest = sorted(lasting, key=lambda text: -text.size)[:LARGEST_CHANGES]
+    leading = [text for text in largest if text.size >= MINOR * largest[0].size] + lasting[-1:]
+    return [text for text in lasting if not any(text is other for other in leading)]

@@ -47,7 +47,8 @@ class Dates:
             rounded = round(row, 1 - len(str(last - first)))
             return f"about row {rounded if first <= rounded <= last else row:,}{self._number_at(row)}"
         doubt = self._time(last) - self._time(first)
-        if doubt > FEW_UNITS * self._unit:
+        pause = self._time(row) - self._time(max(row - 1, first))  # in which no row came, such as a winter
+        if doubt - pause > FEW_UNITS * self._unit:
             return f"some time {self.between(first, last)}"
         return f"{'about ' * bool(doubt or not self._is_known(last))}{self._words(self._time(row))}"
 

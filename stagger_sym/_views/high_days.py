@@ -24,7 +24,7 @@ def high_days(model: ModelText) -> str:
     rates = [change.rate_after or 0 for change in episodes if (change.rise or 0) > 0]
     if not rates or not model.dates or kept.times is None or kept.utc_offsets is None:
         return ""
-    high = STEP * round(min(rates) / STEP)
+    high = STEP * math.ceil(min(rates) / STEP)
     is_told = np.zeros(len(kept), bool)
     for change in episodes:
         is_told |= (change.onset <= kept.numbers) & (kept.numbers < model.end_of(change))

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -30,7 +29,7 @@ class Group(NamedTuple):
 
 
 class _Counted(NamedTuple):
-    test: Test
+    tests: tuple[Test, ...]
     before: Counts
     after: Counts
 
@@ -62,10 +61,10 @@ def like_groups(record: Record, change: Change) -> list[Group]:
     codes = [bins.encode(side.values) for side in sides]
 
     def counted(column: int) -> Iterator[_Counted]:
-        for test in _tests(bins, column, np.concatenate([own[column] for own in codes])):
-            inside = [holding(own, (test,)) for own in codes]
+        for tests in _groups(bins, column, np.concatenate([own[column] for own in codes])):
+            inside = [holding(own, tests) for own in codes]
             if min(map(np.count_nonzero, inside)) >= FEWEST_ROWS:
-                yield _Counted(test, sides[0].tally(inside[0]), sides[1].tally(inside[1]))
+                yield _Counted(tests, sides[0].tally(inside[0]), sides[1].tally(inside[1]))
 
     def shown(groups: list[_Counted]) -> float:
         return float(np.average([group.rise for group in groups], weights=[group.rows for group in groups])) / effect
@@ -75,19 +74,22 @@ def like_groups(record: Record, change: Change) -> list[Group]:
     if not best or shown(best) < SHOWN:
         return []
     translator = Translator(record.schema)
-    return [Group(translator.conjunction(bins.conditions((test,))), *counts) for test, *counts in best]
+    return [Group(translator.conjunction(bins.conditions(tests)), *counts) for tests, *counts in best]
 
 
-def _tests(bins: Bins, column: int, codes: np.ndarray) -> list[Test]:
+def _groups(bins: Bins, column: int, codes: np.ndarray) -> list[tuple[Test, ...]]:
     """The most frequent values, or even ranges."""
     if not len(bins.of(column)):
         return []
     if bins.nominal[column]:
         counts = np.bincount(codes)
         frequent = [code for code in np.argsort(-counts, kind="stable").tolist() if code > RARE_BIN]
-        return [Test(column, code, code, False) for code in frequent[:GROUPS]]
+        return [(Test(column, code, code, False),) for code in frequent[:GROUPS]]
     known = np.sort(codes[codes != MISSING_BIN])
     last = len(bins.of(column)) - 1
-    cuts = {int(known[len(known) * part // GROUPS]) for part in range(1, GROUPS) if len(known)}
-    ends = sorted({MISSING_BIN, *cuts, last})
-    return [Test(column, low + 1, high, False) for low, high in pairwise(ends)]
+    if not len(known):
+        return []
+    cuts = sorted({int(known[len(known) * part // GROUPS]) for part in range(1, GROUPS)} - {last})
+    above = [(), *((Test(column, cut + 1, last, False),) for cut in cuts)]
+    up_to = [*((Test(column, MISSING_BIN + 1, cut, False),) for cut in cuts), ()]
+    return [low + high for low, high in zip(above, up_to, strict=True)]

@@ -78,10 +78,10 @@ def _steps(sums: BlockSums, blocks: Blocks, first: int, stop: int) -> Iterator[W
 
 
 def _accounts_for(change: Change, move: PlainMove) -> bool:
-    """Either may be dated wrongly by as much as its range."""
+    """Either may be dated wrongly by half its range."""
     first, last = change.onset_range
     earliest, latest = move.onset_range
-    slack = (last - first) + (latest - earliest) + BLOCK_ROWS
+    slack = (last - first + latest - earliest) // 2 + BLOCK_ROWS
     is_near = first - slack <= latest and earliest <= last + slack
     rise = move.after - move.before
     return is_near and (change.share or 0) * (change.rise or 0) * rise >= ACCOUNTS_FOR * rise**2

@@ -152,6 +152,19 @@ def test_a_change_that_the_mix_of_rows_hides_is_shown_in_groups_that_a_reader_ca
     assert "Like rows are those with much the same values in the other columns." in text
 
 
+def test_groups_of_a_number_are_worded_with_both_their_ends():
+    random = np.random.default_rng(0)
+    is_late = np.arange(4000) >= 2000
+    frame = pl.DataFrame({"price": (random.normal(0, 1, 4000) + is_late).round(1)})
+    labels = random.random(4000) < 1 / (1 + np.exp(1.5 * is_late - 1.5 * frame["price"].to_numpy()))
+    record = record_of(learned(Stagger(), frame, labels))
+    (change,) = record.changes
+    groups = like_groups(record, change)
+    assert len(groups) == 4
+    for where, _, after in groups:
+        assert after == tally(matches(where, frame, ())[change.onset :], labels[change.onset :])
+
+
 @pytest.mark.parametrize(("name", "is_told"), [("inputs move", True), ("steady", False), ("step", False)])
 def test_a_move_of_the_plain_rate_that_no_change_accounts_for_is_told_as_such(name, is_told):
     record = record_of(risks.learned(name)[0])
@@ -167,7 +180,7 @@ def test_days_as_high_as_an_episode_are_counted():
     frame = pl.DataFrame({"color": ["red"] * 600, "at": np.datetime64("2013-03-01") + day})
     model = PaperStagger()
     model.test_then_train(frame, np.arange(600) % 10 < np.where(np.isin(day, [2, 5, 9]), 7, 1), time="at")
-    storm = move("noise", 250, true, until=300, period_after=period(250, 300, (31, 50)))
+    storm = move("noise", 250, true, until=300, period_after=period(250, 300, (29, 50)))
     record = replace(record_of(model), journal=replace(record_of(model).journal, changes=[storm]))
     assert ChangeList(ModelText(record)).high_days().startswith("On 2 other days the share of True was over 60% too")
 

@@ -126,14 +126,8 @@ class Figures:
         earlier = self._rate(old, theirs.before), self._rate(new, theirs.before)
         now = self._rate(old, own.after), self._rate(new, own.after)
         steps = self._rate(old, theirs.after) - earlier[0], now[1] - self._rate(new, own.before)
-        if old.effect and new.effect and (is_masked(old.effect, steps[0]) or is_masked(new.effect, steps[1])):
-            # The plain rates say little, so the effects on like rows must cancel.
-            if old.moved != new.moved:
-                return False
-            left = old.effect + new.effect
-            earlier = 0.0, 0.0
-            now = left, left
-            steps = old.effect, new.effect
+        if any(one.effect and is_masked(one.effect, step) for one, step in zip((old, new), steps, strict=True)):
+            return False  # the plain rates would not bear a return out
         return is_return(earlier, now, steps, was=new.kind == "recurrence")
 
     def _bounds(self, other: Change, change: Change) -> bool:

@@ -47,12 +47,11 @@ def test_an_id_goes_with_the_scans_key(later, events):
     assert [event.kind for event in journal.events[1:]] == events
 
 
-@pytest.mark.parametrize(("last", "kind"), [(0.3, "recurrence"), (0.5, "drift")])
-def test_where_the_plain_rate_hides_both_changes_a_return_must_undo_the_effect(last, kind):
-    expected = np.repeat([0.3, 0.1, last], [2000, 3000, ROWS - 5000])
+def test_no_return_is_claimed_where_the_plain_rate_hides_both_changes():
+    expected = np.repeat([0.3, 0.1, 0.3], [2000, 3000, ROWS - 5000])
     story_of(journal := Journal()).tell_of_scan(found(shift(1, true, 2000), shift(2, true, 5000), expected=expected))
-    assert [change.kind for change in journal.changes] == ["drift", kind]
-    assert [change.effect for change in journal.changes] == pytest.approx([0.2, 0.1 - last], abs=0.03)
+    assert [change.kind for change in journal.changes] == ["drift", "drift"]
+    assert [change.effect for change in journal.changes] == pytest.approx([0.2, -0.2], abs=0.03)
 
 
 def test_a_burst_of_errors_is_withdrawn_when_the_refined_rule_makes_none():

@@ -114,17 +114,16 @@ class Scanner:
             self.refit(kept, view.kinds, view.translator, has_dates=view.has_dates)
         before = self.found
         self._scan(view, searches=True)
-        return proposals + self._watch(view, before)
+        return proposals + self._watch(view, before, self._restated_since(before, view.now))
 
     def look(self, view: View) -> list[Proposal]:
         """Between two scans. A new block may show that an open episode has lasted, or name a young step better."""
-        before = self.found
-        proposals = self._watch(view, before)
+        proposals = self._watch(view, self.found, view.now)
         is_doubtful = self.found.open_episode or self._next_test < self.judged
         if is_doubtful and self.judged > self.scanned_blocks + self.shock_rows // 2:
             before = self.found
             self._scan(view, searches=False)
-            proposals += self._watch(view, before)
+            proposals += self._watch(view, before, self._restated_since(before, view.now))
         return proposals
 
     def refit(self, kept: KeptRows, kinds: Ints, translator: Translator, *, has_dates: bool) -> None:
@@ -183,12 +182,11 @@ class Scanner:
         latest = np.diff(rows.numbers[rows.blocks.edges[:-1]], append=rows.stop)[-WANTED_BLOCKS:]
         self.shock_rows = int(np.median(latest) * rows.blocks.lasting / LASTING_BLOCKS)
 
-    def _watch(self, view: View, before: Findings) -> list[Proposal]:
-        """Tell what differs from the findings `before`, and set the alarm."""
+    def _watch(self, view: View, before: Findings, since: int) -> list[Proposal]:
+        """Tell what differs from the findings `before`, and set the alarm. The rows `since` are judged again."""
         kept = view.outcomes.kept().between(self.start)
         if not len(kept):
             return [SetRateAlarm()]
-        since = self._restated_since(before, view.now)
         doubted = [episode for episode in self.found.episodes if (episode.until or view.now) > since]
         followed = [episode.onset for episode in (*doubted, self.found.open_episode) if episode]
         rows = self._recent_rows(view, min([self.judged, since, *followed]))
@@ -218,15 +216,14 @@ class Scanner:
         return SetRateAlarm(max(SURGE * edge, LEAST_SURGE), allowed, due)
 
     def _restated_since(self, before: Findings, now: int) -> int:
-        """The row from which the usual level is now another, since a step came, went, or is young and was revised."""
-        known = {step.key for step in before.steps}
+        """The row from which a scan has restated the usual level: a step came or went, or everyone's is young."""
         young = now - YOUNG_SHOCKS * self.shock_rows
-        latest = max([young, *self.found.onsets(true)])
-        revised = [step for step in self.found.steps if step not in before.steps]
-        restated = (step for step in revised if step.key not in known or (step.where is true and step.onset == latest))
+        old_keys = {step.key for step in before.steps}
         keys = {step.key for step in self.found.steps}
-        withdrawn = (step for step in before.steps if step.key not in keys and step.onset > young)
-        return min((step.began.earliest for step in (*restated, *withdrawn)), default=now)
+        latest = max([young, *self.found.onsets(true)])
+        restated = [step for step in self.found.steps if step.key not in old_keys or step.onset == latest]
+        restated += [step for step in before.steps if step.key not in keys and step.onset > young]
+        return min((step.began.earliest for step in restated), default=now)
 
     @property
     def _next_test(self) -> int:

@@ -12,6 +12,7 @@ from sympy.logic.boolalg import Boolean
 
 from stagger_sym._changes.accounts import Dated
 from stagger_sym._changes.blocks import blocks_of
+from stagger_sym._changes.steps import NEEDED
 from stagger_sym._changes.structure import errors_have_structure, labels_come_in_runs
 from stagger_sym._changes.verdict import Standing
 from stagger_sym._learners.default.frontier import Frontier
@@ -162,19 +163,20 @@ class SharpTracker:
         start = min(max(start, recent.start), stop)
         return Standing(recent.counts(rule.expr, start, stop), lead(start, stop))
 
-    def _is_news(self, view: View, recent: Recent, lead: Lead, onset: int, until: int | None = None) -> bool:
+    def _is_news(self, view: View, recent: Recent, lead: Lead, dated: Dated, until: int | None = None) -> bool:
         """Whether it is a change that the rule failed on these rows. Within a few shocks any rule may look sharp."""
         if not view.regime.trusts_rule:
             return False
-        failing = recent.counts(self.rule.expr, onset, until)
+        failing = recent.counts(self.rule.expr, dated.onset, until)
         standing = self._standing(recent, lead)
         if not standing.is_news(failing, follows_sharp=self.rule.follows_sharp):
             return False
         rows = view.outcomes.kept().between(recent.start)
         if not standing.is_proven and blocks_of(rows, has_dates=view.has_dates).unit == "day":
             return False
-        onsets = [onset, self.rule.since, *(change.onset for change in view.changes)]
-        return standing.is_nearly_exact or not labels_come_in_runs(rows, onsets)
+        onsets = [dated.onset, self.rule.since, *(change.onset for change in view.changes)]
+        is_beyond_runs = standing.is_nearly_exact and dated.evidence > NEEDED
+        return is_beyond_runs or not labels_come_in_runs(rows, onsets)
 
     def _refine(self, view: View, recent: Recent, better: Boolean) -> Proposal:
         """The concept is the same, and now better described. The drift that began it is dated and named again."""
@@ -211,9 +213,9 @@ class SharpTracker:
         onset = min(max(finding.dated.onset, since + 1), recent.now - 1)
         dated = finding.dated._replace(onset=onset)
         rule.suspected = onset
-        # A young rule that gives way to none was most likely never true.
-        was_never_true = not to_form(finding.expr).size and onset - since <= YOUTH
-        is_news = not was_never_true and self._is_news(view, recent, lead, onset)
+        # A young rule that gives way to none was most likely never true. One that the scan saw come, it sees go.
+        is_for_the_scan = not to_form(finding.expr).size and (onset - since <= YOUTH or bool(view.provisional))
+        is_news = not is_for_the_scan and self._is_news(view, recent, lead, dated)
         mistaken = tuple(self._first_sights(view, dated))
         if to_form(old).size:
             rule.earlier.append(EarlierConcept(old, recent.counts(old, since, onset), rule.first_held))
@@ -257,7 +259,7 @@ class SharpTracker:
             return [] if until is None else [self._end_noise(until)]
         start = max(rule.steady_since, recent.start)
         is_clear = finding.is_clear and onset - start >= INFANCY
-        is_news = is_clear and self._is_news(view, recent, lead, onset, until)
+        is_news = is_clear and self._is_news(view, recent, lead, finding.dated, until)
         rule.noise_id = 0
         rule.steady_since = until or onset
         if not (is_news and finding.noise):
