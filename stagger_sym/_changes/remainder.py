@@ -76,5 +76,5 @@ class Remainder:
         if not 0 < own.evidence < NEEDED or own.excess < PLAIN_EXCESS:
             return own
         plain = weighed(self._plain, true, own.span, old)
-        is_same = plain.onset in own.onsets and own.rise * plain.rise > OF_PLAIN_RISE * plain.rise**2
+        is_same = own.rise * plain.rise > OF_PLAIN_RISE * plain.rise**2
         return plain if is_same and plain.evidence > own.evidence else own

@@ -21,6 +21,8 @@ from stagger_sym._changes.steps import LEAST_EFFECT, LIKELY, NEEDED, PRICE, Cand
 
 # An episode dates its onset to within about this many blocks.
 EPISODE_DOUBT = 3
+# A slice that has moved is likely to move back, by about this many nats.
+RETURN_CREDIT = 2.0
 # A step that was undone stands while it is this many times the error of sampling.
 PLAIN = 5.0
 # One scan adds at most this many steps. The next goes on from there.
@@ -84,8 +86,14 @@ def _passing(left: Remainder, names: list[Named], *, looks_back: bool = False) -
             if where is true and 0 < candidate.evidence < NEEDED:
                 candidate = max(left.vouched(candidate), _unmasked(left, candidate), key=lambda one: one.evidence)
             net = candidate.evidence - PRICE * cost + _credit(left, candidate)
+            if where is not true and any(_is_undone_by(step, candidate) for step in left.found.steps):
+                net += RETURN_CREDIT
             if candidate.has_lasted and net > NEEDED:
                 yield _Passing(net, candidate, cost)
+
+
+def _is_undone_by(step: Step, candidate: Candidate) -> bool:
+    return step.where == candidate.where and step.onset == candidate.span.start and step.rises != candidate.rises
 
 
 def _unmasked(left: Remainder, candidate: Candidate) -> Candidate:

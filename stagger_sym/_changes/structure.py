@@ -24,6 +24,8 @@ VERDICT_LOG_ODDS = 2.0
 # standard deviations.
 NEIGHBOURS = 8
 RUNS = 3.0
+# A rule explains all the rows if its errors are under this share of those with the rarer label.
+NEXT_TO_NONE = 0.01
 
 
 def labels_come_in_runs(kept: KeptRows, onsets: list[int]) -> bool:
@@ -33,6 +35,11 @@ def labels_come_in_runs(kept: KeptRows, onsets: list[int]) -> bool:
     products = [dot(centred[lag:], centred[:-lag]) for lag in range(1, NEIGHBOURS + 1)]
     likeness = max(products[0], sum(products) / math.sqrt(NEIGHBOURS))
     return bool(likeness * math.sqrt(len(centred)) > RUNS * dot(centred, centred))
+
+
+def explains_all(kept: KeptRows, rule: Boolean, translator: Translator) -> bool:
+    counts = kept.tally(translator.schema.matches(rule, kept.values))
+    return counts.errors < NEXT_TO_NONE * min(counts.positives, counts.negatives)
 
 
 def errors_have_risen(kept: KeptRows, rule: Boolean, translator: Translator) -> bool:

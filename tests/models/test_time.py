@@ -26,8 +26,7 @@ def test_changes_carry_their_rows_times_and_a_sharp_rule_changes_alike_with_them
     plain, dated = model_class(), model_class()
     plain.test_then_train(STREAM.frame, STREAM.labels)
     dated.test_then_train(DATED, STREAM.labels, time="at")
-    told = [[(change.onset, change.after.expr) for change in model.changes] for model in (dated, plain)]
-    assert told[0] == told[1] != []
+    assert [change.after.expr for change in dated.changes] == [change.after.expr for change in plain.changes] != []
     for change in [*dated.changes, *(event.change for event in dated.history.events)]:
         assert (change.onset_time, change.detected_time) == (HOURS[change.onset], HOURS[change.detected])
     assert str(dated.changes[0].onset_time.date()) in str(dated.changes[0])

@@ -121,7 +121,7 @@ class Figures:
 
     def undoes(self, new: Change, own: Periods, old: Change, theirs: Periods) -> bool:
         """Whether the new change restores the rates from before the old one."""
-        if len(theirs.before) < BRIEF * len(theirs.after):
+        if len(theirs.before) < BRIEF * (new.onset - old.onset):
             return False
         earlier = self._rate(old, theirs.before), self._rate(new, theirs.before)
         now = self._rate(old, own.after), self._rate(new, own.after)

@@ -108,7 +108,7 @@ class DefaultLearner(DefaultState):
 
     def _scan(self) -> None:
         since = self._since
-        self._apply(self.risk.scanner.review(self._view()))
+        self._apply(self.risk.scanner.review(self._view(), self.sharp.rule.expr))
         if self._since > since:
             self.sharp.search_afresh()
             self._inquire()

@@ -53,6 +53,18 @@ def test_shocks_alone_raise_no_alert(seed):
     assert {event.change.kind for event in learned("steady", seed).history.events} <= {"noise"}
 
 
+def test_what_a_weekday_does_is_learned_and_not_taken_for_shocks():
+    is_weekend = DAY % 7 >= 5
+    shocks = np.random.default_rng(1).normal(0, 0.2, DAYS)[DAY]
+    frame, labels, _ = risk_table(lambda row, frame: shocks + 1.5 * is_weekend, rows=ROWS)
+    frame = frame.with_columns(weekday=(DAY % 7).astype(str))
+    model = Stagger()
+    model.test_then_train(frame, labels, time=DATES)
+    settled = model.predict_proba_many(frame)
+    assert settled[is_weekend].mean() == pytest.approx(labels[is_weekend].mean(), abs=0.04)
+    assert [change for change in model.changes if change.kind != "noise" or change.onset > ROWS / 3] == []
+
+
 def test_a_storm_is_told_on_its_day_and_closed_when_it_has_passed():
     model = learned("storm")
     told, *_, closed = (event for event in model.history.events if event.change.onset == ONSET)

@@ -94,7 +94,7 @@ class TestSharpTracker:
 
 class TestRiskTracker:
     def found_in(self, name):
-        return of_type(proposals.ScanFound, RiskTracker().scanner.review(view_of(*table(name).rows(0), RISK)))
+        return of_type(proposals.ScanFound, RiskTracker().scanner.review(view_of(*table(name).rows(0), RISK), true))
 
     def test_a_steady_risk_brings_no_news(self):
         assert self.found_in("steady") == []
@@ -111,7 +111,7 @@ class TestRiskTracker:
         steps = []
         for rows in ROWS // 2, ROWS:
             view = view_of(*table("steady").rows(0, rows), RISK)
-            tracker.scanner.review(view)
+            tracker.scanner.review(view, true)
             steps.append(tracker.sum_up(view, window_rule=true, given=None))
         assert of_type(proposals.TrySummary, steps[0])[-1].derivation.expr == tracker.summary.standing.expr
         assert [len(of_type(proposals.AdoptSummary, step)) for step in steps] == [0, 1]

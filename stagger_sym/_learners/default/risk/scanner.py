@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 from sympy import true
+from sympy.logic.boolalg import Boolean
 
 from stagger_sym._changes.blocks import BLOCK_ROWS, LASTING_BLOCKS, WANTED_BLOCKS, blocks_of, with_closed_times
 from stagger_sym._changes.episodes import UsualRange, Watch, usual_range
@@ -15,6 +16,7 @@ from stagger_sym._changes.remainder import Remainder
 from stagger_sym._changes.rows import Fit, Groups, Rows, chances_of, rows_of
 from stagger_sym._changes.scan import scan
 from stagger_sym._changes.shifts import MAX_NAMED, Shift, keyed, shifts_of
+from stagger_sym._changes.structure import explains_all
 from stagger_sym._data.arrays import Floats, Ints
 from stagger_sym._data.kept import KeptRows
 from stagger_sym._data.thinning import thinning_of
@@ -47,6 +49,8 @@ LEAST_SURGE = 1.5
 # The odds are fitted again when the rows have grown by this share, counting at most this many times those kept.
 REFIT_GROWTH = 0.2
 REFIT_REACH = 2
+# The shocks are then read from this many stretches of time.
+STRETCHES = 32
 # A model that was saved without its rows keeps its odds until it has this share of those rows again.
 REFIT_SHARE = 1 / 3
 # A change in the oldest part of the kept rows, of this share, is made final before they are dropped.
@@ -105,13 +109,15 @@ class Scanner:
         self.shifts = tuple(shift for shift in self.shifts if shift.began.onset > self.start)
         return MakeFinal(self.start)
 
-    def review(self, view: View) -> list[Proposal]:
-        """Search for steps, and then watch for episodes."""
+    def review(self, view: View, rule: Boolean) -> list[Proposal]:
+        """Search for steps, and then watch for episodes. There are none if the window's `rule` explains all."""
         kept = view.outcomes.kept()
         self.scanned = view.now
         proposals = self._pass_old_changes(view, oldest=int(kept.numbers[0]))
         if self._is_refit_due(view.now, len(kept)):
             self.refit(kept, view.kinds, view.translator, has_dates=view.has_dates)
+        if explains_all(kept.between(self.start), rule, view.translator):
+            return proposals + self._drop_findings()
         before = self.found
         self._scan(view, searches=True)
         return proposals + self._watch(view, before, self._restated_since(before, view.now))
@@ -129,7 +135,7 @@ class Scanner:
     def refit(self, kept: KeptRows, kinds: Ints, translator: Translator, *, has_dates: bool) -> None:
         """The factors of the changes found are held fixed, so that the rows on both sides teach the same odds.
 
-        So are the blocks' shocks. Or the odds would learn them from any column that tells the time, and hide a change.
+        So are the shocks. Or the odds would learn them from any column that tells the time, and hide a change.
         """
         now = int(kept.numbers[-1]) + 1
         closed = with_closed_times(kept)
@@ -140,7 +146,7 @@ class Scanner:
         if self.settled.is_fitted and len(kept.between(self.start)):
             rows = self._rows(kept, translator, has_dates=has_dates)
             groupings = [*self.found.groupings(rows, sloped=False), *_episode_groupings(rows, self.found)]
-            fit = rows.fit(groupings, self.usual.shocks.size)
+            fit = rows.fit([*groupings, *_stretches(rows, self.usual.shocks.size)])
             offsets[len(fitting) - len(rows.numbers) :] = fit.log_odds - rows.log_odds
         self.fitted = now
         self.fitted_on = len(fitting)
@@ -160,6 +166,13 @@ class Scanner:
         for where, weight in self.settled.moves:
             log_odds += weight * translator.schema.matches(where, rows.values)
         return EraRows(start, rows, self.settled.bins, codes, chances_of(log_odds))
+
+    def _drop_findings(self) -> list[Proposal]:
+        was_told = bool(self.found.steps or self.found.episodes)
+        self.found = Findings(keys=self.found.keys)
+        self.shifts = ()
+        self.settled.set_moves([])
+        return [ScanFound((), (), np.zeros(0)), SetRateAlarm()] if was_told else [SetRateAlarm()]
 
     def _scan(self, view: View, *, searches: bool) -> None:
         closed = with_closed_times(view.outcomes.kept())
@@ -306,6 +319,12 @@ def _episode_groupings(rows: Rows, found: Findings) -> list[Groups]:
     if not inside:
         return []
     return [Groups(np.concatenate(inside), np.arange(len(inside)).repeat([*map(len, inside)]), sloped=False)]
+
+
+def _stretches(rows: Rows, size: float) -> list[Groups]:
+    """A factor for each, if there are shocks. Those of blocks would keep the odds from learning what a weekday does."""
+    stretch = (rows.numbers - rows.start) * STRETCHES // (rows.stop - rows.start)
+    return [Groups(rows.everyone, stretch, sloped=False, variance=size**2)] if size else []
 
 
 def _as_told(found: Findings) -> list[object]:

@@ -213,9 +213,9 @@ class SharpTracker:
         onset = min(max(finding.dated.onset, since + 1), recent.now - 1)
         dated = finding.dated._replace(onset=onset)
         rule.suspected = onset
-        # A young rule that gives way to none was most likely never true. One that the scan saw come, it sees go.
-        is_for_the_scan = not to_form(finding.expr).size and (onset - since <= YOUTH or bool(view.provisional))
-        is_news = not is_for_the_scan and self._is_news(view, recent, lead, dated)
+        # A young rule that gives way to none was most likely never true.
+        was_never_true = not to_form(finding.expr).size and onset - since <= YOUTH
+        is_news = not was_never_true and self._is_news(view, recent, lead, dated)
         mistaken = tuple(self._first_sights(view, dated))
         if to_form(old).size:
             rule.earlier.append(EarlierConcept(old, recent.counts(old, since, onset), rule.first_held))
