@@ -103,6 +103,13 @@ def real(race: Race, name: str) -> Iterator[Line]:
     yield race.line(f"{name}, a frame of {len(stream):,} rows", ours, peers)
 
 
+def dated_flights(race: Race) -> Iterator[Line]:
+    run = tables.table(race.data, "flights")
+    times = pl.read_csv(race.data / "flights.csv.gz", columns=["scheduled"], try_parse_dates=True).to_series()
+    stream = Stream(run.frame.with_columns(time=times), run.labels, run.labels, ())
+    yield race.line("flights, with their times", partial(race.timed, "frame", race.written(stream)), {})
+
+
 def width(race: Race) -> Iterator[Line]:
     for count in WIDTHS:
         path = race.written(as_numbers(datasets.random_dnf(WIDE_ROWS, concepts=1, attributes=count)))
@@ -136,6 +143,7 @@ PARTS = {
     "dicts": dicts,
     "numeric-dicts": partial(dicts, numeric=True),
     "flights": partial(real, name="flights"),
+    "dated-flights": dated_flights,
     "weather": partial(real, name="weather"),
     "width": width,
     "compiling": compiling,

@@ -19,7 +19,7 @@ ROWS_AT_A_TIME = 10_000
 
 def on_a_frame(table: pl.DataFrame) -> float:
     frame, labels, start = table.drop("label"), table["label"].to_numpy(), time.process_time()
-    Stagger().test_then_train(frame, labels)
+    Stagger().test_then_train(frame, labels, time="time" if "time" in frame else None)
     return time.process_time() - start
 
 

@@ -59,10 +59,16 @@ class _Move(NamedTuple):
         return abs(self.effect) * self.share
 
 
-def keyed(rows: Rows, found: Findings) -> Findings:
-    """Each step joins a change or begins one. One that was tested again may now belong to another."""
+def keyed(rows: Rows, found: Findings, before: Findings) -> Findings:
+    """Each step joins a change or begins one. One that was tested again may now belong to another.
+
+    A change that went one way `before` is never led by a step that goes the other.
+    """
+    rose = {step.key: step.rises for step in reversed(before.steps)}
     for step in found.steps:
-        if step.key and _has_left(rows, found, step):
+        leads = step == next(other for other in found.steps if other.key == step.key)
+        would_turn = leads and rose.get(step.key, step.rises) != step.rises
+        if step.key and (would_turn or _has_left(rows, found, step)):
             found = found.replacing(step, replace(step, key=0))
         elif step.tested == rows.stop and (key := _key_of_twin(found, step)):
             found = found.replacing(step, replace(step, key=key))

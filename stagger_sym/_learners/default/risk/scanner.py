@@ -182,7 +182,7 @@ class Scanner:
         self.scanned_blocks = int(rows.numbers[rows.blocks.edges[-2]])
         found, shocks = scan(rows, self.found, self.usual.shocks, searches=searches and self.settled.is_fitted)
         if found.steps != self.found.steps:
-            found = keyed(rows, found)
+            found = keyed(rows, found, self.found)
             self.shifts = shifts_of(rows, found, self.found, self.shifts)
         elif not searches:
             return
