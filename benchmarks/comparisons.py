@@ -17,7 +17,7 @@ def judged(run: Run, unchanged: Run) -> list[float]:
     """The error of `from_relation` in points; whether it is within the margin; any slice; the right slice."""
     first = np.arange(len(run.labels)) < (run.onset or len(run.labels) // 2)
     schema, kept = encoded(run.frame, run.labels)
-    found = compare(schema, kept, first, ~first, ("first", "second"))
+    found = compare(schema, kept, first, ~first, ("first", "second"), has_dates=False)
     error, is_named = found.from_relation, False
     if run.inside is not None:
         error -= run.labels[~first].mean() - unchanged.labels[~first].mean()

@@ -29,8 +29,8 @@ BEAM = 10
 REGROWN = 2
 # A slice needs this many nats beyond the cost of naming it. Discounted for shocks, it may fall as many short.
 MARGIN = 2.0
-# But however cheap its name, it needs this many then, which is nearly three standard errors.
-STEADY = 4.0
+# But however cheap its name, it needs this many then, which is nearly three plain standard errors.
+STEADY = 3.0
 
 
 class Gain(NamedTuple):

@@ -19,7 +19,7 @@ from stagger_sym._changes.steps import LEAST_EFFECT
 from stagger_sym._data.arrays import Floats, Ints
 
 # An episode is this many of the usual deviations out, and has this many nats against independent rows.
-UNUSUAL = 2.5
+UNUSUAL = 2.3
 BEYOND_CHANCE = 13.0
 # One that a lasting change brings back within this many was the start of that change.
 EXPLAINED = 2.0

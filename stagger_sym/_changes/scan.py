@@ -135,7 +135,7 @@ def _tested(left: Remainder, step: Step) -> Step | None:
         return None
     began = dated(left.fit(name.where), candidate, step if step.tested else None)
     tested = replace(step, where=name.where, cost=name.cost, began=began, tested=left.rows.stop)
-    return None if _is_from_inputs(_levels(left.rows, left.found, tested)) else tested
+    return tested if step.tested or not _is_from_inputs(_levels(left.rows, left.found, tested)) else None
 
 
 def _after_testing(rows: Rows, found: Findings, old: Step, shocks: Shocks) -> Findings:
@@ -164,8 +164,7 @@ def _is_from_inputs(levels: Levels) -> bool:
 def _is_plain(levels: Levels, step: Step) -> bool:
     """Whether its rows surely moved, be it only by a long shock."""
     rise = levels.residuals[1] - levels.residuals[0]
-    is_sure = (rise > 0) == step.rises and abs(rise) > PLAIN * math.sqrt(levels.variances.sum())
-    return bool(is_sure) and not _is_from_inputs(levels)
+    return bool((rise > 0) == step.rises and abs(rise) > PLAIN * math.sqrt(levels.variances.sum()))
 
 
 def _undoing(left: Remainder, old: Step) -> Step | None:

@@ -91,7 +91,14 @@ def shifts_of(rows: Rows, found: Findings, before: Findings, told: tuple[Shift, 
         steps = [step for step in found.steps if step.key == key]
         if steps != [step for step in before.steps if step.key == key]:
             shifts[key] = _shift(rows, found, steps)
-    return tuple(sorted((shifts[key] for key in keys), key=lambda shift: shift.began.onset))
+    ordered = sorted((shifts[key] for key in keys), key=lambda shift: shift.began.onset)
+    return tuple(_ending_before(ordered[at + 1 :], shift) for at, shift in enumerate(ordered))
+
+
+def _ending_before(later: list[Shift], shift: Shift) -> Shift:
+    """Two slopes of the same rows are fitted apart, and may overlap."""
+    latest = min([shift.began.latest, *(other.began.onset for other in later if other.where == shift.where)])
+    return shift._replace(began=shift.began._replace(latest=latest))
 
 
 def _shift(rows: Rows, found: Findings, steps: list[Step]) -> Shift:
@@ -103,7 +110,8 @@ def _shift(rows: Rows, found: Findings, steps: list[Step]) -> Shift:
     evidence = sum(_net_evidence(step) for step in own)
     slope = _slope(rows, found, own)
     is_slow = _is_mild(rows, lead) and _is_long(rows, lead.where, range(slope.start, slope.stop))
-    if len(own) > 1 or (is_slow and slope.lead > CLEAR_LEAD):
+    needed = CLEAR_LEAD if lead.where is true else 2 * CLEAR_LEAD  # a slice's blocks have few rows
+    if len(own) > 1 or (is_slow and slope.lead > needed):
         return Shift(lead.key, lead.where, Dated(evidence, slope.start, slope.start, slope.stop), "gradual")
     slices = len({step.where for step in steps if _doubt(step.began) < AT_ONCE * (rows.stop - rows.start)})
     return Shift(lead.key, _joined(rows, named), lead.began._replace(evidence=evidence), slices=slices)
@@ -144,8 +152,9 @@ def _move(rows: Rows, found: Findings, step: Step) -> _Move:
 
 def _key_of_peer(rows: Rows, found: Findings, step: Step) -> int:
     """Of a change to other rows at the same time: one that goes the same way, or that holds all the other rows."""
+    of_same_rows = {other.key for other in found.steps if other.where == step.where}
     for peer in sorted(found.steps, key=lambda peer: abs(peer.onset - step.onset)):
-        if not peer.key or peer.where == step.where or not _coincide(peer.began, step.began):
+        if not peer.key or peer.key in of_same_rows or not _coincide(peer.began, step.began):
             continue
         if peer.where is true and _stands_apart(_move(rows, found, step), _move(rows, found, peer)):
             continue
@@ -186,10 +195,9 @@ def _doubt(began: Dated) -> int:
 
 def _key_of_slope(rows: Rows, found: Findings, step: Step) -> int:
     """Of the change to the same rows just before or after it, if one slope fits both as well."""
-    span = found.span(rows, step.where, step.onset)
-    before, after = rows.levels(step.where, [span.start, step.onset, span.stop]).rates.clip(1e-6, 1 - 1e-6)
-    if not _is_mild(rows, step) or abs(math.log(after / (1 - after) * (1 - before) / before)) > GROSS:
+    if not _is_mild(rows, step):
         return 0
+    span = found.span(rows, step.where, step.onset)
     for near in found.steps:
         if near.key and near.where == step.where and near.rises == step.rises and near.onset in (span.start, span.stop):
             steps = [other for other in found.steps if other.key == near.key and other.where == step.where]
@@ -211,13 +219,25 @@ def _has_left(rows: Rows, found: Findings, step: Step) -> bool:
 
 
 def _lead_of_joining(rows: Rows, found: Findings, steps: list[Step], step: Step) -> float:
-    """Of one slope for them all, over the best account of the `steps` with this one apart."""
+    """Of one slope for them all, over the best account of the `steps` with this one apart.
+
+    A gross step joins no slope, and one that showed at once begins none.
+    """
+    is_jump = not _is_mild(rows, steps[0]) and _is_gross(rows, found, steps[0])
+    if is_jump or _is_gross(rows, found, step):
+        return -math.inf
     return _slope(rows, found, [*steps, step]).lead - max(_slope(rows, found, steps).lead, 0)
 
 
 def _is_mild(rows: Rows, step: Step) -> bool:
     """Whether it took long to show."""
     return _is_long(rows, step.where, range(step.onset, step.reach.stop))
+
+
+def _is_gross(rows: Rows, found: Findings, step: Step) -> bool:
+    span = found.span(rows, step.where, step.onset)
+    before, after = rows.levels(step.where, [span.start, step.onset, span.stop]).rates.clip(1e-6, 1 - 1e-6)
+    return abs(math.log(after / (1 - after) * (1 - before) / before)) > GROSS
 
 
 def _is_long(rows: Rows, where: Boolean, span: range) -> bool:
