@@ -8,7 +8,7 @@ from sympy import true
 from sympy.logic.boolalg import Boolean
 
 from stagger_sym._changes.accounts import Dated
-from stagger_sym._changes.rows import Groups, Rows
+from stagger_sym._changes.rows import Groups, Levels, Rows
 
 # A step is tested again whenever its age has grown by half. Once it is this many times as old as when it was found,
 # its age must double.
@@ -94,6 +94,11 @@ class Findings:
         own = self.span(rows, step.where, step.onset)
         other = self.span(rows, where, step.onset)
         return range(max(own.start, other.start), min(own.stop, other.stop))
+
+    def levels(self, rows: Rows, step: Step) -> Levels:
+        """Of its rows, before it and since."""
+        span = self.span(rows, step.where, step.onset)
+        return rows.levels(step.where, [span.start, step.onset, span.stop])
 
     def is_undone(self, step: Step) -> bool:
         """Whether the next step of the same rows went the other way."""

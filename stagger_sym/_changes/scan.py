@@ -135,25 +135,20 @@ def _tested(left: Remainder, step: Step) -> Step | None:
         return None
     began = dated(left.fit(name.where), candidate, step if step.tested else None)
     tested = replace(step, where=name.where, cost=name.cost, began=began, tested=left.rows.stop)
-    return tested if step.tested or not _is_from_inputs(_levels(left.rows, left.found, tested)) else None
+    return tested if step.tested or not _is_from_inputs(left.found.levels(left.rows, tested)) else None
 
 
 def _after_testing(rows: Rows, found: Findings, old: Step, shocks: Shocks) -> Findings:
     """A step that the later rows do not bear out may have been undone since. Then it stands, with its return."""
     if new := _tested(Remainder(rows, found.without(old), shocks), old):
         return found.replacing(old, new)
-    if found.is_undone(old) and _is_plain(_levels(rows, found, old), old):
+    if found.is_undone(old) and _is_plain(found.levels(rows, old), old):
         return found.replacing(old, replace(old, tested=rows.stop))
     if undoing := _undoing(Remainder(rows, found, shocks), old):
         with_return = found.adding(undoing)
         if new := _tested(Remainder(rows, with_return.without(old), shocks), old):
             return with_return.replacing(old, new)
     return found.without(old)
-
-
-def _levels(rows: Rows, found: Findings, step: Step) -> Levels:
-    span = found.span(rows, step.where, step.onset)
-    return rows.levels(step.where, [span.start, step.onset, span.stop])
 
 
 def _is_from_inputs(levels: Levels) -> bool:

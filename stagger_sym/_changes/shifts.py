@@ -108,23 +108,32 @@ def _shift(rows: Rows, found: Findings, steps: list[Step]) -> Shift:
     lead = named[0]
     own = [step for step in alike if step.where == lead.where]
     evidence = sum(_net_evidence(step) for step in own)
-    slope = _slope(rows, found, own)
-    is_slow = _is_mild(rows, lead) and _is_long(rows, lead.where, range(slope.start, slope.stop))
-    needed = CLEAR_LEAD if lead.where is true else 2 * CLEAR_LEAD  # a slice's blocks have few rows
-    if len(own) > 1 or (is_slow and slope.lead > needed):
+    if slope := _gradual(rows, found, own, lead):
         return Shift(lead.key, lead.where, Dated(evidence, slope.start, slope.start, slope.stop), "gradual")
     slices = len({step.where for step in steps if _doubt(step.began) < AT_ONCE * (rows.stop - rows.start)})
     return Shift(lead.key, _joined(rows, named), lead.began._replace(evidence=evidence), slices=slices)
+
+
+def _gradual(rows: Rows, found: Findings, steps: list[Step], lead: Step) -> Slope | None:
+    """The slope that these steps of one slice are told as, if any. Several have joined one already."""
+    if len(steps) > 1:
+        return _slope(rows, found, steps)
+    if not _is_mild(rows, lead):
+        return None
+    slope = _slope(rows, found, steps)
+    needed = CLEAR_LEAD if lead.where is true else 2 * CLEAR_LEAD  # a slice's blocks have few rows
+    return slope if slope.lead > needed and _is_long(rows, lead.where, range(slope.start, slope.stop)) else None
 
 
 def _holding(rows: Rows, found: Findings, steps: list[Step]) -> list[Step]:
     """The slices, largest first, if they hold the move. Otherwise everyone."""
     if len(steps) == 1:
         return steps
-    sizes = {step: _move(rows, found, step).size for step in steps}
+    moves = {step: _move(rows, found, step) for step in steps}
+    sizes = {step: move.size for step, move in moves.items()}
     of_everyone = [step for step in steps if step.where is true]
     of_slices = sorted((step for step in steps if step.where is not true), key=lambda step: -sizes[step])
-    held = max((sizes[step] for step in of_slices if _move(rows, found, step).share < 1 / 2), default=0)
+    held = max((sizes[step] for step in of_slices if moves[step].share < 1 / 2), default=0)
     if of_everyone and held <= HOLDS * sum(sizes[step] for step in of_everyone):
         return of_everyone
     return [step for step in of_slices if sizes[step] >= MINOR * sizes[of_slices[0]]]
@@ -145,8 +154,7 @@ def _net_evidence(step: Step) -> float:
 
 
 def _move(rows: Rows, found: Findings, step: Step) -> _Move:
-    span = found.span(rows, step.where, step.onset)
-    levels = rows.levels(step.where, [span.start, step.onset, span.stop])
+    levels = found.levels(rows, step)
     return _Move(levels.residuals[1] - levels.residuals[0], levels.shares[1])
 
 
@@ -235,8 +243,7 @@ def _is_mild(rows: Rows, step: Step) -> bool:
 
 
 def _is_gross(rows: Rows, found: Findings, step: Step) -> bool:
-    span = found.span(rows, step.where, step.onset)
-    before, after = rows.levels(step.where, [span.start, step.onset, span.stop]).rates.clip(1e-6, 1 - 1e-6)
+    before, after = found.levels(rows, step).rates.clip(1e-6, 1 - 1e-6)
     return abs(math.log(after / (1 - after) * (1 - before) / before)) > GROSS
 
 

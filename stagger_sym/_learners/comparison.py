@@ -20,7 +20,7 @@ from stagger_sym._changes.blocks import blocks_of
 from stagger_sym._changes.contrast import moved_slice
 from stagger_sym._changes.evidence import shocks_of
 from stagger_sym._changes.findings import Findings, Step
-from stagger_sym._changes.rows import Rows
+from stagger_sym._changes.rows import Rows, chances_of
 from stagger_sym._data.arrays import Bools, Floats, Ints
 from stagger_sym._data.frames import FrameEncoder
 from stagger_sym._data.kept import KeptRows
@@ -135,7 +135,7 @@ class _Pair:
         centred, log_odds = rows.log_odds - rows.log_odds.mean(), np.tile(rows.log_odds, (2, 1))
         for groups, factors in zip(fitted, rows.fit(fitted).factors, strict=True):
             log_odds[:, groups.rows] += factors[:, :1] + factors[:, 1:] * centred[groups.rows]
-        chances = (1 / (1 + np.exp(-log_odds))).mean(axis=0)
+        chances = chances_of(log_odds).mean(axis=0)
         before, after = (np.average(chances[side], weights=rows.weights[side]) for side in self.sides)
         return float(after - before)
 
@@ -144,7 +144,7 @@ class _Pair:
         rows = self.rows
         fit = rows.fit(found.groupings(rows))
         shared = shocks_of(fit.sums(true)).excess - 1
-        chances = 1 / (1 + np.exp(rows.offsets - fit.log_odds))
+        chances = chances_of(fit.log_odds - rows.offsets)
         variances = (rows.weights + shared) * rows.weights * (rows.positive - chances) ** 2
         # One more row of doubt, or a handful of like labels would leave none.
         first, second = ((variances[side].sum() + 1) / rows.weights[side].sum() ** 2 for side in self.sides)

@@ -18,7 +18,7 @@ from stagger_sym._data.schema import Schema
 from stagger_sym._results.concept import Concept, Segment
 from stagger_sym._search.bins import Bins, holding
 from stagger_sym._search.growing import Grower, Score
-from stagger_sym._search.table import NOMINAL, NUMERIC, SET_ASIDE
+from stagger_sym._search.table import kind_of
 from stagger_sym._search.translation import Translator
 
 MAX_SEGMENTS = 5
@@ -54,7 +54,7 @@ def segments_of(kept: KeptRows, schema: Schema) -> tuple[Segment, ...]:
     left, positive = np.flatnonzero(~is_checked), kept.labels == 1
     if not 0 < np.count_nonzero(positive[left]) < len(left):
         return ()
-    kinds = [NOMINAL if one.is_nominal else NUMERIC if one.is_measurement else SET_ASIDE for one in schema.attributes]
+    kinds = list(map(kind_of, schema.attributes))
     bins = Bins.fitted(kept.values[left], np.array(kinds), Bins(), positive[left])
     squares = (kept.labels - np.average(kept.labels, weights=kept.weights)) ** 2
     weights = kept.weights * dot(kept.weights, squares) / dot(kept.weights**2, squares)  # thinned rows count for less

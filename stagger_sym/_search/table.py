@@ -13,6 +13,7 @@ import numpy as np
 
 from stagger_sym._compiler import Struct, record_type, step, unsigned
 from stagger_sym._data.arrays import MAX_VALUES, Bools, Floats, Ints
+from stagger_sym._data.attributes import Attribute
 from stagger_sym._data.cuts import roundest
 from stagger_sym._search.conditions import ABOVE, AT_MOST, CONDITION, EQUALS, MISSING, WORD, Conditions, word_holding
 from stagger_sym._search.sorting import finite_range, sort
@@ -220,3 +221,8 @@ def index_of(table: LiteralTable, wanted: Struct) -> int:
         if same_atom and known.negated == wanted.negated and is_offered(table, at):
             return at
     return append(table, wanted.column, wanted.relation, wanted.value, wanted.negated)
+
+
+def kind_of(attribute: Attribute) -> int:
+    """As the searches take it."""
+    return NOMINAL if attribute.is_nominal else NUMERIC if attribute.is_measurement else SET_ASIDE

@@ -12,7 +12,7 @@ from stagger_sym._evidence import Counts
 from stagger_sym._results.change import Change
 from stagger_sym._results.record import Record
 from stagger_sym._search.bins import MISSING_BIN, RARE_BIN, Bins, Test, holding
-from stagger_sym._search.table import NOMINAL, NUMERIC, SET_ASIDE
+from stagger_sym._search.table import kind_of
 from stagger_sym._search.translation import Translator
 
 # A column is cut into at most this many groups, each with this many kept rows in both periods.
@@ -55,8 +55,7 @@ def like_groups(record: Record, change: Change) -> list[Group]:
     sides = kept.between(before.start, before.stop), kept.between(after.start, after.stop)
     if min(map(len, sides)) < FEWEST_ROWS:
         return []
-    attributes = record.schema.attributes
-    kinds = [NOMINAL if one.is_nominal else NUMERIC if one.is_measurement else SET_ASIDE for one in attributes]
+    kinds = list(map(kind_of, record.schema.attributes))
     bins = Bins.fitted(kept.values, np.array(kinds), Bins())
     codes = [bins.encode(side.values) for side in sides]
 

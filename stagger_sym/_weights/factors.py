@@ -19,7 +19,7 @@ from stagger_sym._data.schema import Schema
 from stagger_sym._data.store import Window
 from stagger_sym._logic.atoms import Atom
 from stagger_sym._results.record import AttributeWeights, Slope, Weight, Weighted, Weights
-from stagger_sym._search.table import NOMINAL, NUMERIC, SET_ASIDE
+from stagger_sym._search.table import NUMERIC, kind_of
 from stagger_sym._weights import experts
 from stagger_sym._weights.experts import FIRST_TERM, FIRST_VALUE, INTERVAL_CUTS, MISSING_SLOT, SLOPE_SLOT
 
@@ -61,7 +61,7 @@ class Factors:
         known = len(self.attributes)
         self.attributes = np.concatenate([self.attributes, np.zeros(len(schema.attributes) - known, experts.ATTRIBUTE)])
         self.attributes["cuts"][known:] = math.inf
-        self.attributes["kind"][known:] = [_kind(attribute) for attribute in schema.attributes[known:]]
+        self.attributes["kind"][known:] = [kind_of(attribute) for attribute in schema.attributes[known:]]
         blocks = [self.weights[:_FIRST_ATTRIBUTE]]
         for attribute, (first, slots) in zip(
             schema.attributes, self.attributes[["first", "slots"]].tolist(), strict=True
@@ -77,7 +77,7 @@ class Factors:
         return self.attributes["kind"].copy()
 
     def follow_kinds(self, schema: Schema) -> None:
-        kinds = [_kind(attribute) for attribute in schema.attributes]
+        kinds = [kind_of(attribute) for attribute in schema.attributes]
         if kinds != self.attributes["kind"].tolist():
             self.make_room(schema)  # the values of one that was set aside have codes, and no weights yet
             self.attributes["kind"] = kinds
@@ -205,10 +205,6 @@ def _recorded(attribute: Attribute, layout: np.void, block: list[Weight]) -> Att
     cuts = tuple(cut for cut in layout["cuts"].tolist() if math.isfinite(cut))
     slope = Slope(block[SLOPE_SLOT], float(layout["centre"]), float(layout["spread"]), experts.MAX_SPREADS)
     return AttributeWeights(attribute.name, missing, bins[: len(cuts) + 1], cuts, slope)
-
-
-def _kind(attribute: Attribute) -> int:
-    return NOMINAL if attribute.is_nominal else NUMERIC if attribute.is_measurement else SET_ASIDE
 
 
 def _weights_for(attribute: Attribute, slots: int) -> experts.Weights:

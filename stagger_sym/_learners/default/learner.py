@@ -8,6 +8,7 @@ from typing import Any, Self, assert_never
 
 import numpy as np
 
+from stagger_sym._changes.rows import chances_of
 from stagger_sym._data.arrays import UNLABELLED, Floats, LabelCodes
 from stagger_sym._data.thinning import Thinning
 from stagger_sym._learners.default import given, proposals, rebuilding
@@ -97,7 +98,7 @@ class DefaultLearner(DefaultState):
         now = self.store.rows
         if self.regime.name == "sharp" and rule.suspected is None:
             self._apply(self.risk.check_errors(self._view(), rule.expr, rule.steady_since))
-        if self.regime.scans or self.risk.scanner.found.open_episode:
+        if self._needs_scan:
             self.unexplained_until = max(self.unexplained_until, now)
             if self.risk.scanner.is_due(now):
                 self._scan()
@@ -105,6 +106,11 @@ class DefaultLearner(DefaultState):
             self.risk.scanner.drop_odds()
             self.sharp.note_long_calm()
         self._apply(self.risk.conjunctions(now))
+
+    @property
+    def _needs_scan(self) -> bool:
+        """An open episode must be seen to its end, whatever the regime."""
+        return self.regime.scans or self.risk.scanner.found.open_episode is not None
 
     def _scan(self) -> None:
         since = self._since
@@ -116,7 +122,7 @@ class DefaultLearner(DefaultState):
 
     def _look(self) -> None:
         """The rate's alarm has rung between two scans."""
-        if self.regime.scans or self.risk.scanner.found.open_episode:
+        if self._needs_scan:
             self._apply(self.risk.scanner.look(self._view()))
         else:
             self._apply([proposals.SetRateAlarm()])
@@ -175,7 +181,7 @@ class DefaultLearner(DefaultState):
         if self._rests_on_rule:
             with self.predictor.without_last_label():
                 return self.test_then_train(rows, np.full(len(rows), UNLABELLED, dtype=np.int8))
-        return np.asarray(1 / (1 + np.exp(-self.settled.log_odds(rows, self.translator))))
+        return chances_of(self.settled.log_odds(rows, self.translator))
 
     def explain(self, row: Floats) -> Explanation:
         return self.predictor.explain(self.schema, row, self.settled.parts(row, self.translator))
