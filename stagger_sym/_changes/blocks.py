@@ -34,6 +34,9 @@ LASTING_ROWS = 512
 LASTING_SHARE = 1 / 8
 # Past this much excess variance, those rows grow with it.
 GREAT_EXCESS = 8
+# They are also this many times the longest swing that has passed, up to this many.
+OUTLASTS = 3
+MOST_OUTLASTING_ROWS = 4096
 
 
 class BlockSums(NamedTuple):
@@ -97,10 +100,11 @@ class Blocks:
         return replace(self, edges=self.edges[~is_within], shocks=self.shocks[~is_within[:-1]])
 
 
-def blocks_of(kept: KeptRows, *, has_dates: bool, excess: float = 1.0) -> Blocks:
+def blocks_of(kept: KeptRows, *, has_dates: bool, excess: float = 1.0, longest_swing: int = 0) -> Blocks:
     """Times need not be in order: a block may end wherever the day differs from that of the row before.
 
-    Without days a shock may be of any length, so the greater the `excess` variance, the longer a change must last.
+    Without days a shock may be of any length. So a change must last longer where the `excess` variance is great,
+    and must outlast the `longest_swing` so far, which is in rows.
     """
     gaps = _gaps(kept)
     unit, may_start = _unit_of(kept) if has_dates else ("rows", gaps > 0)
@@ -114,7 +118,9 @@ def blocks_of(kept: KeptRows, *, has_dates: bool, excess: float = 1.0) -> Blocks
     lasting = LASTING_BLOCKS
     if unit != "day":
         count = len(edges) - 1
-        share = min(LASTING_ROWS * max(excess / GREAT_EXCESS, 1) / span, LASTING_SHARE)
+        outlasting = min(OUTLASTS * longest_swing, MOST_OUTLASTING_ROWS)
+        rows = max(LASTING_ROWS, LASTING_ROWS * excess / GREAT_EXCESS, outlasting)
+        share = min(rows / span, LASTING_SHARE)
         lasting = max(int(share * count), lasting)
     firsts = _merged(len(edges) - 1)
     return Blocks(edges[firsts], np.diff(firsts).astype(float), unit, gaps, lasting)

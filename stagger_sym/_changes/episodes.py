@@ -97,6 +97,13 @@ class Watch:
 
     def updated(self, found: Findings, judged: int) -> Watched:
         """Whole blocks that ended by row `judged` have been looked at before."""
+        later, is_restless = self._updated(found, judged)
+        told = {(episode.key, episode.until) for episode in found.episodes}
+        episodes = (one if (one.key, one.until) in told else self._named(found, one) for one in later.episodes)
+        return Watched(replace(later, episodes=tuple(episodes)), is_restless)
+
+    def _updated(self, found: Findings, judged: int) -> Watched:
+        """The rows of the episodes are not yet named."""
         rows = self._rows
         found = self._followed(found)
         while not found.open_episode:
@@ -112,10 +119,10 @@ class Watch:
         earlier = replace(found, episodes=tuple(episode for episode in found.episodes if episode.onset < since))
         if earlier.open_episode:
             return found
-        again = self.updated(earlier, since).found
+        again = self._updated(earlier, since).found
         told = [range(episode.onset, episode.until or self._rows.stop) for episode in found.episodes]
         missed = [
-            episode
+            self._named(found, episode)
             for episode in again.episodes
             if episode.until and not any(episode.onset < span.stop and span.start < episode.until for span in told)
         ]
@@ -216,7 +223,7 @@ class Watch:
         episode = Episode(true, Dated(unusual.evidence, onset, onset, onset), unusual.rise, found.keys + 1, through)
         if unusual.stop > self._closed:
             episode = replace(episode, through=rows.stop, is_sure=False)
-        return replace(found, episodes=(*found.episodes, self._named(found, episode)), keys=episode.key)
+        return replace(found, episodes=(*found.episodes, episode), keys=episode.key)
 
     def _followed(self, found: Findings) -> Findings:
         """The open episode, if there is one, is closed if it has passed."""
@@ -242,7 +249,7 @@ class Watch:
             stop = int(peaks[has_passed.argmax()])
             evidence = self._strongest(np.array([start]), stop, self._size, UNUSUAL).evidence
             began = episode.began._replace(evidence=max(evidence, episode.began.evidence))
-            episode = self._named(found, replace(episode, began=began, until=int(rows.numbers[stop])))
+            episode = replace(episode, began=began, until=int(rows.numbers[stop]))
         return found.with_last_episode(episode)
 
     def _leads(self, start: int, stop: int, rise: float) -> Floats:

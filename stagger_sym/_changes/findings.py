@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
+from itertools import pairwise
 
 from sympy import true
 from sympy.logic.boolalg import Boolean
@@ -13,6 +14,8 @@ from stagger_sym._changes.rows import Groups, Levels, Rows
 # A step is tested again whenever its age has grown by half. Once it is this many times as old as when it was found,
 # its age must double.
 SETTLED_AGE = 6
+# A step that is undone within this share of the stream so far was a swing of the rate, as an episode is.
+BRIEF = 1 / 8
 
 
 @dataclass(frozen=True)
@@ -78,6 +81,14 @@ class Findings:
     def passed(self) -> list[range]:
         """The rows of each episode that is over."""
         return [range(episode.onset, episode.until) for episode in self.episodes if episode.until]
+
+    @property
+    def longest_swing(self) -> int:
+        """In rows, of those that have passed."""
+        steps = sorted((step for step in self.steps if step.where is true), key=lambda step: step.onset)
+        undone = [range(step.onset, back.onset) for step, back in pairwise(steps) if step.rises != back.rises]
+        brief = [span for span in undone if len(span) < BRIEF * span.stop]
+        return max(map(len, [*self.passed, *brief]), default=0)
 
     def onsets(self, where: Boolean) -> list[int]:
         return sorted(step.onset for step in self.steps if step.where == where)

@@ -56,8 +56,8 @@ class Model:
     def learn_one(self, x: Instance, y: Any, *, time: Any = None) -> None:
         """Learn one row: a mapping from attribute to value, and its label.
 
-        `time` dates the row, and never affects learning. It is a date, a datetime, ISO 8601 text or a plain number,
-        or the key under which `x` holds one.
+        `time` dates the row, and tells which rows share a day's shock. It is a date, a datetime,
+        ISO 8601 text or a plain number, or the key under which `x` holds one.
         """
         with self._uninterrupted():
             source = self._learner.journal.source

@@ -61,3 +61,9 @@ def test_old_days_are_merged_and_still_count_their_shocks():
 def test_the_latest_time_is_left_open():
     assert with_closed_times(rows_at([1, 1, 2, 3, 3])).numbers.tolist() == [0, 1, 2]
     assert len(with_closed_times(rows_at([1, 1]))) == 0
+
+
+@pytest.mark.parametrize(("swing", "rows"), [(0, 480), (800, 2400), (5000, 4032)])
+def test_without_dates_a_change_must_outlast_the_swings_so_far(swing, rows):
+    blocks = blocks_of(rows_at(np.arange(36_000)), has_dates=False, longest_swing=swing)
+    assert blocks.lasting * np.diff(blocks.edges)[-1] == rows

@@ -8,7 +8,7 @@ import numpy as np
 from sympy import true
 from sympy.logic.boolalg import Boolean
 
-from stagger_sym._changes.blocks import BLOCK_ROWS, LASTING_BLOCKS, WANTED_BLOCKS, blocks_of, with_closed_times
+from stagger_sym._changes.blocks import BLOCK_ROWS, LASTING_BLOCKS, WANTED_BLOCKS, Blocks, blocks_of, with_closed_times
 from stagger_sym._changes.episodes import UsualRange, Watch, usual_range
 from stagger_sym._changes.evidence import Shocks
 from stagger_sym._changes.findings import Findings
@@ -249,7 +249,7 @@ class Scanner:
         """From some blocks before this row on."""
         kept = view.outcomes.kept()
         in_view = kept.between(self.start)
-        blocks = blocks_of(in_view, has_dates=view.has_dates, excess=self.usual.shocks.excess)
+        blocks = self._blocks(in_view, has_dates=view.has_dates)
         own = int(blocks.edges.searchsorted(in_view.numbers.searchsorted(row), side="right")) - 1
         first = max(min(own, len(blocks) - 1) - blocks.lasting - RECENT_BLOCKS, 0)
         rows, codes, log_odds = self._scored(kept, int(in_view.numbers[blocks.edges[first]]), view.translator)
@@ -282,14 +282,12 @@ class Scanner:
 
     def _rows(self, kept: KeptRows, translator: Translator, *, has_dates: bool) -> Rows:
         rows, codes, log_odds = self._scored(kept, self.start, translator)
-        return rows_of(
-            rows,
-            log_odds,
-            blocks_of(rows, has_dates=has_dates, excess=self.usual.shocks.excess),
-            self.settled.bins,
-            codes,
-            translator,
-        )
+        blocks = self._blocks(rows, has_dates=has_dates)
+        return rows_of(rows, log_odds, blocks, self.settled.bins, codes, translator)
+
+    def _blocks(self, kept: KeptRows, *, has_dates: bool) -> Blocks:
+        excess = self.usual.shocks.excess
+        return blocks_of(kept, has_dates=has_dates, excess=excess, longest_swing=self.found.longest_swing)
 
     def _scored(self, kept: KeptRows, start: int, translator: Translator) -> tuple[KeptRows, Codes, Floats]:
         """Bins and timeless log odds are worked out only for the rows that are new since the last scan."""
