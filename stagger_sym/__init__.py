@@ -9,6 +9,7 @@ if TYPE_CHECKING:
     from stagger_sym._logic.parsing import condition, implies
     from stagger_sym._models.default import Stagger
     from stagger_sym._models.keyed import KeyedModels
+    from stagger_sym._models.late_labels import LateLabels
     from stagger_sym._models.loading import load
     from stagger_sym._models.model import Model
     from stagger_sym._models.paper import PaperStagger
@@ -24,6 +25,7 @@ __all__ = [
     "Concept",
     "Explanation",
     "KeyedModels",
+    "LateLabels",
     "Model",
     "PaperStagger",
     "Stagger",
@@ -43,6 +45,7 @@ _HOMES = {
     "Concept": "_results.concept",
     "Explanation": "_results.explanation",
     "KeyedModels": "_models.keyed",
+    "LateLabels": "_models.late_labels",
     "Model": "_models.model",
     "PaperStagger": "_models.paper",
     "Stagger": "_models.default",

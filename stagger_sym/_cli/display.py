@@ -21,6 +21,7 @@ from stagger_sym._jobs.training import Trainer, lifetime_score
 from stagger_sym._logic.wording import printable
 from stagger_sym._models.keyed import KeyedModels
 from stagger_sym._models.model import Model, record_of
+from stagger_sym._results.change import Change
 from stagger_sym._results.explanation import Explanation
 from stagger_sym._results.history import Event
 from stagger_sym._results.timeline import Stretch
@@ -28,12 +29,11 @@ from stagger_sym._views import by_key, terminal
 
 # Output that goes to a file or a pipe is wrapped only at this width, so that a rule stays on one line.
 PIPED_WIDTH = 1000
-CHANGE_FOUND = 3  # the exit status of --fail-on-change
+CHANGE_FOUND = 3  # the exit status of an alert
 
 
 def show_run(run: Run, *, as_json: bool) -> None:
-    outputs = run.options.outputs.values()
-    aside = as_json or STANDARD_OUTPUT in outputs
+    aside = as_json or STANDARD_OUTPUT in run.options.outputs.values()
     try:
         with _progress_bar(run) as advance, closing(run.steps()) as steps:
             for step in steps:
@@ -45,17 +45,28 @@ def show_run(run: Run, *, as_json: bool) -> None:
         if advice := outcome.how_to_go_on(run, at_bad_row=isinstance(error, BadRow)):
             say(advice)
         raise typer.Exit(status) from None
+    _show_outcome(run, as_json=as_json, aside=aside)
+
+
+def _show_outcome(run: Run, *, as_json: bool, aside: bool) -> None:
+    outputs = run.options.outputs.values()
     say(outcome.what_was_read(run))
+    if run.waiting is not None:
+        say(outcome.what_waits(run))
+    due = run.alerts.due() if run.alerts else {}
+    if due and not as_json:
+        show(_alerts(run.trainer, due), aside=aside)
     if as_json:
-        print(json.dumps(outcome.as_json(run.trainer), indent=2))
+        print(json.dumps(outcome.as_json(run), indent=2), flush=True)
     elif isinstance(run.models, KeyedModels):
         show(_overview(run.models, run.trainer.score()), aside=aside)
     else:
         show_summary(run.models, run.trainer.score(), aside=aside)
     if written := [str(path) for path in outputs if path not in (None, STANDARD_OUTPUT)]:
         say(f"Wrote {', '.join(written)}")
-    if run.new_changes and (new := run.new_changes.ids()):
-        say(outcome.what_is_new(new))
+    if due:
+        say(outcome.what_is_new(due))
+        run.mark_alerts_as_told()
         raise typer.Exit(CHANGE_FOUND)
 
 
@@ -77,6 +88,17 @@ def show_summary(model: Model, score: Stretch | None = None, *, aside: bool = Fa
 def _show_event(trainer: Trainer, key: str, event: Event, *, aside: bool) -> None:
     if line := terminal.event_line(record_of(trainer.model(key)), event):
         show(Text.assemble(f"{printable(key)}: " * bool(key), line), aside=aside)
+
+
+def _alerts(trainer: Trainer, due: dict[str, list[Change]]) -> RenderableType:
+    """They lead the summary, which gives only the largest changes."""
+    lines = []
+    for key, changes in due.items():
+        record = record_of(trainer.model(key))
+        lines += [
+            Text.assemble(f"{printable(key)}: " * bool(key), terminal.change_line(record, one)) for one in changes
+        ]
+    return terminal.section("Alerts", *lines)
 
 
 def _overview(models: KeyedModels, score: Stretch) -> RenderableType:
@@ -101,4 +123,4 @@ def _progress_bar(run: Run) -> Iterator[Callable[[float | None], None]]:
     columns = "Learning", BarColumn(), TaskProgressColumn(), "{task.description}", TimeRemainingColumn()
     with Progress(*columns, console=Console(stderr=True), transient=True, redirect_stdout=False) as bar:
         task = bar.add_task("", total=1)
-        yield lambda share: bar.update(task, completed=share, description=f"{run.place.position:,} rows")
+        yield lambda share: bar.update(task, completed=share, description=f"{run.place.dealt_with:,} rows")

@@ -1,6 +1,8 @@
 """The flags of `learn`, and those that cannot go together."""
 
+import re
 from contextlib import suppress
+from datetime import timedelta
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -10,8 +12,9 @@ from stagger_sym._cli import flags
 from stagger_sym._cli.flags import OUTPUT, column, switch
 from stagger_sym._cli.messages import UsageError, stop_at_once
 
-_RESUMING, _KEYS = "Going on", "Many streams"
+_RESUMING, _LATE, _KEYS = "Going on", "Late labels", "Many streams"
 _DASH = Path("-")
+_UNITS = {"s": "seconds", "m": "minutes", "h": "hours", "d": "days", "w": "weeks"}
 
 _Rule = Annotated[
     str | None, Option(metavar="CONDITION", help="Start from your own rule, and be told how the learned one differs.")
@@ -38,12 +41,39 @@ _Events = Annotated[
     ),
 ]
 _FailOnChange = Annotated[bool, switch("--fail-on-change", "Exit with 3 after a new drift or recurrence.", OUTPUT)]
+_Alert = Annotated[
+    str | None,
+    Option(
+        metavar="CONDITION",
+        help="Exit with 3 after a change whose kind, rise and share meet this, such as 'rise > 0.05'.",
+        rich_help_panel=OUTPUT,
+    ),
+]
+_Wait = Annotated[
+    str | None,
+    Option(
+        metavar="TIME",
+        help="Predict each row now, and learn it in time order when it is this old: 7d, 12h, 30m.",
+        rich_help_panel=_LATE,
+    ),
+]
+_Labels = Annotated[
+    Path | None, Option(metavar="FILE", help="A file or folder of labels that came later.", rich_help_panel=_LATE)
+]
+_Id = Annotated[
+    str | None,
+    Option("--id", metavar="COLUMN", help="Matches the labels with the rows. Not an attribute.", rich_help_panel=_LATE),
+]
+_Unlabelled = Annotated[
+    str | None, Option(metavar="VALUE", help="The label of a row for which none comes.", rich_help_panel=_LATE)
+]
+_LabelTime = Annotated[str | None, column("When each label came, for replaying the past.", _LATE)]
 _Resume = Annotated[Path | None, Option(metavar="MODEL", help="Start from a saved model.", rich_help_panel=_RESUMING)]
 _Skip = Annotated[
     str | None,
     Option(
         metavar="ROWS",
-        help="Pass over the first rows of FILE; with auto, those that the model has read.",
+        help="Pass over this many rows of FILE. With auto: those that the model has read, and half a last line.",
         rich_help_panel=_RESUMING,
     ),
 ]
@@ -74,6 +104,12 @@ def learn(
     predictions: _Predictions = None,
     events: _Events = None,
     fail_on_change: _FailOnChange = False,
+    alert: _Alert = None,
+    wait: _Wait = None,
+    labels: _Labels = None,
+    id: _Id = None,
+    unlabelled: _Unlabelled = None,
+    label_time: _LabelTime = None,
     resume: _Resume = None,
     skip: _Skip = None,
     sort: flags.Sort = False,
@@ -102,13 +138,17 @@ def learn(
             ),
             "--no-rows needs --save": no_rows and save is None,
             "--skip auto knows a file by its rows, so it cannot go with --no-rows": no_rows and skip == "auto",
+            "--alert says which changes count, so it cannot go with --fail-on-change": bool(alert and fail_on_change),
+            "--labels needs the name of a file or a folder, not -": labels == _DASH,
             "--save and --report need the name of a file, not -": _DASH in (save, report),
         }
     )
     from stagger_sym._cli.display import show_run
     from stagger_sym._files.table import Spelling
+    from stagger_sym._jobs.alerts import ANY_LASTING_CHANGE
     from stagger_sym._jobs.learn import Run
     from stagger_sym._jobs.options import Options
+    from stagger_sym._jobs.saving import locked
 
     options = Options(
         file=file,
@@ -134,11 +174,31 @@ def learn(
         report=report,
         predictions=predictions,
         events=events,
-        fail_on_change=fail_on_change,
+        alert=ANY_LASTING_CHANGE if fail_on_change else alert,
+        wait=None if wait is None else _length_of_time(wait),
+        labels=labels,
+        id=id,
+        unlabelled=unlabelled,
+        label_time=label_time,
         workers=workers,
         scheduler=scheduler,
     )
-    show_run(Run(options, stop_at_once=stop_at_once), as_json=json)
+    with locked(save):
+        show_run(Run(options, stop_at_once=stop_at_once), as_json=json)
+
+
+def _length_of_time(text: str) -> timedelta | float:
+    """
+    >>> _length_of_time("36h"), _length_of_time("2 weeks"), _length_of_time("500")
+    (datetime.timedelta(days=1, seconds=43200), datetime.timedelta(days=14), 500.0)
+    """
+    if found := re.fullmatch(r"(\d{1,7}(?:\.\d+)?) *([a-z]*)", text.strip()):
+        number, word = found.groups()
+        if not word:
+            return float(number)
+        if _UNITS.get(word[0], "").startswith(word):
+            return timedelta(**{_UNITS[word[0]]: float(number)})
+    raise UsageError(f"--wait takes a length of time such as 7d, 12h or 30m, or a plain number, not {text!r}")
 
 
 def _rows_or_auto(text: str) -> int | Literal["auto"]:

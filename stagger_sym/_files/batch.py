@@ -11,10 +11,13 @@ from stagger_sym._data.arrays import Floats, Ints
 from stagger_sym._data.frames import as_float64
 from stagger_sym._data.times import AS_WRITTEN, Scale, Times, read_times
 
+# Before the name of a column whose cells `about` carries as text.
+CELL = "cell of "
+
 
 @dataclass(frozen=True)
 class Batch:
-    """`about` has the input's `row`, from 0, and where there are such columns `label`, `positive` and `key`.
+    """`about` has the input's `row`, from 0, and where there are such columns `label`, `positive`, `key` and `id`.
 
     Times are there as `time_columns` gives them.
     """

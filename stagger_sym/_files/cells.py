@@ -36,7 +36,7 @@ class BadRow(StaggerError):  # noqa: N818
 
 
 class EmptyFile(StaggerError):  # noqa: N818
-    """One without even a header. As a part of a folder it is passed over."""
+    """One without even a header, or a folder with no table. As a part of a folder it is passed over."""
 
 
 @dataclass(frozen=True)
@@ -62,6 +62,7 @@ class Cells:
     progress: float | None = None  # the share of the input read so far, if its size is known
     # By place. Such a row stands in the frame as nulls, so that it is counted and can be skipped.
     malformed: Mapping[int, StaggerError] = field(default_factory=dict)
+    is_unended: bool = False  # it is a last line with no line end, and has no row if that is plainly cut short
     is_typed: bool = False  # the format says how each column is stored
     paths: Mapping[str, tuple[str, ...]] = field(default_factory=dict)  # of the columns that are nested in others
 

@@ -45,7 +45,7 @@ _AMOUNT = r"^[^\w\s]{0,2}[0-9][0-9.,' ]*(?: ?[^\d\s]{1,5})?$|^[^\d\s]{1,4} [0-9]
 KEPT_SPELLINGS = 30
 JOINED_COLUMNS = 200
 
-_WHOLE_WITH_POINT = r"^(-?[0-9]+)[.,]0+$"
+WHOLE_WITH_POINT = r"^(-?[0-9]+)[.,]0+$"
 
 
 def infer_kind(sample: pl.Series) -> Kind | None:
@@ -265,7 +265,7 @@ def _booleans(cells: pl.Series) -> pl.Series:
 
 
 def tidy_label(label: str) -> str:
-    return re.sub(_WHOLE_WITH_POINT, r"\1", tidy(label))
+    return re.sub(WHOLE_WITH_POINT, r"\1", tidy(label))
 
 
 @dataclass
@@ -320,4 +320,4 @@ class Target:
         text = as_text(distinct)
         words = text.str.to_lowercase()
         is_gap = words.is_in(NOT_AVAILABLE) & (words != str(self.labels.named or "").lower())
-        return text.set(is_gap.fill_null(False), None).str.replace(_WHOLE_WITH_POINT, "${1}")
+        return text.set(is_gap.fill_null(False), None).str.replace(WHOLE_WITH_POINT, "${1}")

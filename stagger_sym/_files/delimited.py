@@ -39,6 +39,8 @@ def read_delimited(text: TextStream, expected: Collection[str]) -> Iterator[Cell
         for cells in parser.parse(block):
             text.count_rows(len(cells))
             yield replace(cells, separator=parser.separator)
+    if text.unended:
+        yield parser.unended(text.unended)
 
 
 class _Parser:
@@ -69,6 +71,12 @@ class _Parser:
             kept = frame.select(~pl.all_horizontal(is_blank)).to_series()
             frame, places = frame.filter(kept), places[kept.to_numpy()]
         yield Cells(frame, places, self.origin)
+
+    def unended(self, line: str) -> Cells:
+        row = _glimpse(line, self.separator)
+        is_whole = len(row) == len(self.names) and line.count('"') % 2 == 0
+        cells = cells_of_rows(self.names, {self.lines_read + 1: row} if is_whole else {}, self.origin)
+        return replace(cells, is_unended=True)
 
     def _read_header(self, opening: list[str], expected: Collection[str]) -> list[str]:
         rows = [_glimpse(line, self.separator) for line in opening]

@@ -9,6 +9,7 @@ from urllib.parse import unquote
 
 from stagger_sym._data.spelling import folded, quoted
 from stagger_sym._errors import StaggerError, StaggerWarning
+from stagger_sym._files.cells import EmptyFile
 from stagger_sym._files.packed import TABLES, is_hidden, tables_among
 
 _NO_VALUE = "__HIVE_DEFAULT_PARTITION__"
@@ -27,7 +28,7 @@ def tables_in(folder: Path) -> list[Path]:
     _refuse_table_formats(files, folder)
     tables = [folder / table for table in tables_among([file for file in files if not is_hidden(file)], folder)]
     if not tables:
-        raise StaggerError(f"the folder {folder} holds no tables ({', '.join(TABLES)})")
+        raise EmptyFile(f"the folder {folder} holds no tables ({', '.join(TABLES)})")
     return sorted(tables, key=lambda part: (re.sub(r"\d+", lambda number: number[0].zfill(30), str(part)), part))
 
 

@@ -50,6 +50,11 @@ def is_live(path: Path) -> bool:
     return not (stat.S_ISREG(mode) or stat.S_ISDIR(mode))
 
 
+def is_piped(path: Path) -> bool:
+    """Whether it can be read only once."""
+    return path == STANDARD_INPUT or is_live(path)
+
+
 def parts_of(path: Path) -> list[Path]:
     return [path] if path == STANDARD_INPUT or not path.is_dir() else tables_in(path)
 
@@ -58,20 +63,24 @@ def access_to(path: Path) -> Access:
     return Access.of([0] if path == STANDARD_INPUT else [path, *parts_of(path)])
 
 
-def read_cells(path: Path, expected: Collection[str], encoding: str | None = None) -> Generator[Cells]:
-    """`expected` are names that the header is likely to hold."""
+def read_cells(
+    path: Path, expected: Collection[str], encoding: str | None = None, *, may_grow: bool = False
+) -> Generator[Cells]:
+    """`expected` are names that the header is likely to hold. Only the last part `may_grow`."""
     check_encoding(encoding)
     parts = parts_of(path)
     for number, part in enumerate(parts):
-        for cells in read_part(part, path, expected, encoding):
+        for cells in read_part(part, path, expected, encoding, may_grow=may_grow and part == parts[-1]):
             yield replace(cells, progress=cells.progress and (number + cells.progress) / len(parts))
 
 
-def read_part(part: Path, folder: Path, expected: Collection[str], encoding: str | None) -> Iterator[Cells]:
+def read_part(
+    part: Path, folder: Path, expected: Collection[str], encoding: str | None, *, may_grow: bool = False
+) -> Iterator[Cells]:
     """With the columns that its place in the folder stands for."""
     partition = partition_of(part, folder)
     try:
-        for cells in _read_file(part, expected, encoding):
+        for cells in _read_file(part, expected, encoding, may_grow=may_grow):
             absent = {name: value for name, value in partition.items() if not match(name, cells.frame.columns)}
             added = [pl.repeat(value, len(cells), eager=True).alias(name) for name, value in absent.items()]
             yield replace(cells, frame=cells.frame.hstack(added)) if added else cells
@@ -80,7 +89,7 @@ def read_part(part: Path, folder: Path, expected: Collection[str], encoding: str
             raise
 
 
-def _read_file(path: Path, expected: Collection[str], encoding: str | None) -> Iterator[Cells]:
+def _read_file(path: Path, expected: Collection[str], encoding: str | None, *, may_grow: bool) -> Iterator[Cells]:
     name, live = name_of(path), is_live(path)
     with (
         io.FileIO(0, closefd=False) if path == STANDARD_INPUT else io.FileIO(path) as file,
@@ -95,7 +104,9 @@ def _read_file(path: Path, expected: Collection[str], encoding: str | None) -> I
                 origin = Origin(name, "row")
                 yield from read_parquet(stored, origin) if is_parquet else read_workbook(stored, origin, expected)
             return
-        for cells in _read_text(TextStream(stream, Origin(name), encoding, live=live), suffix, expected):
+        may_grow = may_grow and stream is file and suffix != ".arff"
+        text = TextStream(stream, Origin(name), encoding, live=live, may_grow=may_grow)
+        for cells in _read_text(text, suffix, expected):
             yield replace(cells, progress=min(1.0, file.tell() / size) if size else None)
 
 

@@ -27,7 +27,7 @@ _Flat = dict[str, str | None]  # a JSON object's values as text, by their paths
 
 def read_json_lines(text: TextStream) -> Iterator[Cells]:
     parser, place, has_looked_ahead = _JsonParser(text), 0, False
-    for block in iter(text.block, ""):
+    for block in itertools.chain(iter(text.block, ""), _unended_if_whole(text)):
         records: dict[int, _Flat | StaggerError] = {}
         for line in split_lines(block):
             place += 1
@@ -47,6 +47,18 @@ def read_json_lines(text: TextStream) -> Iterator[Cells]:
                 yield parser.cells(records)
                 records = {}
         yield parser.cells(records)
+    if text.unended:
+        yield replace(parser.cells({}), is_unended=True)
+
+
+def _unended_if_whole(text: TextStream) -> Iterator[str]:
+    """An object shows its own end."""
+    try:
+        _json_object(text.unended)
+    except StaggerError:
+        return
+    line, text.unended = text.unended, ""
+    yield line
 
 
 def _check_keys_ahead(text: TextStream, block: str) -> None:

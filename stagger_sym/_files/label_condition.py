@@ -27,6 +27,7 @@ _OPERATORS = {
     ">=": operator.ge,
 }
 _TRUTHS = {"yes": True, "true": True, "1": True, "no": False, "false": False, "0": False}
+_TRUTH_WORDS = {word: str(truth) for word, truth in _TRUTHS.items()}
 
 
 def columns_of(condition: str | None) -> list[str]:
@@ -36,6 +37,12 @@ def columns_of(condition: str | None) -> list[str]:
     expr, pairs = with_column_pairs(condition, lambda _: True)
     names = {atom.attribute for atom in expr.atoms(Atom)}
     return sorted({pairs[name].left if name in pairs else name for name in names})
+
+
+def words_of(condition: str | None) -> list[str]:
+    """All that may be columns."""
+    pairs = with_column_pairs(condition, lambda _: True)[1] if condition else {}
+    return sorted({*columns_of(condition), *(pair.right for pair in pairs.values())})
 
 
 class LabelCondition:
@@ -51,6 +58,8 @@ class LabelCondition:
         # By the name in the condition, that in the input.
         self.columns = {name: find_column(name, names, origin) for name in (*(a.attribute for a in atoms), *paired)}
         self.numeric = {self.columns[atom.attribute] for atom in atoms if atom.is_threshold}
+        ordered = (pair for pair in self._pairs.values() if pair.sign not in ("==", "!="))
+        self.ordered = {self.columns[name] for pair in ordered for name in (pair.left, pair.right)}
         # Text that no row has had so far, and that may be misspelt.
         self.unseen = {(atom.attribute, value) for atom in atoms for value in atom.values if isinstance(value, str)}
         self._truths = {atom.attribute for atom in atoms if any(isinstance(value, bool) for value in atom.values)}
@@ -108,7 +117,9 @@ def _compared(pair: ColumnPair, left: pl.Series, right: pl.Series) -> pl.Series:
     is_known = left.is_not_null() & right.is_not_null()
     if not is_known.any():
         return pl.repeat(pair.sign == "!=", len(left), eager=True)
-    if left.dtype != right.dtype and all(map(_holds_truths, (left, right))):  # such as yes and no beside 1 and 0
+    if left.dtype == right.dtype == pl.String:
+        left, right = (side.replace(_TRUTH_WORDS) for side in (left, right))
+    elif left.dtype != right.dtype and all(map(_holds_truths, (left, right))):  # such as yes and no beside 1 and 0
         left, right = _as_truths(left), _as_truths(right)
     if left.dtype != right.dtype or (left.dtype == pl.String and pair.sign not in ("==", "!=")):
         problem = (

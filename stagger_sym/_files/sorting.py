@@ -6,7 +6,7 @@ import math
 import pickle
 import tempfile
 from bisect import bisect_left
-from collections.abc import Generator, Iterable, Iterator, Sequence
+from collections.abc import Generator, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 from typing import IO, NamedTuple
@@ -23,7 +23,7 @@ RUN_CELLS = 5_000_000
 # A merge holds about one chunk of each run, and as many more as one run has.
 CHUNKS_PER_RUN = 50
 
-_KEY = ["stage", "order", "row"]
+_KEY = ["order", "row"]
 
 
 class _Chunk(NamedTuple):
@@ -31,16 +31,13 @@ class _Chunk(NamedTuple):
     place: int  # in the file
 
 
-def in_time_order(batches: Iterable[Batch], ends: Sequence[int] = ()) -> Generator[Batch]:
-    """Rows of one time keep their order, and a row with no time stays behind the row before it.
-
-    The rows before each of `ends` are sorted by themselves, ahead of those after it.
-    """
+def in_time_order(batches: Iterable[Batch]) -> Generator[Batch]:
+    """Rows of one time keep their order, and a row with no time stays behind the row before it."""
     held: list[Batch] = []
     chunks: list[_Chunk] = []
     total = done = 0
     with ExitStack() as stack:
-        for batch in _with_keys(batches, ends):
+        for batch in _with_keys(batches):
             held.append(batch)
             total += len(batch)
             if sum(part.cells for part in held) >= RUN_CELLS:
@@ -55,16 +52,15 @@ def in_time_order(batches: Iterable[Batch], ends: Sequence[int] = ()) -> Generat
             for start in range(0, len(run), step):
                 batch = run[start : start + step]
                 done += len(batch)
-                yield Batch(batch.attributes, batch.about.drop("stage", "order"), done / total)
+                yield Batch(batch.attributes, batch.about.drop("order"), done / total)
 
 
-def _with_keys(batches: Iterable[Batch], ends: Sequence[int]) -> Iterator[Batch]:
-    stage = pl.sum_horizontal(pl.col("row") >= end for end in (0, *ends))
+def _with_keys(batches: Iterable[Batch]) -> Iterator[Batch]:
     latest = -math.inf
     for batch in batches:
         order = batch.about["time"].to_physical().cast(pl.Float64).fill_null(strategy="forward").fill_null(latest)
         latest = order[-1]
-        yield replace(batch, about=batch.about.with_columns(stage=stage, order=order))
+        yield replace(batch, about=batch.about.with_columns(order=order))
 
 
 def _sorted(batches: list[Batch]) -> Batch:

@@ -17,12 +17,12 @@ import polars as pl
 from stagger_sym._data.arrays import Ints
 from stagger_sym._data.labels import Labels
 from stagger_sym._errors import StaggerError
-from stagger_sym._files.batch import Batch, time_columns, times_in
+from stagger_sym._files.batch import CELL, Batch, time_columns, times_in
 from stagger_sym._files.calendar import calendar, calendar_kinds, calendar_storage
-from stagger_sym._files.cells import BadCell, BadRow, Cells, check_lengths, named_columns, refuse_first
-from stagger_sym._files.columns import Column, Target, read_quickly, settle_plain_numbers, stored_type
+from stagger_sym._files.cells import BadCell, BadRow, Cells, EmptyFile, check_lengths, named_columns, refuse_first
+from stagger_sym._files.columns import WHOLE_WITH_POINT, Column, Target, read_quickly, settle_plain_numbers, stored_type
 from stagger_sym._files.folders import warn_of_partition_order
-from stagger_sym._files.formats import STANDARD_INPUT, is_live, name_of, read_cells
+from stagger_sym._files.formats import is_live, is_piped, name_of, read_cells
 from stagger_sym._files.label_condition import LabelCondition, columns_of
 from stagger_sym._files.names import find_column, is_unnamed, match, respelled
 from stagger_sym._files.selection import EVERY_ROW, Selection
@@ -33,7 +33,7 @@ from stagger_sym._results.source import DateSpelling, Notation
 
 # Columns are typed from this many rows; those of a live pipe, from the first.
 TYPING_ROWS = 1000
-# A file is recognized again by this many rows.
+# A pipe is recognized again by this many rows.
 OPENING_ROWS = 20
 
 
@@ -67,23 +67,31 @@ class Request:
     calendar: bool = False
     label: str | None = None  # a condition, in place of `target`
     sort: bool = False  # the caller puts the rows in time order
+    id: str | None = None
+    carried: tuple[str, ...] = ()  # if the input has them, they are handed on as text and are no attributes
+    may_be_empty: bool = False
+    holds_unended: bool = False  # a file's last line is not read until it has its line end
 
     @property
     def expected(self) -> list[str]:
         """Names by which the header is recognized."""
-        return [name for name in (self.target, *columns_of(self.label), self.by, *self.known) if name is not None]
+        return [
+            name for name in (self.target, *columns_of(self.label), self.by, self.id, *self.known) if name is not None
+        ]
 
 
 class Table:
     def __init__(self, path: Path, request: Request) -> None:
         self.path, self.name, self.live = path, name_of(path), is_live(path)
-        self._cells = read_cells(path, request.expected, request.spelling.encoding)
+        self.is_piped = is_piped(path)
+        self._request = request
+        self._cells = self._whole_lines()
         self.rows_read = 0
         self._held: list[Cells] = []
         self._held_error: StaggerError | None = None
         self.sample = self._read_sample(1 if self.live else TYPING_ROWS)
         self.reading = Reading(request, self.sample, self.name)
-        if path != STANDARD_INPUT and not self.live:
+        if not self.is_piped:
             self._look_ahead()
         if path.is_dir() and (request.target or request.label) and not request.sort:
             warn_of_partition_order(path, self.reading.roles.get("key"), self.reading.roles.get("time"))
@@ -108,9 +116,42 @@ class Table:
         finally:
             self.close()
 
+    def read_again(self) -> Generator[Cells]:
+        """From the start, which a pipe cannot be."""
+        request = self._request
+        may_grow = request.holds_unended and not self.is_piped
+        return read_cells(self.path, request.expected, request.spelling.encoding, may_grow=may_grow)
+
+    def limit(self, rows: Mapping[str, int]) -> None:
+        """Start again, and give only this many rows of each part."""
+        self.close()
+        self._held_error = None
+        self._cells = self._limited(dict(rows))
+
+    def cells_that_are_read(self, line: Cells) -> dict[str, str | None] | None:
+        """Of one row, if there is one, without the columns that are left out."""
+        reading = self.reading
+        needed = {*reading.roles.values(), *reading.carried.values()}
+        needed |= {name for name, column in reading.columns.items() if column.kind != "ignored"}
+        frame = respelled(line.frame, needed)
+        return {cells.name: cells[0] or None for cells in frame if cells.name in needed} if len(line) else None
+
     def close(self) -> None:
         self._held.clear()
         self._cells.close()
+
+    def _whole_lines(self) -> Generator[Cells]:
+        with closing(self.read_again()) as read:
+            yield from (cells for cells in read if not cells.is_unended)
+
+    def _limited(self, left: dict[str, int]) -> Generator[Cells]:
+        with closing(self._whole_lines()) as read:
+            for cells in read:
+                name = cells.origin.name
+                if left.get(name):
+                    wanted = cells[: left[name]]
+                    left[name] -= len(wanted)
+                    yield wanted
 
     def _typed(self, wanted: Selection) -> Iterator[Batch]:
         for cells in self._all_cells():
@@ -126,10 +167,10 @@ class Table:
 
     def _look_ahead(self) -> None:
         """For what the first rows leave open, and later ones cannot be left to settle."""
-        request, unsettled = self.reading.request, self.reading.unsettled(self.sample)
+        unsettled = self.reading.unsettled(self.sample)
         if not unsettled or len(self.sample) < TYPING_ROWS:
             return
-        ahead = read_cells(self.path, request.expected, request.spelling.encoding)
+        ahead = self._whole_lines()
         with closing(ahead), suppress(StaggerError, BadCell):  # a fault is told when its row is reached
             while unsettled and (cells := next(ahead, None)) is not None:
                 columns = named_columns(respelled(cells.frame, unsettled))
@@ -143,8 +184,8 @@ class Table:
             if not any(self._held):
                 raise
             self._held_error = error
-        if not any(self._held):
-            raise StaggerError(f"{self.name} has no rows" + " under its header" * bool(self._held))
+        if not any(self._held) and not (self._held and self._request.may_be_empty):
+            raise EmptyFile(f"{self.name} has no rows" + " under its header" * bool(self._held))
         frames, names = [], dict[str, None]()
         for cells in self._held:
             frames.append(respelled(cells.frame.head(rows), names))
@@ -161,7 +202,7 @@ class Reading:
     def __init__(self, request: Request, sample: pl.DataFrame, origin: str) -> None:
         self.request, self._learned = request, request.notation or Notation()
         time = request.time or (request.usual_time and match(request.usual_time, sample.columns))
-        named = {"label": request.target, "time": time, "key": request.by}
+        named = {"label": request.target, "time": time, "key": request.by, "id": request.id}
         self.roles = {
             role: find_column(name, sample.columns, origin) for role, name in named.items() if name is not None
         }
@@ -171,6 +212,7 @@ class Reading:
             else LabelCondition(request.label, sample.columns, origin, request.spelling.date_order)
         )
         self.label_columns = list(self.label.columns.values()) if self.label else []
+        self.carried = {word: name for word in request.carried if (name := match(word, sample.columns))}
         self.calendar = calendar_kinds(self.roles["time"]) if request.calendar and "time" in self.roles else {}
         self.ignored = [find_column(name, [*sample.columns, *self.calendar], origin) for name in request.ignore]
         self.used = [find_column(name, [*sample.columns, *self.calendar], origin) for name in request.use]
@@ -253,7 +295,7 @@ class Reading:
 
     def _batch(self, cells: Cells, rows: Ints) -> Batch:
         frame = self._respelled(cells.frame)
-        for name in (*self.roles.values(), *self.label_columns):
+        for name in (*self.roles.values(), *self.label_columns, *self.carried.values()):
             find_column(name, frame.columns, cells.origin.name)
         about = {"row": pl.Series(rows)}
         check_lengths(frame)
@@ -296,7 +338,12 @@ class Reading:
             keys = as_text(column)
             refuse_first(keys.is_null(), "the key is missing, so the row belongs to no model")
             return {"key": keys}
-        return {}
+        if name == self.roles.get("id"):
+            ids = as_text(column).str.replace(WHOLE_WITH_POINT, "${1}")
+            refuse_first(ids.is_null(), "the id is missing, so no label can be matched with its row")
+            return {"id": ids}
+        words = [word for word, own in self.carried.items() if own == name]
+        return {CELL + word: available_text(column).str.replace(WHOLE_WITH_POINT, "${1}") for word in words}
 
     def _column(self, name: str) -> Column:
         if name not in self.columns:
@@ -308,7 +355,7 @@ class Reading:
     def _given(self, name: str) -> Column:
         if self.label and name in self.label_columns:
             return Column("numeric" if name in self.label.numeric else "nominal" if name in self.nominal else None)
-        if name in self.roles.values() or not self._is_wanted(name):
+        if name in self.roles.values() or name in self.carried.values() or not self._is_wanted(name):
             return Column("ignored")
         if name in self.request.known and not (name in self.nominal and self.request.known[name].kind == "ignored"):
             return self.request.known[name]
@@ -344,7 +391,7 @@ class Reading:
             self.times.settle(sample[self.roles["time"]])
 
     def _check_roles(self, names: list[str], origin: str) -> None:
-        flags = {"label": "--target", "time": "--time", "key": "--by"}
+        flags = {"label": "--target", "time": "--time", "key": "--by", "id": "--id"}
         uses: dict[str, str] = {}
         named = [(name, flags[role]) for role, name in self.roles.items()] + [(name, "--use") for name in self.used]
         for name, flag in named:

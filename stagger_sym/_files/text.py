@@ -24,7 +24,12 @@ MAX_IDLE_LENGTH = 64_000_000  # characters from one row to the next
 
 
 class TextStream:
-    def __init__(self, stream: IO[bytes], origin: Origin, encoding: str | None, *, live: bool) -> None:
+    def __init__(
+        self, stream: IO[bytes], origin: Origin, encoding: str | None, *, live: bool, may_grow: bool = False
+    ) -> None:
+        """If the file `may_grow`, a last line with no line end is left out of the blocks, as `unended`."""
+        self._may_grow = may_grow
+        self.unended = ""
         self.origin, self.live = origin, live
         self._stream, self._encoding = stream, encoding or "utf-8"
         self.block_bytes = BLOCK_BYTES
@@ -88,15 +93,19 @@ class TextStream:
                 rest = rest[end:]
             if len(rest) > MAX_LINE_LENGTH:
                 raise StaggerError(f"{self.origin.name} has a line over the limit of {MAX_LINE_LENGTH:,} characters")
-        if rest:
+        if self._may_grow and not rest.endswith("\r"):
+            self.unended = rest if rest.strip() else ""
+        elif rest:
             yield rest.removesuffix("\r") + "\n"
 
     def _decoded(self) -> Iterator[str]:
         try:
             sizes = itertools.chain([FIRST_BLOCK_BYTES], iter(lambda: self.block_bytes, 0))
-            texts = codecs.iterdecode(itertools.takewhile(bool, map(self._read, sizes)), self._encoding)
+            decoder = codecs.getincrementaldecoder(self._encoding)()
+            texts = filter(None, map(decoder.decode, itertools.takewhile(bool, map(self._read, sizes))))
             yield next(texts, "").removeprefix("\ufeff")
             yield from texts
+            yield decoder.decode(b"", final=not self._may_grow)  # one that grows may end in half a character
         except UnicodeError as error:
             raise StaggerError(
                 f"{self.origin.name} is not {self._encoding} text{_near(error)}; "

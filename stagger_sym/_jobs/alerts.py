@@ -1,98 +1,86 @@
-"""Telling other programs of changes: a log of events, and which lasting changes are new."""
+"""Which changes an exit status must tell of. They stay in the model's bookmark until one has."""
 
 from __future__ import annotations
 
-import json
-import os
-import sys
-from collections.abc import Hashable, Iterable, Iterator, Mapping
-from contextlib import contextmanager
-from pathlib import Path
-from typing import Any, TextIO
+import typing
 
+from sympy.logic.boolalg import Boolean
+
+from stagger_sym._data.matching import matches
 from stagger_sym._errors import StaggerError
-from stagger_sym._files.access import Access
-from stagger_sym._jobs.outputs import STANDARD_OUTPUT, flush_to_disk
-from stagger_sym._jobs.training import NO_KEY, Trainer
-from stagger_sym._learners.times import RECENT_ROWS
-from stagger_sym._models.keyed import KeyedModels, source_of
+from stagger_sym._logic.atoms import Atom
+from stagger_sym._logic.binding import ColumnFacts, bound
+from stagger_sym._logic.parsing import as_written
+from stagger_sym._models.keyed import KeyedModels, by_key
 from stagger_sym._models.model import Model
-from stagger_sym._results.history import Event
-from stagger_sym._views.changes import change_json
+from stagger_sym._results.bookmark import Bookmark
+from stagger_sym._results.change import Change, ChangeKind
 
-# These keys tell one line from another. The number alone would not, as a new model starts again from 0.
-_IDENTITY = "key", "number", "event", "row", "id", "kind", "onset", "where"
-_LINE_START = b'{"event":'
+ANY_LASTING_CHANGE = "kind != 'noise'"
 
+_FACTS = {
+    "kind": ColumnFacts(False, typing.get_args(ChangeKind)),
+    "rise": ColumnFacts(True),
+    "share": ColumnFacts(True),
+}
 
-class EventLog:
-    """It only grows. A run that was killed leaves lines that are ahead of the saved model, and the run that goes on
-    comes to the same events again, so a line that the file holds already is not written."""
-
-    def __init__(self, file: TextIO, written: set[Hashable]) -> None:
-        self._file, self._written = file, written
-
-    def write(self, trainer: Trainer, events: Iterable[tuple[str, Event]]) -> None:
-        for key, event in events:
-            line = {
-                "event": event.kind,
-                "number": event.number,
-                "row": event.row,
-                **({} if key == NO_KEY else {"key": key}),
-                **change_json(event.change, source_of(trainer.model(key)), event.row - RECENT_ROWS),
-            }
-            if _identity(line) not in self._written:
-                self._file.write(json.dumps(line) + "\n")
-                self._file.flush()
-
-    def flush_to_disk(self) -> None:
-        if self._file is not sys.stdout:
-            flush_to_disk(self._file)
+Ids = dict[str, list[int]]  # by key
 
 
-@contextmanager
-def logging_events(path: Path, access: Access) -> Iterator[EventLog]:
-    if path == STANDARD_OUTPUT:
-        yield EventLog(sys.stdout, set())
-        return
-    written = set(_mended_lines(path)) if path.is_file() else set()
-    with open(path, "a", encoding="utf-8", newline="", opener=access.opener) as file:
-        yield EventLog(file, written)
+class Alerts:
+    """A change is told once: when it has been reported or revised, still stands, and meets the condition."""
+
+    def __init__(self, models: Model | KeyedModels, condition: str, last: Bookmark | None) -> None:
+        self._models = by_key(models)
+        self._condition = _as_condition(condition)
+        self._untold = last.untold if last else {}
+        self._told: dict[str, set[int]] = {}
+        self._marks: dict[str, tuple[int, int]] = {}  # how many changes and events there were at the start
+        for key, model in self._models.items():
+            met = {change.id for change in model.changes if self._meets(change)}
+            told = (last.told or {}).get(key, []) if last else []
+            self._told[key] = met.difference(self._untold.get(key, ())).union(told)
+            journal = model._learner.journal
+            self._marks[key] = journal.changes_reported, journal.events_logged
+
+    def due(self) -> dict[str, list[Change]]:
+        due = {key: list(filter(self._meets, changes)) for key, changes in self._news().items()}
+        return {key: changes for key, changes in due.items() if changes}
+
+    def untold(self, *, finished: bool) -> Ids:
+        """Until the run has finished, any may yet come to meet the condition."""
+        changes = self.due() if finished else self._news()
+        return {key: [change.id for change in own] for key, own in changes.items() if own}
+
+    def told(self) -> Ids:
+        """Of the changes that the models still hold."""
+        held = {key: {change.id for change in self._models[key]._learner.journal.changes} for key in self._told}
+        return {key: sorted(ids & held[key]) for key, ids in self._told.items() if ids & held[key]}
+
+    def mark_as_told(self) -> None:
+        for key, changes in self.due().items():
+            self._told.setdefault(key, set()).update(change.id for change in changes)
+
+    def _news(self) -> dict[str, list[Change]]:
+        news = {}
+        for key, model in self._models.items():
+            changes = [change for change in model.changes if change.id not in self._told.get(key, ())]
+            reported, logged = self._marks.get(key, (0, 0))
+            touched = {event.change.id for event in model._learner.journal.events_since(logged)}
+            touched.update(self._untold.get(key, ()))
+            news[key] = [change for change in changes if change.id > reported or change.id in touched]
+        return news
+
+    def _meets(self, change: Change) -> bool:
+        return bool(matches(self._condition, {name: getattr(change, name) for name in _FACTS}))
 
 
-def _mended_lines(path: Path) -> Iterator[Hashable]:
-    """The identity of each event in the file. A last line that a crash cut short is taken off, to be written anew."""
-    with path.open("r+b") as file:
-        for place, line in enumerate(file, 1):
-            is_whole = line.endswith(b"\n")
-            try:
-                if line.strip():
-                    yield _identity(json.loads(line))
-            except (ValueError, LookupError, TypeError, RecursionError):
-                if is_whole or not _LINE_START.startswith(line[: len(_LINE_START)]):
-                    raise StaggerError(f"--events adds to {path}, but its line {place:,} is not an event") from None
-                file.truncate(file.seek(-len(line), os.SEEK_END))
-                return
-            if not is_whole:
-                file.write(b"\n")
-
-
-def _identity(line: dict[str, Any]) -> Hashable:
-    return json.dumps([{"key": NO_KEY, **line}[name] for name in _IDENTITY])
-
-
-class NewChanges:
-    """The drifts and recurrences that stand now, and did not when the last whole run ended."""
-
-    def __init__(self, models: Model | KeyedModels, untold: Mapping[str, list[int]]) -> None:
-        """`untold` has the ids of those that were found by a run that was cut short."""
-        self._models = models
-        self._known = {key: ids.difference(untold.get(key, ())) for key, ids in self._lasting().items()}
-
-    def ids(self) -> dict[str, list[int]]:
-        new = {key: sorted(ids.difference(self._known.get(key, ()))) for key, ids in self._lasting().items()}
-        return {key: ids for key, ids in new.items() if ids}
-
-    def _lasting(self) -> dict[str, set[int]]:
-        models = self._models if isinstance(self._models, KeyedModels) else {NO_KEY: self._models}
-        return {key: {one.id for one in model.changes if one.kind != "noise"} for key, model in models.items()}
+def _as_condition(text: str) -> Boolean:
+    for atom in as_written(text).atoms(Atom):
+        if atom.attribute not in _FACTS:
+            raise StaggerError(f"--alert can ask about a change's kind, rise and share, not {atom.attribute!r}")
+        if atom.is_threshold and atom.attribute != "kind" and abs(atom.value) > 1:
+            raise StaggerError(f"in --alert, {atom.attribute} is at most 1, so write 5 points as 0.05")
+        if atom.attribute == "kind" and not set(atom.values) <= set(typing.get_args(ChangeKind)):
+            raise StaggerError("in --alert, kind is drift, recurrence or noise; an episode is noise")
+    return bound(text, _FACTS)

@@ -17,16 +17,12 @@ from stagger_sym._errors import StaggerError
 from stagger_sym._files.batch import Batch, time_columns
 from stagger_sym._files.names import find_column
 from stagger_sym._interrupts import Uninterrupted
-from stagger_sym._jobs.checks import (
-    known_labels,
-    schemas_of,
-)
 from stagger_sym._jobs.cluster import ClusterTrainer, connected
 from stagger_sym._jobs.learn import Run
 from stagger_sym._jobs.options import Options
 from stagger_sym._jobs.signals import StopSignals
 from stagger_sym._jobs.training import Trainer
-from stagger_sym._models.keyed import KeyedModels, source_of
+from stagger_sym._models.keyed import KeyedModels, known_labels, schemas_of, source_of
 
 
 def learn_by_key(
@@ -57,7 +53,9 @@ def learn_by_key(
     models = KeyedModels() if models is None else models
     if isinstance(data, str | os.PathLike):
         nominal = tuple(schemas_of(models._fresh())[0].declared_nominal)
-        options = Options(Path(data), target, time=time, by=by, nominal=nominal, workers=workers, scheduler=scheduler)
+        options = Options(
+            Path(data), target, time=time, by=by, nominal=nominal, skip=0, workers=workers, scheduler=scheduler
+        )
         with models._lock:
             with Uninterrupted():
                 run = Run(options, models)
@@ -90,7 +88,7 @@ def _checked_batch(models: KeyedModels, frame: Any, target: str, by: str, time: 
     FrameEncoder(Schema(declared_nominal=schemas[0].declared_nominal, attributes=list(known.values())), attributes)
     if not models and len(frame):
         models._fresh()._learner.check_first_rows(attributes)
-    codes, _ = encode_labels(known_labels(schemas), columns[target], len(frame))
+    codes, _ = encode_labels(known_labels(models), columns[target], len(frame))
     labels, keys = to_categories(target, columns[target]), to_categories(by, columns[by])
     if not keys.present().all():
         raise StaggerError(f"row {int(keys.present().argmin()):,} has no key in column {by!r}")

@@ -2,13 +2,11 @@
 
 from __future__ import annotations
 
-import copy
 import shlex
 import warnings
 from collections.abc import Collection, Iterator
 
 from stagger_sym._data.labels import Labels
-from stagger_sym._data.schema import Schema
 from stagger_sym._errors import StaggerError, StaggerWarning
 from stagger_sym._files.columns import Column
 from stagger_sym._files.names import listing, suggestion
@@ -16,36 +14,27 @@ from stagger_sym._files.table import Reading, Table
 from stagger_sym._jobs.leaks import has_both_labels, leaking_columns
 from stagger_sym._jobs.training import Trainer
 from stagger_sym._logic.forms import to_form
-from stagger_sym._models.keyed import KeyedModels, each_model
+from stagger_sym._models.keyed import KeyedModels, by_key, each_model, schemas_of, source_of
 from stagger_sym._models.model import Model, record_of
 
 # A file looks sorted when its label switches no more than this often.
 SORTED_SWITCHES = 6
 
 
-def schemas_of(models: Model | KeyedModels) -> list[Schema]:
-    """For models by key, the first is that of a new key."""
-    return [model._learner.schema for model in each_model(models)]
-
-
-def known_columns(schemas: list[Schema]) -> dict[str, Column]:
+def known_columns(models: Model | KeyedModels) -> dict[str, Column]:
     """The types that a new file's columns are held to. A column that only some keys have set aside is still read."""
     columns: dict[str, Column] = {}
-    for schema in schemas:
+    for schema in schemas_of(models):
         for attribute in schema.attributes:
             if attribute.name not in columns or columns[attribute.name].kind == "ignored":
                 columns[attribute.name] = Column.like(attribute)
+    waiting = source_of(models).waiting
+    for name in waiting.kinds.keys() - columns.keys() if waiting else ():
+        value = next((row.values[name] for row in waiting.rows if name in row.values), None) if waiting else None
+        if value is not None:
+            is_nominal = isinstance(value, str | bool)
+            columns[name] = Column("nominal" if is_nominal else "numeric", is_boolean=isinstance(value, bool))
     return columns
-
-
-def known_labels(schemas: list[Schema]) -> Labels:
-    labels = copy.deepcopy(schemas[0].labels)
-    for own in (schema.labels for schema in schemas):
-        labels.negatives_lumped |= own.negatives_lumped
-        for label in own.positive_seen, own.negative_seen:
-            if label is not None:
-                labels.is_positive(label)
-    return labels
 
 
 def warn_of_absent_columns(models: Model | KeyedModels, columns: Collection[str], origin: str) -> None:
@@ -55,7 +44,13 @@ def warn_of_absent_columns(models: Model | KeyedModels, columns: Collection[str]
         warnings.warn(message, StaggerWarning, stacklevel=2)
 
 
-def warn_of_ids_in_young_keys(models: Model | KeyedModels) -> None:
+def warn_of_ids_that_are_saved(models: Model | KeyedModels) -> None:
+    if waiting := source_of(models).waiting:
+        attributes = (attribute for model in by_key(models).values() for attribute in model._learner.schema.attributes)
+        aside = {attribute.name for attribute in attributes if attribute.is_redacted}
+        if names := sorted(name for name in aside if any(name in row.values for row in waiting.rows)):
+            message = f"the rows that wait are saved with their values of {listing(names)}; to hold none, add --ignore"
+            warnings.warn(message, StaggerWarning, stacklevel=2)
     if isinstance(models, KeyedModels) and (names := sorted(models._ids_in_young_keys())):
         message = f"keys with few rows have not yet set {listing(names)} aside, so the saved models hold their values"
         warnings.warn(f"{message}; to hold none, add --ignore or --no-rows", StaggerWarning, stacklevel=2)
@@ -66,14 +61,14 @@ def positive_looks_misspelt(table: Table) -> bool:
     return labels.positive_seen is None and labels.negatives_lumped
 
 
-def check_labels(table: Table) -> None:
+def check_labels(table: Table, *, may_lack: bool = False) -> None:
     """Once it has all been read."""
     target, name, column = table.reading.target, table.name, table.reading.roles.get("label")
     if positive_looks_misspelt(table):
         wanted = str(target.labels.positive)
         hint = suggestion(wanted, target.seen, "its labels are")
         raise StaggerError(f"column {column!r} of {name} never has the positive label {wanted!r}; {hint}")
-    if target.labels.positive_seen is None and target.labels.negative_seen is None:
+    if target.labels.positive_seen is None and target.labels.negative_seen is None and not may_lack:
         lack = f"column {column!r} of {name} holds no labels" if column else f"no row of {name} has what --label needs"
         raise StaggerError(f"{lack}, so there is nothing to learn")
     if target.has_na and column and not any(Labels().is_positive(label) for label in target.seen):
@@ -92,9 +87,9 @@ def signs_of_a_misleading_score(trainer: Trainer, reading: Reading) -> Iterator[
         yield f"{labels.positive!r} is learned against all other labels: {listing(others, most=8)}"
     if early := [own.first_out_of_order for own in trainer.counts.values() if own.first_out_of_order is not None]:
         column, row = reading.roles["time"], min(early)
-        advice = "they are learned as they come, unless you add --sort"
+        advice = "they are learned as they come, unless you add --sort, or --wait for those that come late"
         yield f"rows are out of order by {column!r}, first at row {row:,} (from 0); {advice}"
-    if not trainer.counts:
+    if not trainer.score().rows:
         return
     key = max(sorted(trainer.counts), key=lambda key: trainer.model(key).rows)
     score = trainer.score([key])

@@ -29,7 +29,7 @@ from stagger_sym._files.formats import parts_of, read_part
 from stagger_sym._files.selection import Selection
 from stagger_sym._files.table import Reading, Table
 from stagger_sym._jobs.signals import StopSignals
-from stagger_sym._jobs.training import JOINED_CELLS, RunCounts, Step, Trainer
+from stagger_sym._jobs.training import JOINED_CELLS, RunCounts, Step, Trainer, keys_in
 from stagger_sym._models.keyed import KeyedModels
 
 if TYPE_CHECKING:
@@ -175,7 +175,7 @@ class ClusterTrainer:
             self._counts |= counts
             probabilities[about["key"].is_in(keys).to_numpy()] = predicted
             _repeat(caught)
-        return Step(about, probabilities, progress)
+        return Step(about, probabilities, progress, keys_in(about))
 
     def _trainer_of(self, keys: list[str]) -> Trainer:
         models = copy.copy(self._models)

@@ -10,26 +10,30 @@ from dataclasses import replace
 from stagger_sym._errors import StaggerError, StaggerWarning
 from stagger_sym._files.batch import Batch
 from stagger_sym._files.formats import access_to
-from stagger_sym._jobs.alerts import EventLog, NewChanges, logging_events
+from stagger_sym._jobs.alerts import Alerts
 from stagger_sym._jobs.checkpoints import Checkpoints
 from stagger_sym._jobs.checks import (
     check_labels,
     positive_looks_misspelt,
     signs_of_a_misleading_score,
-    warn_of_ids_in_young_keys,
+    warn_of_ids_that_are_saved,
 )
 from stagger_sym._jobs.cluster import ClusterTrainer, connected
+from stagger_sym._jobs.events import EventLog, logging_events
+from stagger_sym._jobs.old_rows import OldRows
 from stagger_sym._jobs.options import Options, starting_models
 from stagger_sym._jobs.outputs import STANDARD_OUTPUT
 from stagger_sym._jobs.own_rule import own_rule
 from stagger_sym._jobs.place import Place
-from stagger_sym._jobs.predictions import PredictionWriter, holds_predictions, writing_predictions
+from stagger_sym._jobs.predictions import NOTHING_WRITTEN, PredictionWriter, writing_predictions
 from stagger_sym._jobs.reading import open_table
+from stagger_sym._jobs.saving import check_replaceable
 from stagger_sym._jobs.signals import Stopped, StopSignals
-from stagger_sym._jobs.training import NO_KEY, Step, Trainer, gathered
-from stagger_sym._models.keyed import KeyedModels, source_of
+from stagger_sym._jobs.training import Step, Trainer, gathered
+from stagger_sym._jobs.waiting import WaitingTrainer
+from stagger_sym._models.keyed import NO_KEY, KeyedModels, known_labels, source_of
 from stagger_sym._models.model import Model
-from stagger_sym._results.source import Bookmark
+from stagger_sym._results.bookmark import Bookmark, Written
 
 
 class Run:
@@ -42,18 +46,25 @@ class Run:
         self.options = options
         self.models = starting_models(options) if models is None else models
         self.trainer = Trainer(self.models)
-        self.table = open_table(options, self.models)
-        self.models._access &= access_to(options.file)
-        self._rule = own_rule(options, self.models, self.table)
         source = source_of(self.models)
+        self._last = last = source.bookmark
+        self.alerts = None if options.alert is None else Alerts(self.models, options.alert, last)
+        may_be_empty = bool(options.resume or source.waiting)
+        self.table = open_table(options, self.models, may_be_empty=may_be_empty, may_grow=options.skip == "auto")
+        self.models._access &= access_to(options.file)
+        if options.save and not options.resume:
+            check_replaceable(options.save, self.table)
+        self._rule = own_rule(options, self.models, self.table)
+        roles = self.table.reading.roles
         # A pipe may never end, so it is sorted only when that is asked for.
-        sort = options.sort or (source.sort and "time" in self.table.reading.roles and not self.table.live)
-        self.place = Place(self.table, source.bookmark, options.skip, sort=sort)
-        untold = source.bookmark.untold if source.bookmark else {}
-        self.new_changes = NewChanges(self.models, untold) if options.fail_on_change else None
+        sort = options.sort or (source.sort and "time" in roles and not self.table.live)
+        kept = bool(options.save or options.resume or options.skip == "auto")
+        self.place = Place(self.table, last, options.skip, sort=sort, kept=kept, have_ids="id" in roles)
+        self.waiting = None if source.waiting is None else WaitingTrainer(self.trainer, self.table, self.place, options)
+        self._old_rows = OldRows(self.models, last) if options.resume and options.skip != 0 else None
         self.saved: Bookmark | None = None
         self.is_saved = False  # with all that has been learned
-        self._first_row = self._first_row_after(source.bookmark)
+        self._first_row = 0  # the number that the predictions give the input's first row
         self._signals, self._checkpoints = StopSignals(stop_at_once), Checkpoints(self._checkpoint)
         self._events: EventLog | None = None
         self._predictions: PredictionWriter | None = None
@@ -71,10 +82,7 @@ class Run:
                     yield step
                     self._signals.check()
                 self._check_labels()
-                for sign in signs_of_a_misleading_score(self.trainer, self.table.reading):
-                    warnings.warn(sign, StaggerWarning, stacklevel=2)
-                if self.options.save and not self.options.no_rows:
-                    warn_of_ids_in_young_keys(self.models)
+                self._warn()
                 if self.options.report:
                     self._checkpoint()
                     self.trainer.model(NO_KEY).save_report(self.options.report)
@@ -83,29 +91,53 @@ class Run:
                 raise
             self._save(finished=True)
 
+    def mark_alerts_as_told(self) -> None:
+        """The last step of all, so that a run which ends in any other way tells them again."""
+        assert self.alerts is not None
+        self.alerts.mark_as_told()
+        if self.saved and self.options.save:
+            self.saved.untold = {}
+            self.saved.told = self.alerts.told()
+            self.models.save(self.options.save, rows=not self.options.no_rows)
+
     def _open_outputs(self, stack: ExitStack) -> None:
-        options, place = self.options, self.place
+        options = self.options
+        access = self.models._access
         if options.events:
-            self._events = stack.enter_context(logging_events(options.events, self.models._access))
+            self._events = stack.enter_context(logging_events(options.events, access))
         if options.predictions:
-            labels, goes_on = self.table.reading.request.labels, bool(place.skip or self._first_row)
-            writing = writing_predictions(
-                options.predictions, labels, self.models._access, goes_on=goes_on, in_order=not place.is_sorted
-            )
+            labels = known_labels(self.models)
+            writing = writing_predictions(options.predictions, labels, access, earlier=self._predicted_before)
             self._predictions = stack.enter_context(writing)
+            if self._last and self._predictions.written.lines:
+                self._first_row = self._first_row_after(self._last)
+
+    @property
+    def _predicted_before(self) -> Written:
+        last = self._last
+        if last is None or self.options.skip == 0:
+            return NOTHING_WRITTEN
+        if last.parts is None:  # an earlier release saved it
+            return Written(last.first_row + last.rows, None)
+        return last.predictions or NOTHING_WRITTEN
 
     def _learn(self) -> Generator[Step]:
         options, table, place = self.options, self.table, self.place
         live = table.live and not place.is_sorted
         with closing(place.batches()) as read:
             batches = self._awaited(self._rule.watched(read) if self._rule else read)
+            if self.waiting is not None:
+                yield from self.waiting.steps(batches)
+                return
+            if self._old_rows:
+                batches = self._old_rows.unlabelled(batches)
             if not options.is_distributed:
                 yield from self.trainer.steps(batches, live=live)
                 return
             with connected(options.workers, options.scheduler) as client:
                 cluster = ClusterTrainer(client, self.trainer, self._signals)
-                if table.path.is_dir() and not place.is_sorted and not place.waiting.edges:
-                    yield from cluster.learn_folder(table, place.skip)
+                if table.path.is_dir() and place.is_plain and not (self._old_rows and self._old_rows.era_starts):
+                    yield from cluster.learn_folder(table, place.skipped)
                 else:
                     yield from map(cluster.learn, batches if live else gathered(batches))
 
@@ -129,18 +161,24 @@ class Run:
         # Whoever reads standard output may leave, and no later run could give them the rest.
         self._outputs_lag = self.options.predictions != STANDARD_OUTPUT
         if self._predictions and len(new):
-            self._predictions.write(new.with_columns(new["row"] + self._first_row), step.probabilities[-len(new) :])
+            rows = step.about["row"].to_numpy()[new]
+            # A part that came late is numbered on from the others.
+            later = self.place.known_after(rows) if self._last and self._last.finished else 0
+            numbered = step.about[new].with_columns(row=self._first_row + rows + later)
+            self._predictions.write(numbered, step.probabilities[new])
         self._outputs_lag = False
         return step
 
     def _checkpoint(self) -> None:
         """Not before something is learned, lest a slip of the user's replace an earlier model."""
-        if self.place.learned and not (self.is_saved or self._outputs_lag or positive_looks_misspelt(self.table)):
+        has_news = self.place.learned or (self.waiting is not None and self.place.read)
+        if has_news and not (self.is_saved or self._outputs_lag or positive_looks_misspelt(self.table)):
             self._save(finished=False)
 
     def _save(self, *, finished: bool) -> None:
-        untold = self.new_changes.ids() if self.new_changes and not finished else {}
-        bookmark = replace(self.place.bookmark(finished=finished), first_row=self._first_row, untold=untold)
+        bookmark = self._bookmark(finished=finished)
+        if self.waiting is not None:
+            self.waiting.note_place()
         source = source_of(self.models)
         source.bookmark, source.notation = bookmark, self.table.reading.notation
         if finished and isinstance(self.models, KeyedModels):
@@ -153,17 +191,41 @@ class Run:
             self.models.save(self.options.save, rows=not self.options.no_rows)
             self.saved, self.is_saved = bookmark, True
 
-    def _first_row_after(self, last: Bookmark | None) -> int:
-        """The number that the predictions give the input's first row. A pipe that takes over continues them."""
-        if last is None or self.place.goes_on:
-            return last.first_row if last else 0
-        takes_over = self.table.live and not last.finished and self.options.skip in (None, "auto")
-        return last.first_row + last.rows if takes_over and holds_predictions(self.options.predictions) else 0
+    def _bookmark(self, *, finished: bool) -> Bookmark:
+        """What this run has no flag for stays as the last one left it."""
+        last = self._last or Bookmark("", 0, True, [])
+        writes_a_file = self.options.predictions != STANDARD_OUTPUT
+        return replace(
+            self.place.bookmark(finished=finished),
+            first_row=self._first_row,
+            untold=self.alerts.untold(finished=finished) if self.alerts else last.untold,
+            told=self.alerts.told() if self.alerts else last.told,
+            predictions=self._predictions.written if self._predictions and writes_a_file else last.predictions,
+            era_starts=self._old_rows.era_starts if self._old_rows and not finished else None,
+        )
+
+    def _first_row_after(self, last: Bookmark) -> int:
+        """In a file of predictions that is continued, the rows are numbered on."""
+        place = self.place
+        if place.skipped and (not last.finished or isinstance(self.options.skip, int)):
+            return last.first_row
+        return max(last.first_row + last.rows - place.skipped, 0) + place.carried
 
     def _check_labels(self) -> None:
         table = self.table
-        if table.rows_read < self.place.skip:
-            raise StaggerError(
-                f"{table.name} has only {table.rows_read:,} rows, so {self.place.skip:,} cannot be skipped"
-            )
-        check_labels(table)
+        skip = self.options.skip
+        if isinstance(skip, int) and table.rows_read < skip:
+            raise StaggerError(f"{table.name} has only {table.rows_read:,} rows, so {skip:,} cannot be skipped")
+        check_labels(table, may_lack=self.waiting is not None)
+
+    def _warn(self) -> None:
+        self.place.warn_of_unended_line()
+        if self._old_rows:
+            self._old_rows.warn()
+        if self.place.late and self.waiting is None:
+            message = "labels were learned as they came; if bad news is slower than good, that makes false changes"
+            warnings.warn(f"{message}, which --wait prevents", StaggerWarning, stacklevel=2)
+        for sign in signs_of_a_misleading_score(self.trainer, self.table.reading):
+            warnings.warn(sign, StaggerWarning, stacklevel=2)
+        if self.options.save and not self.options.no_rows:
+            warn_of_ids_that_are_saved(self.models)

@@ -4,21 +4,20 @@ from __future__ import annotations
 
 from contextlib import suppress
 from dataclasses import dataclass
+from datetime import timedelta
 from pathlib import Path
 
 from stagger_sym._errors import StaggerError
+from stagger_sym._files.cells import EmptyFile
 from stagger_sym._files.columns import tidy_label
 from stagger_sym._files.names import match
-from stagger_sym._jobs.checks import (
-    known_labels,
-    schemas_of,
-)
 from stagger_sym._jobs.outputs import check_outputs
 from stagger_sym._jobs.place import Skip
 from stagger_sym._jobs.reading import Input
 from stagger_sym._logic.parsing import as_written, with_column_pairs
 from stagger_sym._models.default import Stagger
-from stagger_sym._models.keyed import KeyedModels, each_model, load_either, source_of
+from stagger_sym._models.keyed import KeyedModels, each_model, known_labels, load_either, schemas_of, source_of
+from stagger_sym._models.late_labels import LateLabels
 from stagger_sym._models.model import Model, record_of
 from stagger_sym._models.paper import PaperStagger
 
@@ -35,7 +34,12 @@ class Options(Input):
     report: Path | None = None
     predictions: Path | None = None
     events: Path | None = None
-    fail_on_change: bool = False
+    alert: str | None = None
+    labels: Path | None = None
+    id: str | None = None
+    wait: timedelta | float | None = None
+    unlabelled: str | None = None
+    label_time: str | None = None
     workers: int | None = None
     scheduler: str | None = None
 
@@ -55,6 +59,9 @@ class Options(Input):
 
 def starting_models(options: Options) -> Model | KeyedModels:
     check_outputs(options.outputs, options.file)
+    if options.labels and options.labels.exists():
+        with suppress(EmptyFile):
+            check_outputs(options.outputs, options.labels)
     if options.resume:
         check_outputs({**options.outputs, "--save": None}, options.resume)
         models = load_either(options.resume)
@@ -67,7 +74,30 @@ def starting_models(options: Options) -> Model | KeyedModels:
         raise StaggerError("--workers and --scheduler need --by: one stream is learned in order, by one process")
     if options.report and isinstance(models, KeyedModels):
         raise StaggerError("--report is for one model; with --by, --save them and use inspect --key KEY --report PAGE")
+    _set_up_waiting(options, models)
     return models
+
+
+def _set_up_waiting(options: Options, models: Model | KeyedModels) -> None:
+    """A resumed model lends what the options leave out."""
+    if options.wait is not None:
+        LateLabels(models, options.wait)
+    waiting = source_of(models).waiting
+    if waiting is None:
+        if options.labels or options.id or options.unlabelled is not None or options.label_time:
+            raise StaggerError("say with --wait how long a row waits for its label, such as --wait 7d")
+        return
+    waiting.has_label_file |= options.labels is not None
+    waiting.id_column = options.id or waiting.id_column
+    waiting.label_time_column = options.label_time or waiting.label_time_column
+    if waiting.has_label_file and waiting.id_column is None:
+        raise StaggerError("--labels needs the column that matches labels with rows; name it with --id")
+    if (options.unlabelled is not None or options.label_time) and not waiting.has_label_file:
+        raise StaggerError("--unlabelled and --label-time are for a file of labels; name it with --labels")
+    if options.no_rows:
+        raise StaggerError("--no-rows would lose the rows that wait for their labels")
+    if options.is_distributed:
+        raise StaggerError("rows that wait are learned by one process, so leave out --workers and --scheduler")
 
 
 def _check_resumed(options: Options, models: Model | KeyedModels) -> None:
@@ -84,7 +114,7 @@ def _check_resumed(options: Options, models: Model | KeyedModels) -> None:
     if source.target is not None and not _is_same_label(options, source.target, source.target_is_condition):
         flag, given = "--label" if source.target_is_condition else "--target", options.label or options.target
         raise StaggerError(f"{options.resume} was learned with {flag} {source.target!r}, not {given!r}")
-    labels = known_labels(schemas_of(models))
+    labels = known_labels(models)
     if options.positive is not None:
         if not labels.is_positive(tidy_label(options.positive)):
             raise StaggerError(

@@ -10,7 +10,6 @@ from sympy.logic.boolalg import Boolean
 
 from stagger_sym._errors import StaggerError, StaggerWarning
 from stagger_sym._files.batch import Batch
-from stagger_sym._files.formats import STANDARD_INPUT
 from stagger_sym._files.names import find_column
 from stagger_sym._files.table import TYPING_ROWS, Table
 from stagger_sym._jobs.options import Options
@@ -47,7 +46,7 @@ class OwnRule:
 
     def check_values(self) -> None:
         """A file is read until it has shown them all, and they take its spelling. A pipe can only be `watched`."""
-        if self._is_piped or self._unmet() is None:
+        if self._table.is_piped or self._unmet() is None:
             return
         with closing(Table(self._table.path, self._table.reading.request).batches()) as batches:
             try:
@@ -58,7 +57,7 @@ class OwnRule:
 
     def watched(self, batches: Iterator[Batch]) -> Iterator[Batch]:
         """Warns if a pipe's first rows lack one of the values."""
-        if self._is_piped:
+        if self._table.is_piped:
             rows = 0
             for batch in batches:
                 is_met, rows = self._is_met_with(batch), rows + len(batch)
@@ -81,10 +80,6 @@ class OwnRule:
             if self._bound(values) == saved:
                 return
         raise StaggerError(f"{origin} began with the rule “{in_words(saved)}”, so it cannot go on with another")
-
-    @property
-    def _is_piped(self) -> bool:
-        return self._table.live or self._table.path == STANDARD_INPUT
 
     def _is_met_with(self, batch: Batch) -> bool:
         for cells in batch.attributes:

@@ -16,13 +16,13 @@ from stagger_sym._files.formats import access_to
 from stagger_sym._files.names import listing, suggestion
 from stagger_sym._files.selection import Selection
 from stagger_sym._files.table import Request, Spelling, Table
-from stagger_sym._jobs.checks import known_columns, known_labels, schemas_of, warn_of_absent_columns
+from stagger_sym._jobs.checks import known_columns, warn_of_absent_columns
 from stagger_sym._jobs.outputs import check_outputs
 from stagger_sym._jobs.predictions import writing_predictions
 from stagger_sym._jobs.training import split_by_key
 from stagger_sym._jobs.zone import settle_zone
 from stagger_sym._learners.stream import predict_frame
-from stagger_sym._models.keyed import KeyedModels, load_either, source_of
+from stagger_sym._models.keyed import KeyedModels, known_labels, load_either, source_of
 from stagger_sym._models.model import Model, settled_explanation
 from stagger_sym._results.explanation import Explanation
 
@@ -42,7 +42,7 @@ def one_model(models: Model | KeyedModels, key: str | None, path: Path) -> Model
 def predict_file(model_file: Path, file: Path, output: Path, threshold: float, spelling: Spelling) -> None:
     check_outputs({"--output": output}, model_file, file)
     models = load_either(model_file)
-    table, labels = _open(models, file, spelling), known_labels(schemas_of(models))
+    table, labels = _open(models, file, spelling), known_labels(models)
     writing = writing_predictions(output, labels, models._access & access_to(file), threshold=threshold)
     with writing as writer, closing(table.batches()) as batches:
         for batch in batches:
@@ -63,7 +63,7 @@ def explain_row(model_file: Path, file: Path, row: int, spelling: Spelling) -> t
 
 
 def _open(models: Model | KeyedModels, file: Path, spelling: Spelling) -> Table:
-    known = known_columns(schemas_of(models))
+    known = known_columns(models)
     by = models._by if isinstance(models, KeyedModels) else None
     source = source_of(models)
     request = Request(

@@ -3,11 +3,15 @@
 from __future__ import annotations
 
 import copy
+import os
 import re
+import stat
 import sys
-from collections.abc import Callable, Iterator
+import zlib
+from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import time, timedelta, timezone
+from itertools import islice
 from pathlib import Path
 from typing import TextIO
 
@@ -20,6 +24,9 @@ from stagger_sym._files.access import Access
 from stagger_sym._files.batch import as_datetimes, times_in
 from stagger_sym._jobs.outputs import STANDARD_OUTPUT, flush_to_disk
 from stagger_sym._logic.wording import printable
+from stagger_sym._results.bookmark import Written
+
+NOTHING_WRITTEN = Written(0, None)
 
 _HEADER = re.compile(rb"row,[a-z,]+\r?\n")
 _FORMULA = r"^\s*[=+\-@\uff1d\uff0b\uff0d\uff20]"
@@ -29,70 +36,77 @@ _NUMBER = r"^[+-]?[0-9]+(\.[0-9]+)?$"
 class PredictionWriter:
     """CSV that is safe to open in a spreadsheet."""
 
-    def __init__(self, file_from: Callable[[int], tuple[TextIO, bool]], labels: Labels, threshold: float) -> None:
-        """`file_from` is given the first row to be written. It gives the file, and whether that has its header."""
-        self._file_from, self._labels, self._threshold = file_from, copy.deepcopy(labels), threshold
-        self._file: TextIO | None = None
+    def __init__(self, file: TextIO, labels: Labels, threshold: float, written: Written = NOTHING_WRITTEN) -> None:
+        self.written = written
+        self._file = file
+        self._labels = copy.deepcopy(labels)
+        self._threshold = threshold
+        self._has_begun = False
 
     def write(self, about: pl.DataFrame, probabilities: Floats) -> None:
-        self._file, has_header = (self._file, True) if self._file else self._file_from(about["row"][0])
+        if not (self._has_begun or self.written.lines) and _is_regular(self._file):
+            self._file.truncate(0)  # not before, lest a slip in the command empty it
+        self._has_begun = True
         labels = self._labels
         for seen in about["label"].drop_nulls().unique(maintain_order=True) if "label" in about.columns else ():
             labels.is_positive(seen)
         probability = pl.Series("probability", probabilities).fill_nan(None)
         sides = pl.Series("prediction", [_negative(labels), str(labels.positive)])
         prediction = _inert(sides).gather((probability > self._threshold).cast(pl.UInt8))
-        leading = [_inert(about[name]) for name in ("row", "key") if name in about.columns]
+        leading = [_inert(about[name]) for name in ("row", "id", "key") if name in about.columns]
         dated = [_time(about)] if "time" in about.columns else []
         label = [_inert(about["label"])] if "label" in about.columns else []
         frame = pl.DataFrame([*leading, *dated, probability, prediction, *label])
-        self._file.write(frame.write_csv(include_header=not has_header))
+        text = frame.write_csv(include_header=not self.written.lines)
+        self._file.write(text)
         self._file.flush()
+        checksum = self.written.checksum if self.written.lines else _checksum(text.split("\n", 2)[1].encode())
+        self.written = Written(self.written.lines + len(frame), checksum)
 
     def flush_to_disk(self) -> None:
-        if self._file and self._file is not sys.stdout:
+        if self._file is not sys.stdout:
             flush_to_disk(self._file)
 
 
 @contextmanager
 def writing_predictions(
-    path: Path, labels: Labels, access: Access, *, threshold: float = 0.5, goes_on: bool = False, in_order: bool = True
+    path: Path, labels: Labels, access: Access, *, threshold: float = 0.5, earlier: Written = NOTHING_WRITTEN
 ) -> Iterator[PredictionWriter]:
-    """A run that `goes_on` keeps the lines before that of its own first row. Unless `in_order`, rows were sorted."""
+    """If it is the file that was written `earlier`, those lines are kept. Later ones are a killed run's."""
     if path == STANDARD_OUTPUT:
-        yield PredictionWriter(lambda _: (sys.stdout, False), labels, threshold)
+        yield PredictionWriter(sys.stdout, labels, threshold)
         return
     with open(path, "a", encoding="utf-8", newline="", opener=access.opener) as file:
-
-        def file_from(row: int) -> tuple[TextIO, bool]:
-            kept = _bytes_before(path, row, in_order=in_order) if goes_on and holds_predictions(path) else 0
-            if path.is_file():
-                file.truncate(kept)
-            return file, bool(kept)
-
-        yield PredictionWriter(file_from, labels, threshold)
+        written, size = _still_there(path, earlier) if path.is_file() else (NOTHING_WRITTEN, 0)
+        if written.lines:
+            file.truncate(size)
+        yield PredictionWriter(file, labels, threshold, written)
 
 
-def holds_predictions(path: Path | None) -> bool:
-    if path is None or not path.is_file():
-        return False
+def _still_there(path: Path, earlier: Written) -> tuple[Written, int]:
+    """Also how many bytes those lines take, with the header."""
     with path.open("rb") as file:
-        return bool(_HEADER.fullmatch(file.readline(100)))
+        header = file.readline(100)
+        if not earlier.lines or not _HEADER.fullmatch(header):
+            return NOTHING_WRITTEN, 0
+        checksum = _checksum(file.readline())
+        if earlier.checksum not in (None, checksum):
+            return NOTHING_WRITTEN, 0
+        size = file.seek(len(header))
+        lines = 0
+        for line in islice(file, earlier.lines):
+            if line.endswith(b"\n"):
+                size += len(line)
+                lines += 1
+        return Written(lines, checksum), size
 
 
-def _bytes_before(path: Path, row: int, *, in_order: bool) -> int:
-    with path.open("rb") as file:
-        kept = len(file.readline())
-        for line in file:
-            number = line.partition(b",")[0]
-            if (
-                not (line.endswith(b"\n") and number.isdigit())
-                or int(number) == row
-                or (in_order and int(number) > row)
-            ):
-                break
-            kept += len(line)
-        return kept
+def _checksum(line: bytes) -> int:
+    return zlib.crc32(line.rstrip())
+
+
+def _is_regular(file: TextIO) -> bool:
+    return file is not sys.stdout and stat.S_ISREG(os.fstat(file.fileno()).st_mode)
 
 
 def _time(about: pl.DataFrame) -> pl.Series:

@@ -51,7 +51,7 @@ class LabelledRows:
         self.table: Table = open_table(given, Stagger(None if given.positive is None else tidy_label(given.positive)))
 
     def __iter__(self) -> Iterator[Batch]:
-        with closing(Place(self.table, None, None, sort=self._given.sort).batches()) as batches:
+        with closing(Place(self.table, None, None, sort=self._given.sort, kept=False).batches()) as batches:
             for batch in batches:
                 self.unlabelled += batch.about["positive"].null_count()
                 yield batch[np.flatnonzero(batch.about["positive"].is_not_null())]

@@ -8,10 +8,11 @@ from pathlib import Path
 from stagger_sym._data.times import NUMBERS
 from stagger_sym._errors import StaggerError
 from stagger_sym._files.columns import Column
+from stagger_sym._files.label_condition import words_of
 from stagger_sym._files.table import Request, Spelling, Table
-from stagger_sym._jobs.checks import known_columns, known_labels, schemas_of, warn_of_absent_columns
+from stagger_sym._jobs.checks import known_columns, warn_of_absent_columns
 from stagger_sym._jobs.zone import settle_zone
-from stagger_sym._models.keyed import KeyedModels, declare_nominal, erase_columns, source_of
+from stagger_sym._models.keyed import KeyedModels, declare_nominal, erase_columns, known_labels, source_of
 from stagger_sym._models.model import Model
 
 
@@ -32,9 +33,12 @@ class Input:
     spelling: Spelling = field(default_factory=Spelling)
 
 
-def open_table(given: Input, models: Model | KeyedModels) -> Table:
+def open_table(
+    given: Input, models: Model | KeyedModels, *, may_be_empty: bool = False, may_grow: bool = False
+) -> Table:
     """Resumed models lend their columns' roles. The models are told the roles as the file spells them."""
-    source, schemas = source_of(models), schemas_of(models)
+    source = source_of(models)
+    waiting = source.waiting
     members = models.values() if isinstance(models, KeyedModels) else [models]
     target, label = given.target, given.label
     if target is None and label is None:
@@ -44,10 +48,15 @@ def open_table(given: Input, models: Model | KeyedModels) -> Table:
     declared = {name: Column("nominal") for name in source.nominal}
     ignored = {name: Column("ignored") for name in source.ignored}
     calendar = given.calendar or source.calendar
+    has_label_file = waiting is not None and waiting.has_label_file
     request = Request(
-        target=target,
-        label=label,
-        time=given.time or (source.time_column if calendar or given.sort or given.zone else None),
+        target=None if has_label_file else target,
+        label=None if has_label_file else label,
+        carried=tuple(filter(None, [target, *words_of(label)])) if has_label_file else (),
+        id=waiting.id_column if waiting else None,
+        may_be_empty=may_be_empty,
+        holds_unended=may_grow,
+        time=given.time or (source.time_column if calendar or given.sort or given.zone or waiting else None),
         by=given.by or (models._by if isinstance(models, KeyedModels) else None),
         use=given.use,
         ignore=given.ignore,
@@ -55,14 +64,14 @@ def open_table(given: Input, models: Model | KeyedModels) -> Table:
         calendar=calendar,
         sort=given.sort or source.sort,
         spelling=given.spelling,
-        labels=known_labels(schemas),
-        known={**declared, **known_columns(schemas), **ignored},
+        labels=known_labels(models),
+        known={**declared, **known_columns(models), **ignored},
         notation=source.notation,
         usual_time=source.time_column,
         has_plain_times=any(source_of(model).scale == NUMBERS for model in members),
         usual_use=() if given.use else tuple(source.used),
     )
-    for flag, is_given in ("--sort", given.sort), ("--calendar", calendar), ("--zone", given.zone):
+    for flag, is_given in ("--sort", given.sort), ("--calendar", calendar), ("--zone", given.zone), ("--wait", waiting):
         if is_given and request.time is None:
             raise StaggerError(f"{flag} needs a column of times; name it with --time")
     table = Table(given.file, request)
@@ -70,7 +79,7 @@ def open_table(given: Input, models: Model | KeyedModels) -> Table:
     settle_zone(models, reading.times, given.zone)
     read = [name for name, column in reading.columns.items() if column.kind != "ignored"]
     warn_of_absent_columns(models, set(read).difference(reading.label_columns), table.name)
-    source.target, source.target_is_condition = label or reading.roles["label"], label is not None
+    source.target, source.target_is_condition = label or reading.roles.get("label", target), label is not None
     source.time_column = reading.roles.get("time", source.time_column)
     source.ignored = sorted({*source.ignored, *reading.ignored})
     source.nominal = sorted({*source.nominal, *reading.nominal})

@@ -11,18 +11,16 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
-from stagger_sym._data.arrays import Floats, Ints
+from stagger_sym._data.arrays import Bools, Floats, Ints
 from stagger_sym._data.times import first_early
 from stagger_sym._errors import StaggerError
 from stagger_sym._files.batch import Batch, joined, times_in
 from stagger_sym._learners.stream import learn_frame
-from stagger_sym._models.keyed import KeyedModels, source_of
+from stagger_sym._models.keyed import NO_KEY, KeyedModels, source_of
 from stagger_sym._models.model import Model
 from stagger_sym._results.history import Event, Journal
 from stagger_sym._results.timeline import Stretch
 
-# A single model is filed under this key, which no row can have.
-NO_KEY = ""
 # About how long a step takes, and so how long a signal may wait. Many keys need more rows a step to be efficient.
 STEP_SECONDS = 0.5
 KEYED_STEP_SECONDS = 15.0
@@ -39,6 +37,7 @@ class Step(NamedTuple):
     about: pl.DataFrame
     probabilities: Floats
     progress: float | None
+    keys: Sequence[str]  # of the models that have learned
     events: Sequence[tuple[str, Event]] = ()  # with their keys; only where a run has a use for them
 
 
@@ -54,14 +53,17 @@ class RunCounts:
     first_out_of_order: int | None = None  # a row of the input
 
     def add(self, labelled: pl.DataFrame, probabilities: Floats, seconds: Floats) -> None:
-        predicted = probabilities > 0.5
-        self.predicted_positives += int(np.count_nonzero(predicted))
-        self.true_positives += int(np.count_nonzero(predicted & labelled["positive"].to_numpy()))
+        self.add_predictions(labelled["positive"].to_numpy(), probabilities)
         known = seconds[~np.isnan(seconds)]
         if self.first_out_of_order is None and len(known):
             if (early := first_early(seconds, self.latest_time)) is not None:
                 self.first_out_of_order = labelled["row"][early]
             self.latest_time = float(known[-1])
+
+    def add_predictions(self, positive: Bools, probabilities: Floats) -> None:
+        predicted = probabilities > 0.5
+        self.predicted_positives += int(np.count_nonzero(predicted))
+        self.true_positives += int(np.count_nonzero(predicted & positive))
 
 
 @dataclass
@@ -76,26 +78,34 @@ class Trainer:
     def journal(self, key: str) -> Journal:
         return self.model(key)._learner.journal
 
+    def begun(self, key: str) -> Model:
+        """The model of a key that has a row in this run."""
+        if key not in self.counts:
+            models = self.models
+            model = models._opened(key) if isinstance(models, KeyedModels) else models
+            source = source_of(model)
+            source.target = source_of(models).target
+            source.time_column = source_of(models).time_column
+            logged = model._learner.journal.events_logged
+            self.counts[key] = RunCounts(model.history.timeline.total, logged, latest_time=source.latest_seconds)
+        return self.model(key)
+
     def steps(self, batches: Iterator[Batch], *, live: bool) -> Iterator[Step]:
         if isinstance(self.models, KeyedModels):
-            paced = _paced(batches if live else gathered(batches), KEYED_STEP_SECONDS, KEYED_FIRST_ROWS)
+            pieces = paced(batches if live else gathered(batches), KEYED_STEP_SECONDS, KEYED_FIRST_ROWS)
         else:
-            paced = _paced(batches, STEP_SECONDS, FIRST_ROWS)
-        return map(self.learn, paced)
+            pieces = paced(batches, STEP_SECONDS, FIRST_ROWS)
+        return map(self.learn, pieces)
 
     def learn(self, batch: Batch) -> Step:
         models = self.models
         if not isinstance(models, KeyedModels):
-            return Step(batch.about, self._learn_key(NO_KEY, batch), batch.progress)
+            return Step(batch.about, self._learn_key(NO_KEY, batch), batch.progress, [NO_KEY])
         models._expect(batch.about["key"].unique())
         probabilities = np.empty(len(batch))
         for key, positions, rows in split_by_key(batch):
-            if key not in models._models:
-                models._models[key] = models._fresh()
-            source = source_of(models[key])
-            source.target, source.time_column = models._source.target, models._source.time_column
             probabilities[positions] = self._learn_key(key, rows)
-        return Step(batch.about, probabilities, batch.progress)
+        return Step(batch.about, probabilities, batch.progress, keys_in(batch.about))
 
     def score(self, keys: Iterable[str] | None = None) -> Stretch:
         """Over the rows of this run."""
@@ -105,15 +115,13 @@ class Trainer:
 
     def new_events(self, step: Step) -> Iterator[tuple[str, Event]]:
         """Those of this run that no earlier call gave."""
-        for key in step.about["key"].unique(maintain_order=True) if "key" in step.about.columns else [NO_KEY]:
+        for key in step.keys:
             journal, own = self.journal(key), self.counts[key]
             events, own.next_event = journal.events_since(own.next_event), journal.events_logged
             yield from ((key, event) for event in events)
 
     def _learn_key(self, key: str, batch: Batch) -> Floats:
-        model, journal = self.model(key), self.journal(key)
-        if key not in self.counts:
-            self.counts[key] = RunCounts(model.history.timeline.total, journal.events_logged)
+        model = self.begun(key)
         times = times_in(batch.about, source_of(self.models).zone)
         with model._learner.lock:
             labels = batch.about["label"]
@@ -127,6 +135,10 @@ class Trainer:
 
 def lifetime_score(models: Iterable[Model]) -> Stretch:
     return _summed(model.history.timeline.total for model in models)
+
+
+def keys_in(about: pl.DataFrame) -> list[str]:
+    return about["key"].unique(maintain_order=True).to_list()
 
 
 def split_by_key(batch: Batch) -> Iterator[tuple[str, Ints, Batch]]:
@@ -156,7 +168,7 @@ def gathered(batches: Iterator[Batch]) -> Iterator[Batch]:
         yield joined(held)
 
 
-def _paced(batches: Iterator[Batch], seconds: float, rows: int) -> Iterator[Batch]:
+def paced(batches: Iterator[Batch], seconds: float, rows: int) -> Iterator[Batch]:
     """Pieces on which the caller spends about this long each. Results never depend on their size."""
     reached = 0.0
     for batch in batches:

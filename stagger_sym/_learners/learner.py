@@ -51,6 +51,7 @@ class Learner(ABC):
     def __post_init__(self) -> None:
         self.lock = threading.RLock()  # held by whoever reads or changes the state
         self.opened: Record | None = None
+        self.predicted_earlier: dict[int, float] = {}  # by row, until the timeline has them
         self.store = self.outcomes.store
         self.window = self.outcomes.window
         self._segments: tuple[int, tuple[Segment, ...]] = 0, ()  # with the row count at which they were found
@@ -216,7 +217,11 @@ class Learner(ABC):
 
     def update_timeline(self) -> None:
         timeline = self.journal.timeline
-        timeline.record(self.outcomes.predicted(timeline.rows), self.outcomes.positive(timeline.rows))
+        predicted = self.outcomes.predicted(timeline.rows).copy()
+        for row, probability in self.predicted_earlier.items():
+            predicted[row - timeline.rows] = probability
+        self.predicted_earlier.clear()
+        timeline.record(predicted, self.outcomes.positive(timeline.rows))
 
     def history(self) -> History:
         self.update_timeline()

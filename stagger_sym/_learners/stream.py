@@ -57,8 +57,12 @@ def predict_row(learner: Learner, x: Instance) -> float:
     return float(learner.test_then_train(encode_row(learner, x), _NO_LABEL)[0])
 
 
-def learn_row(learner: Learner, x: Instance, label: Any, time: Any = None) -> None:
-    """`time` is the row's time, or the key under which the row holds it."""
+def predict_settled_row(learner: Learner, x: Instance) -> float:
+    return float(learner.predict_settled(encode_row(learner, x))[0])
+
+
+def learn_row(learner: Learner, x: Instance, label: Any, time: Any = None, predicted: float | None = None) -> None:
+    """`time` is the row's time, or the key under which it holds that. If it was `predicted` before, that is scored."""
     schema, journal, column = learner.schema, learner.journal, None
     if isinstance(time, str) and hasattr(x, "items") and (time in x or time == journal.source.time_column):
         column, time, x = time, x.get(time), {name: value for name, value in x.items() if name != time}
@@ -80,6 +84,8 @@ def learn_row(learner: Learner, x: Instance, label: Any, time: Any = None) -> No
         times = Times(np.array([seconds]), np.array([offset]), own_scale).told_on(scale)
         first_event = journal.events_logged
         learner.store.put_times(times)
+    if predicted is not None:
+        learner.predicted_earlier[learner.store.rows] = predicted
     _learn_block(learner, np.array([row], dtype=float), _ONE_LABEL[code], slice(None))
     if learner.store.rows == pause:
         _pause(learner)

@@ -7,7 +7,6 @@ import os
 import re
 import threading
 from collections.abc import Collection, Iterable, Iterator, Mapping
-from dataclasses import replace
 from datetime import datetime
 from pathlib import Path
 from typing import Any, Self
@@ -16,7 +15,9 @@ import msgspec
 from sympy.logic.boolalg import Boolean
 
 from stagger_sym._data.dates import parse_date
+from stagger_sym._data.labels import Labels
 from stagger_sym._data.review import ROWS_TO_JUDGE
+from stagger_sym._data.schema import Schema
 from stagger_sym._errors import StaggerError
 from stagger_sym._files import codec
 from stagger_sym._files.access import OPEN, Access
@@ -32,6 +33,8 @@ from stagger_sym._results.source import Source
 from stagger_sym._views.by_key import shared_rules
 
 MAX_KEYS = 20_000
+# A single model is filed under this key, which no row can have.
+NO_KEY = ""
 
 _DATE = re.compile(r"\d{4}-\d\d-\d\d($|[ T]\d\d:)")
 
@@ -120,7 +123,7 @@ class KeyedModels(Mapping[str, Model]):
             if rows:
                 source, saved = self._source, [self._template, *map(self._saved, self)]
             else:
-                source = replace(self._source, bookmark=None)
+                source = self._source.without_rows()
                 ids = self._ids_in_young_keys()
                 saved = [_without(model, ids)._encode(rows=False) for model in (self._fresh(), *self.values())]
             keys = list(self)
@@ -148,6 +151,14 @@ class KeyedModels(Mapping[str, Model]):
 
     def _fresh(self) -> Model:
         return from_bytes(self._template, "the template")
+
+    def _opened(self, key: str) -> Model:
+        """The model of this key, which is made if there is none."""
+        if key not in self._models:
+            self._expect([key])
+        if key not in self._models:
+            self._models[key] = self._fresh()
+        return self[key]
 
     def _expect(self, keys: Iterable[str]) -> None:
         """Call before learning rows with these keys. A date that is spelled anew keeps its model."""
@@ -206,6 +217,28 @@ def each_model(models: Model | KeyedModels) -> list[Model]:
     return [models._fresh(), *models.values()] if isinstance(models, KeyedModels) else [models]
 
 
+def by_key(models: Model | KeyedModels) -> Mapping[str, Model]:
+    return models if isinstance(models, KeyedModels) else {NO_KEY: models}
+
+
+def schemas_of(models: Model | KeyedModels) -> list[Schema]:
+    """For models by key, the first is that of a new key."""
+    return [model._learner.schema for model in each_model(models)]
+
+
+def known_labels(models: Model | KeyedModels) -> Labels:
+    """A copy that has taken in those of all the models, and of the rows that wait."""
+    first, *others = (schema.labels for schema in schemas_of(models))
+    waiting = source_of(models).waiting
+    labels = copy.deepcopy(first)
+    for own in (*others, *([waiting.labels] if waiting else [])):
+        labels.negatives_lumped |= own.negatives_lumped
+        for label in own.positive_seen, own.negative_seen:
+            if label is not None:
+                labels.is_positive(label)
+    return labels
+
+
 def declare_nominal(models: Model | KeyedModels, names: Collection[str]) -> None:
     """From now on these columns are never taken for ids, in any of the models or in that of a new key."""
     if not names:
@@ -219,9 +252,12 @@ def declare_nominal(models: Model | KeyedModels, names: Collection[str]) -> None
 
 def erase_columns(models: Model | KeyedModels, names: Collection[str]) -> None:
     """Take out the values of these, and any that an earlier release kept of a column that it had set aside."""
-    for model in models.values() if isinstance(models, KeyedModels) else [models]:
+    for model in by_key(models).values():
         erase(model._learner, names)
         redact_what_is_set_aside(model._learner)
+    if names and (waiting := source_of(models).waiting):
+        for row in waiting.rows:
+            row.values = {name: value for name, value in row.values.items() if name not in names}
 
 
 def start_from(models: Model | KeyedModels, rule: Boolean) -> None:

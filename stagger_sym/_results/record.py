@@ -168,10 +168,10 @@ class Record:
         return replace(self, seen=self.seen | {name: [None]}, weights=others(self.weights), settled=settled)
 
     def without_rows(self) -> Record:
-        """With nothing that quotes a row: no kept rows, examples or ids, and no checksums of the input's rows."""
+        """With nothing that quotes a row: no kept or waiting rows, examples or ids, and no checksum of a row."""
         journal = copy.copy(self.journal)
         journal.changes = [replace(change, examples=()) for change in journal.changes]
-        journal.source = replace(journal.source, bookmark=None)
+        journal.source = journal.source.without_rows()
         return replace(
             self,
             schema=self.schema.without_rows(),

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import re
 from bisect import bisect_right
 from collections.abc import Callable
@@ -13,24 +14,12 @@ import numpy as np
 from stagger_sym._data.arrays import Ints
 from stagger_sym._data.times import WITHOUT_ZONE, Scale, Time, Times, is_in_order
 from stagger_sym._logic.storage import Stored
+from stagger_sym._results.bookmark import Bookmark
 from stagger_sym._results.change import Change
+from stagger_sym._results.waiting import Waiting
 
 # Which of the day and the month comes first, or that dates are a spreadsheet's serial numbers.
 DateSpelling = Literal["dmy", "mdy", "serial"]
-
-
-@dataclass
-class Bookmark:
-    """How far the last run got in its input. `opening` holds a checksum of each of the input's first rows."""
-
-    name: str
-    rows: int
-    finished: bool
-    opening: list[int]
-    unlabelled: list[int] = field(default_factory=list)  # where each stretch of rows with no label starts and stops
-    stages: list[int] = field(default_factory=list)  # if it stopped amid sorted rows, those between which it sorted
-    first_row: int = 0  # the number that the file of predictions gives the input's first row
-    untold: dict[str, list[int]] = field(default_factory=dict)  # by key: changes that no exit status has told of yet
 
 
 @dataclass(frozen=True)
@@ -65,6 +54,7 @@ class Source:
     first_out_of_order: int | None = None  # the first row whose time was before that of the row before
     # An earlier release saved it, which may have turned a file's offsets into UTC and then dropped them.
     offsets_dropped: bool = False
+    waiting: Waiting | None = None
 
     @property
     def scale(self) -> Scale | None:
@@ -76,6 +66,15 @@ class Source:
     def has_dates(self) -> bool:
         """And not plain numbers, or no times."""
         return self.scale is not None and not self.scale.is_number
+
+    @property
+    def latest_seconds(self) -> float:
+        """The time of the last row that had one, or NaN."""
+        text = next((text for text in reversed(self.times.values()) if text), "")
+        return self.scale.read(text)[0] if self.scale else math.nan
+
+    def without_rows(self) -> Source:
+        return replace(self, bookmark=self.bookmark and self.bookmark.without_rows(), waiting=None)
 
     def time_of(self, row: int) -> str | None:
         """The time of this row, or else of the last row before it that has a mark."""

@@ -1,12 +1,17 @@
+import errno
 import json
 from datetime import date, timedelta
 from pathlib import Path
+from unittest import mock
 
+import numpy as np
 import polars as pl
 import pytest
 
 from stagger_sym import load
+from stagger_sym._cli import display
 from stagger_sym._jobs import checkpoints, training
+from stagger_sym._jobs.alerts import ANY_LASTING_CHANGE
 from stagger_sym._jobs.learn import Run
 from stagger_sym._jobs.options import Options
 from tests.cli.test_live_changes import noise_then_drift
@@ -24,7 +29,7 @@ def events(name="e.jsonl"):
 def killed(file, *, saved_after, killed_after):
     """Leave the files as a kill would: the model as of one step of 20 rows, and the outputs as of a later one."""
     outputs = {"save": Path("m.json"), "events": Path("e.jsonl"), "predictions": Path("p.csv")}
-    options = Options(Path(file), resume=Path("m.json"), fail_on_change=True, **outputs)
+    options = Options(Path(file), resume=Path("m.json"), alert=ANY_LASTING_CHANGE, **outputs)
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(training, "FIRST_ROWS", 20)
         patch.setattr(training, "MAX_GROWTH", 1)
@@ -91,3 +96,46 @@ def test_events_can_be_printed_and_name_their_key(cli):
     result = cli(f"learn shops.csv {FLAGS} --by shop --events - --fail-on-change")
     assert {json.loads(line)["key"] for line in result.out.splitlines()} == {"d"}
     assert (result.status, result.err.splitlines()[-1]) == (3, "Found 1 new lasting change, for 'd'")
+
+
+def errors(rates, rows_a_day=200):
+    """A log of a model's errors, with this rate on each day."""
+    random = np.random.default_rng(0)
+    day = np.arange(len(rates)).repeat(rows_a_day)
+    columns = {"day": np.datetime64("2025-01-01") + day, "kind": random.choice(list("abc"), len(day))}
+    return pl.DataFrame(columns | {"wrong": random.random(len(day)) < np.array(rates)[day]})
+
+
+def night(cli, rates, condition="rise > 0.05"):
+    errors(rates + [0] * (60 - len(rates)))[: 200 * len(rates)].write_csv("log.csv")
+    resume = "--resume m.json" * Path("m.json").exists()
+    return cli(f"learn log.csv --target wrong --time day --skip auto --save m.json {resume} --alert '{condition}'")
+
+
+@pytest.mark.parametrize(("condition", "status"), [("rise > 0.05", 0), ("rise < -0.05", 3), ("share < 0.5", 0)])
+def test_an_alert_picks_by_direction_and_size(cli, condition, status):
+    assert night(cli, [0.35] * 30 + [0.1] * 12, condition).status == status
+
+
+def test_an_outage_alerts_on_its_first_night_and_once_more_when_it_has_lasted(cli):
+    nights = [night(cli, [0.2] * 30 + [0.7] * days) for days in range(9)]
+    statuses = [one.status for one in nights]
+    assert (statuses[:2], statuses.count(3), statuses[-1]) == ([0, 3], 2, 0)
+    assert nights[1].out.startswith("Alerts")
+
+
+def test_an_alert_that_could_not_be_told_is_told_by_the_next_run(cli):
+    rates = [0.2] * 30 + [0.7] * 8
+    with mock.patch.object(display, "show", side_effect=OSError(errno.ENOSPC, "full")):
+        assert night(cli, rates).status == 1
+    assert cli("learn log.csv --resume m.json --save m.json").status == 0
+    assert [night(cli, rates).status for _ in range(2)] == [3, 0]
+
+
+@pytest.mark.parametrize(
+    ("condition", "advice"),
+    [("size > 1", "kind, rise and share"), ("rise > 5", "0.05"), ("kind = episode", "is noise")],
+)
+def test_a_condition_that_could_never_alert_is_refused(cli, condition, advice):
+    status, _, err = night(cli, [0.2], condition)
+    assert (status, advice in err) == (1, True)

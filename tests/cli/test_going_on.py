@@ -73,9 +73,11 @@ def test_a_model_saved_without_rows_predicts_the_same_and_goes_on(cli, flag):
     assert cli(f"{LEARN} --resume m.json --skip 500 --json").json["rows"] == 100
 
 
-def test_learning_a_file_twice_is_remarked_on(cli):
+def test_a_file_is_learned_twice_only_if_that_is_asked_for(cli):
     cli(f"{LEARN} --save m.json")
-    assert "add --skip 600" in cli(f"{LEARN} --resume m.json").err
+    again = cli(f"{LEARN} --resume m.json --json")
+    assert (again.json["rows"], "--skip 0 learns them again" in again.err) == (0, True)
+    assert cli(f"{LEARN} --resume m.json --skip 0 --json").json["rows"] == 600
 
 
 @pytest.mark.parametrize("flags", ["", "--by size"])

@@ -43,11 +43,10 @@ def on_disk(monkeypatch, tmp_path):
     return times, [batch(row, times[row : row + 100], x=range(row, row + 100)) for row in range(0, 5000, 100)]
 
 
-@pytest.mark.parametrize("ends", [[], [1234]])
-def test_many_runs_are_merged_as_one_sort_would_have_it(on_disk, ends):
+def test_many_runs_are_merged_as_one_sort_would_have_it(on_disk):
     times, batches = on_disk
-    rows = joined(list(sorting.in_time_order(batches, ends)))
-    expected = np.lexsort([times, np.arange(5000) >= max(ends, default=0)]).tolist()
+    rows = joined(list(sorting.in_time_order(batches)))
+    expected = np.argsort(times, kind="stable").tolist()
     assert rows.about["row"].to_list() == rows.attributes["x"].to_list() == expected
     assert rows.progress == 1
 

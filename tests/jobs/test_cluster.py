@@ -95,7 +95,7 @@ def test_a_bad_row_in_a_part_stops_after_the_rows_before_it(client, folder):
     run = Run(Options(folder, "sold", by="shop", time="day", scheduler=client.scheduler.address))
     with pytest.raises(StaggerError, match=r"part-2\.csv, line 302"), closing(run.steps()) as steps:
         list(steps)
-    assert sum(model.rows for model in run.models.values()) == run.place.position == 900
+    assert sum(model.rows for model in run.models.values()) == run.place.dealt_with == 900
 
 
 def test_a_label_and_a_calendar_are_made_on_the_workers_too(client, folder):

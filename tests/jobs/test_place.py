@@ -15,9 +15,9 @@ def log(random, rows=90):
 
 def night(path, bookmark, *, sort, stop=None):
     """The rows that are learned, those that are predicted, and the bookmark."""
-    place = Place(Table(path, Request(target="y", time="time")), bookmark, "auto", sort=sort)
+    place = Place(Table(path, Request(target="y", time="time")), bookmark, "auto", sort=sort, kept=True)
     about = pl.concat(batch.about for batch in place.batches())[:stop]
-    predicted = place.advance(about)["row"].to_list()
+    predicted = about[place.advance(about)]["row"].to_list()
     return about.drop_nulls("label")["row"].to_list(), predicted, place.bookmark(finished=stop is None)
 
 
@@ -39,5 +39,4 @@ def test_another_file_under_the_same_name_is_read_from_its_start(tmp_path):
     log(np.random.default_rng(0))[0].write_csv(path)
     *_, bookmark = night(path, None, sort=False)
     log(np.random.default_rng(1))[0].write_csv(path)
-    with pytest.warns(UserWarning, match="does not begin as it did"):
-        assert night(path, bookmark, sort=False)[0] == list(range(90))
+    assert night(path, bookmark, sort=False)[0] == list(range(90))
