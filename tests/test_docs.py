@@ -40,19 +40,22 @@ def test_the_code_runs_and_prints_what_is_shown(page, tmp_path):
             assert line.strip() == "…" or line in done.stdout.split("\n")
 
 
-@pytest.mark.skipif(not shutil.which("flock"), reason="the recipe needs flock")
 def test_the_nightly_job_mails_a_change_once(tmp_path):
-    (recipe,) = re.findall(r"```bash\n(.*?)```", (ROOT / "docs" / "command-line.md").read_text("utf-8"), re.DOTALL)
+    (recipe,) = re.findall(r"```bash\n(.*?)```", (ROOT / "docs" / "monitoring.md").read_text("utf-8"), re.DOTALL)
     command = ["sh", "-c", f'mail() {{ echo "$2"; }}\n{recipe}']
-    stream = datasets.classic(rows_per_concept=400)
-    rows = stream.frame.with_columns(delay=20 * stream.labels, departure=pl.int_range(pl.len()))
-    (tmp_path / "exports").mkdir()
+    order = pl.col("order")
+    is_wrong = (order % 11 == 0) | ((order >= 2000) & (order % 3 > 0))
+    rows = pl.DataFrame({"order": range(3500)}).with_columns(
+        placed=pl.date(2025, 1, 1) + pl.duration(days=order // 100), predicted=False, actual=is_wrong
+    )
+    (tmp_path / "log").mkdir()
     mails = []
-    for day in 0, 1, 1:
-        rows.slice(400 * day, 400).write_csv(tmp_path / "exports" / f"{day}.csv")
+    for night in 0, 1, 1:
+        rows.slice(2000 * night, 2000).drop("actual").write_csv(tmp_path / "log" / f"{night}.csv")
+        rows[: 2000 * (night + 1) - 200].select("order", "actual").write_csv(tmp_path / "labels.csv")
         mails.append(subprocess.check_output(command, cwd=tmp_path, env=os.environ | ENVIRONMENT, text=True))
-    assert mails == ["", "Delays have changed\n", ""]
-    assert load(tmp_path / "model.json").rows == 800
+    assert mails == ["", "The model is wrong more often\n", ""]
+    assert load(tmp_path / "monitor.json").rows == 3000
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

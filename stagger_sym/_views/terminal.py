@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from stagger_sym._results.source import Source
 import math
 from collections.abc import Iterable, Iterator
 
@@ -49,7 +50,7 @@ def summary(record: Record, score: Stretch | None = None) -> RenderableType:
         *_segments(model),
         section("Strongest characterizations", strongest),
         _changes(model, in_detail=False),
-        accuracy(score or record.timeline.total),
+        accuracy(score or record.timeline.total, record.source),
     )
 
 
@@ -62,12 +63,17 @@ def inspection(record: Record) -> RenderableType:
         _changes(model, in_detail=True),
         section(f"Frontier: the strongest {len(shown):,} of {len(frontier):,}", _characterizations(model, shown)),
         section("Story of the rule", *_derivation(model)),
-        accuracy(record.timeline.total),
+        accuracy(record.timeline.total, record.source),
     )
 
 
 def change_line(record: Record, change: Change) -> Text:
     return _change_line(text_of(ModelText(record), change))
+
+
+def alert_line(record: Record, change: Change) -> Text:
+    text = text_of(ModelText(record), change)
+    return Text(text.sentence) if isinstance(text, RateText) else _change_line(text)
 
 
 def event_line(record: Record, event: Event) -> Text | None:
@@ -103,9 +109,9 @@ def explanation(record: Record, explained: Explanation, threshold: float = 0.5) 
     )
 
 
-def accuracy(score: Stretch) -> RenderableType:
-    lines = (Text(f"{share:>6}  {name}") for name, share in accuracies(score))
-    return section(f"Accuracy on {counted(score.rows, 'row')}, each predicted before it was learned", *lines)
+def accuracy(score: Stretch, source: Source) -> RenderableType:
+    lines = (Text(f"{share:>6}  {name}") for name, share in accuracies(score, source))
+    return section(f"Accuracy on {counted(round(score.rows), 'row')}, each predicted before it was learned", *lines)
 
 
 def section(title: str, *parts: RenderableType) -> RenderableType:
