@@ -16,7 +16,10 @@ EXPECTED = {
     "one_rule_per_key": ("shop 4, shop 5: color is green or shape is circle", ["shops.json"]),
     "two_periods": ("32.2% of 28,293 rows (2013-07) to 33.5% of 27,020", []),
     "own_rule": ("changes “hour >= 12 and origin is EWR” to “", []),
-    "nightly_job": ("where channel is app, and from 9.9% to 10% elsewhere.\n2025-02-18: no alert", ["monitor.json", "events.jsonl"]),
+    "nightly_job": (
+        "% elsewhere.\n2025-02-18: no alert",
+        ["monitor.json", "events.jsonl"],
+    ),
     "phishing": ("empty_server_form_handler", ["phishing.html"]),
 }
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Literal, NamedTuple
@@ -37,6 +38,8 @@ GREAT_EXCESS = 8
 # They are also this many times the longest swing that has passed, up to this many.
 OUTLASTS = 3
 MOST_OUTLASTING_ROWS = 4096
+# Greater counts are scaled down to this many, to stay whole numbers.
+MOST_ROWS = 2.0**60
 
 
 class BlockSums(NamedTuple):
@@ -73,9 +76,9 @@ class Blocks:
     def of_rows(self) -> Ints:
         return np.arange(len(self)).repeat(np.diff(self.edges))
 
-    def sums(self, inside: Ints, labels: Bools, chances: Floats) -> BlockSums:
+    def sums(self, inside: Ints, labels: Bools, chances: Floats, counts: Floats) -> BlockSums:
         """Of the rows at these places."""
-        rows, expected, residual, variance = _sums(self.of_rows, len(self), inside, labels, chances)
+        rows, expected, residual, variance = _sums(self.of_rows, len(self), inside, labels, chances, counts)
         return BlockSums(rows, expected, residual, variance, self.shocks)
 
     def since(self, first: int) -> Blocks:
@@ -108,17 +111,19 @@ def blocks_of(kept: KeptRows, *, has_dates: bool, excess: float = 1.0, longest_s
     """
     gaps = _gaps(kept)
     unit, may_start = _unit_of(kept) if has_dates else ("rows", gaps > 0)
-    span = int(kept.numbers[-1] + 1 - kept.numbers[0])
+    starts, span = _rows_before(kept)
     least = BLOCK_ROWS
     while least > FEWEST_BLOCK_ROWS and span < WANTED_BLOCKS * least:
         least //= 2
     while unit == "rows" and span > MOST_BLOCKS * least:
         least *= 2
-    edges = _edges(kept.numbers, may_start, least)
+    edges = _edges(starts, may_start, least)
     lasting = LASTING_BLOCKS
     if unit != "day":
         count = len(edges) - 1
-        outlasting = min(OUTLASTS * longest_swing, MOST_OUTLASTING_ROWS)
+        outlasting = (
+            min(OUTLASTS * longest_swing, MOST_OUTLASTING_ROWS) * span / (kept.numbers[-1] + 1 - kept.numbers[0])
+        )
         rows = max(LASTING_ROWS, LASTING_ROWS * excess / GREAT_EXCESS, outlasting)
         share = min(rows / span, LASTING_SHARE)
         lasting = max(int(share * count), lasting)
@@ -139,6 +144,18 @@ def with_closed_times(kept: KeptRows) -> KeptRows:
     return kept.at(slice(others[-1] + 1 if len(others) else 0))
 
 
+def _rows_before(kept: KeptRows) -> tuple[Ints, int]:
+    """For each row, how many came before it; and how many there are in all.
+
+    Without times, weights play no part: a block of one row with a great weight would have only one label.
+    """
+    if kept.times is None or not kept.is_weighted:
+        return kept.numbers, int(kept.numbers[-1] + 1 - kept.numbers[0])
+    weights = kept.weights * min(MOST_ROWS / kept.weights.sum(), 1)
+    ends = weights.cumsum()
+    return (ends - weights).astype(np.int64), math.ceil(ends[-1])
+
+
 def _gaps(kept: KeptRows) -> Floats:
     """A row with no time shares it with no other."""
     if kept.times is None:
@@ -157,7 +174,7 @@ def _unit_of(kept: KeptRows) -> tuple[Unit, Bools]:
     local = kept.times + kept.utc_offsets
     is_new_day = _is_new(np.floor(local / DAY_SECONDS))
     days = np.count_nonzero(is_new_day)
-    if 2 * days > len(kept):  # then the days say no more than a count of rows does
+    if 2 * days > kept.counts.sum():  # then the days say no more than a count of rows does
         return "rows", is_new_day
     if days >= FEWEST_DAYS or days == np.count_nonzero(_is_new(local)):
         return "day", is_new_day
@@ -190,13 +207,14 @@ def _edges(numbers: Ints, may_start: Bools, least: int) -> Ints:
 
 
 @kernel
-def _sums(blocks: Ints, count: int, inside: Ints, labels: Bools, chances: Floats) -> Floats:
+def _sums(blocks: Ints, count: int, inside: Ints, labels: Bools, chances: Floats, counts: Floats) -> Floats:
     sums = np.zeros((4, count))
     for place in inside:
         block = blocks[place]
         chance = chances[place]
-        sums[0, block] += 1
-        sums[1, block] += chance
-        sums[2, block] += labels[place] - chance
-        sums[3, block] += chance * (1 - chance)
+        own = counts[place]
+        sums[0, block] += own
+        sums[1, block] += own * chance
+        sums[2, block] += own * (labels[place] - chance)
+        sums[3, block] += own * chance * (1 - chance)
     return sums

@@ -101,7 +101,7 @@ class _Search:
         return self._gains[tests]
 
     def _sums(self, inside: Ints) -> BlockSums:
-        return self._rows.blocks.sums(inside, self._rows.positive, self._fit.chances)
+        return self._rows.blocks.sums(inside, self._rows.positive, self._fit.chances, self._rows.counts)
 
 
 def _parts(tests: Tests) -> list[Tests]:

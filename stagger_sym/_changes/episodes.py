@@ -73,8 +73,12 @@ def usual_range(fit: Fit, shocks: Shocks, since: int) -> UsualRange:
     """`since` is the row from which everyone's level has held."""
     rows = fit.rows
     recent = rows.everyone[-RECENT_ROWS:]
-    runs = equal_blocks(np.append(np.arange(0, len(recent), RUN_ROWS), len(recent)))
-    within = shocks_of(runs.sums(recent - recent[0], rows.positive[recent], fit.chances[recent]))
+    is_weighted = (rows.counts != 1).any()
+    starts = np.arange(0, len(recent), RUN_ROWS)
+    if is_weighted:  # part of a time may then be the positives of a count, without its negatives
+        starts = np.unique(np.maximum.accumulate(np.arange(len(recent)) * rows.blocks.is_new_time[recent])[starts])
+    runs = equal_blocks(np.append(starts, len(recent)))
+    within = shocks_of(runs.sums(recent - recent[0], rows.positive[recent], fit.chances[recent], rows.counts[recent]))
     held = slice(min(rows.place(since), len(rows.numbers) - 1), None)
     return UsualRange(shocks, within.most, float(np.average(rows.positive[held], weights=rows.weights[held])))
 
@@ -171,12 +175,12 @@ class Watch:
         return None
 
     def _latest(self, floor: int) -> _Unusual:
-        """Among the runs of rows that go on to the last."""
+        """Among the runs of rows that go on to the last. Weighted rows are judged only when their time is over."""
         blocks = self._rows.blocks
+        stop = self._closed if (self._rows.counts != 1).any() else int(blocks.edges[-1])
         first = max(int(blocks.edges[max(len(blocks) - blocks.lasting, 0)]), floor)
-        starts = first + np.flatnonzero(blocks.is_new_time[first:])
+        starts = first + np.flatnonzero(blocks.is_new_time[first:stop])
         size = max(self._size, self._usual.within_blocks, LEAST_SIZE_IN_A_DAY)
-        stop = int(blocks.edges[-1])
         runs = np.maximum(self._block_rows / (stop - starts), 1)
         return self._strongest(starts, stop, size, np.sqrt(UNUSUAL**2 + MORE_IN_A_BLOCK * (1 + np.log(runs))))
 

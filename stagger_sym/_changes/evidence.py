@@ -35,6 +35,8 @@ ONSET_TAIL = 0.01
 PLAIN_EXCESS = 2.0
 # Residuals of any unit are scaled to this variance for each stretch, for which the sizes above suit.
 STRETCH_VARIANCE = 25.0
+# They reach to this much excess. Great counts may have more, and are then scaled down further.
+MOST_EXCESS = 100.0
 # A slope may begin and end at this many evenly spaced rows.
 SLOPE_ENDS = 33
 _TINY = 1e-100
@@ -147,17 +149,24 @@ def excess_variance(residual: Floats, variance: Floats, shocks: Floats) -> float
     return shocks_of(BlockSums(4 * variance, 2 * variance, residual, variance, shocks)).excess
 
 
-def error_of_sum(residuals: Floats, weights: Floats, stretch: Ints) -> float:
-    """The standard error of their weighted sum, with the shocks that the rows of each stretch of time share."""
+def error_of_sum(residuals: Floats, weights: Floats, counts: Floats, stretch: Ints) -> float:
+    """The standard error of their weighted sum, with the shocks that the rows of each stretch of time share.
+
+    Each residual is that of `counts` independent rows.
+    """
     weighted = weights * residuals
-    independent = float(np.square(weighted).sum())
-    if not independent:
+    variance = float((np.square(weighted) / counts).sum())
+    if not variance:
         return 0.0
-    squares = np.bincount(stretch, weights**2).astype(float)
+    squares = np.bincount(stretch, weights**2 / counts).astype(float)
     whole = STRETCH_VARIANCE * len(squares)
-    sums = np.bincount(stretch, weighted).astype(float) * math.sqrt(whole / independent)
+    while True:
+        sums = np.bincount(stretch, weighted).astype(float) * math.sqrt(whole / variance)
+        if np.median(np.square(sums)) <= MOST_EXCESS * STRETCH_VARIANCE:
+            break
+        variance *= MOST_EXCESS / 4
     excess = excess_variance(sums, squares * whole / squares.sum(), np.ones(len(squares)))
-    return math.sqrt(excess * independent)
+    return math.sqrt(excess * variance)
 
 
 def weigh_slope(sums: BlockSums, edges: Ints, onsets: list[int], *, rises: bool) -> Slope:
@@ -228,6 +237,8 @@ class _Model:
 
 def _quantiles_of_size(by_size: Floats) -> list[float]:
     """The median and the `SURE` one. Parabolas fill in between the sizes, which many blocks tell closely."""
+    # Great counts rule out a size of zero so firmly that the parabola through it would overshoot.
+    by_size = np.append(max(by_size[0], by_size[1] - 4 * abs(by_size[2] - by_size[1]) - 10), by_size[1:])
     places = np.linspace(0, len(SIZES) - 1, 8 * len(SIZES))
     nearest = places.round().astype(int).clip(1, len(SIZES) - 2)
     lower, middle, upper = by_size[nearest - 1], by_size[nearest], by_size[nearest + 1]

@@ -14,7 +14,7 @@ from sympy.logic.boolalg import Boolean
 
 from stagger_sym._changes.blocks import Blocks, BlockSums
 from stagger_sym._compiler import kernel, step, unsigned
-from stagger_sym._data.arrays import Bools, Floats, Ints
+from stagger_sym._data.arrays import Bools, Floats, Ints, dot
 from stagger_sym._data.kept import KeptRows
 from stagger_sym._data.thinning import thinning_of
 from stagger_sym._search.bins import Bins, Codes, Test
@@ -62,7 +62,8 @@ class Rows:
 
     numbers: Ints
     positive: Bools
-    weights: Floats
+    weights: Floats  # how many of the stream's rows each stands for, which gives rates
+    counts: Floats  # and how many of the sample's, which gives evidence
     log_odds: Floats
     offsets: Floats  # what thinning one label more than the other adds to the log odds
     thinning: Floats  # how many times surer the rate would be with none thinned
@@ -90,7 +91,21 @@ class Rows:
 
     @cached_property
     def _centred(self) -> Floats:
-        return np.asarray(self.log_odds - self.log_odds.mean())
+        return np.asarray(self.log_odds - self.mean_log_odds)
+
+    @property
+    def mean_log_odds(self) -> float:
+        return float(np.average(self.log_odds, weights=self.counts))
+
+    @cached_property
+    def _counts_before(self) -> Floats:
+        return np.append(0, self.counts.cumsum())
+
+    def count(self, picked: Bools | Ints) -> float:
+        return float(self.counts[picked].sum())
+
+    def share(self, picked: Bools | Ints) -> float:
+        return self.count(picked) / float(self._counts_before[-1])
 
     def place(self, row: int) -> int:
         """Of the first kept row from this one on."""
@@ -106,7 +121,7 @@ class Rows:
     @property
     def plain(self) -> Rows:
         """With odds that know nothing of a row."""
-        return replace(self, log_odds=np.full_like(self.log_odds, self.log_odds.mean()))
+        return replace(self, log_odds=np.full_like(self.log_odds, self.mean_log_odds))
 
     def with_one_shock(self, spans: Sequence[range]) -> Rows:
         """The rows of each span count as one block."""
@@ -117,8 +132,9 @@ class Rows:
 
     def periods(self, rows: Ints, onsets: Sequence[int], *, sloped: bool = True) -> Groups:
         """Many rows get no slope. It would stand in for a move of the riskiest among them, which has a better name."""
-        is_few = len(rows) and len(rows) < SMALL_SHARE * (rows[-1] + 1 - rows[0])
-        return Groups(rows, periods_of(rows, self.numbers.searchsorted(onsets).tolist()), sloped and bool(is_few))
+        before = self._counts_before
+        is_few = sloped and len(rows) and self.count(rows) < SMALL_SHARE * (before[rows[-1] + 1] - before[rows[0]])
+        return Groups(rows, periods_of(rows, self.numbers.searchsorted(onsets).tolist()), bool(is_few))
 
     @property
     def one_slope(self) -> Groups:
@@ -139,7 +155,7 @@ class Rows:
         for _ in range(MAX_STEPS):
             gain = 0.0
             for groups, own in zip(groupings, factors, strict=True):
-                gain += _step(*groups, own, self._centred, self.positive, fitted)
+                gain += _step(*groups, own, self._centred, self.positive, self.counts, fitted)
             if gain < SMALL_GAIN:
                 break
         return Fit(self, fitted, factors, variance)
@@ -157,7 +173,7 @@ class Rows:
         return Levels(
             rates=sums_by(period, weights * positive, count) / rows,
             residuals=sums_by(period, missed, count) / rows,
-            variances=sums_by(period, missed**2, count) / rows**2,
+            variances=sums_by(period, missed**2 / self.counts.take(inside), count) / rows**2,
             shares=rows / all_rows,
         )
 
@@ -177,7 +193,7 @@ class Fit:
 
     @cached_property
     def residuals(self) -> Floats:
-        return np.asarray(self.rows.positive - self.chances)
+        return np.asarray(self.rows.counts * (self.rows.positive - self.chances))
 
     @cached_property
     def unthinned_residuals(self) -> Floats:
@@ -186,7 +202,7 @@ class Fit:
 
     @cached_property
     def variances(self) -> Floats:
-        return np.asarray(self.chances * (1 - self.chances))
+        return np.asarray(self.rows.counts * self.chances * (1 - self.chances))
 
     @cached_property
     def firmness(self) -> Floats:
@@ -198,12 +214,13 @@ class Fit:
 
     def log_likelihood(self, inside: Ints) -> float:
         log_odds = self.log_odds.take(inside)
-        return float(-np.log1p(np.exp(np.where(self.rows.positive.take(inside), -log_odds, log_odds))).sum())
+        losses = np.log1p(np.exp(np.where(self.rows.positive.take(inside), -log_odds, log_odds)))
+        return -float((self.rows.counts.take(inside) * losses).sum())
 
     def sums(self, where: Boolean, span: range | None = None) -> BlockSums:
         """For every block, also those that hold none of these rows."""
         rows = self.rows
-        sums = rows.blocks.sums(rows.inside(where, span), rows.positive, self.chances)
+        sums = rows.blocks.sums(rows.inside(where, span), rows.positive, self.chances, rows.counts)
         if where is not true:
             # A block's factor has taken up part of what its rows missed by, so a large slice has less room to differ.
             return sums._replace(variance=sums.variance * (1 - sums.variance / self.firmness).clip(1e-3))
@@ -216,8 +233,9 @@ class Fit:
         thinning = rows.thinning[rows.blocks.edges[1:] - 1]
         if thinning.max() == 1:
             return thinning
-        by_label = (self.chances[rows.positive == label] for label in (False, True))
-        sampled = sum(float(own.var()) * len(own) for own in by_label if len(own)) / self.variances.sum()
+        labels = rows.positive.view(np.int8)
+        means = np.bincount(labels, rows.counts * self.chances) / np.bincount(labels, rows.counts).clip(1e-9)
+        sampled = dot(rows.counts, (self.chances - means[labels]) ** 2) / self.variances.sum()
         lost = np.minimum(sampled + EDGE_VARIANCE / (variances + 1e-9), 1)
         return np.asarray(1 / (lost + (1 - lost) / thinning))
 
@@ -228,6 +246,7 @@ def rows_of(kept: KeptRows, log_odds: Floats, blocks: Blocks, bins: Bins, codes:
         numbers=kept.numbers,
         positive=kept.labels == 1,
         weights=kept.weights,
+        counts=kept.counts,
         log_odds=log_odds,
         offsets=offsets,
         thinning=thinning,
@@ -266,6 +285,7 @@ def _step(
     factors: Floats,
     centred: Floats,
     positive: Bools,
+    counts: Floats,
     fitted: Floats,
 ) -> float:
     """One Newton step on each group's level and slope, applied to `fitted`. Returns its gain in nats."""
@@ -279,7 +299,9 @@ def _step(
         own, pull, slope_pull, of_level, of_both, of_slope = group[start], 0.0, 0.0, 0.0, 0.0, 0.0
         while start < len(rows) and group[unsigned(start)] == own:
             row, chance = unsigned(rows[unsigned(start)]), chances[unsigned(start)]
-            residual, variance, lean = positive[row] - chance, chance * (1 - chance), centred[row] if sloped else 0.0
+            residual = counts[row] * (positive[row] - chance)
+            variance = counts[row] * chance * (1 - chance)
+            lean = centred[row] if sloped else 0.0
             pull, slope_pull, of_level = pull + residual, slope_pull + residual * lean, of_level + variance
             of_both, of_slope, start = of_both + variance * lean, of_slope + variance * lean * lean, start + 1
         pulls[own, 0], pulls[own, 1] = pull, slope_pull

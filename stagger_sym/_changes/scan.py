@@ -122,7 +122,7 @@ def _has_moved(left: Remainder, step: Step) -> bool:
     if step.where is true:
         return True
     own = weighed(left.of_everyone, step.where, left.span(step.where, step), step)
-    return bool(own.evidence > NEEDED * left.rows.matches(step.where).mean())
+    return bool(own.evidence > NEEDED * left.rows.share(left.rows.matches(step.where)))
 
 
 def _tested(left: Remainder, step: Step) -> Step | None:

@@ -23,8 +23,9 @@ from stagger_sym._results.change import Pace
 MAX_NAMED = 3
 # Slices surely moved at once if each is dated to within this share of the rows in view.
 AT_ONCE = 1 / 32
-# Slices are told in place of everyone if they hold this share of the move.
+# Slices are told in place of everyone if they hold this share of the move, and at most this share of the rows.
 HOLDS = 3 / 4
+MOST_ROWS = 3 / 5
 # Beside the largest, a slice with under this share of its move is not named.
 MINOR = 1 / 3
 # One that holds less is a change of its own if it moved this many times as far as everyone.
@@ -133,7 +134,7 @@ def _holding(rows: Rows, found: Findings, steps: list[Step]) -> list[Step]:
     sizes = {step: move.size for step, move in moves.items()}
     of_everyone = [step for step in steps if step.where is true]
     of_slices = sorted((step for step in steps if step.where is not true), key=lambda step: -sizes[step])
-    held = max((sizes[step] for step in of_slices if moves[step].share < 1 / 2), default=0)
+    held = max((sizes[step] for step in of_slices if moves[step].share < MOST_ROWS), default=0)
     if of_everyone and held <= HOLDS * sum(sizes[step] for step in of_everyone):
         return of_everyone
     return [step for step in of_slices if sizes[step] >= MINOR * sizes[of_slices[0]]]
@@ -143,7 +144,7 @@ def _joined(rows: Rows, steps: list[Step]) -> Boolean:
     where = steps[0].where
     for step in steps[1:MAX_NAMED]:
         own = rows.matches(step.where)
-        if 2 * np.count_nonzero(own & ~rows.matches(where)) > np.count_nonzero(own):
+        if 2 * rows.count(own & ~rows.matches(where)) > rows.count(own):
             where = canonical(Or(where, step.where))
     return where
 
@@ -166,7 +167,7 @@ def _key_of_peer(rows: Rows, found: Findings, step: Step) -> int:
             continue
         if peer.where is true and _stands_apart(_move(rows, found, step), _move(rows, found, peer)):
             continue
-        if peer.rises == step.rises or (rows.matches(peer.where) | rows.matches(step.where)).mean() > COVERED:
+        if peer.rises == step.rises or rows.share(rows.matches(peer.where) | rows.matches(step.where)) > COVERED:
             return peer.key
     return 0
 

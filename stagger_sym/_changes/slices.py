@@ -75,8 +75,8 @@ def best_name(fit: Fit, others: Findings, step: Step, known: list[Named]) -> Nam
     own = rows.inside(held.where, span)
 
     def overlaps(where: Boolean) -> bool:
-        shared = np.count_nonzero(rows.matches(where)[own])
-        return bool(2 * shared > min(len(own), len(rows.inside(where, span))))
+        shared = rows.count(own[rows.matches(where)[own]])
+        return bool(2 * shared > min(rows.count(own), rows.count(rows.inside(where, span))))
 
     def gain(where: Boolean) -> float:
         inside = rows.inside(where, others.shared_span(rows, step, where))
@@ -117,8 +117,8 @@ def home_of_rare_label(fit: Fit, span: range, onset: int, known: list[Named]) ->
         return None
 
     def is_home(name: Named) -> bool:
-        has_label = name.where is not true and rows.matches(name.where)[rarer].mean() > NEARLY_ALL
-        return has_label and holds_all(fit, name.where, span, onset)
+        has_label = rows.count(rarer[rows.matches(name.where)[rarer]]) > NEARLY_ALL * rows.count(rarer)
+        return name.where is not true and has_label and holds_all(fit, name.where, span, onset)
 
     return next(filter(is_home, known), None) or next(filter(is_home, names_of_added(fit, span, onset)), None)
 
@@ -131,7 +131,10 @@ def holds_all(fit: Fit, where: Boolean, span: range, onset: int) -> bool:
 
 def names_of_added(fit: Fit, span: range, onset: int) -> list[Named]:
     """The slices whose chances, not odds, moved most against the rest, if that pays for their names."""
-    residuals = _sides(fit, span, onset, np.full(len(fit.variances), fit.residuals.var()))
+    counts = fit.rows.counts
+    missed = fit.residuals / counts
+    variance = np.average((missed - np.average(missed, weights=counts)) ** 2, weights=counts)
+    residuals = _sides(fit, span, onset, counts * variance)
     return [_named(fit.rows, tests) for score, tests in _finalists(fit.rows, residuals) if score > 0]
 
 
@@ -158,7 +161,7 @@ def _log_odds(positives: float, count: float) -> float:
 def _names_at(fit: Fit, span: range, onset: int) -> Iterator[Named]:
     """A change may multiply the odds of its rows or add to their chances, and each is found by its own weighting."""
     rows = fit.rows
-    even = np.full(len(fit.variances), fit.variances.mean())
+    even = rows.counts * (fit.variances.sum() / rows.counts.sum())
     for residuals in _sides(fit, span, onset, fit.variances), _sides(fit, span, onset, even):
         for score, best in _finalists(rows, residuals)[:2]:
             for tests in _variants(rows, residuals, best) if score > LEAST_TO_NAME else ():

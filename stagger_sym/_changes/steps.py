@@ -100,6 +100,7 @@ def dated(fit: Fit, candidate: Candidate, old: Step | None = None) -> Dated:
     gains = np.zeros(last - first)
     gains[near - first] = rows.positive[near] * (after - before)
     gains[near - first] -= np.logaddexp(0, log_odds + after) - np.logaddexp(0, log_odds + before)
+    gains *= rows.counts[first:last]
     places = first + np.flatnonzero(rows.blocks.is_new_time[first:last])
     places = places[places > inside[0]]
     if not len(places):

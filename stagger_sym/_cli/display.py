@@ -95,9 +95,7 @@ def _alerts(trainer: Trainer, due: dict[str, list[Change]]) -> RenderableType:
     lines = []
     for key, changes in due.items():
         record = record_of(trainer.model(key))
-        lines += [
-            Text.assemble(f"{printable(key)}: " * bool(key), terminal.alert_line(record, one)) for one in changes
-        ]
+        lines += [Text.assemble(f"{printable(key)}: " * bool(key), terminal.alert_line(record, one)) for one in changes]
     return terminal.section("Alerts", *lines)
 
 

@@ -60,6 +60,10 @@ Label = Annotated[
     str | None, Option(metavar="CONDITION", help="In place of --target: make the label, as by 'delay >= 15'.")
 ]
 Time = Annotated[str | None, column("Dates for the changes. Not an attribute.")]
+Weight = Annotated[
+    str | None, Option("--weight", metavar="COLUMN", help="How many rows each row stands for.", rich_help_panel=COLUMNS)
+]
+OutOf = Annotated[str | None, column("For a table of counts: the trials. --target then counts the positives.")]
 Use = Annotated[list[str] | None, column("Learn only from the columns so named. May be repeated.")]
 Ignore = Annotated[list[str] | None, column("Leave a column out. May be repeated.")]
 Nominal = Annotated[list[str] | None, column("Read a column's numbers as categories. May be repeated.")]

@@ -72,7 +72,9 @@ def what_waits(run: Run) -> str:
         (counts.contradictions, "label", "contradicting an earlier one"),
     ]
     told = "; ".join(f"{counted(count, noun)} {words}" for count, noun, words in troubles if count)
-    learned = f"Learned {counted(run.trainer.score().rows, 'row')} whose wait was over; {len(run.waiting):,} waiting."
+    learned = (
+        f"Learned {counted(round(run.trainer.score().rows), 'row')} whose wait was over; {len(run.waiting):,} waiting."
+    )
     return f"{learned} Also: {told}." if told else learned
 
 
@@ -138,7 +140,7 @@ def _figures(trainer: Trainer, keys: list[str]) -> dict[str, Any]:
     score, counts = trainer.score(keys), [trainer.counts[key] for key in keys if key in trainer.counts]
     true_positives, rows = sum(own.true_positives for own in counts), max(score.rows, 1)
     return {
-        "rows": score.rows,
+        "rows": round(score.rows),
         "accuracy": score.correct / rows,
         "precision": true_positives / max(sum(own.predicted_positives for own in counts), 1),
         "recall": true_positives / max(score.positives, 1),

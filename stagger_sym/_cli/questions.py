@@ -24,6 +24,8 @@ def check(
     positive: flags.Positive = None,
     label: flags.Label = None,
     time: _Time = None,
+    weight: flags.Weight = None,
+    out_of: flags.OutOf = None,
     every: _Every = None,
     nominal: flags.Nominal = None,
     calendar: flags.Calendar = False,
@@ -42,7 +44,17 @@ def check(
 
     spelling = Spelling(encoding, decimal, date_order)
     given = Input(
-        file, target, positive, label, time, zone, nominal=tuple(nominal or ()), calendar=calendar, spelling=spelling
+        file,
+        target,
+        positive,
+        label,
+        time,
+        zone,
+        nominal=tuple(nominal or ()),
+        calendar=calendar,
+        spelling=spelling,
+        weight=weight,
+        out_of=out_of,
     )
     show_check(check_file(given, rule, every), as_json=json)
 
@@ -55,6 +67,8 @@ def compare(
     positive: flags.Positive = None,
     label: flags.Label = None,
     time: _Time = None,
+    weight: flags.Weight = None,
+    out_of: flags.OutOf = None,
     use: flags.Use = None,
     ignore: flags.Ignore = None,
     nominal: flags.Nominal = None,
@@ -86,6 +100,8 @@ def compare(
         sort=sort,
         calendar=calendar,
         spelling=Spelling(encoding, decimal, date_order),
+        weight=weight,
+        out_of=out_of,
     )
     comparison, rows = compare_file(given, first, second)
     show_comparison(comparison, rows.outcome, as_json=json)

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from stagger_sym._data.arrays import Ints, dot
+from stagger_sym._data.arrays import Floats, Ints, dot
 from stagger_sym._evidence import Counts, from_totals, tally
 
 
@@ -41,6 +41,34 @@ class KeptRows:
     def __len__(self) -> int:
         return len(self.numbers)
 
+    @property
+    def counts(self) -> Floats:
+        """How many rows of the sample each is: its weight, but for thinning. Evidence rests on these."""
+        return np.asarray(self.weights / self.strides)
+
+    @property
+    def is_weighted(self) -> bool:
+        return not np.array_equal(self.weights, self.strides)
+
+    @property
+    def line_starts(self) -> Ints:
+        """For each row, its own place; but a count's negatives have that of its positives, which come just before.
+
+        Apart, each would be a great many rows with one label.
+        """
+        places = np.arange(len(self))
+        if self.is_weighted:
+            places[1:] -= (self.labels[:-1] == 1) & (self.labels[1:] == 0)
+        return places
+
+    def stretches(self, count: int) -> Ints:
+        """For each row, which of so many equal stretches of time it is in."""
+        return self.line_starts * count // len(self)
+
+    def oldest(self, rows: int) -> int:
+        """After so many rows, these stand for all from about this one on."""
+        return int(self.numbers[0]) if self.is_weighted else rows - round(self.strides.sum())
+
     def at(self, places: slice | Ints) -> KeptRows:
         parts = {name: part for name, part in vars(self).items() if part is not None}
         if isinstance(places, slice):
@@ -57,7 +85,7 @@ class KeptRows:
         """Table 1, with each row counted for all that it stands for."""
         positive = self.labels == 1
         weights = self.weights
-        if weights.max(initial=1) == 1:
+        if (weights == 1).all():
             return tally(matched, positive)
         parts = dot(weights, matched & positive), dot(weights, matched), dot(weights, positive), weights.sum()
         return from_totals(*map(round, parts))

@@ -33,6 +33,11 @@ class Outcomes:
         self.probabilities[self.store.count] = probability
         self.store.advance(1)
 
+    def advance_by(self, probabilities: Floats) -> None:
+        """As many rows have."""
+        self.probabilities[self.store.count : self.store.count + len(probabilities)] = probabilities
+        self.store.advance(len(probabilities))
+
     def keep(self, places: Ints) -> None:
         """Drop all other rows."""
         self.probabilities[: len(places)] = self.probabilities.take(places)

@@ -6,7 +6,7 @@ import math
 
 import numpy as np
 
-from stagger_sym._data.arrays import UNKNOWN, WINDOW_ROWS, Floats, Ints, LabelCodes
+from stagger_sym._data.arrays import UNKNOWN, WINDOW_ROWS, Bools, Floats, Ints, LabelCodes
 from stagger_sym._data.kept import KeptRows
 from stagger_sym._data.schema import Schema
 from stagger_sym._data.times import Times
@@ -34,6 +34,7 @@ class Store:
         self.strides: Floats = np.zeros(0)  # how many rows thinning has merged into it
         self.times: Times | None = None  # until some row has a time
         self.has_dates = False  # and not plain numbers
+        self.is_weighted = False  # some row has stood for more or fewer than one
 
     @classmethod
     def holding(cls, kept: KeptRows, rows: int) -> Store:
@@ -82,6 +83,10 @@ class Store:
         self.values[places] = values
         self.labels[places] = labels
 
+    def put_weights(self, weights: Floats) -> None:
+        """Those of the next rows to be learned."""
+        self.weights[self.count : self.count + len(weights)] = weights
+
     def put_times(self, times: Times) -> None:
         """Those of the next rows to be learned."""
         if self.times is None:
@@ -92,6 +97,13 @@ class Store:
         places = slice(self.count, self.count + len(times))
         self.times.seconds[places] = times.seconds
         self.times.offsets[places] = times.offsets
+
+    def begin_a_time(self, rows: int) -> Bools:
+        """For the next rows that were put: whether each has another time than the row before, or has none."""
+        if self.times is None:
+            return np.ones(rows, bool)
+        last = self.times.seconds[self.count - 1] if self.count else math.nan
+        return np.asarray(np.diff(self.times.seconds[self.count : self.count + rows], prepend=last) != 0)
 
     def advance(self, rows: int) -> None:
         """This many of the rows that were put have been learned."""

@@ -43,15 +43,46 @@ class Thinning:
         stop = kept.numbers.searchsorted(self.whole_from)
         store.strides[:first] = 0
         by_label = [first + np.flatnonzero(kept.labels[first:stop] == label) for label in (0, 1)]
-        wanted = _wanted_strides([store.strides.take(places) for places in by_label], int(THINNED_SHARE * size))
-        for places, stride in zip(by_label, wanted, strict=True):
-            short = places.compress(store.strides.take(places) < stride)
-            for power in range(int(math.log2(stride))):
-                _merge_pairs(short.compress(store.strides.take(short) == 2**power), store)
+        thin = _thin_by_weight if store.is_weighted else _thin_in_pairs
+        thin(store, by_label, int(THINNED_SHARE * size))
         outcomes.keep(np.flatnonzero(store.strides[: store.count]))
 
     def _size(self, store: Store) -> int:
         return self.size or min(DEFAULT_ROWS, DEFAULT_VALUES // max(store.width, 1))
+
+
+def _thin_in_pairs(store: Store, by_label: list[Ints], room: int) -> None:
+    wanted = _wanted_strides([store.strides.take(places) for places in by_label], room)
+    for places, stride in zip(by_label, wanted, strict=True):
+        short = places.compress(store.strides.take(places) < stride)
+        for power in range(int(math.log2(stride))):
+            _merge_pairs(short.compress(store.strides.take(short) == 2**power), store)
+
+
+def _thin_by_weight(store: Store, by_label: list[Ints], room: int) -> None:
+    """A row that stands for a stride or more stays as it is. Of the others, one is drawn for each stride's worth.
+
+    The oldest stays too, since it shows how far back the rows reach.
+    """
+    totals = [store.weights[places] * store.strides[places] for places in by_label]
+    strides = [float(store.strides[places].max(initial=1)) for places in by_label]
+    while sum(left := [np.minimum(own / stride, 1).sum() for own, stride in zip(totals, strides, strict=True)]) > room:
+        strides[int(np.argmax(left))] *= 2
+    for places, own, stride in zip(by_label, totals, strides, strict=True):
+        light = 1 + np.flatnonzero(own[1:] < stride)
+        if len(light):
+            own[light] = _drawn(own[light], stride, np.random.default_rng(store.rows))
+        store.weights[places] = own / stride
+        store.strides[places] = stride * (own > 0)
+
+
+def _drawn(weights: Floats, stride: float, random: np.random.Generator) -> Floats:
+    """New weights, with the same sum over any long run of rows."""
+    ends = weights.cumsum()
+    starts = np.arange(0, ends[-1], stride)
+    lengths = np.minimum(ends[-1] - starts, stride)
+    drawn = ends.searchsorted(starts + lengths * random.random(len(starts)))
+    return np.bincount(drawn.clip(max=len(weights) - 1), lengths, len(weights)).astype(float)
 
 
 def _wanted_strides(by_label: list[Floats], room: int) -> Floats:
@@ -81,7 +112,7 @@ def thinning_of(kept: KeptRows) -> tuple[Floats, Floats]:
         strides = kept.strides[:count]
         negative = strides[kept.labels[:count] == 0].max(initial=1)
         positive = strides[kept.labels[:count] == 1].max(initial=1)
-        rate = kept.labels[:count].mean()
+        rate = np.average(kept.labels[:count], weights=kept.counts[:count])
         thinning[:count] = 1 / (rate / negative + (1 - rate) / positive)
         offsets[:count] = math.log(negative / positive)
     return thinning, offsets

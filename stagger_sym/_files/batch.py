@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
 import polars as pl
 
 from stagger_sym._data.arrays import Floats, Ints
@@ -13,12 +14,15 @@ from stagger_sym._data.times import AS_WRITTEN, Scale, Times, read_times
 
 # Before the name of a column whose cells `about` carries as text.
 CELL = "cell of "
+# Those of the rows that a count stands for.
+COUNTED_LABELS = "yes", "no"
 
 
 @dataclass(frozen=True)
 class Batch:
     """`about` has the input's `row`, from 0, and where there are such columns `label`, `positive`, `key` and `id`.
 
+    `weight` is how many rows each stands for. If there is `hits`, so many of those are positive, whatever `label` says.
     Times are there as `time_columns` gives them.
     """
 
@@ -38,6 +42,26 @@ class Batch:
     @property
     def cells(self) -> int:
         return len(self) * (int(self.attributes.shape[1]) + self.about.width)
+
+
+def by_label(batch: Batch) -> tuple[Batch, Ints]:
+    """Each count as a row for its positives and one for its negatives. Also the place of the first for each."""
+    about = batch.about
+    if "hits" not in about.columns:
+        return batch, np.arange(len(batch))
+    hits = about["hits"].to_numpy()
+    weights = np.column_stack([hits, about["weight"].to_numpy() - hits]).ravel()
+    both = batch[np.arange(len(batch)).repeat(2)]
+    is_positive = pl.Series(np.arange(len(both)) % 2 == 0)
+    has_label = pl.col("label").is_not_null()
+    label = pl.when(is_positive).then(pl.lit(COUNTED_LABELS[0])).otherwise(pl.lit(COUNTED_LABELS[1]))
+    columns = {"label": pl.when(has_label).then(label), "positive": pl.when(has_label).then(is_positive)}
+    about = both.about.drop("hits").with_columns(weight=weights, **columns)
+    return Batch(both.attributes, about, batch.progress), np.arange(0, len(both), 2)
+
+
+def weights_in(about: pl.DataFrame) -> Floats:
+    return about["weight"].to_numpy() if "weight" in about.columns else np.ones(len(about))
 
 
 def time_columns(times: Times) -> dict[str, pl.Series]:

@@ -13,8 +13,10 @@ import polars as pl
 
 from stagger_sym._data.arrays import MAX_VALUES
 from stagger_sym._data.attributes import Attribute, Kind, is_long_integer
+from stagger_sym._data.frames import as_float64
 from stagger_sym._data.labels import Labels
 from stagger_sym._data.spelling import folded, quoted, two_spellings
+from stagger_sym._data.weights import MAX_WEIGHT
 from stagger_sym._errors import Argument, StaggerError, StaggerWarning
 from stagger_sym._files.cells import BadCell, refuse_first
 from stagger_sym._files.names import listing, tidy
@@ -28,6 +30,7 @@ from stagger_sym._files.values import (
     NumberFormat,
     as_text,
     available_text,
+    evident_mark,
     has_text,
     is_number,
     is_uuid,
@@ -41,6 +44,9 @@ STRAY_CELLS = 3
 MANY_AMOUNTS = 10
 _MAY_BE_NUMBER_OR_DATE = re.compile(r"^\W*(?:\d|inf)|^\W*\w{1,3}\W+\d|^[a-z]+ \d\d?,? \d{4}")
 _AMOUNT = r"^[^\w\s]{0,2}[0-9][0-9.,' ]*(?: ?[^\d\s]{1,5})?$|^[^\d\s]{1,4} [0-9][0-9.,' ]*[.,][0-9]{2}$"
+
+# A target with this many different numbers is no label with a typo.
+MANY_COUNTS = 4
 
 KEPT_SPELLINGS = 30
 JOINED_COLUMNS = 200
@@ -264,6 +270,22 @@ def _booleans(cells: pl.Series) -> pl.Series:
     return words == "true"
 
 
+class CountColumn:
+    """Of weights, of trials or of positives."""
+
+    def __init__(self, sample: pl.Series, mark: str | None) -> None:
+        shown = evident_mark(available_text(sample).drop_nulls()) if sample.dtype == pl.String else None
+        self._numbers = NumberFormat(mark or shown)
+
+    def read(self, cells: pl.Series, separator: str | None) -> pl.Series:
+        counts = as_float64(self._numbers.read(cells, separator).alias("")).fill_nan(None)
+        refuse_first(counts.is_null(), "the count is missing; write 0 for none")
+        refuse_first(
+            ~counts.is_between(0, MAX_WEIGHT), f"is no count; it must be from 0 to {MAX_WEIGHT:g}", as_text(cells)
+        )
+        return counts
+
+
 def tidy_label(label: str) -> str:
     return re.sub(WHOLE_WITH_POINT, r"\1", tidy(label))
 
@@ -299,6 +321,11 @@ class Target:
         """Labels of which none is plainly positive are a slip in the command, not in a row."""
         if self.labels.named is None and self.labels.positive_seen is None and not cells.dtype.is_nested():
             distinct = self._tidied(cells).drop_nulls().unique(maintain_order=True)
+            if len(distinct) >= MANY_COUNTS and distinct.str.contains(r"^[0-9][0-9,.' ]*$").all():
+                raise StaggerError(
+                    f"column {cells.name} of {origin} holds numbers such as {listing(distinct.head(4))}; if they count "
+                    "positives, name the column of trials with --out-of, or else make the label with --label"
+                )
             if distinct.str.to_lowercase().n_unique() > 1 and not any(
                 Labels().is_positive(label) for label in distinct
             ):

@@ -17,10 +17,18 @@ import polars as pl
 from stagger_sym._data.arrays import Ints
 from stagger_sym._data.labels import Labels
 from stagger_sym._errors import StaggerError
-from stagger_sym._files.batch import CELL, Batch, time_columns, times_in
+from stagger_sym._files.batch import CELL, COUNTED_LABELS, Batch, time_columns, times_in
 from stagger_sym._files.calendar import calendar, calendar_kinds, calendar_storage
 from stagger_sym._files.cells import BadCell, BadRow, Cells, EmptyFile, check_lengths, named_columns, refuse_first
-from stagger_sym._files.columns import WHOLE_WITH_POINT, Column, Target, read_quickly, settle_plain_numbers, stored_type
+from stagger_sym._files.columns import (
+    WHOLE_WITH_POINT,
+    Column,
+    CountColumn,
+    Target,
+    read_quickly,
+    settle_plain_numbers,
+    stored_type,
+)
 from stagger_sym._files.folders import warn_of_partition_order
 from stagger_sym._files.formats import is_live, is_piped, name_of, read_cells
 from stagger_sym._files.label_condition import LabelCondition, columns_of
@@ -68,6 +76,8 @@ class Request:
     label: str | None = None  # a condition, in place of `target`
     sort: bool = False  # the caller puts the rows in time order
     id: str | None = None
+    weight: str | None = None
+    out_of: str | None = None  # with this, `target` counts the positives
     carried: tuple[str, ...] = ()  # if the input has them, they are handed on as text and are no attributes
     may_be_empty: bool = False
     holds_unended: bool = False  # a file's last line is not read until it has its line end
@@ -76,7 +86,9 @@ class Request:
     def expected(self) -> list[str]:
         """Names by which the header is recognized."""
         return [
-            name for name in (self.target, *columns_of(self.label), self.by, self.id, *self.known) if name is not None
+            name
+            for name in (self.target, *columns_of(self.label), self.by, self.id, self.weight, self.out_of, *self.known)
+            if name is not None
         ]
 
 
@@ -203,6 +215,9 @@ class Reading:
         self.request, self._learned = request, request.notation or Notation()
         time = request.time or (request.usual_time and match(request.usual_time, sample.columns))
         named = {"label": request.target, "time": time, "key": request.by, "id": request.id}
+        named["weight"] = request.out_of or request.weight
+        if request.out_of:
+            named["hits"] = named.pop("label")
         self.roles = {
             role: find_column(name, sample.columns, origin) for role, name in named.items() if name is not None
         }
@@ -227,6 +242,13 @@ class Reading:
         self._stored = calendar_storage(self.roles["time"]) if self.calendar else {}
         columns = named_columns(self._respelled(sample))
         self._settle(columns)
+        self._counts = {
+            role: CountColumn(columns[self.roles[role]], request.spelling.decimal)
+            for role in ("weight", "hits")
+            if role in self.roles
+        }
+        if request.out_of:
+            self.target.read(pl.Series(COUNTED_LABELS))
         if "label" in self.roles:
             self.target.check_sample(columns[self.roles["label"]], origin)
 
@@ -304,7 +326,7 @@ class Reading:
         attributes: dict[str, pl.Series | None] = {**read_quickly(frame, columns)}
         for name, column in named_columns(frame).items():
             try:
-                about |= self._read_role(name, column)
+                about |= self._read_role(name, column, cells.separator)
                 if name not in attributes:
                     attributes[name] = columns[name].read(column, cells.separator)
             except BadCell as bad:
@@ -313,6 +335,11 @@ class Reading:
         if self.label:
             about["label"], about["positive"] = self.target.read(self.label.read(frame, typed))
             typed = {name: read for name, read in typed.items() if name not in self.label_columns}
+        if "hits" in about:
+            refuse_first(
+                about["hits"] > about["weight"], f"{self.roles['hits']!r} is more than {self.roles['weight']!r}"
+            )
+            about["label"], about["positive"] = self.target.read(pl.repeat(COUNTED_LABELS[0], len(cells), eager=True))
         if self.calendar:
             parts = calendar(self.roles["time"], times_in(pl.DataFrame(about)))
             typed |= {name: part for name, part in parts.items() if self.columns[name].kind != "ignored"}
@@ -329,7 +356,7 @@ class Reading:
                 own_type = stored_type(frame.to_series(at), is_typed=cells.is_typed)
                 self._stored[name] = Stored(own_type, cells.paths.get(written, ()))
 
-    def _read_role(self, name: str, column: pl.Series) -> dict[str, pl.Series]:
+    def _read_role(self, name: str, column: pl.Series, separator: str | None) -> dict[str, pl.Series]:
         if name == self.roles.get("label"):
             return dict(zip(("label", "positive"), self.target.read(column), strict=True))
         if name == self.roles.get("time"):
@@ -342,6 +369,9 @@ class Reading:
             ids = as_text(column).str.replace(WHOLE_WITH_POINT, "${1}")
             refuse_first(ids.is_null(), "the id is missing, so no label can be matched with its row")
             return {"id": ids}
+        for role, counts in self._counts.items():
+            if name == self.roles[role]:
+                return {role: counts.read(column, separator)}
         words = [word for word, own in self.carried.items() if own == name]
         return {CELL + word: available_text(column).str.replace(WHOLE_WITH_POINT, "${1}") for word in words}
 
@@ -391,7 +421,8 @@ class Reading:
             self.times.settle(sample[self.roles["time"]])
 
     def _check_roles(self, names: list[str], origin: str) -> None:
-        flags = {"label": "--target", "time": "--time", "key": "--by", "id": "--id"}
+        flags = {"label": "--target", "time": "--time", "key": "--by", "id": "--id", "hits": "--target"}
+        flags["weight"] = "--out-of" if self.request.out_of else "--weight"
         uses: dict[str, str] = {}
         named = [(name, flags[role]) for role, name in self.roles.items()] + [(name, "--use") for name in self.used]
         for name, flag in named:

@@ -93,7 +93,8 @@ def signs_of_a_misleading_score(trainer: Trainer, reading: Reading) -> Iterator[
         return
     key = max(sorted(trainer.counts), key=lambda key: trainer.model(key).rows)
     score = trainer.score([key])
-    if score.rows - score.no_change_correct <= SORTED_SWITCHES and has_both_labels(score.positives, score.rows):
+    seldom_switches = score.rows - score.no_change_correct <= SORTED_SWITCHES
+    if seldom_switches and has_both_labels(score.positives, score.rows):
         yield "the rows look sorted by their label, so accuracy and changes mislead; use time order, or shuffle them"
     for name in leaking_columns(record_of(trainer.model(key))):
         yield leak_in_words(name, reading)

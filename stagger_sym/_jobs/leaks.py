@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from itertools import pairwise, starmap
 from typing import NamedTuple
 
@@ -12,6 +13,7 @@ from sympy.logic.boolalg import Boolean
 from stagger_sym._data.arrays import Floats, Ints
 from stagger_sym._data.kept import KeptRows
 from stagger_sym._data.schema import Schema
+from stagger_sym._data.weights import evenly_drawn
 from stagger_sym._results.record import Record
 
 # This many kept rows are looked at, from the model's whole life: a rule on one column may well hold for an era.
@@ -69,11 +71,14 @@ def _gauges(schema: Schema, rows: KeptRows, rule: Boolean) -> set[str]:
     return {name for name, own in told.items() if own.share >= max(least, own.by_one_condition + SOME)}
 
 
-def has_both_labels(positives: int, rows: int) -> bool:
+def has_both_labels(positives: float, rows: float) -> bool:
     return min(positives, rows - positives) >= FEWEST_ROWS
 
 
 def _sample(kept: KeptRows) -> KeptRows:
+    if kept.is_weighted:
+        drawn = kept.at(evenly_drawn(kept.weights, min(SAMPLE_ROWS, int(kept.counts.sum()) + 1)))
+        return replace(drawn, weights=np.ones(len(drawn)))
     return kept.at(slice(None, None, len(kept) // SAMPLE_ROWS + 1))
 
 

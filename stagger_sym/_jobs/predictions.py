@@ -55,7 +55,7 @@ class PredictionWriter:
         prediction = _inert(sides).gather((probability > self._threshold).cast(pl.UInt8))
         leading = [_inert(about[name]) for name in ("row", "id", "key") if name in about.columns]
         dated = [_time(about)] if "time" in about.columns else []
-        label = [_inert(about["label"])] if "label" in about.columns else []
+        label = [_inert(about["label"])] if "label" in about.columns and "hits" not in about.columns else []
         frame = pl.DataFrame([*leading, *dated, probability, prediction, *label])
         text = frame.write_csv(include_header=not self.written.lines)
         self._file.write(text)

@@ -19,7 +19,7 @@ from stagger_sym._data.periods import extent_in_words, read_period
 from stagger_sym._data.times import Scale, Times
 from stagger_sym._errors import StaggerError, StaggerWarning
 from stagger_sym._evidence import Counts, from_totals
-from stagger_sym._files.batch import Batch, as_datetimes, joined, times_in
+from stagger_sym._files.batch import Batch, as_datetimes, by_label, joined, times_in, weights_in
 from stagger_sym._files.columns import tidy_label
 from stagger_sym._files.label_condition import columns_of
 from stagger_sym._files.names import match
@@ -54,13 +54,18 @@ class LabelledRows:
         with closing(Place(self.table, None, None, sort=self._given.sort, kept=False).batches()) as batches:
             for batch in batches:
                 self.unlabelled += batch.about["positive"].null_count()
-                yield batch[np.flatnonzero(batch.about["positive"].is_not_null())]
+                batch, _ = by_label(batch)
+                yield batch[
+                    np.flatnonzero(batch.about["positive"].is_not_null().to_numpy() & (weights_in(batch.about) > 0))
+                ]
         check_labels(self.table)
 
     @property
     def outcome(self) -> str:
         """What a positive row is: "late is yes"."""
         reading = self.table.reading
+        if "hits" in reading.roles:
+            return f"{printable(reading.roles['hits'])} out of {printable(reading.roles['weight'])}"
         if reading.label:
             return printable(reading.label.text)
         return f"{printable(reading.roles['label'])} is {value_in_words(reading.target.labels.positive)}"
@@ -83,7 +88,11 @@ def check_file(given: Input, rule: str, every: Every | None) -> Check:
     """Only counts and the columns' values are held, so a file may be of any length."""
     names = sorted({atom.attribute for atom in as_written(rule).atoms(Atom)})
     for name in names:
-        for role, taken in ("the label", [given.target, *columns_of(given.label)]), ("the time", [given.time]):
+        for role, taken in (
+            ("the label", [given.target, *columns_of(given.label)]),
+            ("the time", [given.time]),
+            ("the count", [given.weight, given.out_of]),
+        ):
             if match(name, list(filter(None, taken))):
                 raise StaggerError(f"column {name!r} gives {role}, so the rule cannot use it")
     rows, lacking, sums = LabelledRows(replace(given, use=tuple(names))), 0, []
@@ -95,10 +104,11 @@ def check_file(given: Input, rule: str, every: Every | None) -> Check:
         empty = pl.Series([None] * len(batch))
         frame = pl.DataFrame({name: batch.attributes.get_column(own, default=empty) for name, own in read.items()})
         matched, missing = match_frame(rule, frame if names else batch.about)
-        lacking += int(missing.sum())
-        lacking_matched += int((missing & matched).sum())
+        weights = weights_in(batch.about)
+        lacking += round(weights[missing].sum())
+        lacking_matched += round(weights[missing & matched].sum())
         lacked |= {name for name in names if (missing & matched & _is_missing(frame[name])).any()}
-        sums.append(_by_day(batch.about.with_columns(matched=matched), every))
+        sums.append(_by_day(batch.about.with_columns(matched=matched, weight=weights), every))
         for cells in (cells for cells in frame if not cells.dtype.is_numeric()):
             values[cells.name].update(cells.drop_nulls().unique())
     expr = bound(rule, {name: _column(rows.table, own, values[name]) for name, own in read.items()})
@@ -108,8 +118,8 @@ def check_file(given: Input, rule: str, every: Every | None) -> Check:
         fitting = (unit for unit in _UNITS if dated["day"].dt.truncate(_UNITS[unit]).n_unique() <= MAX_PERIODS)
         every = next(fitting, "month")
     periods = dated.group_by(pl.col("day").dt.truncate(_UNITS[every or "day"])).sum().sort("day")
-    counted = {start: from_totals(*totals) for start, *totals in periods.iter_rows()}
-    overall = from_totals(*days.drop("day").sum().row(0))
+    counted = {start: from_totals(*map(round, totals)) for start, *totals in periods.iter_rows()}
+    overall = from_totals(*map(round, days.drop("day").sum().row(0)))
     return Check(expr, rows.outcome, overall, every, counted, lacking, lacking_matched, sorted(lacked), rows.unlabelled)
 
 
@@ -124,8 +134,9 @@ def _by_day(about: pl.DataFrame, every: Every | None) -> pl.DataFrame:
         raise StaggerError("--every needs dates, and these times are plain numbers")
     day = as_datetimes(times_in(about).local).dt.date() if has_dates else pl.repeat(None, pl.len(), dtype=pl.Date)
     matched, positive = pl.col("matched"), pl.col("positive")
-    totals = (matched & positive).sum().alias("both"), matched.sum(), positive.sum(), pl.len()
-    return about.with_columns(day=day).group_by("day").agg(total.cast(pl.Int64) for total in totals)
+    sides = {"both": matched & positive, "matched": matched, "positive": positive, "all": pl.lit(True)}
+    totals = {name: (pl.col("weight") * side).sum() for name, side in sides.items()}
+    return about.with_columns(day=day).group_by("day").agg(**totals)
 
 
 def _column(table: Table, name: str, values: set[str | bool]) -> ColumnFacts:
@@ -150,7 +161,7 @@ def compare_file(given: Input, first: str, second: str) -> tuple[Comparison, Lab
         ends = _ends(ends.followed_by(times))
         one, other = (span.holds(numbers, times) for span in spans)
         about = batch.about.select("positive").with_columns(
-            first=one, second=other, seconds=times.seconds, offsets=times.offsets
+            first=one, second=other, seconds=times.seconds, offsets=times.offsets, weight=weights_in(batch.about)
         )
         parts.append(replace(batch, about=about)[np.flatnonzero(one | other)])
     whole = joined(parts)
@@ -162,7 +173,7 @@ def compare_file(given: Input, first: str, second: str) -> tuple[Comparison, Lab
             )
     # Shocks are read from neighbouring rows, so these must be in order even if the file is not.
     whole = whole[np.argsort(whole.about["seconds"].to_numpy(), kind="stable")]
-    schema, kept = encoded(whole.attributes, whole.about["positive"].to_numpy())
+    schema, kept = encoded(whole.attributes, whole.about["positive"].to_numpy(), weights_in(whole.about))
     if scale:
         kept = replace(kept, times=whole.about["seconds"].to_numpy(), utc_offsets=whole.about["offsets"].to_numpy())
     picked = whole.about["first"].to_numpy(), whole.about["second"].to_numpy()

@@ -12,7 +12,7 @@ from stagger_sym._files.label_condition import words_of
 from stagger_sym._files.table import Request, Spelling, Table
 from stagger_sym._jobs.checks import known_columns, warn_of_absent_columns
 from stagger_sym._jobs.zone import settle_zone
-from stagger_sym._models.keyed import KeyedModels, declare_nominal, erase_columns, known_labels, source_of
+from stagger_sym._models.keyed import KeyedModels, declare_nominal, each_model, erase_columns, known_labels, source_of
 from stagger_sym._models.model import Model
 
 
@@ -31,6 +31,8 @@ class Input:
     sort: bool = False
     calendar: bool = False
     spelling: Spelling = field(default_factory=Spelling)
+    weight: str | None = None
+    out_of: str | None = None
 
 
 def open_table(
@@ -54,6 +56,8 @@ def open_table(
         label=None if has_label_file else label,
         carried=tuple(filter(None, [target, *words_of(label)])) if has_label_file else (),
         id=waiting.id_column if waiting else None,
+        weight=given.weight or source.weight_column,
+        out_of=given.out_of or source.out_of_column,
         may_be_empty=may_be_empty,
         holds_unended=may_grow,
         time=given.time or (source.time_column if calendar or given.sort or given.zone or waiting else None),
@@ -74,13 +78,19 @@ def open_table(
     for flag, is_given in ("--sort", given.sort), ("--calendar", calendar), ("--zone", given.zone), ("--wait", waiting):
         if is_given and request.time is None:
             raise StaggerError(f"{flag} needs a column of times; name it with --time")
+    _check_weights(request, models)
     table = Table(given.file, request)
     reading = table.reading
     settle_zone(models, reading.times, given.zone)
     read = [name for name, column in reading.columns.items() if column.kind != "ignored"]
     warn_of_absent_columns(models, set(read).difference(reading.label_columns), table.name)
-    source.target, source.target_is_condition = label or reading.roles.get("label", target), label is not None
+    source.target, source.target_is_condition = (
+        label or reading.roles.get("label") or reading.roles.get("hits", target),
+        label is not None,
+    )
     source.time_column = reading.roles.get("time", source.time_column)
+    source.weight_column = reading.roles["weight"] if request.weight else None
+    source.out_of_column = reading.roles["weight"] if request.out_of else None
     source.ignored = sorted({*source.ignored, *reading.ignored})
     source.nominal = sorted({*source.nominal, *reading.nominal})
     declare_nominal(models, [name for name in source.nominal if name in read])
@@ -90,3 +100,16 @@ def open_table(
     if isinstance(models, KeyedModels):
         models._by = reading.roles["key"]
     return table
+
+
+def _check_weights(request: Request, models: Model | KeyedModels) -> None:
+    if request.weight is None and request.out_of is None:
+        return
+    if request.weight and request.out_of:
+        raise StaggerError("--out-of says how many rows each stands for, so it cannot go with --weight")
+    if request.out_of and (request.label or request.labels.named is not None):
+        raise StaggerError("with --out-of, --target counts the positives, so leave out --label and --positive")
+    if source_of(models).waiting:
+        raise StaggerError("rows that --wait for their labels count once each, so leave out --weight and --out-of")
+    if not each_model(models)[0]._learner.takes_weights:
+        raise StaggerError("--weight and --out-of are for the default learner, so they cannot go with --paper")

@@ -14,7 +14,7 @@ import polars as pl
 from stagger_sym._data.arrays import Bools, Floats, Ints
 from stagger_sym._data.times import first_early
 from stagger_sym._errors import StaggerError
-from stagger_sym._files.batch import Batch, joined, times_in
+from stagger_sym._files.batch import Batch, by_label, joined, times_in, weights_in
 from stagger_sym._learners.stream import learn_frame
 from stagger_sym._models.keyed import NO_KEY, KeyedModels, source_of
 from stagger_sym._models.model import Model
@@ -47,23 +47,23 @@ class RunCounts:
 
     before: Stretch  # the model's score when the run began
     next_event: int  # the number of the first that has not been handed on
-    true_positives: int = 0
-    predicted_positives: int = 0
+    true_positives: float = 0
+    predicted_positives: float = 0
     latest_time: float = math.nan  # in seconds
     first_out_of_order: int | None = None  # a row of the input
 
     def add(self, labelled: pl.DataFrame, probabilities: Floats, seconds: Floats) -> None:
-        self.add_predictions(labelled["positive"].to_numpy(), probabilities)
+        self.add_predictions(labelled["positive"].to_numpy(), probabilities, weights_in(labelled))
         known = seconds[~np.isnan(seconds)]
         if self.first_out_of_order is None and len(known):
             if (early := first_early(seconds, self.latest_time)) is not None:
                 self.first_out_of_order = labelled["row"][early]
             self.latest_time = float(known[-1])
 
-    def add_predictions(self, positive: Bools, probabilities: Floats) -> None:
-        predicted = probabilities > 0.5
-        self.predicted_positives += int(np.count_nonzero(predicted))
-        self.true_positives += int(np.count_nonzero(predicted & positive))
+    def add_predictions(self, positive: Bools, probabilities: Floats, weights: Floats | float = 1.0) -> None:
+        predicted = weights * (probabilities > 0.5)
+        self.predicted_positives += float(predicted.sum())
+        self.true_positives += float(predicted[positive].sum())
 
 
 @dataclass
@@ -86,6 +86,8 @@ class Trainer:
             source = source_of(model)
             source.target = source_of(models).target
             source.time_column = source_of(models).time_column
+            source.weight_column = source_of(models).weight_column
+            source.out_of_column = source_of(models).out_of_column
             logged = model._learner.journal.events_logged
             self.counts[key] = RunCounts(model.history.timeline.total, logged, latest_time=source.latest_seconds)
         return self.model(key)
@@ -122,15 +124,17 @@ class Trainer:
 
     def _learn_key(self, key: str, batch: Batch) -> Floats:
         model = self.begun(key)
+        batch, firsts = by_label(batch)
         times = times_in(batch.about, source_of(self.models).zone)
         with model._learner.lock:
             labels = batch.about["label"]
-            probabilities = learn_frame(model._learner, batch.attributes, labels, times, self.between_blocks)
+            weights = batch.about.get_column("weight", default=None)
+            probabilities = learn_frame(model._learner, batch.attributes, labels, times, self.between_blocks, weights)
         has_label = batch.about["positive"].is_not_null()
         if len(labelled := batch.about.filter(has_label)):
             places = has_label.to_numpy()
             self.counts[key].add(labelled, probabilities[places], times.seconds[places])
-        return probabilities
+        return probabilities[firsts]
 
 
 def lifetime_score(models: Iterable[Model]) -> Stretch:

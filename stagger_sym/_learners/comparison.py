@@ -73,13 +73,13 @@ def compare(
     )
 
 
-def encoded(frame: Any, positive: Bools) -> tuple[Schema, KeptRows]:
+def encoded(frame: Any, positive: Bools, weights: Floats) -> tuple[Schema, KeptRows]:
     """Rows that no model has learned, in the form that `compare` takes."""
     schema, rows = Schema(), len(positive)
     encoder = FrameEncoder(schema, frame)
     schema.add(encoder.kinds)
     values = encoder.encode(slice(0, rows), admit=np.ones(rows, bool))
-    return schema, KeptRows.consecutive(rows, values, positive, np.zeros(rows))
+    return schema, replace(KeptRows.consecutive(rows, values, positive, np.zeros(rows)), weights=weights)
 
 
 class _Pair:
@@ -101,6 +101,7 @@ class _Pair:
             numbers=np.arange(len(places)),
             positive=self.kept.labels == 1,
             weights=self.kept.weights,
+            counts=self.kept.counts,
             log_odds=np.full(len(places), self.settled.prior),
             offsets=offsets[places],
             thinning=thinning[places],
@@ -132,7 +133,7 @@ class _Pair:
     def from_inputs(self, found: Findings) -> float:
         """The move of the rate if all rows had had the first period's factors, averaged with that for the second's."""
         rows, fitted = self.rows, found.groupings(self.rows)
-        centred, log_odds = rows.log_odds - rows.log_odds.mean(), np.tile(rows.log_odds, (2, 1))
+        centred, log_odds = rows.log_odds - rows.mean_log_odds, np.tile(rows.log_odds, (2, 1))
         for groups, factors in zip(fitted, rows.fit(fitted).factors, strict=True):
             log_odds[:, groups.rows] += factors[:, :1] + factors[:, 1:] * centred[groups.rows]
         chances = chances_of(log_odds).mean(axis=0)
@@ -145,7 +146,7 @@ class _Pair:
         fit = rows.fit(found.groupings(rows))
         shared = shocks_of(fit.sums(true)).excess - 1
         chances = chances_of(fit.log_odds - rows.offsets)
-        variances = (rows.weights + shared) * rows.weights * (rows.positive - chances) ** 2
+        variances = (rows.weights / rows.counts + shared) * rows.weights * (rows.positive - chances) ** 2
         # One more row of doubt, or a handful of like labels would leave none.
         first, second = ((variances[side].sum() + 1) / rows.weights[side].sum() ** 2 for side in self.sides)
         # Rows are compared only within a bin, so the attribute whose bins are shared least sets the doubt.
@@ -156,7 +157,8 @@ class _Pair:
     def moved_inputs(self, from_inputs: float) -> tuple[Slice, ...]:
         """The conditions that best tell the periods apart, by what their move alone would do to the rate."""
         rows, is_second = self.rows, self.rows.numbers >= self.onset
-        residuals = Residuals.timeless(is_second - is_second.mean(), np.full(len(is_second), is_second.var()))
+        share = rows.share(is_second)
+        residuals = Residuals.timeless(rows.counts * (is_second - share), rows.counts * (share * (1 - share)))
         parts = {}
         for gain, test in narrowings(rows.bins, rows.codes, residuals, rows.everyone, len(self.kinds)):
             if gain > cost_of(rows.bins, (test,)):
@@ -175,7 +177,7 @@ class _Pair:
         rows, values = self.rows, self.kept.values
         for seed in range(rounds if (self.kinds != SET_ASIDE).any() else 0):
             offsets = rows.fit(found.groupings(rows, sloped=False)).log_odds - rows.log_odds
-            self.settled.refit(values, rows.positive, offsets, self.kinds, self.translator, seed)
+            self.settled.refit(self.kept, offsets, self.kinds, self.translator, seed)
             rows.log_odds = self.settled.log_odds(values, self.translator)
 
     def _histograms(self, bins: Bins) -> Floats:

@@ -40,6 +40,7 @@ class Learner(ABC):
     """
 
     name: ClassVar[str]  # in records
+    takes_weights: ClassVar[bool] = False
     window_rows: ClassVar[int] = WINDOW_ROWS
     pauses_per_doubling: ClassVar[int] = 16  # of the rows learned
 
@@ -126,6 +127,7 @@ class Learner(ABC):
         outcomes = Outcomes.holding(record.kept, record.rows, cls.window_rows)
         outcomes.reserve(0, len(record.schema.attributes))
         outcomes.store.has_dates = record.source.has_dates
+        outcomes.store.is_weighted = record.source.is_weighted
         return {"schema": record.schema, "outcomes": outcomes, "lineage": record.lineage, "journal": record.journal}
 
     @classmethod
@@ -194,6 +196,8 @@ class Learner(ABC):
 
     def counts_between(self, expr: Boolean, start: int, stop: int | None = None) -> Counts:
         matched = self.schema.matches(expr, self.window.values(start, stop))
+        if self.store.is_weighted:
+            return self.kept_rows().at(self.window.places(start, stop)).tally(matched)
         return tally(matched, self.outcomes.positive(start, stop))
 
     def describe(self, node: Node, counts: Counts) -> Characterization:
@@ -221,7 +225,8 @@ class Learner(ABC):
         for row, probability in self.predicted_earlier.items():
             predicted[row - timeline.rows] = probability
         self.predicted_earlier.clear()
-        timeline.record(predicted, self.outcomes.positive(timeline.rows))
+        weights = self.store.weights[self.window.places(timeline.rows)] if self.store.is_weighted else None
+        timeline.record(predicted, self.outcomes.positive(timeline.rows), weights)
 
     def history(self) -> History:
         self.update_timeline()

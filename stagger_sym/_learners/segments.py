@@ -50,14 +50,16 @@ class _Rate(NamedTuple):
 
 def segments_of(kept: KeptRows, schema: Schema) -> tuple[Segment, ...]:
     # Multiples of the golden ratio spread evenly, and keep in step with no cycle of the stream.
-    is_checked = kept.numbers * (math.sqrt(5) - 1) / 2 % 1 < CHECKED_SHARE
+    is_checked = kept.numbers[kept.line_starts] * (math.sqrt(5) - 1) / 2 % 1 < CHECKED_SHARE
     left, positive = np.flatnonzero(~is_checked), kept.labels == 1
     if not 0 < np.count_nonzero(positive[left]) < len(left):
         return ()
     kinds = list(map(kind_of, schema.attributes))
     bins = Bins.fitted(kept.values[left], np.array(kinds), Bins(), positive[left])
     squares = (kept.labels - np.average(kept.labels, weights=kept.weights)) ** 2
-    weights = kept.weights * dot(kept.weights, squares) / dot(kept.weights**2, squares)  # thinned rows count for less
+    weights = (
+        kept.weights * dot(kept.weights, squares) / dot(kept.weights * kept.strides, squares)
+    )  # thinned rows count for less
     grower = Grower(bins, bins.encode(kept.values), weights * positive, weights, VALUE_LENGTH)
     grower.focus(left, _score(grower, left))
     segments: list[Segment] = []
@@ -108,7 +110,7 @@ def _stands_out(kept: KeptRows, inside: Bools, is_checked: Bools, is_higher: boo
     if high * (1 - low) <= LEAST_ODDS_RATIO * low * (1 - high):
         return False
     residuals = kept.weights * (kept.labels - np.average(kept.labels, weights=kept.weights))
-    by_stretch = np.bincount(np.arange(len(kept)) * STRETCHES // len(kept), residuals * inside)
+    by_stretch = np.bincount(kept.stretches(STRETCHES), residuals * inside)
     if by_stretch.sum() ** 2 < FEWEST_STRETCHES * by_stretch @ by_stretch:
         return False
     checked = [_rate(kept, side & is_checked) for side in sides]
@@ -131,8 +133,8 @@ def _rate(kept: KeptRows, inside: Bools) -> _Rate:
     total = float(weights.sum())
     rate = float(weights @ labels) / total
     if not 0 < weights @ labels < total:
-        return _Rate(rate, total**2 / float(weights @ weights))
-    error = error_of_sum(labels - rate, weights, places * STRETCHES // len(kept))
+        return _Rate(rate, total**2 / float(weights @ kept.strides[places]))
+    error = error_of_sum(labels - rate, weights, kept.counts[places], kept.stretches(STRETCHES)[places])
     return _Rate(rate, rate * (1 - rate) * (total / error) ** 2)
 
 

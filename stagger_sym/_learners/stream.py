@@ -17,6 +17,7 @@ from stagger_sym._data.arrays import OTHER_LABEL, UNLABELLED, Bools, Floats, Lab
 from stagger_sym._data.frames import FrameEncoder, as_frame, encode_labels, series_by_name
 from stagger_sym._data.review import follow_clocks, review_schema, without_clocks
 from stagger_sym._data.times import Scale, Times, as_time, read_time, read_times
+from stagger_sym._data.weights import read_weights
 from stagger_sym._errors import StaggerError
 from stagger_sym._learners.learner import Learner
 from stagger_sym._learners.redaction import redact_what_is_set_aside, restore_returned_values
@@ -61,11 +62,16 @@ def predict_settled_row(learner: Learner, x: Instance) -> float:
     return float(learner.predict_settled(encode_row(learner, x))[0])
 
 
-def learn_row(learner: Learner, x: Instance, label: Any, time: Any = None, predicted: float | None = None) -> None:
+def learn_row(
+    learner: Learner, x: Instance, label: Any, time: Any = None, *, weight: Any = None, predicted: float | None = None
+) -> None:
     """`time` is the row's time, or the key under which it holds that. If it was `predicted` before, that is scored."""
-    schema, journal, column = learner.schema, learner.journal, None
-    if isinstance(time, str) and hasattr(x, "items") and (time in x or time == journal.source.time_column):
-        column, time, x = time, x.get(time), {name: value for name, value in x.items() if name != time}
+    schema = learner.schema
+    journal = learner.journal
+    weights = None if weight is None else _checked_weights(learner, weight, 1)
+    if weights is not None and not weights[0]:
+        return
+    x, column, time = _without_time_key(x, time, journal.source.time_column)
     seconds, offset, own_scale = (math.nan, 0.0, None) if time is None else read_time(time)
     scale = _agreed_scale(learner, own_scale)
     row = schema.encode_familiar(x)
@@ -84,6 +90,7 @@ def learn_row(learner: Learner, x: Instance, label: Any, time: Any = None, predi
         times = Times(np.array([seconds]), np.array([offset]), own_scale).told_on(scale)
         first_event = journal.events_logged
         learner.store.put_times(times)
+    _put_weights(learner, weights)
     if predicted is not None:
         learner.predicted_earlier[learner.store.rows] = predicted
     _learn_block(learner, np.array([row], dtype=float), _ONE_LABEL[code], slice(None))
@@ -109,21 +116,30 @@ def predict_frame(learner: Learner, frame: Any, between_blocks: Callable[[], Non
 
 
 def learn_frame(
-    learner: Learner, frame: Any, labels: Any, time: Any = None, between_blocks: Callable[[], None] | None = None
+    learner: Learner,
+    frame: Any,
+    labels: Any,
+    time: Any = None,
+    between_blocks: Callable[[], None] | None = None,
+    weight: Any = None,
 ) -> Floats:
-    """`time` is the rows' times, one time for them all, or the name of the frame's column of times.
+    """`time` is the rows' times, one time for them all, or the name of the frame's column of times. So is `weight`.
 
     If `between_blocks` raises, the learner is as if it had been given the rows so far and no others.
     """
     schema, window, journal = learner.schema, learner.window, learner.journal
     frame, column, time = _without_time_column(frame, time)
+    frame, weight = _without_weight_column(frame, weight)
     encoder = FrameEncoder(schema, frame)
+    weights = None if weight is None else _checked_weights(learner, weight, encoder.rows)
     if encoder.rows and not window.rows:
         learner.check_first_rows(frame)
     times = read_times(time, encoder.rows)
     scale = _agreed_scale(learner, times.scale)
     codes, schema.labels = encode_labels(schema.labels, labels, encoder.rows)
     warn_of_another_index(frame, labels)
+    if weights is not None:
+        codes[weights == 0] = UNLABELLED
     if schema.declared_nominal and not window.rows:
         warn_of_unmet_nominal(schema, encoder.names)
     learned_times = times[codes != UNLABELLED].told_on(scale) if scale else None
@@ -131,7 +147,7 @@ def learn_frame(
     first_event = journal.events_logged
     probabilities = np.empty(encoder.rows)
     try:
-        for block, predicted in _learned_blocks(learner, encoder, codes, learned_times):
+        for block, predicted in _learned_blocks(learner, encoder, codes, learned_times, weights):
             probabilities[block] = predicted
             if between_blocks:
                 between_blocks()
@@ -144,7 +160,7 @@ def learn_frame(
 
 
 def _learned_blocks(
-    learner: Learner, encoder: FrameEncoder, codes: LabelCodes, times: Times | None
+    learner: Learner, encoder: FrameEncoder, codes: LabelCodes, times: Times | None, weights: Floats | None
 ) -> Iterator[tuple[slice, Floats]]:
     """Each block with its predictions, once it has been learned. `times` are those of the rows with a label."""
     schema, window = learner.schema, learner.window
@@ -152,6 +168,8 @@ def _learned_blocks(
     first_row = window.rows
     learned_by = first_row + np.cumsum(labelled)
     arrivals = encoder.arrivals(labelled)
+    # From the first row that has a weight the learner works otherwise, so a block ends before that.
+    first_weighted = [] if weights is None else np.flatnonzero(labelled & (weights != 1))[:1].tolist()
     start = 0
     while start < encoder.rows:
         unaware = None
@@ -161,10 +179,12 @@ def _learned_blocks(
             unaware = learner.test_then_train(row, _NO_LABEL)
             schema.add(arrivals.pop(start), encoder.float32)
         pause = next_pause(learner)
-        block = slice(start, min(int(np.searchsorted(learned_by, pause)) + 1, encoder.rows, *arrivals))
+        stops = [encoder.rows, *arrivals, *(row for row in first_weighted if row > start)]
+        block = slice(start, min(int(np.searchsorted(learned_by, pause)) + 1, *stops))
         learner.outcomes.reserve(pause - window.rows, len(schema.attributes))
         if times is not None:
             learner.store.put_times(times[window.rows - first_row : learned_by[block.stop - 1] - first_row])
+        _put_weights(learner, None if weights is None else weights[block][labelled[block]])
         predicted = _learn_block(learner, encoder.encode(block, labelled[block]), codes[block], labelled[block])
         if unaware is not None:
             predicted[0] = unaware[0]
@@ -183,15 +203,52 @@ def _learn_block(learner: Learner, rows: Floats, labels: LabelCodes, labelled: B
     return learner.test_then_train(rows, labels)
 
 
+def _checked_weights(learner: Learner, weight: Any, rows: int) -> Floats:
+    weights = read_weights(weight, rows)
+    if not learner.takes_weights and not np.isin(weights, (0, 1)).all():
+        raise StaggerError("the method of 1986 takes rows one by one, so weights and counts need the default learner")
+    return weights
+
+
+def _put_weights(learner: Learner, weights: Floats | None) -> None:
+    if weights is not None and (weights != 1).any():
+        learner.store.put_weights(weights)
+        learner.store.is_weighted = learner.journal.source.is_weighted = True
+
+
+def _without_time_key(x: Instance, time: Any, usual: str | None) -> tuple[Instance, str | None, Any]:
+    """As `_without_time_column`. A row may lack the `usual` key."""
+    if isinstance(time, str) and hasattr(x, "items") and (time in x or time == usual):
+        return {name: value for name, value in x.items() if name != time}, time, x.get(time)
+    return x, None, time
+
+
+def _without_column(frame: Any, name: str) -> tuple[Any, Any | None]:
+    """The other columns, and this one if the frame has it."""
+    table = as_frame(frame)
+    columns = series_by_name(table)
+    if name not in columns:
+        return frame, None
+    others = [at for at, other in enumerate(columns) if other != name]
+    return table[:, others].to_native() if others else pl.DataFrame(height=len(table)), columns[name]
+
+
+def _without_weight_column(frame: Any, weight: Any) -> tuple[Any, Any]:
+    if not isinstance(weight, str):
+        return frame, weight
+    frame, column = _without_column(frame, weight)
+    if column is None:
+        raise StaggerError(f"weight={weight!r} is no column of the frame")
+    return frame, column
+
+
 def _without_time_column(frame: Any, time: Any) -> tuple[Any, str | None, Any]:
     """The attributes; the name of the column of times, if `time` is one; and the times."""
     if not isinstance(time, str):
         return frame, None, time
-    table = as_frame(frame)
-    columns = series_by_name(table)
-    if time in columns:
-        others = [at for at, name in enumerate(columns) if name != time]
-        return table[:, others].to_native() if others else pl.DataFrame(height=len(table)), time, columns[time]
+    frame, column = _without_column(frame, time)
+    if column is not None:
+        return frame, time, column
     try:
         return frame, None, as_time(time)
     except StaggerError:

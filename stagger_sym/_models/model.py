@@ -53,16 +53,16 @@ class Model:
     _learner: Learner
     _access: Access = OPEN  # to the files that it was opened from or has learned; its outputs are no more open
 
-    def learn_one(self, x: Instance, y: Any, *, time: Any = None) -> None:
+    def learn_one(self, x: Instance, y: Any, *, time: Any = None, weight: float | None = None) -> None:
         """Learn one row: a mapping from attribute to value, and its label.
 
         `time` dates the row, and tells which rows share a day's shock. It is a date, a datetime,
-        ISO 8601 text or a plain number, or the key under which `x` holds one.
+        ISO 8601 text or a plain number, or the key under which `x` holds one. The row stands for `weight` rows.
         """
         with self._uninterrupted():
             source = self._learner.journal.source
             early = source.first_out_of_order
-            stream.learn_row(self._learner, x, y, time)
+            stream.learn_row(self._learner, x, y, time, weight=weight)
             if source.first_out_of_order != early:
                 self._warn_of_disorder()
 
@@ -78,17 +78,18 @@ class Model:
             labels, probability = self._learner.schema.labels, stream.predict_row(self._learner, x)
             return {labels.negative: 1 - probability, labels.positive: probability}
 
-    def test_then_train(self, frame: Any, labels: Any, *, time: Any = None) -> Floats:
+    def test_then_train(self, frame: Any, labels: Any, *, time: Any = None, weight: Any = None) -> Floats:
         """Learn a pandas or Polars frame in order. Returns the P(positive) each row got just before.
 
         A row whose label is missing is predicted and not learned. A refused frame changes nothing.
         `time` is a time for each row, one for them all, or the name of a column of times, which is then no attribute.
+        `weight` is given alike, and says how many rows each stands for. One with 0 is predicted and not learned.
         After Ctrl-C the model has learned the first rows whole, and `rows` says how many.
         """
         with self._uninterrupted() as signals:
             source = self._learner.journal.source
             early = source.first_out_of_order
-            probabilities = stream.learn_frame(self._learner, frame, labels, time, signals.deliver)
+            probabilities = stream.learn_frame(self._learner, frame, labels, time, signals.deliver, weight)
             if source.first_out_of_order != early:
                 self._warn_of_disorder()
             return probabilities

@@ -72,7 +72,7 @@ def kept_in(record: Record, span: Span) -> Bools:
     """A period that is only partly kept is refused, since its figures would pass for those of the whole."""
     check_has_rows(record.kept, record.rows)
     kept, times, scale = record.kept, kept_times(record), record.source.scale or WITHOUT_ZONE
-    forgotten, (marked, marks) = record.rows - round(kept.weights.sum()), record.source.marks()
+    forgotten, (marked, marks) = kept.oldest(record.rows), record.source.marks()
     if span.is_rows and span.start < forgotten:
         raise StaggerError(f"the model no longer keeps all of {span.name}; it keeps the rows from {forgotten:,} on")
     has_lost_times = not span.is_rows and len(marked) and marked[0] < forgotten

@@ -54,6 +54,9 @@ class Source:
     first_out_of_order: int | None = None  # the first row whose time was before that of the row before
     # An earlier release saved it, which may have turned a file's offsets into UTC and then dropped them.
     offsets_dropped: bool = False
+    is_weighted: bool = False  # some row has stood for more or fewer than one
+    weight_column: str | None = None
+    out_of_column: str | None = None  # with this, `target` counts the positives
     waiting: Waiting | None = None
 
     @property

@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
+
+from stagger_sym._data.arrays import Bools, Floats, Ints
 
 # Past this many stretches, neighbours are merged in pairs.
 MAX_STRETCHES = 512
@@ -17,28 +19,31 @@ class Baselines:
     """Predicting the more frequent label so far, and predicting the last label. Both start at negative."""
 
     rows: int = 0
-    positives: int = 0
+    positives: int | float = 0
     last_was_positive: bool = False
+    added_weight: int | float = 0  # what the rows stand for, less their number
 
-    def test_then_train(self, positive: NDArray[np.bool_]) -> tuple[NDArray[np.bool_], NDArray[np.bool_]]:
+    def test_then_train(self, positive: Bools, weights: NDArray[Any]) -> tuple[Bools, Bools]:
         """The majority and the no-change prediction for each row."""
-        positives_before = self.positives + np.cumsum(positive) - positive
-        majority = 2 * positives_before > self.rows + np.arange(len(positive))
+        hits = weights * positive
+        positives_before = self.positives + np.cumsum(hits) - hits
+        majority = 2 * positives_before > self.rows + self.added_weight + np.cumsum(weights) - weights
         labels = np.concatenate([[self.last_was_positive], positive])
         self.rows += len(positive)
-        self.positives += int(np.count_nonzero(positive))
+        self.added_weight += weights.sum().item() - len(positive)
+        self.positives += hits.sum().item()
         self.last_was_positive = bool(labels[-1])
         return majority, labels[:-1]
 
 
 class Stretch(NamedTuple):
-    """Consecutive rows, and how many of them the model and each baseline got right."""
+    """Consecutive rows, and how many of them the model and each baseline got right. Each counts as its weight."""
 
-    rows: int
-    positives: int
-    correct: int
-    majority_correct: int
-    no_change_correct: int
+    rows: int | float
+    positives: int | float
+    correct: int | float
+    majority_correct: int | float
+    no_change_correct: int | float
 
 
 @dataclass
@@ -57,17 +62,23 @@ class Timeline:
     def total(self) -> Stretch:
         return _summed(self.stretches)
 
-    def record(self, probabilities: NDArray[np.float64], positive: NDArray[np.bool_]) -> None:
+    @property
+    def edges(self) -> Ints:
+        """The row at which each stretch starts, and the last one stops."""
+        return np.minimum(np.arange(len(self.stretches) + 1) * self.width, self.rows)
+
+    def record(self, probabilities: Floats, positive: Bools, weights: Floats | None = None) -> None:
         if not len(positive):
             return
+        counts = np.ones(len(positive), np.int64) if weights is None else weights
         while self.rows + len(positive) > MAX_STRETCHES * self.width:
             self.stretches = [_summed(self.stretches[at : at + 2]) for at in range(0, len(self.stretches), 2)]
             self.width *= 2
         unfinished = self.rows % self.width
         starts = np.arange(-unfinished, len(positive), self.width).clip(0)
-        predictions = probabilities > 0.5, *self.baselines.test_then_train(positive)
+        predictions = probabilities > 0.5, *self.baselines.test_then_train(positive, counts)
         columns = np.array([np.ones_like(positive), positive, *(guess == positive for guess in predictions)])
-        new = [Stretch(*sums) for sums in np.add.reduceat(columns, starts, axis=1, dtype=int).T.tolist()]
+        new = [Stretch(*sums) for sums in np.add.reduceat(columns * counts, starts, axis=1).T.tolist()]
         if unfinished:
             new[0] = _summed([self.stretches.pop(), new[0]])
         self.stretches += new

@@ -51,7 +51,7 @@ def overview(records: Mapping[str, Record], by: str | None, score: Stretch) -> R
     return Group(
         section(f"Rules for when {largest.outcome}, over {keys}", *_rule_lines(rules, records)),
         section(f"Changes: in {len(changed):,} of {counted(len(records), 'key')}", *_change_lines(changed)),
-        accuracy(score),
+        accuracy(score, largest.record.source),
     )
 
 

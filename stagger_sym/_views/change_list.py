@@ -75,7 +75,7 @@ class ChangeList:
             return ""
         if not self.all and (lack := self._lack()):
             return lack
-        rows = counted(record.rows, "row")
+        rows = counted(round(record.timeline.total.rows), "row")
         if record.has_shocks and not self.plain_moves:
             return (
                 f"No lasting change was found in {rows}. "
@@ -87,13 +87,14 @@ class ChangeList:
         """Why finding no change says little, if it does."""
         record = self.model.record
         total = record.timeline.total
-        rarer = min(total.positives, total.rows - total.positives)
+        rows = round(total.rows)
+        rarer = round(min(total.positives, total.rows - total.positives))
         times = record.kept.times
-        if record.rows < FEW_ROWS:
-            return f"No change was found, but with {counted(record.rows, 'row')} there are too few to tell a small one."
+        if rows < FEW_ROWS:
+            return f"No change was found, but with {counted(rows, 'row')} there are too few to tell a small one."
         if rarer < FEW_OF_A_LABEL:
             label = self.model.label(total.positives == rarer)
-            return f"No change was found, but too few rows are {label} to tell: {rarer} of {total.rows:,}."
+            return f"No change was found, but too few rows are {label} to tell: {rarer} of {rows:,}."
         if times is not None and len(times) and not np.isnan(times).any():
             count = len(np.unique(times))
             if count <= 2 * LASTING_BLOCKS:

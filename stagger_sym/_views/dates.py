@@ -64,7 +64,10 @@ class Dates:
         return self._ends(start, stop - 1, "to") if self._are_dated(start, stop - 1) else ""
 
     def with_rows(self, start: int, stop: int) -> str:
+        """The numbers of weighted rows would pass for counts, so they are given only where there are no dates."""
         span, rows = self.span(start, stop), row_range(start, stop)
+        if span and self._source.is_weighted:
+            return span
         return f"{span} ({rows})" if span else rows
 
     def during(self, start: int, stop: int) -> str:

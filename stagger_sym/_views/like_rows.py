@@ -53,7 +53,7 @@ def like_groups(record: Record, change: Change) -> list[Group]:
     kept = record.kept.between(before.start, after.stop)
     kept = kept.at(np.flatnonzero(record.schema.matches(change.where, kept.values)))
     sides = kept.between(before.start, before.stop), kept.between(after.start, after.stop)
-    if min(map(len, sides)) < FEWEST_ROWS:
+    if min(side.counts.sum() for side in sides) < FEWEST_ROWS:
         return []
     kinds = list(map(kind_of, record.schema.attributes))
     bins = Bins.fitted(kept.values, np.array(kinds), Bins())
@@ -62,7 +62,7 @@ def like_groups(record: Record, change: Change) -> list[Group]:
     def counted(column: int) -> Iterator[_Counted]:
         for tests in _groups(bins, column, np.concatenate([own[column] for own in codes])):
             inside = [holding(own, tests) for own in codes]
-            if min(map(np.count_nonzero, inside)) >= FEWEST_ROWS:
+            if min(side.counts[own].sum() for side, own in zip(sides, inside, strict=True)) >= FEWEST_ROWS:
                 yield _Counted(tests, sides[0].tally(inside[0]), sides[1].tally(inside[1]))
 
     def shown(groups: list[_Counted]) -> float:

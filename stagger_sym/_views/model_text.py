@@ -17,6 +17,7 @@ from stagger_sym._logic.wording import outline, printable, value_in_words
 from stagger_sym._results.change import Change
 from stagger_sym._results.concept import Concept
 from stagger_sym._results.record import Record
+from stagger_sym._results.source import Source
 from stagger_sym._results.subjects import is_of_rate, replaces_rule
 from stagger_sym._results.timeline import Stretch
 from stagger_sym._views.dates import Dates, row_range
@@ -81,7 +82,7 @@ class ModelText:
     @cached_property
     def first_kept(self) -> int:
         """The kept rows stand for all rows from about this one on."""
-        return self.record.rows - round(float(self.record.kept.weights.sum()))
+        return self.record.kept.oldest(self.record.rows)
 
     def label(self, positive: bool) -> str:
         labels = self.record.schema.labels
@@ -96,7 +97,7 @@ class ModelText:
     @property
     def rate_name(self) -> str:
         """The subject of "went from 15% to 23%"."""
-        if self.record.source.target_is_condition:
+        if self.record.source.target_is_condition or self.record.source.out_of_column:
             return f"the rate of {self.target}"
         is_plain = self.record.source.target and self.label(True).lower() in AFFIRMATIVE
         return self.target if is_plain else f"the share of {self.label(True)}"
@@ -135,10 +136,14 @@ class ModelText:
 
     def when(self, row: int) -> str:
         date = self.date(row)
+        if date and self.record.source.is_weighted:
+            return date
         return f"{'about ' * (row not in self.record.source.times)}{date} (row {row:,})" if date else f"row {row:,}"
 
     def rows(self, start: int, stop: int) -> str:
         span = self.dates.span(start, stop)
+        if span and self.record.source.is_weighted:
+            return f"the rows of {span}"
         return row_range(start, stop) + f" ({span})" * bool(span)
 
     def began(self, row: int) -> str:
@@ -239,6 +244,8 @@ class ModelText:
         rows, total = concept.counted, concept.counts.total
         if not rows:
             return counted(total, "recent row")
+        if self.record.source.is_weighted:
+            return f"{counted(total, 'row')} ({self.dates.with_rows(rows.start, rows.stop)})"
         is_part = self.is_whole(rows) and total < len(rows)
         return f"{total:,} of " * is_part + self.rows(rows.start, rows.stop)
 
@@ -258,10 +265,14 @@ def era_at(eras: Sequence[Era], row: int) -> Era | None:
     return next((era for era in eras if era.start <= row < era.stop), None)
 
 
-def accuracies(score: Stretch) -> list[tuple[str, str]]:
-    """The model's test-then-train accuracy, then each baseline's."""
+def accuracies(score: Stretch, source: Source) -> list[tuple[str, str]]:
+    """The model's test-then-train accuracy, then each baseline's. Weighted rows have no last label."""
     rows, _, *correct = score
-    return [(name, percent(right, rows)) for name, right in zip(PREDICTORS, correct, strict=True)]
+    return [(name, percent(right, rows)) for name, right in zip(predictors(source), correct, strict=False)]
+
+
+def predictors(source: Source) -> tuple[str, ...]:
+    return PREDICTORS[:-1] if source.is_weighted else PREDICTORS
 
 
 def rule_json(concept: Concept) -> dict[str, Any]:

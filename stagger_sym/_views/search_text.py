@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from stagger_sym._views.formatting import counted
 from functools import cached_property
 from itertools import groupby
 from typing import NamedTuple
@@ -39,6 +40,8 @@ class SearchText:
     def rows(self, item: Characterization, stop: int) -> str:
         """Those that it had been counted on after `stop` rows."""
         total = self.counts(item).total
+        if self.model.record.source.is_weighted:
+            return f"the latest {counted(total, 'row')}"
         return row_range(stop - total, stop) if total else "no rows"
 
     def matches(self, item: Characterization) -> str:

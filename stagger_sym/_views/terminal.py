@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from stagger_sym._results.source import Source
 import math
 from collections.abc import Iterable, Iterator
 
@@ -19,6 +18,7 @@ from stagger_sym._results.concept import Characterization
 from stagger_sym._results.explanation import Explanation
 from stagger_sym._results.history import Event
 from stagger_sym._results.record import Record
+from stagger_sym._results.source import Source
 from stagger_sym._results.timeline import Stretch
 from stagger_sym._views.change_list import ChangeList
 from stagger_sym._views.changes import ChangeText, correction, text_of
@@ -110,7 +110,11 @@ def explanation(record: Record, explained: Explanation, threshold: float = 0.5) 
 
 
 def accuracy(score: Stretch, source: Source) -> RenderableType:
-    lines = (Text(f"{share:>6}  {name}") for name, share in accuracies(score, source))
+    lines = [Text(f"{share:>6}  {name}") for name, share in accuracies(score, source)]
+    if source.waiting:
+        lines.append(
+            Text("The baselines know every earlier label, and the model only those whose wait was over.", "dim")
+        )
     return section(f"Accuracy on {counted(round(score.rows), 'row')}, each predicted before it was learned", *lines)
 
 

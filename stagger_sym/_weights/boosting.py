@@ -24,18 +24,26 @@ MAX_LENGTH = 4
 class Booster:
     """Holds each row's odds, and keeps them in step as the factors move."""
 
-    def __init__(self, bins: Bins, codes: Codes, positive: Bools, log_odds: Floats) -> None:
-        self._bins, self._codes, self._positive, self._odds = bins, codes, positive, np.exp(log_odds)
+    def __init__(self, bins: Bins, codes: Codes, positive: Bools, counts: Floats, log_odds: Floats) -> None:
+        self._bins = bins
+        self._codes = codes
+        self._positive = positive
+        self._counts = counts
+        self._odds = np.exp(log_odds)
 
     def refit(self, tables: Floats, bits: Ints, weights: Floats) -> float:
         """One Newton step on each table and each conjunction, in place. Returns the step of the prior log odds."""
         bins = self._bins
-        return _refit(self._codes, bins.firsts, bins.nominal, self._positive, self._odds, tables, bits, weights)
+        return _refit(
+            self._codes, bins.firsts, bins.nominal, self._positive, self._counts, self._odds, tables, bits, weights
+        )
 
     def grow(self, attempts: int, seed: int) -> Iterator[tuple[Tests, float]]:
         """New conjunctions with their log factors. Each is narrowed from a stem, one AND at a time."""
         chances = self._odds / (1 + self._odds)
-        residuals = Residuals.timeless(self._positive - chances, chances * (1 - chances))
+        residuals = Residuals.timeless(
+            self._counts * (self._positive - chances), self._counts * chances * (1 - chances)
+        )
         for stem in self._stems(attempts, np.random.default_rng(seed)):
             scorer = residual_scorer(self._bins, self._codes, residuals, COST_SHARE)
             found = beam(scorer, width=1, longest=MAX_LENGTH, stem=Grown(-math.inf, (stem,)))
@@ -48,14 +56,16 @@ class Booster:
         weight = _next_weight(residuals.values[rows].sum(), residuals.variances[rows].sum(), 0.0)
         self._odds[rows] *= math.exp(weight)
         chances = self._odds[rows] / (1 + self._odds[rows])
-        residuals.values[rows] = self._positive[rows] - chances
-        residuals.variances[rows] = chances * (1 - chances)
+        residuals.values[rows] = self._counts[rows] * (self._positive[rows] - chances)
+        residuals.variances[rows] = self._counts[rows] * chances * (1 - chances)
         return weight
 
     def _stems(self, count: int, random: np.random.Generator) -> Iterator[Test]:
         """The tables leave no residual in any single test, so a stem is chosen for what it says of the label."""
-        bins, rows, rate = self._bins, len(self._positive), self._positive.mean()
-        labels = Residuals.timeless(self._positive - rate, np.full(rows, rate * (1 - rate)))
+        bins = self._bins
+        rows = len(self._positive)
+        rate = np.average(self._positive, weights=self._counts)
+        labels = Residuals.timeless(self._counts * (self._positive - rate), self._counts * (rate * (1 - rate)))
         telling = narrowings(bins, self._codes, labels, np.arange(rows), count)
         for turn in range(count if telling else 0):
             test = telling[int(len(telling) * random.random() ** 2)].test
@@ -80,6 +90,7 @@ def _refit(
     firsts: Ints,
     nominal: Bools,
     positive: Bools,
+    counts: Floats,
     odds: Floats,
     tables: Floats,
     bits: Ints,
@@ -89,23 +100,30 @@ def _refit(
     for column in range(len(nominal)):
         table = tables[firsts[column] : firsts[column + 1]]
         if len(table):
-            prior += _refit_table(codes[column], nominal[column], positive, odds, table, pulls, variances)
+            prior += _refit_table(codes[column], nominal[column], positive, counts, odds, table, pulls, variances)
     for at in range(len(weights)):
-        weights[at] = _refit_conjunction(bits[at], positive, odds, weights[at], rows)
+        weights[at] = _refit_conjunction(bits[at], positive, counts, odds, weights[at], rows)
     return prior
 
 
 @step
 def _refit_table(
-    codes: Codes, nominal: bool, positive: Bools, odds: Floats, table: Floats, pulls: Floats, variances: Floats
+    codes: Codes,
+    nominal: bool,
+    positive: Bools,
+    counts: Floats,
+    odds: Floats,
+    table: Floats,
+    pulls: Floats,
+    variances: Floats,
 ) -> float:
     """What all the bins share goes to the prior odds, and is returned."""
     for code in range(len(table)):
         pulls[code], variances[code] = 0.0, 0.0
     for row in range(len(odds)):
         chance = odds[row] / (1 + odds[row])
-        pulls[codes[row]] += positive[row] - chance
-        variances[codes[row]] += chance * (1 - chance)
+        pulls[codes[row]] += counts[row] * (positive[row] - chance)
+        variances[codes[row]] += counts[row] * chance * (1 - chance)
     residual, variance = 0.0, 1.0
     for code in range(len(table)):
         residual, variance = residual + pulls[code], variance + variances[code]
@@ -139,14 +157,15 @@ def _smooth(pulls: Floats, variances: Floats) -> None:
 
 
 @step
-def _refit_conjunction(words: Ints, positive: Bools, odds: Floats, weight: float, rows: Ints) -> float:
+def _refit_conjunction(words: Ints, positive: Bools, counts: Floats, odds: Floats, weight: float, rows: Ints) -> float:
     count, residual, variance = 0, 0.0, 0.0
     for at in range(len(words)):
         word = words[at]
         while word:
             row = unsigned(at * WORD + lowest_bit(word))
             chance = odds[row] / (1 + odds[row])
-            residual, variance = residual + positive[row] - chance, variance + chance * (1 - chance)
+            residual = residual + counts[row] * positive[row] - counts[row] * chance
+            variance += counts[row] * chance * (1 - chance)
             rows[count], count, word = row, count + 1, word & (word - 1)
     moved = _compiled_next_weight(residual, variance, weight)
     factor = math.exp(moved - weight)

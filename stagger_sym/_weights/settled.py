@@ -11,7 +11,8 @@ import numpy as np
 from sympy import true
 from sympy.logic.boolalg import Boolean
 
-from stagger_sym._data.arrays import Bools, Floats, Ints, by_column
+from stagger_sym._data.arrays import Floats, Ints, by_column
+from stagger_sym._data.kept import KeptRows
 from stagger_sym._data.schema import Schema
 from stagger_sym._logic.atoms import Atom
 from stagger_sym._logic.forms import Term, to_form
@@ -189,13 +190,13 @@ class Settled:
         self.level = sum(weight for where, weight in moves if where is true)
         self.moves, self._flat = [move for move in moves if move[0] is not true], None
 
-    def refit(
-        self, values: Floats, positive: Bools, offsets: Floats, kinds: Ints, translator: Translator, seed: int
-    ) -> None:
+    def refit(self, kept: KeptRows, offsets: Floats, kinds: Ints, translator: Translator, seed: int) -> None:
         """Go on from the present factors. `offsets` are added to the rows' log odds while fitting."""
+        values = kept.values
+        positive = kept.labels == 1
         self._rebin(Bins.fitted(values, kinds, self.bins, positive))
         bins, (codes, bits) = self.bins, self._read(values, *translator.flatten_apart(self.conjunctions))
-        booster = Booster(bins, codes, positive, self._sum(codes, bits, self.weights) + offsets)
+        booster = Booster(bins, codes, positive, kept.counts, self._sum(codes, bits, self.weights) + offsets)
         for _ in range(SWEEPS):
             self.prior += booster.refit(self.tables, bits, self.weights)
         aside = {translator.schema.attributes[column].name for column in np.flatnonzero(kinds == SET_ASIDE)}

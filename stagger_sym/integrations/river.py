@@ -17,6 +17,7 @@ from river import base
 from stagger_sym import Change, Concept, Model, Stagger
 from stagger_sym._data.arrays import Floats
 from stagger_sym._data.frames import to_categories
+from stagger_sym._data.weights import read_weights
 from stagger_sym._learners import stream
 from stagger_sym._learners.slips import warn_of_absent_columns
 from stagger_sym._logic.atoms import Value
@@ -58,17 +59,20 @@ class StaggerClassifier(base.MiniBatchClassifier):
         self.options = options
         self.model = new_model(learner, positive, names, options)
 
-    def learn_one(self, x: dict[Any, Any], y: Any) -> None:
+    def learn_one(self, x: dict[Any, Any], y: Any, w: float = 1.0) -> None:
         with self.model._uninterrupted():
-            self.model.learn_one(x, y)
-            self._counts[y] += 1
+            self.model.learn_one(x, y, weight=None if w == 1 else w)
+            self._counts.update({y: w} if w else {})
 
-    def learn_many(self, X: Any, y: Any) -> None:
+    def learn_many(self, X: Any, y: Any, w: Any = None) -> None:
         """The same as learning the frame's rows one by one."""
-        self.model.test_then_train(X, y)
+        self.model.test_then_train(X, y, weight=w)
         labels = to_categories("the labels", y)
-        counts = np.bincount(labels.positions, minlength=len(labels.distinct)).tolist()
-        self._counts.update({labels.distinct[at]: counts[at] for at in labels.in_order_of_appearance(slice(None))})
+        weights = None if w is None else read_weights(w, len(labels.positions))
+        counts = np.bincount(labels.positions, weights, minlength=len(labels.distinct)).tolist()
+        self._counts.update(
+            {labels.distinct[at]: counts[at] for at in labels.in_order_of_appearance(slice(None)) if counts[at]}
+        )
 
     def predict_proba_one(self, x: dict[Any, Any], **kwargs: Any) -> dict[Any, float]:
         return self._by_class(*self.model.predict_proba_one(x).values())

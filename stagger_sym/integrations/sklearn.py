@@ -20,14 +20,17 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from stagger_sym import Change, Concept, Model, Stagger, StaggerError
 from stagger_sym._data.arrays import Floats
 from stagger_sym._data.labels import Labels, plain
+from stagger_sym._data.weights import read_weights
 from stagger_sym._learners.slips import warn_of_another_index
 from stagger_sym._logic.atoms import Value
 from stagger_sym._models.loading import new_model
 
 __all__ = ["EXPECTED_FAILED_CHECKS", "StaggerClassifier"]
 
-# The checks of `check_estimator` that an order-dependent learner cannot meet, with reasons. At present, none.
-EXPECTED_FAILED_CHECKS: dict[str, str] = {}
+# The checks of `check_estimator` that an order-dependent learner cannot meet, with reasons.
+EXPECTED_FAILED_CHECKS = {
+    "check_sample_weight_equivalence_on_dense_data": "the check shuffles the rows, and their order counts"
+}
 
 
 class StaggerClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
@@ -61,19 +64,19 @@ class StaggerClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         self.learner = learner
         self.options = options
 
-    def fit(self, X: Any, y: Any) -> Self:
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Forget all that was learned, then learn these rows in order."""
         self.__dict__.pop("model_", None)
         warn_of_another_index(X, y, stacklevel=4)
-        return self._learn(X, _labels(y), None)
+        return self._learn(X, _labels(y), None, sample_weight)
 
-    def partial_fit(self, X: Any, y: Any, classes: Any = None) -> Self:
+    def partial_fit(self, X: Any, y: Any, classes: Any = None, sample_weight: Any = None) -> Self:
         """Go on learning. The first call needs `classes`, unless its rows have both."""
         warn_of_another_index(X, y, stacklevel=4)
         labels = _labels(y)
         if classes is None and not self.__sklearn_is_fitted__() and len(np.unique(labels)) == 1:
             raise StaggerError("these first rows have one class only: name both with classes=")
-        return self._learn(X, labels, classes)
+        return self._learn(X, labels, classes, sample_weight)
 
     def predict_proba(self, X: Any) -> Floats:
         """A column for each of `classes_`."""
@@ -99,7 +102,7 @@ class StaggerClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         check_is_fitted(self)
         return self.model_.changes
 
-    def _learn(self, X: Any, labels: NDArray[Any], classes: Any) -> Self:
+    def _learn(self, X: Any, labels: NDArray[Any], classes: Any, sample_weight: Any) -> Self:
         is_first = not self.__sklearn_is_fitted__()
         frame = self._frame(X, reset=is_first)
         check_consistent_length(frame, labels)
@@ -107,7 +110,10 @@ class StaggerClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         for given in labels, [] if classes is None else classes:
             if strangers := set(np.unique(given).tolist()) - set(self.classes_.tolist()):
                 raise StaggerError(f"{min(strangers)!r} is not among the classes {self.classes_.tolist()}")
-        model.test_then_train(frame, labels)
+        weights = None if sample_weight is None else read_weights(sample_weight, len(labels))
+        if is_first and weights is not None and not weights.any():
+            raise StaggerError("every sample weight is zero, so there is nothing to learn")
+        model.test_then_train(frame, labels, weight=weights)
         self.model_: Model = model
         return self
 

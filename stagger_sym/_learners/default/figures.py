@@ -47,7 +47,7 @@ class Figures:
         self._since = since
         self._matches = cache(lambda expr: schema.matches(expr, kept.values))
         self.now = int(kept.numbers[-1]) + 1
-        self.oldest = self.now - round(kept.strides.sum())  # the kept rows stand for all from about this one on
+        self.oldest = kept.oldest(self.now)
 
     def periods(self, story: list[Change], at: int) -> Periods:
         """The rows that a change compares: back to the lasting change before, and on to the next."""
@@ -142,7 +142,8 @@ class Figures:
         if change.kind != "noise" and change.onset - NEAR_ROWS < other.onset < last + NEAR_ROWS:
             return False
         own = self._matches(change.where)
-        return bool(np.count_nonzero(own & self._matches(other.where)) > REACHED * np.count_nonzero(own))
+        counts = self._kept.counts
+        return bool(dot(counts, own & self._matches(other.where)) > REACHED * dot(counts, own))
 
     def _with_periods(self, change: Change, periods: Periods, known: Change | None) -> Change:
         earlier = self._period(change, periods.before, known.period_before if known else None)

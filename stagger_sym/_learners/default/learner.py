@@ -11,6 +11,7 @@ import numpy as np
 from stagger_sym._changes.rows import chances_of
 from stagger_sym._data.arrays import UNLABELLED, Floats, LabelCodes
 from stagger_sym._data.thinning import Thinning
+from stagger_sym._data.weights import evenly_drawn
 from stagger_sym._learners.default import given, proposals, rebuilding
 from stagger_sym._learners.default.frontier import Mover
 from stagger_sym._learners.default.proposals import Proposal
@@ -41,16 +42,22 @@ SAVED_ROWS = 150 * ROWS_PER_INQUIRY
 EARLY_ROWS = YOUTH * 2 // 3
 # The settled odds are dropped when a sharp rule has needed no scan for this many windows.
 CALM_WINDOWS = 2
+# Weighted rows are looked at no more often than this, in as many as are kept.
+MOST_LOOKS = 256
 
 
 @dataclass
 class DefaultLearner(DefaultState):
     name = "default"
     pauses_per_doubling = 32
+    takes_weights = True
 
     next_inquiry: int = -SAVED_ROWS  # no alarm brings one before this row
+    next_look: int = 0  # for weighted rows, which have no alarm
 
     def test_then_train(self, rows: Floats, labels: LabelCodes) -> Floats:
+        if self.store.is_weighted:
+            return self._test_then_train_weighted(rows, labels)
         probabilities = np.empty(len(rows))
         done = 0
         settled = None
@@ -68,14 +75,38 @@ class DefaultLearner(DefaultState):
                     settled = None  # they have moved
         return probabilities
 
+    def _test_then_train_weighted(self, rows: Floats, labels: LabelCodes) -> Floats:
+        """The odds of the moment and the alarms take rows one by one. So the settled odds predict, and the rate is
+        looked at when a new time begins.
+        """
+        probabilities = np.empty(len(rows))
+        done = 0
+        while done < len(rows):
+            labelled = done + np.flatnonzero(labels[done:] != UNLABELLED)
+            may_look = self.store.begin_a_time(len(labelled))
+            may_look[: max(self.next_look - self.store.rows - 1, 0)] = False
+            stop = int(labelled[may_look.argmax()]) + 1 if may_look.any() else len(rows)
+            probabilities[done:stop] = chances_of(self.settled.log_odds(rows[done:stop], self.translator))
+            self.outcomes.advance_by(probabilities[labelled[labelled < stop]])
+            done = stop
+            if may_look.any():
+                self._look_at_weighted()
+        return probabilities
+
+    def _look_at_weighted(self) -> None:
+        scanner = self.risk.scanner
+        if scanner.is_due(self.store.rows, is_weighted=True):
+            self._scan()
+            self._apply(self.risk.conjunctions(self.store.rows))
+        else:
+            self._look()
+        self.next_look = self.store.rows + max(scanner.shock_rows // 2, self.store.count // MOST_LOOKS)
+
     def review(self, gone: list[Atom]) -> None:
         now = self.store.rows
         self._follow_schema(gone)
-        if gone or now >= self.predictor.next_search or now < EARLY_ROWS:
-            self._inquire()
-        standing = self.sharp.judge(self._view(), self.predictor.lead)
-        if standing.is_proven and self.regime.trusts_rule and (moves := self.risk.summary.give_way()):
-            self._apply([*moves, proposals.Recount()])
+        if not self.store.is_weighted:
+            self._follow_rule(values_went=bool(gone))
         self._follow_risk()
         if self.thinning.is_due(self.store):
             self.update_changes()  # while the rows since the last count are whole
@@ -84,6 +115,14 @@ class DefaultLearner(DefaultState):
         growth = (now - self._since) / self.frontier.simple_rows
         if now % SIMPLE_ROWS == 0 or gone or not 1 / 2 < growth < 2:
             self._refresh_simple()
+
+    def _follow_rule(self, *, values_went: bool) -> None:
+        now = self.store.rows
+        if values_went or now >= self.predictor.next_search or now < EARLY_ROWS:
+            self._inquire()
+        standing = self.sharp.judge(self._view(), self.predictor.lead)
+        if standing.is_proven and self.regime.trusts_rule and (moves := self.risk.summary.give_way()):
+            self._apply([*moves, proposals.Recount()])
 
     def _inquire(self, error: Error | None = None) -> None:
         """`error` is the wrong prediction that prompted it, if one did."""
@@ -100,7 +139,7 @@ class DefaultLearner(DefaultState):
             self._apply(self.risk.check_errors(self._view(), rule.expr, rule.steady_since))
         if self._needs_scan:
             self.unexplained_until = max(self.unexplained_until, now)
-            if self.risk.scanner.is_due(now):
+            if self.risk.scanner.is_due(now, is_weighted=self.store.is_weighted):
                 self._scan()
         elif self.settled.is_fitted and now - self.unexplained_until > CALM_WINDOWS * self.window.size:
             self.risk.scanner.drop_odds()
@@ -115,7 +154,7 @@ class DefaultLearner(DefaultState):
     def _scan(self) -> None:
         since = self._since
         self._apply(self.risk.scanner.review(self._view(), self.sharp.rule.expr))
-        if self._since > since:
+        if self._since > since and not self.store.is_weighted:
             self.sharp.search_afresh()
             self._inquire()
         self._apply(self.risk.sum_up(self._view(), self.sharp.rule.expr, self.sharp.rule.given))
@@ -184,6 +223,8 @@ class DefaultLearner(DefaultState):
         return chances_of(self.settled.log_odds(rows, self.translator))
 
     def explain(self, row: Floats) -> Explanation:
+        if self.store.is_weighted:
+            return self.explain_settled(row)
         return self.predictor.explain(self.schema, row, self.settled.parts(row, self.translator))
 
     def explain_settled(self, row: Floats) -> Explanation:
@@ -195,7 +236,8 @@ class DefaultLearner(DefaultState):
     @property
     def _rests_on_rule(self) -> bool:
         regime = self.regime
-        return (regime.name == "sharp" and regime.trusts_rule) or not self.settled.is_fitted
+        is_unfitted = not self.settled.is_fitted and not self.store.is_weighted
+        return (regime.name == "sharp" and regime.trusts_rule) or is_unfitted
 
     def check_first_rows(self, rows: Any) -> None:
         if self.given is not None and not self._is_fed_by_a_job:
@@ -275,9 +317,15 @@ class DefaultLearner(DefaultState):
     def _refresh_simple(self) -> None:
         positive = self.outcomes.positive(self._since)
         place = self.window.place(self._since)
-        conditions, strengths = strongest_literals(self.window.columns, place, positive, self.predictor.factors.kinds())
+        columns = self.window.columns
+        if self.store.is_weighted:
+            drawn = place + evenly_drawn(self.store.weights[place : self.store.count], self.window.size)
+            positive = positive[drawn - place]
+            columns = np.ascontiguousarray(columns[:, drawn])
+            place = 0
+        conditions, strengths = strongest_literals(columns, place, positive, self.predictor.factors.kinds())
         ranked = conditions[np.argsort(-strengths, kind="stable")]
         _, firsts = np.unique(ranked["column"], return_index=True)
         best = ranked[np.sort(firsts)[:MAX_SIMPLE]]
         atoms = [self.translator.atom(column, relation, value) for column, relation, value, *_ in best.tolist()]
-        self._mover().set_simple(atoms, len(positive))
+        self._mover().set_simple(atoms, self.store.rows - self._since)

@@ -17,6 +17,10 @@ class Regime(NamedTuple):
     scans: bool
 
 
+# The search for a sharp rule counts each row once.
+WEIGHTED = Regime("risk", trusts_rule=False, scans=True)
+
+
 def regime_of(rule: Rule, now: int, *, has_shocks: bool, unexplained_until: int) -> Regime:
     """`unexplained_until` is the row up to which the scan must look into something that no rule explained."""
     # Where rows share shocks, even a rule that has proved itself fails by chance.

@@ -11,7 +11,7 @@ from sympy.logic.boolalg import Boolean
 from stagger_sym._data.thinning import Thinning
 from stagger_sym._evidence import Counts
 from stagger_sym._learners.default.frontier import Frontier
-from stagger_sym._learners.default.regime import Regime, regime_of
+from stagger_sym._learners.default.regime import WEIGHTED, Regime, regime_of
 from stagger_sym._learners.default.risk.tracker import RiskTracker
 from stagger_sym._learners.default.sharp.recent import Recent
 from stagger_sym._learners.default.sharp.rule import MAX_EARLIER
@@ -52,6 +52,8 @@ class DefaultState(Learner):
 
     @property
     def regime(self) -> Regime:
+        if self.store.is_weighted:
+            return WEIGHTED
         return regime_of(
             self.sharp.rule, self.store.rows, has_shocks=self.risk.has_shocks, unexplained_until=self.unexplained_until
         )
@@ -71,7 +73,14 @@ class DefaultState(Learner):
     def _summary_counts(self, expr: Boolean, rows: range) -> Counts:
         last = self._counted
         known = last.counted if last and last.expr == expr else None
-        if last and known and known.start == rows.start and known.stop >= self.window.start:
+        # Weighted counts are rounded, so a sum of them would depend on when they were read.
+        if (
+            last
+            and known
+            and known.start == rows.start
+            and known.stop >= self.window.start
+            and not self.store.is_weighted
+        ):
             return Counts(*map(sum, zip(last.counts, self.counts_between(expr, known.stop), strict=True)))
         kept = self.kept_rows().between(rows.start)
         return kept.tally(self.schema.matches(expr, kept.values))
@@ -97,8 +106,12 @@ class DefaultState(Learner):
         return sorted(self.describe_all(frontier.nodes()), key=rank)
 
     def describe_all(self, nodes: list[Node]) -> list[Characterization]:
-        counts = Recent(self.outcomes, self.translator).counts_of_all([node.expr for node in nodes], self._since)
-        return list(map(self.describe, nodes, counts))
+        return list(map(self.describe, nodes, self._recent_counts([node.expr for node in nodes])))
+
+    def _recent_counts(self, exprs: list[Boolean]) -> list[Counts]:
+        if self.store.is_weighted:
+            return [self.counts_between(expr, self._since) for expr in exprs]
+        return list(Recent(self.outcomes, self.translator).counts_of_all(exprs, self._since))
 
     def next_snapshot(self) -> Snapshot:
         """Choosing what to show is most of the cost, so it is done only after a move or a doubling of the rows."""
@@ -140,7 +153,7 @@ class DefaultState(Learner):
         return {*super().atoms_in_use(), *own, *self.settled.listed_values(self.translator)}
 
     def _window_rule(self) -> Concept:
-        counts = Recent(self.outcomes, self.translator).counts(self.sharp.rule.expr, self._since)
+        (counts,) = self._recent_counts([self.sharp.rule.expr])
         return Concept(self.sharp.rule.expr, counts, range(self._since, self.window.rows))
 
     def _counted_rows(self, era_start: int) -> range:

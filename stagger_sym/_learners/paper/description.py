@@ -143,7 +143,7 @@ class Description(Learner, ABC):
         return cls(
             **cls.shared_fields(record),
             choices=Choices(**settings),
-            positives=record.timeline.baselines.positives,
+            positives=round(record.timeline.baselines.positives),
             elements=[Element(t.node, t.counts, t.since, t.weight_change, t.least_variation) for t in record.tallies],
             held=record.watched,
         )

@@ -15,7 +15,7 @@ from stagger_sym._results.difference import Bound, bound_of, conditions
 from stagger_sym._results.subjects import replaces_rule
 from stagger_sym._results.timeline import Timeline
 from stagger_sym._views.changes import bound_in_words
-from stagger_sym._views.model_text import PREDICTORS, ModelText
+from stagger_sym._views.model_text import ModelText
 from stagger_sym._views.rates import periods_of
 from stagger_sym._views.search_space import INK
 
@@ -24,6 +24,8 @@ ROLLING_SHARE = 1 / 50
 MIN_ROLLING_ROWS = 30
 # Each point of the label's rate covers about this many positives at least, or chance would hide the rest.
 MIN_POINT_POSITIVES = 40
+# A count is two rows, one of each label, so a point of a few rows would swing with where it is cut.
+MIN_POINT_ROWS = 40
 # But there are this many points at least.
 MIN_POINTS = 25
 # A change to less than this share of the rows does not break the line of the average.
@@ -56,7 +58,9 @@ def rate_chart(model: ModelText, plain_moves: list[int]) -> Chart:
 
     def rates(bounds: list[int]) -> list[float]:
         # A bound inside a stretch takes a share of its positives.
-        return list(np.diff(np.interp(bounds, rows, positives)) / np.diff(bounds))
+        return list(
+            np.diff(np.interp(bounds, timeline.edges, positives)) / np.diff(np.interp(bounds, timeline.edges, rows))
+        )
 
     # The rows left over join the last point, which would otherwise jump about.
     step = point_rows(timeline)
@@ -136,14 +140,14 @@ def slice_chart(model: ModelText, change: Change) -> Chart | None:
     return Chart(before.start, after.stop, 150, curves, {"tickformat": "~%", "rangemode": "tozero", "nticks": 4})
 
 
-def accuracy_chart(timeline: Timeline) -> Chart:
+def accuracy_chart(timeline: Timeline, predictors: Sequence[str]) -> Chart:
     reach = min(_rolling_stretches(timeline), len(timeline.stretches))
     totals = np.cumsum([(0, 0, 0, 0, 0), *timeline.stretches], axis=0)
     rows, _, *correct = (totals[reach:] - totals[:-reach]).T
-    common = {"x": (totals[reach:, 0] - 1).tolist(), "hovertemplate": "%{y:.1%} up to row %{x:,}", "mode": "lines"}
+    common = {"x": (timeline.edges[reach:] - 1).tolist(), "hovertemplate": "%{y:.1%} up to row %{x:,}", "mode": "lines"}
     curves = [
         {"name": name, "y": (right / rows).round(4).tolist(), "line": line, "zorder": -rank, **common}
-        for rank, (name, right, line) in enumerate(zip(PREDICTORS, correct, _ACCURACY_LINES, strict=True))
+        for rank, (name, right, line) in enumerate(zip(predictors, correct, _ACCURACY_LINES, strict=False))
     ]
     return Chart(0, timeline.rows, 260, curves, {"tickformat": ".0%", "autorangeoptions": {"clipmax": 1.015}})
 
@@ -175,7 +179,7 @@ def rolling_rows(timeline: Timeline) -> int:
 
 def point_rows(timeline: Timeline) -> int:
     """How many rows each point of the label's rate covers."""
-    points = max(MIN_POINTS, timeline.total.positives // MIN_POINT_POSITIVES)
+    points = max(MIN_POINTS, min(timeline.total.positives // MIN_POINT_POSITIVES, timeline.rows // MIN_POINT_ROWS))
     return max(1, round(len(timeline.stretches) / points)) * timeline.width
 
 

@@ -15,7 +15,7 @@ from stagger_sym._views.changes import ChangeText
 from stagger_sym._views.dates import row_range
 from stagger_sym._views.formatting import STATUS_WORDS, clipped, counted, percent, rounded_percent
 from stagger_sym._views.given import difference_from_given
-from stagger_sym._views.model_text import ModelText, accuracies
+from stagger_sym._views.model_text import ModelText, accuracies, predictors
 from stagger_sym._views.rates import LIKE_ROWS_NOTE, RateText
 from stagger_sym._views.report import charts
 from stagger_sym._views.report.bands import bands_of, rates_in
@@ -41,6 +41,7 @@ def report_page(record: Record) -> str:
         {"id": text.change.id, "number": number, "row": text.change.onset, "kind": text.kind, "words": _tooltip(text)}
         for number, text in enumerate(lasting, start=1)
     ]
+    mean_weight = record.timeline.total.rows / max(record.timeline.rows, 1)
     page = _templates().get_template("page.html")
     return page.render(
         record=record,
@@ -51,9 +52,9 @@ def report_page(record: Record) -> str:
         like_rows_note=LIKE_ROWS_NOTE,
         max_detailed=_detailed(changes),
         charts=figures,
-        point_rows=charts.point_rows(record.timeline),
-        rolling_rows=charts.rolling_rows(record.timeline),
-        accuracies=accuracies(record.timeline.total),
+        point_rows=round(mean_weight * charts.point_rows(record.timeline)),
+        rolling_rows=round(mean_weight * charts.rolling_rows(record.timeline)),
+        accuracies=accuracies(record.timeline.total, record.source),
         bands=bands_of(model.eras),
         rates_in=partial(rates_in, model),
         segments=segment_texts(model),
@@ -77,7 +78,10 @@ def report_page(record: Record) -> str:
 def _charts(model: ModelText, changes: ChangeList) -> dict[str, charts.Chart]:
     """By their ids in the page."""
     rate_chart = charts.rate_chart(model, [move.onset for move in changes.plain_moves])
-    found = {"rate-chart": rate_chart, "accuracy-chart": charts.accuracy_chart(model.record.timeline)}
+    found = {
+        "rate-chart": rate_chart,
+        "accuracy-chart": charts.accuracy_chart(model.record.timeline, predictors(model.record.source)),
+    }
     for number, bound in enumerate(changes.moving_thresholds()):
         found[f"threshold-chart-{number}"] = charts.threshold_chart(model, bound)
     largest = sorted((text for text in changes.of_rates if not text.is_noise), key=lambda text: -text.size)

@@ -88,14 +88,15 @@ class Scanner:
         self.settled = Settled()
         self.usual = UsualRange()
 
-    def is_due(self, now: int) -> bool:
-        if now <= FEWEST_TO_FIT:
+    def is_due(self, now: int, *, is_weighted: bool) -> bool:
+        """A few weighted rows may be many days, so only their blocks set the pace."""
+        if now <= FEWEST_TO_FIT and not is_weighted:
             return now == FEWEST_TO_FIT or now - self.scanned >= FIRST_WAIT
         growth = (now - self.start) * SCAN_GROWTH
         wait = min(max(growth, FEWEST_SHOCKS * self.shock_rows), MOST_SHOCKS * self.shock_rows)
         # A long block must not keep the odds from being fitted.
         wait = min(wait, REFIT_GROWTH * (now - self.start), LONGEST_WAIT)
-        return now - max(self.scanned, self.start) >= max(wait, SHORTEST_WAIT)
+        return now - max(self.scanned, self.start) >= max(wait, 1 if is_weighted else SHORTEST_WAIT)
 
     def advance(self, start: int) -> MakeFinal:
         """Scan only the rows after this one."""
@@ -114,7 +115,7 @@ class Scanner:
         kept = view.outcomes.kept()
         self.scanned = view.now
         proposals = self._pass_old_changes(view, oldest=int(kept.numbers[0]))
-        if self._is_refit_due(view.now, len(kept)):
+        if self._is_refit_due(view.now, kept):
             self.refit(kept, view.kinds, view.translator, has_dates=view.has_dates)
         if explains_all(kept.between(self.start), rule, view.translator):
             return proposals + self._drop_findings()
@@ -150,7 +151,7 @@ class Scanner:
             offsets[len(fitting) - len(rows.numbers) :] = fit.log_odds - rows.log_odds
         self.fitted = now
         self.fitted_on = len(fitting)
-        self.settled.refit(fitting.values, fitting.labels == 1, offsets, kinds, translator, self.fitted)
+        self.settled.refit(fitting, offsets, kinds, translator, self.fitted)
         self.forget_scores()
 
     def measure_shocks(self, kept: KeptRows, translator: Translator, *, has_dates: bool) -> None:
@@ -193,7 +194,7 @@ class Scanner:
     def _note_shocks(self, rows: Rows, shocks: Shocks) -> None:
         self.usual = usual_range(self._present(rows), shocks, max([0, *self.found.onsets(true)]))
         latest = np.diff(rows.numbers[rows.blocks.edges[:-1]], append=rows.stop)[-WANTED_BLOCKS:]
-        self.shock_rows = int(np.median(latest) * rows.blocks.lasting / LASTING_BLOCKS)
+        self.shock_rows = max(int(np.median(latest) * rows.blocks.lasting / LASTING_BLOCKS), 1)
 
     def _watch(self, view: View, before: Findings, since: int) -> list[Proposal]:
         """Tell what differs from the findings `before`, and set the alarm. The rows `since` are judged again."""
@@ -274,11 +275,11 @@ class Scanner:
             return [self.advance(min(step.onset for step in self.found.steps))]
         return []
 
-    def _is_refit_due(self, now: int, kept: int) -> bool:
+    def _is_refit_due(self, now: int, kept: KeptRows) -> bool:
         if not self.settled.is_fitted:
-            return now >= FEWEST_TO_FIT
-        has_grown = now - self.fitted >= REFIT_GROWTH * min(now - self.fit_start, REFIT_REACH * kept)
-        return has_grown and kept > REFIT_SHARE * self.fitted_on
+            return now >= FEWEST_TO_FIT or kept.is_weighted
+        has_grown = now - self.fitted >= REFIT_GROWTH * min(now - self.fit_start, REFIT_REACH * len(kept))
+        return has_grown and len(kept) > REFIT_SHARE * self.fitted_on
 
     def _rows(self, kept: KeptRows, translator: Translator, *, has_dates: bool) -> Rows:
         rows, codes, log_odds = self._scored(kept, self.start, translator)

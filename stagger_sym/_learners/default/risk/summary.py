@@ -185,8 +185,8 @@ class _Evidence:
     def strength(self, expr: Boolean, start: int) -> float:
         """By how many standard errors the labels of the rows that it matches differ from the others."""
         first = self._rows.numbers.searchsorted(start)
-        labels = self._rows.labels[first:]
-        return _correlation(self._matches(expr)[first:], labels, np.ones(len(labels))) * math.sqrt(len(labels))
+        counts = self._rows.counts[first:]
+        return _correlation(self._matches(expr)[first:], self._rows.labels[first:], counts) * math.sqrt(counts.sum())
 
     def lead(self, expr: Boolean, other: Boolean, start: int, *, on_labels: bool = False) -> float:
         """In standard errors, which come from the rows that the two judge differently.
@@ -204,7 +204,7 @@ class _Evidence:
         if not differs.any() or not 0 < rate < 1:
             return 0.0
         disputed_rate = np.average(targets[differs], weights=weights[differs])
-        error = _error((1.0 * own - theirs) * (targets - disputed_rate), weights * differs)
+        error = _error((1.0 * own - theirs) * (targets - disputed_rate), weights * differs, self._rows.between(start))
         # Half a label is added, lest a few rows that happen to agree be taken for certain.
         error += (1.0 if on_labels else LABEL_SHARE) / 2
         gap = _worth(expr, own, targets, weights) - _worth(other, theirs, targets, weights)
@@ -231,7 +231,7 @@ def best_of(rules: list[Boolean], rows: KeptRows, schema: Schema) -> Boolean:
     def strength(expr: Boolean) -> float:
         worth = max(_worth(expr, schema.matches(expr, rows.values), rows.labels, rows.weights), 0)
         # A rule may have been fitted on these very rows, so each condition must be worth some nats.
-        squared = worth**2 * len(rows) - 2 * NATS_OF_CONDITION * to_form(expr).size
+        squared = worth**2 * rows.counts.sum() - 2 * NATS_OF_CONDITION * to_form(expr).size
         return math.sqrt(max(squared, 0)) + (HEAD_START if expr == first else 0)
 
     short = [expr for expr in dict.fromkeys(rules) if expr == first or to_form(expr).size <= MAX_CONDITIONS]
@@ -259,14 +259,14 @@ def _excess_variance(rows: KeptRows) -> float:
     centred = rows.labels - np.average(rows.labels, weights=rows.weights)
     if not centred.any():
         return 1.0
-    independent = math.sqrt(dot(rows.weights**2, centred**2))
-    return independent * _error(centred, rows.weights) / dot(rows.weights, centred**2)
+    independent = math.sqrt(dot(rows.weights * rows.strides, centred**2))
+    return independent * _error(centred, rows.weights, rows) / dot(rows.weights, centred**2)
 
 
-def _error(residuals: Floats, weights: Floats) -> float:
+def _error(residuals: Floats, weights: Floats, rows: KeptRows) -> float:
     """Of their sum."""
     centred = residuals - np.average(residuals, weights=weights)
-    return error_of_sum(centred, weights, np.arange(len(residuals)) * STRETCHES // len(residuals))
+    return error_of_sum(centred, weights, rows.counts, rows.stretches(STRETCHES))
 
 
 def _worth(expr: Boolean, matched: Bools, targets: Floats, weights: Floats) -> float:
