@@ -188,7 +188,11 @@ def _sides(fit: Fit, span: range, onset: int, variances: Floats) -> Residuals:
 
 
 def _named(rows: Rows, tests: tuple[Test, ...]) -> Named:
-    return Named(rows.express(tuple(_plainest(rows, test) for test in tests)), cost_of(rows.bins, tests))
+    return Named(plainly(rows, tests), cost_of(rows.bins, tests))
+
+
+def plainly(rows: Rows, tests: tuple[Test, ...]) -> Boolean:
+    return rows.express(tuple(_plainest(rows, test) for test in tests))
 
 
 def _plainest(rows: Rows, test: Test) -> Test:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
 from typing import Any
 
 from rich.console import Group, RenderableType
@@ -12,7 +13,10 @@ from rich.table import Column, Table
 from rich.text import Text
 
 from stagger_sym._cli.display import show
+from stagger_sym._cli.messages import say
 from stagger_sym._evidence import Counts
+from stagger_sym._files.atomic import write_atomically
+from stagger_sym._files.formats import access_to
 from stagger_sym._jobs.questions import Check
 from stagger_sym._logic.wording import in_words, printable
 from stagger_sym._results.comparison import Comparison, Slice
@@ -29,14 +33,21 @@ def show_check(check: Check, *, as_json: bool) -> None:
     show(Group(title, *map(Text, _sentences(check)), *_table(lines)))
 
 
-def show_comparison(comparison: Comparison, outcome: str, *, as_json: bool) -> None:
+def show_comparison(comparison: Comparison, subject: str, *, as_json: bool) -> None:
     if as_json:
         print(json.dumps(_comparison_json(comparison), indent=2))
         return
     parts: list[RenderableType] = []
-    for sentences, slices in comparison._sections(f"The share of rows where {outcome}"):
-        parts += [Text(), *map(Text, sentences), *_table([one._cells() for one in slices])]
+    for sentences, lines in comparison._sections(subject):
+        parts += [Text(), *map(Text, sentences), *_table(lines)]
     show(Group(*parts[1:]))
+
+
+def write_comparison(comparison: Comparison, subject: str, page: Path, file: Path) -> None:
+    from stagger_sym._views.report.waterfall import comparison_page
+
+    write_atomically(page, comparison_page(comparison, subject).encode(), access_to(file))
+    say(f"Wrote {page}")
 
 
 def _sentences(check: Check) -> Iterator[str]:
@@ -118,5 +129,10 @@ def _comparison_json(comparison: Comparison) -> dict[str, Any]:
         figures = {name: getattr(one, name) for name in ("shares", "rates", "rates_elsewhere")}
         return {"where": str(one), "matched": matched, **figures}
 
-    slices = {name: [*map(described, getattr(comparison, name))] for name in ("slices", "inputs")}
-    return vars(comparison) | slices
+    slices = {name: [*map(described, getattr(comparison, name))] for name in ("slices", "inputs", "suspects")}
+    parts = [
+        described(part) | {"from_share": part.from_share, "from_rate": part.from_rate} for part in comparison.parts
+    ]
+    few = comparison.few_days
+    days = few and {"days": list(map(str, few.days)), "rates_without": few.rates_without}
+    return vars(comparison) | slices | {"parts": parts, "few_days": days}

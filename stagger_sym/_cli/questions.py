@@ -1,5 +1,6 @@
 """The flags of `check` and `compare`."""
 
+from pathlib import Path
 from typing import Annotated, Literal
 
 from typer import Argument, Option
@@ -74,6 +75,7 @@ def compare(
     nominal: flags.Nominal = None,
     calendar: flags.Calendar = False,
     json: flags.Json = False,
+    report: flags.Report = None,
     sort: flags.Sort = False,
     encoding: flags.Encoding = None,
     decimal: flags.Decimal = None,
@@ -81,9 +83,10 @@ def compare(
     zone: flags.Zone = None,
 ) -> None:
     """Explain how the rate differs between two periods: other rows came, or like rows did otherwise."""
-    flags.refuse(_mistakes(target, positive, label))
-    from stagger_sym._cli.answers import show_comparison
+    flags.refuse(_mistakes(target, positive, label) | {"--report needs the name of a file, not -": report == Path("-")})
+    from stagger_sym._cli.answers import show_comparison, write_comparison
     from stagger_sym._files.table import Spelling
+    from stagger_sym._jobs.outputs import check_outputs
     from stagger_sym._jobs.questions import compare_file
     from stagger_sym._jobs.reading import Input
 
@@ -103,8 +106,11 @@ def compare(
         weight=weight,
         out_of=out_of,
     )
+    check_outputs({"--report": report}, file)
     comparison, rows = compare_file(given, first, second)
-    show_comparison(comparison, rows.outcome, as_json=json)
+    show_comparison(comparison, rows.rate_name, as_json=json)
+    if report:
+        write_comparison(comparison, rows.rate_name, report, file)
 
 
 def _mistakes(target: str | None, positive: str | None, label: str | None) -> dict[str, bool]:

@@ -70,6 +70,11 @@ class LabelledRows:
             return printable(reading.label.text)
         return f"{printable(reading.roles['label'])} is {value_in_words(reading.target.labels.positive)}"
 
+    @property
+    def rate_name(self) -> str:
+        is_counted = "hits" in self.table.reading.roles
+        return f"The share of {self.outcome}" if is_counted else f"The share of rows where {self.outcome}"
+
 
 @dataclass(frozen=True)
 class Check:

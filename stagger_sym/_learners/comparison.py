@@ -18,15 +18,21 @@ from sympy.logic.boolalg import Boolean
 from stagger_sym._changes.accounts import Dated
 from stagger_sym._changes.blocks import blocks_of
 from stagger_sym._changes.contrast import moved_slice
+from stagger_sym._changes.days import few_days, rates_over_time
 from stagger_sym._changes.evidence import shocks_of
 from stagger_sym._changes.findings import Findings, Step
+from stagger_sym._changes.parts import parts_of
 from stagger_sym._changes.rows import Rows, chances_of
+from stagger_sym._changes.slices import plainly
+from stagger_sym._changes.suspects import suspects_of
 from stagger_sym._data.arrays import Bools, Floats, Ints
 from stagger_sym._data.frames import FrameEncoder
 from stagger_sym._data.kept import KeptRows
 from stagger_sym._data.schema import Schema
 from stagger_sym._data.thinning import thinning_of
-from stagger_sym._results.comparison import Comparison, Slice
+from stagger_sym._evidence import Counts, from_totals
+from stagger_sym._logic.forms import Form, to_expr, to_form
+from stagger_sym._results.comparison import Comparison, Part, Slice
 from stagger_sym._search.bins import MAX_BINS, Bins
 from stagger_sym._search.narrowing import Residuals, cost_of, narrowings
 from stagger_sym._search.table import NOMINAL, NUMERIC, SET_ASIDE
@@ -70,16 +76,20 @@ def compare(
         inputs=pair.moved_inputs(from_inputs) if 2 * abs(from_inputs) > margin else (),
         set_aside=pair.set_aside,
         exact=bool(pair.kept.strides.max() == 1),
+        parts=pair.parts(has_dates=has_dates),
+        suspects=tuple(pair.counted(plainly(pair.rows, tests)) for tests in suspects_of(pair.rows, pair.onset)),
+        few_days=few_days(*map(pair.kept.at, pair.sides)) if has_dates else None,
     )
 
 
-def encoded(frame: Any, positive: Bools, weights: Floats) -> tuple[Schema, KeptRows]:
+def encoded(frame: Any, positive: Bools, weights: Floats | None = None) -> tuple[Schema, KeptRows]:
     """Rows that no model has learned, in the form that `compare` takes."""
     schema, rows = Schema(), len(positive)
     encoder = FrameEncoder(schema, frame)
     schema.add(encoder.kinds)
     values = encoder.encode(slice(0, rows), admit=np.ones(rows, bool))
-    return schema, replace(KeptRows.consecutive(rows, values, positive, np.zeros(rows)), weights=weights)
+    kept = KeptRows.consecutive(rows, values, positive, np.zeros(rows))
+    return schema, kept if weights is None else replace(kept, weights=weights)
 
 
 class _Pair:
@@ -129,6 +139,22 @@ class _Pair:
     def counted(self, where: Boolean) -> Slice:
         first, second = (self.kept.at(side).tally(self.rows.matches(where)[side]) for side in self.sides)
         return Slice(where, (first, second))
+
+    def parts(self, *, has_dates: bool) -> tuple[Part, ...]:
+        def part(own: Slice, *, is_rest: bool) -> Part:
+            inside = self.rows.matches(own.where)
+            course = (rates_over_time(self.kept.at(side), inside[side], has_dates=has_dates) for side in self.sides)
+            return Part(own.where, own.counts, is_rest, tuple(course))
+
+        wheres = [plainly(self.rows, tests) for tests in parts_of(self.rows, self.onset)]
+        everyone = self.counted(true).counts
+        named = [part(self.counted(where), is_rest=False) for where in wheres]
+        named.sort(key=lambda one: -abs(one.from_share + one.from_rate))
+        terms = tuple(term for where in wheres for term in to_form(where).terms)
+        # It takes what the others leave, so that the parts add up though their counts are rounded.
+        first, second = (_without(whole, [one.counts[side] for one in named]) for side, whole in enumerate(everyone))
+        rest = Slice(to_expr(Form(terms, True)) if terms else true, (first, second))
+        return *named, part(rest, is_rest=True)
 
     def from_inputs(self, found: Findings) -> float:
         """The move of the rate if all rows had had the first period's factors, averaged with that for the second's."""
@@ -187,6 +213,12 @@ class _Pair:
             weights = self.kept.weights[side]
             shares.append([np.bincount(own[side], weights / weights.sum(), MAX_BINS) for own in codes])
         return np.reshape(shares, (2, len(codes), MAX_BINS))
+
+
+def _without(whole: Counts, parts: list[Counts]) -> Counts:
+    positives = whole.positives - sum(part.confirming_positive for part in parts)
+    rows = whole.total - sum(part.matched for part in parts)
+    return from_totals(positives, rows, whole.positives, whole.total)
 
 
 def _kinds(schema: Schema, values: Floats) -> Ints:

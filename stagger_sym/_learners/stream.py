@@ -173,11 +173,11 @@ def _learned_blocks(
     start = 0
     while start < encoder.rows:
         unaware = None
-        if start in arrivals:
-            # As `predict_one` would have it, this row is predicted before its new attributes are known.
+        if start in arrivals or start in first_weighted:
+            # As `predict_one` would have it, this row is predicted before its new attributes or its weight are known.
             row = without_clocks(schema, encoder.encode(slice(start, start + 1)))
             unaware = learner.test_then_train(row, _NO_LABEL)
-            schema.add(arrivals.pop(start), encoder.float32)
+            schema.add(arrivals.pop(start, {}), encoder.float32)
         pause = next_pause(learner)
         stops = [encoder.rows, *arrivals, *(row for row in first_weighted if row > start)]
         block = slice(start, min(int(np.searchsorted(learned_by, pause)) + 1, *stops))

@@ -142,7 +142,8 @@ class RateText:
         """The group of like rows that moved as the middle one did."""
         if not self.like_rows:
             return ""
-        ranked = sorted(self.like_rows, key=lambda pair: abs(pair.after.share - pair.before.share))
+        sign = 1 if (self.change.effect or 0) > 0 else -1
+        ranked = sorted(self.like_rows, key=lambda pair: sign * (pair.after.share - pair.before.share))
         middle = ranked[len(ranked) // 2]
         return f"For example, {middle.rows}, it {middle.movement}."
 

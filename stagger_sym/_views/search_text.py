@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from stagger_sym._views.formatting import counted
 from functools import cached_property
 from itertools import groupby
 from typing import NamedTuple

@@ -19,6 +19,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from stagger_sym import Change, Concept, Model, Stagger, StaggerError
 from stagger_sym._data.arrays import Floats
+from stagger_sym._data.frames import as_frame
 from stagger_sym._data.labels import Labels, plain
 from stagger_sym._data.weights import read_weights
 from stagger_sym._learners.slips import warn_of_another_index
@@ -113,6 +114,12 @@ class StaggerClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         weights = None if sample_weight is None else read_weights(sample_weight, len(labels))
         if is_first and weights is not None and not weights.any():
             raise StaggerError("every sample weight is zero, so there is nothing to learn")
+        if weights is not None and not model._learner.takes_weights and (weights % 1 == 0).all():
+            # scikit-learn expects of any classifier that a whole weight is so many copies.
+            copies = np.arange(len(labels)).repeat(weights.astype(np.int64))
+            frame = as_frame(frame)[copies].to_native()
+            labels = labels[copies]
+            weights = None
         model.test_then_train(frame, labels, weight=weights)
         self.model_: Model = model
         return self

@@ -92,7 +92,7 @@ def test_the_error_of_a_sum_is_how_far_it_varies(shocks, unit):
     random = np.random.default_rng(0)
     stretch = np.arange(6400) // 200
     draws = [unit * (random.normal(0, 1, 6400) + random.normal(0, shocks, 32)[stretch]) for _ in range(20)]
-    errors = [evidence.error_of_sum(residuals, np.ones(6400), stretch) for residuals in draws]
+    errors = [evidence.error_of_sum(residuals, np.ones(6400), np.ones(6400), stretch) for residuals in draws]
     assert np.median(errors) == pytest.approx(unit * math.sqrt(6400 * (1 + 200 * shocks**2)), rel=0.4)
 
 

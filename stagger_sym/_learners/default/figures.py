@@ -31,6 +31,9 @@ NEAR_ROWS = 1500
 REACHED = 0.4
 # Nothing returns to a state that held for less than this share of the time since.
 BRIEF = 1 / 8
+# A level is fitted in at most this many steps, until one is this small in log odds.
+MOST_STEPS = 12
+SMALL_STEP = 0.01
 
 
 class Periods(NamedTuple):
@@ -108,16 +111,19 @@ class Figures:
         return new
 
     def effect(self, change: Change, periods: Periods, expected: Floats) -> float | None:
-        """The move of its rate, less that of the chances `expected` of the latest kept rows."""
+        """Its rate since, less what those rows would have had at the level before.
+
+        `expected` are the chances of the latest kept rows, under odds that are blind to time.
+        """
         kept = self._kept.at(slice(len(self._kept) - len(expected), None))
         weights = kept.weights * self._matches(change.where)[-len(expected) :]
-        means = []
-        for period in periods:
-            places = slice(*kept.numbers.searchsorted([period.start, period.stop]))
-            if not weights[places].any():
-                return change.effect
-            means.append(np.average((kept.labels - expected)[places], weights=weights[places]))
-        return float(means[1] - means[0])
+        before, after = (slice(*kept.numbers.searchsorted([period.start, period.stop])) for period in periods)
+        if not weights[before].any() or not weights[after].any():
+            return change.effect
+        chances = expected.clip(1e-9, 1 - 1e-9)
+        odds = chances / (1 - chances)
+        unchanged = odds[after] * _factor(odds[before], kept.labels[before], weights[before])
+        return float(np.average(kept.labels[after] - unchanged / (1 + unchanged), weights=weights[after]))
 
     def undoes(self, new: Change, own: Periods, old: Change, theirs: Periods) -> bool:
         """Whether the new change restores the rates from before the old one."""
@@ -199,6 +205,19 @@ def agreeing(earlier: Change, change: Change) -> Change:
     if not (theirs and own and is_of_rate(change) and earlier.moved == change.moved):
         return change
     return replace(change, period_before=theirs) if (theirs.start, theirs.stop) == (own.start, own.stop) else change
+
+
+def _factor(odds: Floats, labels: Floats, weights: Floats) -> float:
+    """On these odds, by which they give as many positives as came. Newton's steps are kept short."""
+    positives = dot(weights, labels == 1)
+    factor = 1.0
+    for _ in range(MOST_STEPS):
+        chances = factor * odds / (1 + factor * odds)
+        step = (positives - dot(weights, chances)) / (dot(weights, chances * (1 - chances)) + 1e-12)
+        factor *= math.exp(min(max(step, -2), 2))
+        if abs(step) < SMALL_STEP:
+            break
+    return factor
 
 
 def _counted_from(change: Change, era: range) -> int:

@@ -53,4 +53,4 @@ def rates_in(model: ModelText, band: Band) -> list[BandRate]:
     holds = record.schema.matches(band.rule.expr, rows.values)
     rule = Concept(band.rule.expr, rows.tally(holds))
     sides = (rule.precision, holds), (rule.rate_elsewhere, ~holds)
-    return [BandRate(share, int(side.sum()), len(rows) == era.rows) for share, side in sides]
+    return [BandRate(share, round(rows.counts[side].sum()), len(rows) == era.rows) for share, side in sides]

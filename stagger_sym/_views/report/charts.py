@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from sympy import true
 
+from stagger_sym._data.arrays import Floats
 from stagger_sym._results.change import Change, like_rows_move
 from stagger_sym._results.difference import Bound, bound_of, conditions
 from stagger_sym._results.subjects import replaces_rule
@@ -24,8 +25,6 @@ ROLLING_SHARE = 1 / 50
 MIN_ROLLING_ROWS = 30
 # Each point of the label's rate covers about this many positives at least, or chance would hide the rest.
 MIN_POINT_POSITIVES = 40
-# A count is two rows, one of each label, so a point of a few rows would swing with where it is cut.
-MIN_POINT_ROWS = 40
 # But there are this many points at least.
 MIN_POINTS = 25
 # A change to less than this share of the rows does not break the line of the average.
@@ -54,17 +53,15 @@ class Chart(NamedTuple):
 def rate_chart(model: ModelText, plain_moves: list[int]) -> Chart:
     """The label's rate over all rows. It also moved at the rows in `plain_moves`, which are no changes."""
     timeline = model.record.timeline
-    rows, positives = np.cumsum([(0, 0), *(stretch[:2] for stretch in timeline.stretches)], axis=0).T
+    edges, rows, positives = _running_totals(model)
 
     def rates(bounds: list[int]) -> list[float]:
         # A bound inside a stretch takes a share of its positives.
-        return list(
-            np.diff(np.interp(bounds, timeline.edges, positives)) / np.diff(np.interp(bounds, timeline.edges, rows))
-        )
+        return list(np.diff(np.interp(bounds, edges, positives)) / np.diff(np.interp(bounds, edges, rows)).clip(1e-300))
 
     # The rows left over join the last point, which would otherwise jump about.
     step = point_rows(timeline)
-    points = [*range(0, max(timeline.rows - step // 2, 1), step), timeline.rows]
+    points = _between_times(model, [*range(0, max(timeline.rows - step // 2, 1), step), timeline.rows])
     of_everyone = [change for change in model.lasting if change.where is true and periods_of(change)]
     bounds = _level_bounds(model, of_everyone, plain_moves)
     average = "its average" + " in each period" * (len(bounds) > 2)
@@ -76,6 +73,30 @@ def rate_chart(model: ModelText, plain_moves: list[int]) -> Chart:
     if masked := [change for change in of_everyone if like_rows_move(change)]:
         curves.append(_unchanged_curve(masked))
     return Chart(0, timeline.rows, 260, curves, {"tickformat": "~%", "rangemode": "tozero"})
+
+
+def _running_totals(model: ModelText) -> Floats:
+    """Some rows' numbers, and the rows and the positives before each. Weighted rows differ too much to be averaged."""
+    timeline = model.record.timeline
+    kept = model.record.kept
+    totals = np.vstack([timeline.edges, np.cumsum([(0, 0), *(one[:2] for one in timeline.stretches)], axis=0).T])
+    if not kept.is_weighted:
+        return totals
+    later = np.array([kept.weights, kept.weights * kept.labels])[:, ::-1].cumsum(axis=1)[:, ::-1]
+    of_kept = np.vstack([kept.numbers, totals[1:, -1:] - later])
+    return np.hstack([totals[:, timeline.edges < kept.numbers[0]], of_kept, totals[:, -1:]])
+
+
+def _between_times(model: ModelText, bounds: list[int]) -> list[int]:
+    """Part of a day of counts is only some of its groups, so inner bounds move back to where their time began."""
+    kept = model.record.kept
+    if not kept.is_weighted or kept.times is None:
+        return bounds
+    starts = kept.numbers[np.diff(kept.times, prepend=np.nan) != 0]
+    inner = (
+        int(starts[starts.searchsorted(row, side="right") - 1]) if row > starts[0] else row for row in bounds[1:-1]
+    )
+    return sorted({bounds[0], *(row for row in inner if row > bounds[0]), bounds[-1]})
 
 
 def _level_bounds(model: ModelText, of_everyone: list[Change], plain_moves: list[int]) -> list[int]:
@@ -129,6 +150,7 @@ def slice_chart(model: ModelText, change: Change) -> Chart | None:
         rows = np.count_nonzero(inside & (start <= kept.numbers) & (kept.numbers < stop))
         points = int(np.clip(rows // SLICE_POINT_ROWS, 1, MAX_SLICE_POINTS))
         bounds += np.linspace(start, stop, points + 1).round().astype(int).tolist()[1:]
+    bounds = _between_times(model, bounds)
     curves = []
     for name, side, colour in ("the rows that changed", inside, BLUE), ("elsewhere", ~inside, GREY):
         weights = kept.weights * side
@@ -179,7 +201,7 @@ def rolling_rows(timeline: Timeline) -> int:
 
 def point_rows(timeline: Timeline) -> int:
     """How many rows each point of the label's rate covers."""
-    points = max(MIN_POINTS, min(timeline.total.positives // MIN_POINT_POSITIVES, timeline.rows // MIN_POINT_ROWS))
+    points = max(MIN_POINTS, timeline.total.positives // MIN_POINT_POSITIVES)
     return max(1, round(len(timeline.stretches) / points)) * timeline.width
 
 

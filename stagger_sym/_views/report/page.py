@@ -42,7 +42,7 @@ def report_page(record: Record) -> str:
         for number, text in enumerate(lasting, start=1)
     ]
     mean_weight = record.timeline.total.rows / max(record.timeline.rows, 1)
-    page = _templates().get_template("page.html")
+    page = templates().get_template("page.html")
     return page.render(
         record=record,
         model=model,
@@ -109,7 +109,7 @@ def _detailed(changes: ChangeList) -> int:
 
 
 @cache
-def _templates() -> Environment:
+def templates() -> Environment:
     environment = Environment(
         loader=PackageLoader("stagger_sym._views.report"),
         autoescape=True,

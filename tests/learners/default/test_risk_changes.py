@@ -90,7 +90,9 @@ def test_a_slow_ramp_is_told_once():
 
 
 def test_a_rate_that_never_rests_is_not_told_as_dozens():
-    assert len(changes_of("wandering")) <= 12
+    kinds = [change.kind for change in changes_of("wandering")]
+    assert len(kinds) - kinds.count("noise") <= 6
+    assert kinds.count("noise") <= 12
 
 
 @each_story

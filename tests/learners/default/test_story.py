@@ -51,7 +51,8 @@ def test_no_return_is_claimed_where_the_plain_rate_hides_both_changes():
     expected = np.repeat([0.3, 0.1, 0.3], [2000, 3000, ROWS - 5000])
     story_of(journal := Journal()).tell_of_scan(found(shift(1, true, 2000), shift(2, true, 5000), expected=expected))
     assert [change.kind for change in journal.changes] == ["drift", "drift"]
-    assert [change.effect for change in journal.changes] == pytest.approx([0.2, -0.2], abs=0.03)
+    # At the level that turned 10% into 30%, the last rows would have had 62%.
+    assert [change.effect for change in journal.changes] == pytest.approx([0.2, -0.32], abs=0.03)
 
 
 def test_a_burst_of_errors_is_withdrawn_when_the_refined_rule_makes_none():
