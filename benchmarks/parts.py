@@ -45,7 +45,6 @@ def wise_pizza_groups(run: Run, first: np.ndarray, solver: str) -> list[np.ndarr
             "size",
             max_segments=GROUPS,
             solver=solver,
-            cluster_values=solver == "lasso",
             constrain_signs=False,
         )
     groups = []
@@ -66,7 +65,7 @@ def placed(groups: list[np.ndarray], run: Run, unchanged: Run) -> float:
 def figures(data: Path, seeds: range, peers: bool) -> Iterator[Figure]:
     methods = {"parts": our_groups}
     if peers:
-        for solver in "tree", "lasso":
+        for solver in "tree", "omp":
             methods[f"Wise Pizza, {solver}"] = lambda run, first, solver=solver: wise_pizza_groups(run, first, solver)
     for share in SHARES:
         for column, method in methods.items():
