@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from stagger_sym._models.late_labels import LateLabels
     from stagger_sym._models.loading import load
     from stagger_sym._models.model import Model
+    from stagger_sym._models.multiclass import MulticlassStagger
     from stagger_sym._models.paper import PaperStagger
     from stagger_sym._results.change import Change
     from stagger_sym._results.comparison import Comparison
@@ -27,6 +28,7 @@ __all__ = [
     "KeyedModels",
     "LateLabels",
     "Model",
+    "MulticlassStagger",
     "PaperStagger",
     "Stagger",
     "StaggerError",
@@ -47,6 +49,7 @@ _HOMES = {
     "KeyedModels": "_models.keyed",
     "LateLabels": "_models.late_labels",
     "Model": "_models.model",
+    "MulticlassStagger": "_models.multiclass",
     "PaperStagger": "_models.paper",
     "Stagger": "_models.default",
     "StaggerError": "_errors",

@@ -12,9 +12,15 @@ class Argument:
 
     name: str
     column: str | None = None  # for an argument that lists columns, the one to list
+    in_library: str | None = None  # if it is no keyword there
 
     def __str__(self) -> str:
+        if self.in_library:
+            return self.in_library
         return f"{self.name}=" if self.column is None else f"{self.name}=[{self.column!r}]"
+
+
+MULTICLASS = Argument("multiclass", in_library="MulticlassStagger")
 
 
 class StaggerError(ValueError):

@@ -7,6 +7,7 @@ from dataclasses import replace
 from typing import Any
 
 import jpype
+import numpy as np
 import polars as pl
 from capymoa.classifier import AdaptiveRandomForestClassifier, StreamingGradientBoostedTrees, StreamingRandomPatches
 from capymoa.core import LabeledInstance
@@ -34,22 +35,28 @@ def boosted_trees(stream: Stream, rate: float) -> Outcome:
 
 
 def _run(learner: type, stream: Stream, log_odds_scale: float = 1, **setting: Any) -> Outcome:
-    frame = stream.frame
+    outcome = by_class(learner, stream.frame, stream.labels.astype(int), 2, **setting)
+    no, yes = outcome.probabilities.T**log_odds_scale
+    return outcome._replace(probabilities=yes / (no + yes))
+
+
+def by_class(learner: type, frame: pl.DataFrame, codes: np.ndarray, classes: int, **setting: Any) -> Outcome:
+    """Its probabilities have a column for each class."""
     values = {name: frame[name].drop_nulls().unique().sort().to_list() for name in nominal_columns(frame)}
-    schema = Schema.from_custom([*frame.columns, "label"], "label", {**values, "label": ["no", "yes"]})
+    labels = [f"class {code}" for code in range(classes)]
+    schema = Schema.from_custom([*frame.columns, "label"], "label", {**values, "label": labels})
     coded = frame.with_columns(pl.col(name).cast(pl.Enum(known)).to_physical() for name, known in values.items())
     rows = coded.cast(pl.Float64).to_numpy(order="c")
     model = learner(schema, **setting)
 
-    def test_then_train() -> list[float]:
-        probabilities = []
-        for row, label in zip(rows, stream.labels.tolist(), strict=True):
-            instance = LabeledInstance.from_array(schema, row, label)
-            votes = model.predict_proba(instance)
-            no, yes = (1, 1) if votes is None else votes**log_odds_scale
-            probabilities.append(yes / (no + yes))
+    def test_then_train() -> np.ndarray:
+        chances = np.full((len(rows), classes), 1 / classes)
+        for at, (row, code) in enumerate(zip(rows, codes.tolist(), strict=True)):
+            instance = LabeledInstance.from_array(schema, row, code)
+            if (votes := model.predict_proba(instance)) is not None:
+                chances[at] = np.pad(votes, (0, classes - len(votes)))
             model.train(instance)
-        return probabilities
+        return chances
 
     return measure(test_then_train, lambda: _bytes_of(model.moa_learner))
 

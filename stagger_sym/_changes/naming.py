@@ -37,7 +37,9 @@ def named(left: Remainder, step: Step) -> tuple[Named, Candidate]:
         move = slices.move_of(left.of_everyone, name.where, span, step.onset)
         slack = SLACK if name == held and step.tested else 1.0
         holds = move.share > HOLDS / slack and move.of_rest_in_odds < REST_MOVED * slack
-        is_better = holds and nets[name] > nets[EVERYONE]
+        # Thinning blurs a slice's evidence more than everyone's, which is no reason to give up its name.
+        is_borne_out = name == held and step.tested and move.share > slices.NEARLY_ALL
+        is_better = holds and (is_borne_out or nets[name] > nets[EVERYONE])
         if move.of_rest < REST_MOVED * slack and (is_better or everyone.evidence < LIKELY):
             return name, weights[name]
     if held != EVERYONE and everyone.evidence < LIKELY:

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 import typer
 from typer import Option
 
-from stagger_sym._cli.flags import DateOrder, Decimal, Encoding, File, Key, ModelFile, Paper, Report
+from stagger_sym._cli.flags import Class, DateOrder, Decimal, Encoding, File, Key, ModelFile, Paper, Report
 from stagger_sym._cli.learn import learn
 from stagger_sym._cli.messages import UsageError
 from stagger_sym._cli.questions import check, compare
@@ -15,6 +15,7 @@ from stagger_sym._cli.questions import check, compare
 if TYPE_CHECKING:
     from stagger_sym._models.keyed import KeyedModels
     from stagger_sym._models.model import Model
+    from stagger_sym._models.one_label import OneLabel
 
 app = typer.Typer(
     add_completion=False, pretty_exceptions_enable=False, context_settings={"help_option_names": ["-h", "--help"]}
@@ -80,17 +81,17 @@ def predict(
 
 
 @app.command()
-def inspect(model: ModelFile, key: Key = None, report: Report = None) -> None:
+def inspect(model: ModelFile, key: Key = None, label: Class = None, report: Report = None) -> None:
     """Show a model's rule, its changes, its frontier, and how the rule was found."""
     from stagger_sym._cli.display import show_models
     from stagger_sym._jobs.outputs import check_outputs
 
     check_outputs({"--report": report}, model)
-    if key is None and report is None:
+    if key is None and report is None and label is None:
         show_models(_opened(model))
         return
     chosen = _one_model(model, key)
-    show_models(chosen)
+    show_models(chosen if label is None else _one_class(chosen, label))
     if report:
         chosen.save_report(report)
 
@@ -119,20 +120,22 @@ def draw(
         Path, Option("--output", "-o", metavar="FILE", help="Ends in .svg, .png, .pdf, .dot or .graphml.")
     ],
     key: Key = None,
+    label: Class = None,
 ) -> None:
     """Draw the search space, in the manner of the paper's Figure 1."""
     from stagger_sym._jobs.outputs import check_outputs
 
     check_outputs({"--output": output}, model)
-    _one_model(model, key).search_space().save(output)
+    _one_class(_one_model(model, key), label).search_space().save(output)
     print("Wrote", output)
 
 
 @app.command()
 def export(
     model: ModelFile,
-    to: Annotated[Literal["sql", "python"], Option(help="A predicate for a WHERE clause, or a function.")],
+    to: Annotated[Literal["sql", "python"], Option(help="A predicate, or for many classes a CASE; or a function.")],
     key: Key = None,
+    label: Class = None,
     dialect: Annotated[
         str | None, Option(metavar="NAME", help="The database, such as sqlite, duckdb, postgres or mysql.")
     ] = None,
@@ -143,7 +146,8 @@ def export(
 
     if dialect is not None and to != "sql":
         raise typer.BadParameter("it needs --to sql", param_hint="--dialect")
-    concept = _one_model(model, key).concept
+    chosen = _one_model(model, key)
+    concept = (chosen if label is None else _one_class(chosen, label)).concept
     text = concept.to_sql(dialect) if to == "sql" else concept.to_python()
     if control := CONTROL.search(text):
         raise StaggerError(
@@ -157,6 +161,12 @@ def _one_model(path: Path, key: str | None) -> "Model":
     from stagger_sym._jobs.predict import one_model
 
     return one_model(_opened(path), key, path)
+
+
+def _one_class(model: "Model", label: str | None) -> "OneLabel":
+    from stagger_sym._jobs.predict import one_class
+
+    return one_class(model, label)
 
 
 def _opened(path: Path) -> "Model | KeyedModels":

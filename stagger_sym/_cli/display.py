@@ -21,7 +21,9 @@ from stagger_sym._jobs.training import Trainer, lifetime_score
 from stagger_sym._logic.wording import printable
 from stagger_sym._models.keyed import KeyedModels
 from stagger_sym._models.model import Model, record_of
+from stagger_sym._models.one_label import OneLabel
 from stagger_sym._results.change import Change
+from stagger_sym._results.classes import ClassExplanation
 from stagger_sym._results.explanation import Explanation
 from stagger_sym._results.history import Event
 from stagger_sym._results.timeline import Stretch
@@ -70,15 +72,18 @@ def _show_outcome(run: Run, *, as_json: bool, aside: bool) -> None:
         raise typer.Exit(CHANGE_FOUND)
 
 
-def show_models(models: Model | KeyedModels) -> None:
+def show_models(models: OneLabel | KeyedModels) -> None:
     if isinstance(models, KeyedModels):
         show(_overview(models, lifetime_score(models.values())))
     else:
-        show(terminal.inspection(record_of(models)))
+        show(terminal.inspection(record_of(models) if isinstance(models, Model) else models._record_of_label()))
 
 
-def show_explanation(model: Model, explained: Explanation) -> None:
-    show(terminal.explanation(record_of(model), explained))
+def show_explanation(model: Model, explained: Explanation | ClassExplanation) -> None:
+    if isinstance(explained, ClassExplanation):
+        show(terminal.class_explanation(record_of(model), explained))
+    else:
+        show(terminal.explanation(record_of(model), explained))
 
 
 def show_summary(model: Model, score: Stretch | None = None, *, aside: bool = False) -> None:

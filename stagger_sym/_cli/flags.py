@@ -36,6 +36,9 @@ File = Annotated[
 ]
 ModelFile = Annotated[Path, Argument(metavar="MODEL", help="A file that learn --save wrote.")]
 Key = Annotated[str | None, Option("--key", metavar="KEY", help="Which of the models that learn --by saved.")]
+Class = Annotated[
+    str | None, Option("--class", metavar="LABEL", help="Of a --multiclass model: this class against the rest.")
+]
 Paper = Annotated[bool, Option("--paper", metavar="", help="Use the method as published in 1986.")]
 Report = Annotated[
     Path | None, Option(metavar="PAGE.html", help="Write a report that works offline.", rich_help_panel=OUTPUT)

@@ -16,6 +16,7 @@ _RESUMING, _LATE, _KEYS = "Going on", "Late labels", "Many streams"
 _DASH = Path("-")
 _UNITS = {"s": "seconds", "m": "minutes", "h": "hours", "d": "days", "w": "weeks"}
 
+_Multiclass = Annotated[bool, switch("--multiclass", "Learn a rule for each of more than two classes.")]
 _Rule = Annotated[
     str | None, Option(metavar="CONDITION", help="Start from your own rule, and be told how the learned one differs.")
 ]
@@ -90,6 +91,7 @@ def learn(
     positive: flags.Positive = None,
     label: flags.Label = None,
     paper: flags.Paper = False,
+    multiclass: _Multiclass = False,
     rule: _Rule = None,
     memory: _Memory = None,
     time: flags.Time = None,
@@ -132,6 +134,9 @@ def learn(
             "--label makes the label, so it cannot go with --target or --positive": (
                 label is not None and (target, positive) != (None, None)
             ),
+            "--multiclass learns every class, so it cannot go with --positive, --label, --paper or --rule": (
+                multiclass and (paper or (positive, label, rule) != (None, None, None))
+            ),
             "--memory is for the default learner, so it cannot go with --paper": paper and memory is not None,
             "--rule is for the default learner, so it cannot go with --paper": paper and rule is not None,
             "--json has standard output, so --predictions needs the name of a file": json and predictions == _DASH,
@@ -169,6 +174,7 @@ def learn(
         weight=weight,
         out_of=out_of,
         paper=paper,
+        multiclass=multiclass,
         rule=rule,
         memory=memory,
         resume=resume,

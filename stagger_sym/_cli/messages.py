@@ -78,7 +78,8 @@ def exit_status(command: Callable[[], int | None]) -> int:
         status = command() or 0
         sys.stdout.flush()
     except UsageError as error:
-        say(f"error: {error.format_message().rstrip('.')} (see --help)")
+        message = error.format_message().replace("\n\t", " ")  # choices come one to a line
+        say(f"error: {message.rstrip('.')} (see --help)")
         return 2
     except (StaggerError, OSError, KeyboardInterrupt, typer.Abort) as error:
         return reported(error)

@@ -13,6 +13,8 @@ from stagger_sym._jobs.learn import Run
 from stagger_sym._jobs.training import Trainer
 from stagger_sym._models.keyed import NO_KEY, KeyedModels, each_model, schemas_of, source_of
 from stagger_sym._models.model import record_of
+from stagger_sym._models.multiclass import MulticlassStagger
+from stagger_sym._models.one_label import OneLabel
 from stagger_sym._results.change import Change
 from stagger_sym._views.changes import change_json
 from stagger_sym._views.formatting import counted
@@ -114,35 +116,46 @@ def _of_models(trainer: Trainer) -> dict[str, Any]:
     if not isinstance(trainer.models, KeyedModels):
         return _of_key(trainer, NO_KEY)
     groups = {key: _of_key(trainer, key) for key in trainer.models}
-    shared = [{"rule": str(concept), "keys": keys} for concept, keys in trainer.models.shared_rules()]
-    return {
-        **_figures(trainer, list(groups)),
-        "rule": shared[0]["rule"] if shared else None,
-        "changes": [{"key": key, **change} for key, group in groups.items() for change in group["changes"]],
-        "rules": shared,
-        "groups": groups,
-    }
+    changes = [{"key": key, **change} for key, group in groups.items() for change in group["changes"]]
+    rules = {}
+    if not _has_classes(trainer):
+        shared = [{"rule": str(concept), "keys": keys} for concept, keys in trainer.models.shared_rules()]
+        rules = {"rule": shared[0]["rule"] if shared else None, "rules": shared}
+    return {**_figures(trainer, list(groups)), **rules, "changes": changes, "groups": groups}
+
+
+def _has_classes(trainer: Trainer) -> bool:
+    return isinstance(each_model(trainer.models)[0], MulticlassStagger)
 
 
 def _of_key(trainer: Trainer, key: str) -> dict[str, Any]:
     model = trainer.model(key)
     changes = [change_json(change, source_of(model)) for change in model.changes]
-    found: dict[str, Any] = {
-        "rule_rates": rule_json(model.concept),
-        "segments": list(map(segment_json, model.segments)),
-    }
+    if isinstance(model, MulticlassStagger):
+        classes = {str(label): _of_rule(model[label]) for label in model.concept}
+        return {**_figures(trainer, [key]), "classes": classes, "changes": changes}
+    found = _of_rule(model)
     if (record := record_of(model)).given is not None:
         found["difference"] = " ".join(difference_from_given(ModelText(record)))
-    return {**_figures(trainer, [key]), "rule": str(model.concept), **found, "changes": changes}
+    return {**_figures(trainer, [key]), **found, "changes": changes}
+
+
+def _of_rule(model: OneLabel) -> dict[str, Any]:
+    concept = model.concept
+    return {"rule": str(concept), "rule_rates": rule_json(concept), "segments": list(map(segment_json, model.segments))}
 
 
 def _figures(trainer: Trainer, keys: list[str]) -> dict[str, Any]:
     score, counts = trainer.score(keys), [trainer.counts[key] for key in keys if key in trainer.counts]
     true_positives, rows = sum(own.true_positives for own in counts), max(score.rows, 1)
+    of_positives = {
+        "precision": true_positives / max(sum(own.predicted_positives for own in counts), 1),
+        "recall": true_positives / max(score.positives, 1),
+    }
+    has_classes = any(isinstance(trainer.model(key), MulticlassStagger) for key in keys[:1])
     return {
         "rows": round(score.rows),
         "accuracy": score.correct / rows,
-        "precision": true_positives / max(sum(own.predicted_positives for own in counts), 1),
-        "recall": true_positives / max(score.positives, 1),
+        **({} if has_classes else of_positives),
         "baselines": {"majority": score.majority_correct / rows, "no_change": score.no_change_correct / rows},
     }

@@ -18,6 +18,9 @@ NEGATIVE = 0
 POSITIVE = 1
 # Lumped labels may be endless, so all that find no other code share this one.
 OTHER_LABEL = 127
+# With more classes, they are numbered from 0 as they come. No row has this code.
+NO_CLASS = OTHER_LABEL
+MAX_CLASSES = 120
 # The code of a nominal value that the attribute has not taken in: it equals no atom's value.
 UNKNOWN = -1.0
 # A value past this many counts as unknown, until values that are no longer seen give up their codes.

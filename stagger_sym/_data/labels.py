@@ -8,8 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from stagger_sym._data.arrays import NEGATIVE, OTHER_LABEL, POSITIVE
-from stagger_sym._errors import Argument, StaggerError
+from stagger_sym._data.arrays import MAX_CLASSES, NEGATIVE, OTHER_LABEL, POSITIVE
+from stagger_sym._errors import MULTICLASS, Argument, StaggerError
 from stagger_sym._logic.atoms import Value, is_missing
 
 # A message shows this many characters of a label.
@@ -46,6 +46,7 @@ class Labels:
     negative_seen: Value | None = None
     negatives_lumped: bool = False
     lumped: list[Value] = field(default_factory=list)  # the further negative labels that have codes, in that order
+    classes: list[Value] | None = None  # by code, for a model of more than two. The fields above are then unused
 
     def __post_init__(self) -> None:
         self._known: dict[Any, int] = {}
@@ -80,6 +81,8 @@ class Labels:
 
     def _take_in(self, label: Value) -> int:
         spelling = _spelling(label)
+        if self.classes is not None:
+            return self._class_code(self.classes, label)
         positives = _POSITIVE_UNNAMED if self.named is None else (_spelling(self.named),)
         if spelling in positives:
             if self.positive_seen is None:
@@ -97,13 +100,38 @@ class Labels:
             self.lumped.append(label)
         return self._lumped_codes.get(spelling, OTHER_LABEL)
 
+    def known_class(self, label: Any) -> int | None:
+        spelling = _spelling(plain(label))
+        return next((code for code, known in enumerate(self.classes or ()) if _spelling(known) == spelling), None)
+
+    @property
+    def seen(self) -> list[Value]:
+        return self.classes or [label for label in (self.positive_seen, self.negative_seen) if label is not None]
+
+    def _class_code(self, classes: list[Value], label: Value) -> int:
+        if (code := self.known_class(label)) is not None:
+            return code
+        if len(classes) == MAX_CLASSES:
+            raise StaggerError(
+                f"{_shown(label)} would be one class more than the limit of {MAX_CLASSES}; join the rarest into one"
+            )
+        classes.append(label)
+        return len(classes) - 1
+
     def _one_too_many(self, label: Value) -> StaggerError:
         new, positive, negative = map(_shown, (label, self.positive_seen, self.negative_seen))
         if self.positive_seen is None:
             problem = f"cannot tell whether {negative} or {new} is positive"
-            return StaggerError._of(f"{problem}: name it with ", Argument("positive"))
+            return StaggerError._of(
+                f"{problem}: name it with ", Argument("positive"), ", or learn all the classes with ", MULTICLASS
+            )
         problem = f"{new} is a third label beside {positive} and {negative}"
-        return StaggerError._of(f"{problem}: name one with ", Argument("positive"), " to learn it against the rest")
+        return StaggerError._of(
+            f"{problem}: name one with ",
+            Argument("positive"),
+            " to learn it against the rest, or learn all with ",
+            MULTICLASS,
+        )
 
 
 def _shown(label: Value | None) -> str:

@@ -10,17 +10,18 @@ from stagger_sym._data.store import Store, Window
 
 
 class Outcomes:
-    def __init__(self, store: Store | None = None, window_rows: int = WINDOW_ROWS) -> None:
+    def __init__(self, store: Store | None = None, window_rows: int = WINDOW_ROWS, code: int = POSITIVE) -> None:
+        self.code = code  # of the label
         self.store = store or Store()
         self.window = Window(self.store, window_rows)
         # By place in the store: the P(positive) that each row got before it was learned.
         self.probabilities: Floats = np.zeros(self.store.room)
 
     @classmethod
-    def holding(cls, kept: KeptRows, rows: int, window_rows: int = WINDOW_ROWS) -> Outcomes:
-        """After `rows` rows, of which these are left."""
-        outcomes = cls(Store.holding(kept, rows), window_rows)
-        outcomes.probabilities[:] = kept.probabilities
+    def on(cls, store: Store, kept: KeptRows, window_rows: int = WINDOW_ROWS, code: int = POSITIVE) -> Outcomes:
+        """Over a store that holds these rows."""
+        outcomes = cls(store, window_rows, code)
+        outcomes.probabilities[: len(kept)] = kept.probabilities
         return outcomes
 
     def reserve(self, more: int, attributes: int) -> None:
@@ -38,14 +39,9 @@ class Outcomes:
         self.probabilities[self.store.count : self.store.count + len(probabilities)] = probabilities
         self.store.advance(len(probabilities))
 
-    def keep(self, places: Ints) -> None:
-        """Drop all other rows."""
-        self.probabilities[: len(places)] = self.probabilities.take(places)
-        self.store.keep(places)
-
     def positive(self, start: int, stop: int | None = None) -> Bools:
         """Of the window's rows in this range."""
-        return np.equal(self.store.labels[self.window.places(start, stop)], POSITIVE)
+        return np.equal(self.store.labels[self.window.places(start, stop)], self.code)
 
     def predicted(self, start: int, stop: int | None = None) -> Floats:
         """For the window's rows in this range."""
@@ -58,7 +54,7 @@ class Outcomes:
         return KeptRows(
             numbers=store.numbers[held],
             values=store.values[held],
-            labels=np.equal(store.labels[held], POSITIVE).view(np.int8),
+            labels=np.equal(store.labels[held], self.code).view(np.int8),
             weights=store.weights[held] * store.strides[held],
             probabilities=self.probabilities[held],
             times=None if store.times is None else store.times.seconds[held],
@@ -66,3 +62,10 @@ class Outcomes:
             label_codes=store.labels[held],
             strides=store.strides[held],
         )
+
+
+def keep(places: Ints, *of_one_store: Outcomes) -> None:
+    """Drop all other rows."""
+    for outcomes in of_one_store:
+        outcomes.probabilities[: len(places)] = outcomes.probabilities.take(places)
+    of_one_store[0].store.keep(places)

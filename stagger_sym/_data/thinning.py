@@ -9,7 +9,7 @@ import numpy as np
 
 from stagger_sym._data.arrays import WINDOW_ROWS, Floats, Ints
 from stagger_sym._data.kept import KeptRows
-from stagger_sym._data.outcomes import Outcomes
+from stagger_sym._data.outcomes import Outcomes, keep
 from stagger_sym._data.store import Store
 
 DEFAULT_ROWS = 32_768
@@ -33,8 +33,11 @@ class Thinning:
         most_whole = max(int((1 - THINNED_SHARE) * size), WINDOW_ROWS + 1)
         return store.rows > size and store.rows - self.whole_from >= most_whole
 
-    def thin(self, outcomes: Outcomes) -> None:
-        """Each label is thinned by itself, the more frequent first, so the rarer is spared and totals stay true."""
+    def thin(self, outcomes: Outcomes, *of_classes: Outcomes) -> None:
+        """Each label is thinned by itself, so totals stay true. Of two, the rarer is spared as long as can be.
+
+        More classes all get one stride, since each must find the rest to be an even sample.
+        """
         store = outcomes.store
         size = self._size(store)
         self.whole_from = store.rows - max(int(WHOLE_SHARE * size), WINDOW_ROWS)
@@ -42,32 +45,34 @@ class Thinning:
         first = kept.numbers.searchsorted(self.whole_from - REACH * size)
         stop = kept.numbers.searchsorted(self.whole_from)
         store.strides[:first] = 0
-        by_label = [first + np.flatnonzero(kept.labels[first:stop] == label) for label in (0, 1)]
+        labels = (kept.label_codes if of_classes else kept.labels)[first:stop]
+        by_label = [first + np.flatnonzero(labels == label) for label in range(max(labels.max(initial=0) + 1, 2))]
         thin = _thin_by_weight if store.is_weighted else _thin_in_pairs
-        thin(store, by_label, int(THINNED_SHARE * size))
-        outcomes.keep(np.flatnonzero(store.strides[: store.count]))
+        thin(store, by_label, int(THINNED_SHARE * size), alike=bool(of_classes))
+        keep(np.flatnonzero(store.strides[: store.count]), outcomes, *of_classes)
 
     def _size(self, store: Store) -> int:
         return self.size or min(DEFAULT_ROWS, DEFAULT_VALUES // max(store.width, 1))
 
 
-def _thin_in_pairs(store: Store, by_label: list[Ints], room: int) -> None:
-    wanted = _wanted_strides([store.strides.take(places) for places in by_label], room)
+def _thin_in_pairs(store: Store, by_label: list[Ints], room: int, *, alike: bool) -> None:
+    wanted = _wanted_strides([store.strides.take(places) for places in by_label], room, alike=alike)
     for places, stride in zip(by_label, wanted, strict=True):
         short = places.compress(store.strides.take(places) < stride)
         for power in range(int(math.log2(stride))):
             _merge_pairs(short.compress(store.strides.take(short) == 2**power), store)
 
 
-def _thin_by_weight(store: Store, by_label: list[Ints], room: int) -> None:
+def _thin_by_weight(store: Store, by_label: list[Ints], room: int, *, alike: bool) -> None:
     """A row that stands for a stride or more stays as it is. Of the others, one is drawn for each stride's worth.
 
     The oldest stays too, since it shows how far back the rows reach.
     """
     totals = [store.weights[places] * store.strides[places] for places in by_label]
-    strides = [float(store.strides[places].max(initial=1)) for places in by_label]
+    strides = np.array([store.strides[places].max(initial=1) for places in by_label])
+    strides = np.full_like(strides, strides.max()) if alike else strides
     while sum(left := [np.minimum(own / stride, 1).sum() for own, stride in zip(totals, strides, strict=True)]) > room:
-        strides[int(np.argmax(left))] *= 2
+        strides[slice(None) if alike else int(np.argmax(left))] *= 2
     for places, own, stride in zip(by_label, totals, strides, strict=True):
         light = 1 + np.flatnonzero(own[1:] < stride)
         if len(light):
@@ -85,12 +90,13 @@ def _drawn(weights: Floats, stride: float, random: np.random.Generator) -> Float
     return np.bincount(drawn.clip(max=len(weights) - 1), lengths, len(weights)).astype(float)
 
 
-def _wanted_strides(by_label: list[Floats], room: int) -> Floats:
+def _wanted_strides(by_label: list[Floats], room: int, *, alike: bool) -> Floats:
     """For each label, the stride at which its rows and the other's fit in this room."""
     totals = np.array([strides.sum(initial=1) for strides in by_label])
     wanted = np.array([strides.max(initial=1) for strides in by_label])
+    wanted = np.full_like(wanted, wanted.max()) if alike else wanted
     while (totals / wanted).sum() > room:
-        wanted[(totals / wanted).argmax()] *= 2
+        wanted[slice(None) if alike else (totals / wanted).argmax()] *= 2
     return wanted
 
 

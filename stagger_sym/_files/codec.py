@@ -91,8 +91,8 @@ def encode(learner: Learner, *, rows: bool = True) -> bytes:
             return part.item()
         raise NotImplementedError(type(part))
 
-    record = learner.record() if rows else learner.record().without_rows()
-    checkpoint = {name: getattr(learner, name) for name in learner.checkpoint_fields()}
+    record = learner.record_to_save(rows=rows)
+    checkpoint = learner.checkpoint()
     body = (record, ENGINE, checkpoint) if checkpoint else (record, None, None)
     encoded = [msgspec.json.encode(part, enc_hook=encode_part) for part in body]
     forms = [
@@ -137,18 +137,12 @@ def _read(data: bytes, learner_types: Mapping[str, type[Learner]]) -> tuple[Reco
         raise ValueError("it names two learners")
     if read(document.engine, str | None) != ENGINE:
         return record, None
-    return record, msgspec.structs.asdict(read(document.checkpoint, _checkpoint_type(learner_types[record.learner])))
+    return record, msgspec.structs.asdict(read(document.checkpoint, learner_types[record.learner].checkpoint_struct()))
 
 
 def _read_version1(data: bytes) -> tuple[Record, None]:
     document = msgspec.json.decode(data, type=_Version1)
     return _reader(document, document.state)(document.state, version1.STATES[document.learner]).record(), None
-
-
-@functools.cache
-def _checkpoint_type(learner_type: type[Learner]) -> type[msgspec.Struct]:
-    types = typing.get_type_hints(learner_type)
-    return msgspec.defstruct("Checkpoint", [(name, types[name]) for name in learner_type.checkpoint_fields()])
 
 
 def _reader(document: _Tables, *body: msgspec.Raw) -> Callable[[msgspec.Raw, Any], Any]:

@@ -17,7 +17,7 @@ from stagger_sym._data.frames import as_float64
 from stagger_sym._data.labels import Labels
 from stagger_sym._data.spelling import folded, quoted, two_spellings
 from stagger_sym._data.weights import MAX_WEIGHT
-from stagger_sym._errors import Argument, StaggerError, StaggerWarning
+from stagger_sym._errors import MULTICLASS, Argument, StaggerError, StaggerWarning
 from stagger_sym._files.cells import BadCell, refuse_first
 from stagger_sym._files.names import listing, tidy
 from stagger_sym._files.values import (
@@ -319,12 +319,13 @@ class Target:
 
     def check_sample(self, cells: pl.Series, origin: str) -> None:
         """Labels of which none is plainly positive are a slip in the command, not in a row."""
-        if self.labels.named is None and self.labels.positive_seen is None and not cells.dtype.is_nested():
+        is_open = self.labels.named is None and self.labels.positive_seen is None and self.labels.classes is None
+        if is_open and not cells.dtype.is_nested():
             distinct = self._tidied(cells).drop_nulls().unique(maintain_order=True)
             if len(distinct) >= MANY_COUNTS and distinct.str.contains(r"^[0-9][0-9,.' ]*$").all():
                 raise StaggerError(
                     f"column {cells.name} of {origin} holds numbers such as {listing(distinct.head(4))}; if they count "
-                    "positives, name the column of trials with --out-of, or else make the label with --label"
+                    "positives, name the column of trials with --out-of; if they are classes, add --multiclass"
                 )
             if distinct.str.to_lowercase().n_unique() > 1 and not any(
                 Labels().is_positive(label) for label in distinct
@@ -332,6 +333,7 @@ class Target:
                 raise StaggerError._of(
                     f"column {cells.name} of {origin} holds {listing(distinct, most=8)}: name the positive label with ",
                     Argument("positive"),
+                    *((", or learn them all with ", MULTICLASS) if len(distinct) > 2 else ()),
                 )
 
     def negatives(self) -> list[str]:

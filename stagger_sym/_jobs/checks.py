@@ -13,7 +13,6 @@ from stagger_sym._files.names import listing, suggestion
 from stagger_sym._files.table import Reading, Table
 from stagger_sym._jobs.leaks import has_both_labels, leaking_columns
 from stagger_sym._jobs.training import Trainer
-from stagger_sym._logic.forms import to_form
 from stagger_sym._models.keyed import KeyedModels, by_key, each_model, schemas_of, source_of
 from stagger_sym._models.model import Model, record_of
 
@@ -38,7 +37,7 @@ def known_columns(models: Model | KeyedModels) -> dict[str, Column]:
 
 
 def warn_of_absent_columns(models: Model | KeyedModels, columns: Collection[str], origin: str) -> None:
-    used = {name for model in each_model(models) for name in to_form(model.concept.expr).attributes}
+    used = {name for model in each_model(models) for name in model._learner.rule_attributes()}
     if absent := sorted(used.difference(columns)):
         message = f"{origin} lacks {listing(absent)}, which the rule uses; every row counts as missing it"
         warnings.warn(message, StaggerWarning, stacklevel=2)
@@ -68,10 +67,12 @@ def check_labels(table: Table, *, may_lack: bool = False) -> None:
         wanted = str(target.labels.positive)
         hint = suggestion(wanted, target.seen, "its labels are")
         raise StaggerError(f"column {column!r} of {name} never has the positive label {wanted!r}; {hint}")
-    if target.labels.positive_seen is None and target.labels.negative_seen is None and not may_lack:
+    if not target.labels.seen and not may_lack:
         lack = f"column {column!r} of {name} holds no labels" if column else f"no row of {name} has what --label needs"
         raise StaggerError(f"{lack}, so there is nothing to learn")
-    if target.has_na and column and not any(Labels().is_positive(label) for label in target.seen):
+    if target.has_na and column and target.labels.classes is not None:
+        warnings.warn(f"rows whose {column!r} is NA count as having no label", StaggerWarning, stacklevel=2)
+    elif target.has_na and column and not any(Labels().is_positive(label) for label in target.seen):
         advice = f"if NA is a label, use --label with a condition such as {column} is {target.labels.positive}"
         warnings.warn(f"rows whose {column!r} is NA count as having no label; {advice}", StaggerWarning, stacklevel=2)
 
@@ -89,7 +90,7 @@ def signs_of_a_misleading_score(trainer: Trainer, reading: Reading) -> Iterator[
         column, row = reading.roles["time"], min(early)
         advice = "they are learned as they come, unless you add --sort, or --wait for those that come late"
         yield f"rows are out of order by {column!r}, first at row {row:,} (from 0); {advice}"
-    if not trainer.score().rows:
+    if not trainer.score().rows or labels.classes is not None:
         return
     key = max(sorted(trainer.counts), key=lambda key: trainer.model(key).rows)
     score = trainer.score([key])

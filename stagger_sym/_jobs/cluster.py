@@ -21,7 +21,6 @@ from typing import TYPE_CHECKING, Any, cast
 import numpy as np
 import polars as pl
 
-from stagger_sym._data.arrays import Floats
 from stagger_sym._errors import Argument, StaggerError, StaggerWarning
 from stagger_sym._files.batch import Batch, joined
 from stagger_sym._files.cells import missing_extra
@@ -29,7 +28,7 @@ from stagger_sym._files.formats import parts_of, read_part
 from stagger_sym._files.selection import Selection
 from stagger_sym._files.table import Reading, Table
 from stagger_sym._jobs.signals import StopSignals
-from stagger_sym._jobs.training import JOINED_CELLS, RunCounts, Step, Trainer, keys_in
+from stagger_sym._jobs.training import JOINED_CELLS, RunCounts, Step, Trainer, in_row_order, keys_in
 from stagger_sym._models.keyed import KeyedModels
 
 if TYPE_CHECKING:
@@ -169,13 +168,13 @@ class ClusterTrainer:
             self._submit(_learn_keys, self._trainer_of(keys), batch) for keys, batch in zip(groups, rows, strict=True)
         ]
         results = self._results(tasks)
-        probabilities = np.empty(len(about))
+        parts = []
         for keys, (saved, counts, predicted, caught) in zip(groups, results, strict=True):
             self._models._models |= saved
             self._counts |= counts
-            probabilities[about["key"].is_in(keys).to_numpy()] = predicted
+            parts.append((np.flatnonzero(about["key"].is_in(keys).to_numpy()), predicted))
             _repeat(caught)
-        return Step(about, probabilities, progress, keys_in(about))
+        return Step(about, in_row_order(parts), progress, keys_in(about))
 
     def _trainer_of(self, keys: list[str]) -> Trainer:
         models = copy.copy(self._models)
@@ -215,12 +214,14 @@ class ClusterTrainer:
 # The tasks that workers run. None changes its arguments, since it may be run again.
 
 
-def _learn_keys(given: Trainer, batch: Batch) -> tuple[dict[str, bytes], dict[str, RunCounts], Floats, list[Warning]]:
+def _learn_keys(
+    given: Trainer, batch: Batch
+) -> tuple[dict[str, bytes], dict[str, RunCounts], pl.DataFrame, list[Warning]]:
     trainer = copy.deepcopy(given)
     with _kept_warnings() as caught:
         step = trainer.learn(batch)
     models = cast(KeyedModels, trainer.models)
-    return {key: models._saved(key) for key in models}, trainer.counts, step.probabilities, caught
+    return {key: models._saved(key) for key in models}, trainer.counts, step.predicted, caught
 
 
 def _read_part(path: Path, folder: Path, given: Reading, skip: int) -> _Part:

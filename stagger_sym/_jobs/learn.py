@@ -165,7 +165,7 @@ class Run:
             # A part that came late is numbered on from the others.
             later = self.place.known_after(rows) if self._last and self._last.finished else 0
             numbered = step.about[new].with_columns(row=self._first_row + rows + later)
-            self._predictions.write(numbered, step.probabilities[new])
+            self._predictions.write(numbered, step.predicted[new])
         self._outputs_lag = False
         return step
 

@@ -19,12 +19,14 @@ from stagger_sym._models.default import Stagger
 from stagger_sym._models.keyed import KeyedModels, each_model, known_labels, load_either, schemas_of, source_of
 from stagger_sym._models.late_labels import LateLabels
 from stagger_sym._models.model import Model, record_of
+from stagger_sym._models.multiclass import MulticlassStagger
 from stagger_sym._models.paper import PaperStagger
 
 
 @dataclass(frozen=True)
 class Options(Input):
     paper: bool = False
+    multiclass: bool = False
     rule: str | None = None
     memory: int | None = None
     resume: Path | None = None
@@ -67,8 +69,7 @@ def starting_models(options: Options) -> Model | KeyedModels:
         models = load_either(options.resume)
         _check_resumed(options, models)
     else:
-        positive = None if options.positive is None else tidy_label(options.positive)
-        model = PaperStagger(positive) if options.paper else Stagger(positive, memory=options.memory, rule=options.rule)
+        model = _new_model(options)
         models = model if options.by is None else KeyedModels(model)
     if options.is_distributed and not isinstance(models, KeyedModels):
         raise StaggerError("--workers and --scheduler need --by: one stream is learned in order, by one process")
@@ -76,6 +77,22 @@ def starting_models(options: Options) -> Model | KeyedModels:
         raise StaggerError("--report is for one model; with --by, --save them and use inspect --key KEY --report PAGE")
     _set_up_waiting(options, models)
     return models
+
+
+def _new_model(options: Options) -> Model:
+    positive = None if options.positive is None else tidy_label(options.positive)
+    if options.multiclass:
+        return MulticlassStagger(memory=options.memory)
+    return PaperStagger(positive) if options.paper else Stagger(positive, memory=options.memory, rule=options.rule)
+
+
+def _check_learner(options: Options, model: Model) -> None:
+    if options.paper and not isinstance(model, PaperStagger):
+        raise StaggerError(f"{options.resume} holds the default learner, so it cannot go on with --paper")
+    if options.multiclass and not isinstance(model, MulticlassStagger):
+        raise StaggerError(f"{options.resume} holds a model of two classes, so --multiclass needs a new one")
+    if isinstance(model, MulticlassStagger) and options.positive is not None:
+        raise StaggerError(f"{options.resume} learns every class, so leave out --positive")
 
 
 def _set_up_waiting(options: Options, models: Model | KeyedModels) -> None:
@@ -103,8 +120,7 @@ def _set_up_waiting(options: Options, models: Model | KeyedModels) -> None:
 def _check_resumed(options: Options, models: Model | KeyedModels) -> None:
     model, source = each_model(models)[0], source_of(models)
     by = models._by if isinstance(models, KeyedModels) else None
-    if options.paper and not isinstance(model, PaperStagger):
-        raise StaggerError(f"{options.resume} holds the default learner, so it cannot go on with --paper")
+    _check_learner(options, model)
     if options.memory is not None and options.memory != record_of(model).settings.get("memory"):
         raise StaggerError(f"{options.resume} keeps the memory that it began with, so leave out --memory")
     if options.by is not None and not isinstance(models, KeyedModels):

@@ -8,7 +8,7 @@ import re
 import stat
 import sys
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from datetime import time, timedelta, timezone
 from itertools import islice
@@ -23,6 +23,7 @@ from stagger_sym._data.labels import Labels
 from stagger_sym._files.access import Access
 from stagger_sym._files.batch import as_datetimes, times_in
 from stagger_sym._jobs.outputs import STANDARD_OUTPUT, flush_to_disk
+from stagger_sym._logic.atoms import Value
 from stagger_sym._logic.wording import printable
 from stagger_sym._results.bookmark import Written
 
@@ -43,25 +44,30 @@ class PredictionWriter:
         self._threshold = threshold
         self._has_begun = False
 
-    def write(self, about: pl.DataFrame, probabilities: Floats) -> None:
+    def write(self, about: pl.DataFrame, predicted: pl.DataFrame) -> None:
+        """`predicted` has the `probability`; with many classes also the `prediction`, and perhaps more."""
         if not (self._has_begun or self.written.lines) and _is_regular(self._file):
             self._file.truncate(0)  # not before, lest a slip in the command empty it
         self._has_begun = True
-        labels = self._labels
-        for seen in about["label"].drop_nulls().unique(maintain_order=True) if "label" in about.columns else ():
-            labels.is_positive(seen)
-        probability = pl.Series("probability", probabilities).fill_nan(None)
-        sides = pl.Series("prediction", [_negative(labels), str(labels.positive)])
-        prediction = _inert(sides).gather((probability > self._threshold).cast(pl.UInt8))
+        if "prediction" not in predicted.columns:
+            predicted = predicted.with_columns(prediction=self._sides(about, predicted["probability"]))
+        predicted = predicted.with_columns(_inert(predicted["prediction"]))
         leading = [_inert(about[name]) for name in ("row", "id", "key") if name in about.columns]
         dated = [_time(about)] if "time" in about.columns else []
         label = [_inert(about["label"])] if "label" in about.columns and "hits" not in about.columns else []
-        frame = pl.DataFrame([*leading, *dated, probability, prediction, *label])
+        frame = pl.DataFrame([*leading, *dated, *predicted, *label])
         text = frame.write_csv(include_header=not self.written.lines)
         self._file.write(text)
         self._file.flush()
         checksum = self.written.checksum if self.written.lines else _checksum(text.split("\n", 2)[1].encode())
         self.written = Written(self.written.lines + len(frame), checksum)
+
+    def _sides(self, about: pl.DataFrame, probabilities: pl.Series) -> pl.Series:
+        labels = self._labels
+        for seen in about["label"].drop_nulls().unique(maintain_order=True) if "label" in about.columns else ():
+            labels.is_positive(seen)
+        sides = pl.Series([_negative(labels), str(labels.positive)])
+        return sides.gather((probabilities > self._threshold).cast(pl.UInt8))
 
     def flush_to_disk(self) -> None:
         if self._file is not sys.stdout:
@@ -81,6 +87,26 @@ def writing_predictions(
         if written.lines:
             file.truncate(size)
         yield PredictionWriter(file, labels, threshold, written)
+
+
+def as_predicted(classes: Sequence[Value] | None, probabilities: Floats, unaware: int = 0) -> pl.DataFrame:
+    """For each row P(positive); or with `classes`, the likeliest and its probability.
+
+    The first `unaware` rows came before any class had.
+    """
+    if classes is None:
+        return pl.DataFrame({"probability": probabilities}, nan_to_null=True)
+    rows = [dict(zip(classes, row, strict=True)) for row in probabilities[unaware:].tolist()]
+    return likeliest([{}] * unaware + rows)
+
+
+def likeliest(rows: Sequence[Mapping[Value, float]]) -> pl.DataFrame:
+    labels = [max(row, key=row.__getitem__, default=None) for row in rows]
+    columns = {
+        "probability": [None if label is None else row[label] for row, label in zip(rows, labels, strict=True)],
+        "prediction": [None if label is None else str(label) for label in labels],
+    }
+    return pl.DataFrame(columns, {"probability": pl.Float64, "prediction": pl.String})
 
 
 def _still_there(path: Path, earlier: Written) -> tuple[Written, int]:

@@ -107,8 +107,10 @@ def _check_weights(request: Request, models: Model | KeyedModels) -> None:
         return
     if request.weight and request.out_of:
         raise StaggerError("--out-of says how many rows each stands for, so it cannot go with --weight")
-    if request.out_of and (request.label or request.labels.named is not None):
-        raise StaggerError("with --out-of, --target counts the positives, so leave out --label and --positive")
+    if request.out_of and (request.label or request.labels.named is not None or request.labels.classes is not None):
+        raise StaggerError(
+            "with --out-of, --target counts the positives, so leave out --label, --positive and --multiclass"
+        )
     if source_of(models).waiting:
         raise StaggerError("rows that --wait for their labels count once each, so leave out --weight and --out-of")
     if not each_model(models)[0]._learner.takes_weights:

@@ -15,6 +15,7 @@ from stagger_sym._data.arrays import Bools, Floats, Ints
 from stagger_sym._data.times import first_early
 from stagger_sym._errors import StaggerError
 from stagger_sym._files.batch import Batch, by_label, joined, times_in, weights_in
+from stagger_sym._jobs.predictions import as_predicted
 from stagger_sym._learners.stream import learn_frame
 from stagger_sym._models.keyed import NO_KEY, KeyedModels, source_of
 from stagger_sym._models.model import Model
@@ -32,10 +33,10 @@ JOINED_CELLS = 10_000_000
 
 
 class Step(NamedTuple):
-    """Rows that have just been learned, after which every model is whole. `probabilities` are those they got before."""
+    """Rows that have just been learned, after which every model is whole. `predicted` is what they got before."""
 
     about: pl.DataFrame
-    probabilities: Floats
+    predicted: pl.DataFrame
     progress: float | None
     keys: Sequence[str]  # of the models that have learned
     events: Sequence[tuple[str, Event]] = ()  # with their keys; only where a run has a use for them
@@ -52,8 +53,7 @@ class RunCounts:
     latest_time: float = math.nan  # in seconds
     first_out_of_order: int | None = None  # a row of the input
 
-    def add(self, labelled: pl.DataFrame, probabilities: Floats, seconds: Floats) -> None:
-        self.add_predictions(labelled["positive"].to_numpy(), probabilities, weights_in(labelled))
+    def add_times(self, labelled: pl.DataFrame, seconds: Floats) -> None:
         known = seconds[~np.isnan(seconds)]
         if self.first_out_of_order is None and len(known):
             if (early := first_early(seconds, self.latest_time)) is not None:
@@ -104,10 +104,8 @@ class Trainer:
         if not isinstance(models, KeyedModels):
             return Step(batch.about, self._learn_key(NO_KEY, batch), batch.progress, [NO_KEY])
         models._expect(batch.about["key"].unique())
-        probabilities = np.empty(len(batch))
-        for key, positions, rows in split_by_key(batch):
-            probabilities[positions] = self._learn_key(key, rows)
-        return Step(batch.about, probabilities, batch.progress, keys_in(batch.about))
+        parts = [(positions, self._learn_key(key, rows)) for key, positions, rows in split_by_key(batch)]
+        return Step(batch.about, in_row_order(parts), batch.progress, keys_in(batch.about))
 
     def score(self, keys: Iterable[str] | None = None) -> Stretch:
         """Over the rows of this run."""
@@ -122,8 +120,9 @@ class Trainer:
             events, own.next_event = journal.events_since(own.next_event), journal.events_logged
             yield from ((key, event) for event in events)
 
-    def _learn_key(self, key: str, batch: Batch) -> Floats:
+    def _learn_key(self, key: str, batch: Batch) -> pl.DataFrame:
         model = self.begun(key)
+        is_new = not model.rows
         batch, firsts = by_label(batch)
         times = times_in(batch.about, source_of(self.models).zone)
         with model._learner.lock:
@@ -131,14 +130,26 @@ class Trainer:
             weights = batch.about.get_column("weight", default=None)
             probabilities = learn_frame(model._learner, batch.attributes, labels, times, self.between_blocks, weights)
         has_label = batch.about["positive"].is_not_null()
-        if len(labelled := batch.about.filter(has_label)):
-            places = has_label.to_numpy()
-            self.counts[key].add(labelled, probabilities[places], times.seconds[places])
-        return probabilities[firsts]
+        labelled = batch.about.filter(has_label)
+        places = has_label.to_numpy()
+        classes = model._learner.schema.labels.classes
+        self.counts[key].add_times(labelled, times.seconds[places])
+        if classes is None:
+            self.counts[key].add_predictions(
+                labelled["positive"].to_numpy(), probabilities[places], weights_in(labelled)
+            )
+        unaware = min(int(np.append(places, True).argmax()) + 1, len(batch)) if is_new else 0
+        return as_predicted(classes, probabilities[firsts], unaware)
 
 
 def lifetime_score(models: Iterable[Model]) -> Stretch:
     return _summed(model.history.timeline.total for model in models)
+
+
+def in_row_order(parts: Sequence[tuple[Ints, pl.DataFrame]]) -> pl.DataFrame:
+    """From frames, each with the positions of its rows."""
+    positions = np.concatenate([own for own, _ in parts])
+    return pl.concat([frame for _, frame in parts], how="diagonal")[np.argsort(positions)]
 
 
 def keys_in(about: pl.DataFrame) -> list[str]:

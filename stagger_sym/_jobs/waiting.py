@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Iterator
 from dataclasses import astuple
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -19,6 +20,7 @@ from stagger_sym._files.table import Table
 from stagger_sym._jobs.label_file import LabelFile, SplitCondition, cells_in, open_labels
 from stagger_sym._jobs.options import Options
 from stagger_sym._jobs.place import Place
+from stagger_sym._jobs.predictions import as_predicted, likeliest
 from stagger_sym._jobs.training import FIRST_ROWS, STEP_SECONDS, Step, Trainer, paced
 from stagger_sym._logic.atoms import Value
 from stagger_sym._models.keyed import NO_KEY, known_labels, source_of
@@ -67,7 +69,7 @@ class WaitingTrainer(LateLabels):
         if self._file:
             self._hear_of([id for id in self._file.ids if id in self._by_id])
         for batch in paced(batches, STEP_SECONDS, FIRST_ROWS):
-            probabilities: list[float] = []
+            probabilities: list[Any] = []
             try:
                 probabilities.extend(self._added(batch))
             except StaggerError:
@@ -83,7 +85,7 @@ class WaitingTrainer(LateLabels):
         if self._file:
             self._state.bookmark = self._file.bookmark()
 
-    def _added(self, batch: Batch) -> Iterator[float]:
+    def _added(self, batch: Batch) -> Iterator[Any]:
         about = batch.about
         times = times_in(about, source_of(self.model).zone)
         self._take_scale(times.scale)
@@ -104,9 +106,9 @@ class WaitingTrainer(LateLabels):
                 yield self._add(Arrival(id, key, x, seconds, offset, {}, [News(cells)] if cells else ()))
             else:
                 self._hear(id, News(cells))
-                yield math.nan
+                yield math.nan if self._state.labels.classes is None else {}
 
-    def _step(self, batch: Batch, probabilities: list[float]) -> Step:
+    def _step(self, batch: Batch, probabilities: list[Any]) -> Step:
         about = batch.about[: len(probabilities)]
         if self._state.has_label_file:
             about = about.with_columns(done=True)
@@ -114,7 +116,9 @@ class WaitingTrainer(LateLabels):
         for key, rows in learned.items():
             positive, predicted = map(np.array, zip(*rows, strict=True))
             self._trainer.counts[key].add_predictions(positive, predicted)
-        return Step(about, np.array(probabilities), batch.progress, list(learned))
+        has_classes = self._state.labels.classes is not None
+        frame = likeliest(probabilities) if has_classes else as_predicted(None, np.array(probabilities))
+        return Step(about, frame, batch.progress, list(learned))
 
     def _hear_of(self, ids: list[int]) -> None:
         assert self._file is not None

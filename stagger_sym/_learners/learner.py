@@ -3,11 +3,14 @@
 from __future__ import annotations
 
 import threading
+import typing
 from abc import ABC, abstractmethod
 from collections.abc import Iterable
 from dataclasses import dataclass, field, fields, replace
+from functools import cache
 from typing import Any, ClassVar, Self
 
+import msgspec
 import numpy as np
 from sympy.logic.boolalg import Boolean
 
@@ -15,6 +18,7 @@ from stagger_sym._data.arrays import UNKNOWN, UNLABELLED, WINDOW_ROWS, Floats, L
 from stagger_sym._data.kept import KeptRows
 from stagger_sym._data.outcomes import Outcomes
 from stagger_sym._data.schema import Schema
+from stagger_sym._data.store import Store
 from stagger_sym._evidence import Counts, tally
 from stagger_sym._learners.segments import segments_of
 from stagger_sym._logic.atoms import Atom, Value
@@ -64,8 +68,12 @@ class Learner(ABC):
         The others have been put in the store, which the learner advances as it goes.
         """
 
-    @abstractmethod
-    def explain(self, row: Floats) -> Explanation: ...
+    def empty_predictions(self, rows: int) -> Floats:
+        return np.empty(rows)
+
+    def explain(self, row: Floats) -> Explanation:
+        """With many classes, each explains its own chance."""
+        raise NotImplementedError
 
     def predict_settled(self, rows: Floats) -> Floats:
         """P(positive) for rows whose labels are not coming, which must not lean on the latest ones."""
@@ -113,26 +121,40 @@ class Learner(ABC):
 
     @classmethod
     @abstractmethod
-    def from_record(cls, record: Record) -> Self:
+    def from_record(cls, record: Record, shared: dict[str, Any]) -> Self:
         """Rebuild a learner from a record that any engine may have written, with or without rows."""
 
     @classmethod
-    def checkpoint_fields(cls) -> list[str]:
-        """The fields that a model file holds beside the record, so that the same engine resumes exactly."""
-        return [part.name for part in fields(cls)[len(fields(Learner)) :]]
+    def checkpoint_types(cls) -> dict[str, Any]:
+        """Of the fields that a model file holds beside the record, so that the same engine resumes exactly."""
+        types = typing.get_type_hints(cls)
+        return {part.name: types[part.name] for part in fields(cls)[len(fields(Learner)) :]}
 
     @classmethod
-    def shared_fields(cls, record: Record) -> dict[str, Any]:
+    @cache
+    def checkpoint_struct(cls) -> type[msgspec.Struct]:
+        return msgspec.defstruct("Checkpoint", cls.checkpoint_types().items())
+
+    def checkpoint(self) -> dict[str, Any]:
+        return {name: getattr(self, name) for name in self.checkpoint_struct().__struct_fields__}
+
+    def record_to_save(self, *, rows: bool) -> Record:
+        return self.record() if rows else self.record().without_rows()
+
+    @classmethod
+    def shared_fields(cls, record: Record, outcomes: Outcomes | None = None) -> dict[str, Any]:
         """The fields that are not in the checkpoint, since the record holds them."""
-        outcomes = Outcomes.holding(record.kept, record.rows, cls.window_rows)
+        outcomes = outcomes or Outcomes.on(Store.holding(record.kept, record.rows), record.kept, cls.window_rows)
         outcomes.reserve(0, len(record.schema.attributes))
         outcomes.store.has_dates = record.source.has_dates
         outcomes.store.is_weighted = record.source.is_weighted
         return {"schema": record.schema, "outcomes": outcomes, "lineage": record.lineage, "journal": record.journal}
 
     @classmethod
-    def opened_from(cls, record: Record, checkpoint: dict[str, Any] | None) -> Self:
-        learner = cls(**cls.shared_fields(record), **checkpoint) if checkpoint else cls.from_record(record)
+    def opened_from(cls, record: Record, checkpoint: dict[str, Any] | None, outcomes: Outcomes | None = None) -> Self:
+        """`outcomes` are given where the store is shared."""
+        shared = cls.shared_fields(record, outcomes)
+        learner = cls(**shared, **checkpoint) if checkpoint else cls.from_record(record, shared)
         learner.opened = replace(record, kept=record.kept.last(0))
         return learner
 
@@ -142,11 +164,12 @@ class Learner(ABC):
             self.opened = None
         return self.opened
 
-    def record(self) -> Record:
+    def record(self, *, with_segments: bool = True) -> Record:
         self.update_timeline()
         self.update_changes()
+        segments = self.segments() if with_segments else ()
         if opened := self.as_opened():
-            return replace(opened, kept=self.kept_rows(), segments=self.segments())
+            return replace(opened, kept=self.kept_rows(), segments=segments)
         frontier = self.characterizations()
         return Record(
             learner=self.name,
@@ -160,7 +183,7 @@ class Learner(ABC):
             lineage=self.lineage,
             journal=self.journal,
             kept=self.kept_rows(),
-            segments=self.segments(),
+            segments=segments,
             **self.own_record(),
         )
 
@@ -179,6 +202,10 @@ class Learner(ABC):
 
     def kept_rows(self) -> KeptRows:
         return self.outcomes.kept()
+
+    def rule_attributes(self) -> set[str]:
+        opened = self.as_opened()
+        return set(to_form((opened.concept if opened else self.concept()).expr).attributes)
 
     def atoms_in_use(self) -> Iterable[Atom]:
         """The atoms whose values must keep their codes: those of every compound in the lineage."""
@@ -219,14 +246,22 @@ class Learner(ABC):
         """One for the journal."""
         return self.snapshot()
 
+    def take_snapshot(self) -> None:
+        """If one is due."""
+        if self.store.rows % self.journal.snapshot_stride == 0:
+            self.journal.add_snapshot(self.next_snapshot())
+
     def update_timeline(self) -> None:
         timeline = self.journal.timeline
-        predicted = self.outcomes.predicted(timeline.rows).copy()
-        for row, probability in self.predicted_earlier.items():
-            predicted[row - timeline.rows] = probability
-        self.predicted_earlier.clear()
         weights = self.store.weights[self.window.places(timeline.rows)] if self.store.is_weighted else None
-        timeline.record(predicted, self.outcomes.positive(timeline.rows), weights)
+        timeline.record(self._predicted_since(timeline.rows), self.outcomes.positive(timeline.rows), weights)
+
+    def _predicted_since(self, start: int) -> Floats:
+        predicted = self.outcomes.predicted(start).copy()
+        for row, probability in self.predicted_earlier.items():
+            predicted[row - start] = probability
+        self.predicted_earlier.clear()
+        return predicted
 
     def history(self) -> History:
         self.update_timeline()

@@ -17,7 +17,6 @@ from stagger_sym._data.schema import Schema
 from stagger_sym._errors import StaggerWarning
 from stagger_sym._learners.learner import Learner
 from stagger_sym._logic.atoms import Instance
-from stagger_sym._logic.forms import to_form
 
 # How alike two names must be, from 0 to 1, for one to be taken for a misspelling of the other.
 ALIKE = 0.7
@@ -65,9 +64,7 @@ def warn_of_absent_keys(learner: Learner, x: Instance) -> None:
 def _used_by_rule(learner: Learner, names: Collection[str]) -> str:
     if not names:
         return ""
-    opened = learner.as_opened()
-    rule = (opened.concept if opened else learner.concept()).expr
-    return ", ".join(repr(name) for name in sorted(to_form(rule).attributes) if name in names)
+    return ", ".join(repr(name) for name in sorted(learner.rule_attributes()) if name in names)
 
 
 def _warn(message: str, stacklevel: int = 5) -> None:

@@ -54,12 +54,13 @@ def encode_row(learner: Learner, x: Instance) -> Floats:
     return without_clocks(learner.schema, np.array([row], dtype=float))
 
 
-def predict_row(learner: Learner, x: Instance) -> float:
-    return float(learner.test_then_train(encode_row(learner, x), _NO_LABEL)[0])
+def predict_row(learner: Learner, x: Instance) -> Any:
+    """P(positive), or a list with the chance of each class."""
+    return learner.test_then_train(encode_row(learner, x), _NO_LABEL)[0].tolist()
 
 
-def predict_settled_row(learner: Learner, x: Instance) -> float:
-    return float(learner.predict_settled(encode_row(learner, x))[0])
+def predict_settled_row(learner: Learner, x: Instance) -> Any:
+    return learner.predict_settled(encode_row(learner, x))[0].tolist()
 
 
 def learn_row(
@@ -105,7 +106,7 @@ def learn_row(
 
 def predict_frame(learner: Learner, frame: Any, between_blocks: Callable[[], None] | None = None) -> Floats:
     encoder = FrameEncoder(learner.schema, frame)
-    probabilities = np.empty(encoder.rows)
+    probabilities = learner.empty_predictions(encoder.rows)
     for start in range(0, encoder.rows, PREDICTION_BLOCK):
         block = slice(start, min(start + PREDICTION_BLOCK, encoder.rows))
         probabilities[block] = learner.predict_settled(without_clocks(learner.schema, encoder.encode(block)))
@@ -145,7 +146,7 @@ def learn_frame(
     learned_times = times[codes != UNLABELLED].told_on(scale) if scale else None
     first_row = window.rows
     first_event = journal.events_logged
-    probabilities = np.empty(encoder.rows)
+    probabilities = learner.empty_predictions(encoder.rows)
     try:
         for block, predicted in _learned_blocks(learner, encoder, codes, learned_times, weights):
             probabilities[block] = predicted
@@ -274,6 +275,5 @@ def _pause(learner: Learner) -> bool:
         has_changed |= redact_what_is_set_aside(learner)
     if next_pause(learner) - learner.journal.timeline.rows > learner.window.size:
         learner.update_timeline()  # before the window loses those rows
-    if learner.store.rows % learner.journal.snapshot_stride == 0:
-        learner.journal.add_snapshot(learner.next_snapshot())
+    learner.take_snapshot()
     return has_changed

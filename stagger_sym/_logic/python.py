@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 import textwrap
 import warnings
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 
 from sympy.logic.boolalg import Boolean
 
@@ -76,6 +76,13 @@ def to_python(expr: Boolean, file_columns: Iterable[FileColumn] = ()) -> str:
         outer="not " if negated else "bool",
         terms="\n        or ".join(lines) or "False",
     )
+
+
+def to_python_cases(cases: Sequence[tuple[Value, str]], default: Value | None) -> str:
+    """From labels, each with the source that `to_python` gave for its rule."""
+    steps = (f"{source}\nif matches(row):\n    return {label!r}\n\n" for label, source in cases)
+    body = f'"""The class of the first rule that holds for a mapping from attribute to value."""\n\n{"".join(steps)}'
+    return "def predict(row):\n" + textwrap.indent(f"{body}return {default!r}\n", "    ")
 
 
 def _steps(column: FileColumn) -> Iterator[str]:

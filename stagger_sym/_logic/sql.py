@@ -37,6 +37,13 @@ def to_sql(expr: Boolean, dialect: str | None = None, file_columns: Iterable[Fil
     return translated(predicate, own.translated_to) if own.translated_to else predicate
 
 
+def text_literal(text: str, dialect: str | None = None) -> str:
+    _check_spellable([text])
+    own = dialect_named(dialect)
+    quoted = _quoted_text(text, own)
+    return translated(quoted, own.translated_to) if own.translated_to else quoted
+
+
 def _values_named(form: Form, name: str) -> list[Value]:
     return [value for atom in form.atoms if atom.attribute == name for value in atom.values]
 
@@ -53,8 +60,7 @@ class _Column:
     """The tests on one attribute. Without a `FileColumn`, the table is taken to hold what the model was given."""
 
     def __init__(self, name: str, values: Sequence[Value], dialect: Dialect, file: FileColumn | None) -> None:
-        if unspellable := [text for text in (name, *map(str, values)) if "\0" in text]:
-            raise StaggerError(f"{unspellable[0]!r} holds a NUL character, which SQL cannot spell")
+        _check_spellable([name, *map(str, values)])
         self._dialect, self._is_text = dialect, any(isinstance(value, str) for value in values)
         self.assumption = ""
         self._file = None if file is None or file.time else file
@@ -164,10 +170,16 @@ class _Column:
         return text if isinstance(number, int) or "e" in text or len(text) <= sys.float_info.dig else f"{text}e0"
 
     def _text(self, text: str) -> str:
-        dialect = self._dialect
-        return (
-            dialect.escaped(text) if dialect.needs_escapes.search(text) else exp.Literal.string(text).sql(dialect.name)
-        )
+        return _quoted_text(text, self._dialect)
+
+
+def _quoted_text(text: str, dialect: Dialect) -> str:
+    return dialect.escaped(text) if dialect.needs_escapes.search(text) else exp.Literal.string(text).sql(dialect.name)
+
+
+def _check_spellable(texts: Iterable[str]) -> None:
+    if unspellable := [text for text in texts if "\0" in text]:
+        raise StaggerError(f"{unspellable[0]!r} holds a NUL character, which SQL cannot spell")
 
 
 def _stored_as(value: Value, file: FileColumn) -> Sequence[Value]:

@@ -14,6 +14,17 @@ from stagger_sym._logic.atoms import Value
 from stagger_sym._models.model import Model, new_schema
 
 
+def check_max_literals(max_literals: int) -> None:
+    if not isinstance(max_literals, Integral) or max_literals < 1:
+        raise StaggerError(f"max_literals must be a whole number of at least 1, not {max_literals!r}")
+
+
+def thinning_to(memory: int | None) -> Thinning:
+    if memory is not None and (not isinstance(memory, Integral) or memory < MIN_ROWS):
+        raise StaggerError(f"memory must be a whole number of rows, at least {MIN_ROWS}, not {memory!r}")
+    return Thinning(None if memory is None else int(memory))
+
+
 class Stagger(Model):
     """Learns one short rule from a stream, dates each change, and tells drift from noise.
 
@@ -47,11 +58,8 @@ class Stagger(Model):
         memory: int | None = None,
         rule: Any = None,
     ) -> None:
-        if not isinstance(max_literals, Integral) or max_literals < 1:
-            raise StaggerError(f"max_literals must be a whole number of at least 1, not {max_literals!r}")
-        if memory is not None and (not isinstance(memory, Integral) or memory < MIN_ROWS):
-            raise StaggerError(f"memory must be a whole number of rows, at least {MIN_ROWS}, not {memory!r}")
-        thinning = Thinning(None if memory is None else int(memory))
+        check_max_literals(max_literals)
+        thinning = thinning_to(memory)
         given = None if rule is None else as_given(rule, max_literals)
         schema = new_schema(positive, nominal)
         self._learner = DefaultLearner(schema, max_literals=int(max_literals), given=given, thinning=thinning)

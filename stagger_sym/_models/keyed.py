@@ -28,6 +28,7 @@ from stagger_sym._learners.redaction import erase, redact_what_is_set_aside
 from stagger_sym._models.default import Stagger
 from stagger_sym._models.loading import from_bytes
 from stagger_sym._models.model import Model, record_of
+from stagger_sym._models.multiclass import MulticlassStagger
 from stagger_sym._results.concept import Concept
 from stagger_sym._results.source import Source
 from stagger_sym._views.by_key import shared_rules
@@ -90,6 +91,8 @@ class KeyedModels(Mapping[str, Model]):
     def shared_rules(self) -> list[tuple[Concept, list[str]]]:
         """Each rule with the keys whose rules mean the same, the most common first."""
         with Uninterrupted(self._lock):
+            if isinstance(self._fresh(), MulticlassStagger):
+                raise StaggerError("each class has its own rule, so compare those: models[key][label].concept")
             shared = shared_rules({key: record_of(model) for key, model in self.items()})
             return [(self[keys[0]]._exportable(concept), keys) for concept, keys in shared]
 
@@ -233,9 +236,8 @@ def known_labels(models: Model | KeyedModels) -> Labels:
     labels = copy.deepcopy(first)
     for own in (*others, *([waiting.labels] if waiting else [])):
         labels.negatives_lumped |= own.negatives_lumped
-        for label in own.positive_seen, own.negative_seen:
-            if label is not None:
-                labels.is_positive(label)
+        for label in own.seen:
+            labels.code_of(label)
     return labels
 
 

@@ -93,8 +93,9 @@ class LateLabels:
         self._lock = model._lock if isinstance(model, KeyedModels) else model._learner.lock
         self._check_unlabelled()
 
-    def add(self, id: Any, x: Instance, time: Any, *, key: Any = None) -> float:
-        """The P(positive) of this row, after those whose wait ends by its `time` have been learned.
+    def add(self, id: Any, x: Instance, time: Any, *, key: Any = None) -> Any:
+        """The P(positive) of this row, or that of each class by label, after those whose wait ends
+        by its `time` have been learned.
 
         `id` is text or a number, or None for a row that only `unlabelled` will label. `key` is for `KeyedModels`.
         """
@@ -109,9 +110,8 @@ class LateLabels:
     def label(self, id: Any, y: Any) -> None:
         """The label of the row with this id. While the row waits, a later label replaces an earlier one."""
         with Uninterrupted(self._lock):
-            labels = self._state.labels
-            label = labels.positive if labels.is_positive(y) else plain(y)
-            self._hear(hashed_id(id), News({WHOLE_LABEL: label}))
+            self._state.labels.code_of(y)
+            self._hear(hashed_id(id), News({WHOLE_LABEL: plain(y)}))
 
     @property
     def counts(self) -> LateCounts:
@@ -137,14 +137,18 @@ class LateLabels:
     def __repr__(self) -> str:
         return f"<LateLabels: {len(self):,} waiting for {self.model!r}>"
 
-    def _add(self, arrival: Arrival) -> float:
+    def _add(self, arrival: Arrival) -> Any:
         """A row that is refused is not added, though its time may have ended the wait of others."""
         state = self._state
         model = self._model_of(arrival.key)
         values = self._checked(arrival.x, model)
         seconds = self._after_moving_clock(arrival.seconds)
         self._learn_what_is_due()
-        probability = stream.predict_settled_row(model._learner, values)
+        predicted = stream.predict_settled_row(model._learner, values)
+        probability = predicted
+        if (classes := model._learner.schema.labels.classes) is not None:
+            probability = float(np.argmax(predicted or [0]))
+            predicted = dict(zip(classes, predicted, strict=True))
         row = WaitingRow(
             seconds, state.rows_added, arrival.offset, arrival.id, arrival.key, values, probability, arrival.known
         )
@@ -161,7 +165,7 @@ class LateLabels:
             for news in (*state.early.pop(row.id, ()), *arrival.news):
                 self._hear(row.id, news)
         self._learn_what_is_due()
-        return probability
+        return predicted
 
     def _hold(self, row: WaitingRow) -> None:
         state = self._state

@@ -13,9 +13,12 @@ from stagger_sym._files.access import Access
 from stagger_sym._logic.atoms import Value
 from stagger_sym._models.default import Stagger
 from stagger_sym._models.model import Model
+from stagger_sym._models.multiclass import MulticlassStagger
 from stagger_sym._models.paper import PaperStagger
 
-_MODELS: dict[str, type[Model]] = {model._learner_type.name: model for model in (Stagger, PaperStagger)}
+_MODELS: dict[str, type[Model]] = {
+    model._learner_type.name: model for model in (Stagger, MulticlassStagger, PaperStagger)
+}
 
 
 def load(path: str | os.PathLike[str]) -> Model:
@@ -37,5 +40,10 @@ def new_model(
     learner: Any, positive: Value | None, nominal: Iterable[str] | None, options: Mapping[str, Any] | None
 ) -> Model:
     if not (isinstance(learner, type) and issubclass(learner, tuple(_MODELS.values()))):
-        raise StaggerError(f"learner must be the class Stagger or PaperStagger, not {learner!r}")
-    return cast(Callable[..., Model], learner)(positive, () if nominal is None else nominal, **(options or {}))
+        raise StaggerError(f"learner must be the class Stagger, MulticlassStagger or PaperStagger, not {learner!r}")
+    names = () if nominal is None else nominal
+    if not issubclass(learner, MulticlassStagger):
+        return cast(Callable[..., Model], learner)(positive, names, **(options or {}))
+    if positive is not None:
+        raise StaggerError("MulticlassStagger learns every class, so none is named as positive")
+    return learner(names, **(options or {}))

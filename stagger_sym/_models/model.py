@@ -1,44 +1,30 @@
-"""What `Stagger` and `PaperStagger` both offer."""
+"""What every model offers."""
 
 from __future__ import annotations
 
 import os
 import warnings
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any, ClassVar, Self
-
-import networkx as nx
+from typing import Any, ClassVar, Self
 
 from stagger_sym._data.arrays import Floats
 from stagger_sym._data.labels import Labels, plain
-from stagger_sym._data.matching import bound_to_schema
-from stagger_sym._data.periods import read_period
 from stagger_sym._data.schema import Schema
 from stagger_sym._errors import StaggerWarning
 from stagger_sym._files import codec
-from stagger_sym._files.access import OPEN, Access
 from stagger_sym._files.atomic import write_atomically
 from stagger_sym._interrupts import Uninterrupted
 from stagger_sym._learners import stream
 from stagger_sym._learners.learner import Learner
 from stagger_sym._learners.slips import warn_of_absent_columns
 from stagger_sym._logic.atoms import Instance, Value
-from stagger_sym._results import past
+from stagger_sym._models.one_label import OneLabel
 from stagger_sym._results.change import Change
-from stagger_sym._results.comparison import Comparison
-from stagger_sym._results.concept import Characterization, Concept, Segment
 from stagger_sym._results.explanation import Explanation
 from stagger_sym._results.history import History
 from stagger_sym._results.markup import Listing
 from stagger_sym._results.record import Record
-from stagger_sym._results.storage import with_file_columns
-from stagger_sym._search.lineage import Node
-
-# Rendering is imported on first use, so that learning needs neither Graphviz nor Plotly.
-if TYPE_CHECKING:
-    from stagger_sym._views.search_space import SearchSpace
 
 
 def new_schema(positive: Value | None, nominal: Iterable[str]) -> Schema:
@@ -46,12 +32,11 @@ def new_schema(positive: Value | None, nominal: Iterable[str]) -> Schema:
     return Schema(Labels(None if positive is None else plain(positive)), sorted(map(str, names)))
 
 
-class Model:
-    """The interface that both learners share. Make a `Stagger` or a `PaperStagger`, not this."""
+class Model(OneLabel):
+    """The interface that all learners share. Make a `Stagger`, a `MulticlassStagger` or a `PaperStagger`, not this."""
 
     _learner_type: ClassVar[type[Learner]]
     _learner: Learner
-    _access: Access = OPEN  # to the files that it was opened from or has learned; its outputs are no more open
 
     def learn_one(self, x: Instance, y: Any, *, time: Any = None, weight: float | None = None) -> None:
         """Learn one row: a mapping from attribute to value, and its label.
@@ -115,31 +100,6 @@ class Model:
         return self._learner.window.rows
 
     @property
-    def concept(self) -> Concept:
-        """The rule that holds now."""
-        with self._uninterrupted():
-            opened = self._learner.as_opened()
-            return self._exportable(opened.concept if opened else self._learner.concept())
-
-    @property
-    def segments(self) -> list[Segment]:
-        """The few groups of rows whose rate differs most from the rest, since the last lasting change."""
-        with self._uninterrupted():
-            return Listing(self._learner.segments())
-
-    @property
-    def characterizations(self) -> list[Characterization]:
-        """The search frontier, strongest first."""
-        with self._uninterrupted():
-            opened = self._learner.as_opened()
-            return Listing(opened.frontier if opened else self._learner.characterizations())
-
-    @property
-    def lineage(self) -> nx.DiGraph[Node]:
-        """The learner's own sponsorship DAG, from sponsor to sponsored. Copy it before changing it."""
-        return self._learner.lineage.graph
-
-    @property
     def changes(self) -> list[Change]:
         """Drift, recurrence and noise, oldest first."""
         with self._uninterrupted():
@@ -158,36 +118,6 @@ class Model:
             events = (replace(event, change=handed_out(event.change)) for event in history.events)
             return replace(history, changes=tuple(map(handed_out, history.changes)), events=tuple(events))
 
-    def concept_at(self, row_or_time: Any) -> Concept:
-        """The rule of the era that holds this row, as the model now tells the story.
-
-        A whole number is a row. A time, or a period such as "2013-03", stands for the last row learned by its end.
-        """
-        with self._reading() as record:
-            return self._exportable(past.concept_at(record, past.row_at(record, row_or_time)))
-
-    def compare(self, first: Any, second: Any) -> Comparison:
-        """How two periods differ, by the kept rows. Each is such as "2013-07", "2013-01..2013-06" or `range(5000)`."""
-        from stagger_sym._learners.comparison import compare
-
-        with self._reading() as record:
-            one, other = (read_period(period, record.source.scale) for period in (first, second))
-            picked = past.kept_in(record, one), past.kept_in(record, other)
-            return compare(
-                record.schema, record.kept, *picked, (one.name, other.name), has_dates=record.source.has_dates
-            )
-
-    def weigh(self, rule: Any) -> Characterization:
-        """Your own rule, as text or SymPy, with its LS, LN and counts on the kept rows. The model is left as it was.
-
-        A thinned row counts for all that it stands for.
-        """
-        with self._uninterrupted():
-            learner = self._learner
-            past.check_has_rows(kept := learner.kept_rows(), self.rows)
-            expr = bound_to_schema(rule, learner.schema)
-            return Characterization(expr, self.rows, "trial", kept.tally(learner.schema.matches(expr, kept.values)))
-
     def save(self, path: str | os.PathLike[str], *, rows: bool = True) -> None:
         """Write the model as JSON. If that fails, an earlier file at the path is untouched.
 
@@ -195,35 +125,16 @@ class Model:
         """
         write_atomically(path, self._encode(rows=rows), self._access)
 
-    def search_space(self, row: Any = None) -> SearchSpace:
-        """A picture of the search, which displays itself in a notebook. `.save(path)` writes it.
-
-        With a row or a time, it is of the last snapshot taken by then.
-        """
-        from stagger_sym._views.search_space import search_space
-
-        with self._reading() as record:
-            snapshot = None if row is None else past.snapshot_at(record, past.row_at(record, row))
-            return replace(search_space(record, snapshot), _access=self._access)
-
-    def difference_from(self, rule: Any) -> str:
-        """In words, how the learned rule differs from this one, and how each does on the same rows."""
-        from stagger_sym._views.given import difference_from
-        from stagger_sym._views.model_text import ModelText
-
-        with self._reading() as record:
-            return " ".join(difference_from(ModelText(record), bound_to_schema(rule, record.schema)))
-
     def save_report(self, path: str | os.PathLike[str]) -> None:
         """Write one HTML page that works offline: the rule, its changes, and the search over time."""
-        from stagger_sym._views.report.page import report_page
-
-        with self._reading() as record:
-            page = report_page(record)
+        with self._uninterrupted():
+            page = self._page()
         write_atomically(path, page.encode(), self._access)
 
-    def _exportable(self, concept: Concept) -> Concept:
-        return with_file_columns(concept, self._learner.schema, self._learner.journal.source)
+    def _page(self) -> str:
+        from stagger_sym._views.report.page import report_page
+
+        return report_page(self._learner.record())
 
     def _handing_out(self) -> Callable[[Change], Change]:
         """A function that gives a change its times, and makes its rules exportable."""
@@ -232,15 +143,16 @@ class Model:
             dated(change), before=self._exportable(change.before), after=self._exportable(change.after)
         )
 
+    @property
+    def _of_label(self) -> Learner:
+        return self._learner
+
     def _uninterrupted(self) -> Uninterrupted:
-        """Reading needs this as learning does: it runs kernels, and brings counts up to date."""
         return Uninterrupted(self._learner.lock)
 
-    @contextmanager
-    def _reading(self) -> Iterator[Record]:
-        """The record, which shares the learner's state, and so is good only within the block."""
-        with self._uninterrupted():
-            yield self._learner.record()
+    def _settled_explanation(self, x: Instance) -> Explanation:
+        """As `explain_one`, but it multiplies out to what `predict_proba_many` gives."""
+        return self._learner.explain_settled(stream.encode_row(self._learner, x)[0])
 
     def _encode(self, *, rows: bool) -> bytes:
         with self._uninterrupted():
@@ -276,8 +188,3 @@ class Model:
 def record_of(model: Model) -> Record:
     """It shares the learner's state, so it is good until the next row is learned."""
     return model._learner.record()
-
-
-def settled_explanation(model: Model, x: Instance) -> Explanation:
-    """As `explain_one`, but it multiplies out to what `predict_proba_many` gives."""
-    return model._learner.explain_settled(stream.encode_row(model._learner, x)[0])

@@ -13,9 +13,9 @@ from stagger_sym._data.matching import matches
 from stagger_sym._data.times import Time
 from stagger_sym._evidence import Counts
 from stagger_sym._logic.atoms import Value
-from stagger_sym._logic.wording import in_words
+from stagger_sym._logic.wording import in_words, value_in_words
 from stagger_sym._results.concept import Concept
-from stagger_sym._results.markup import Tabular, from_to
+from stagger_sym._results.markup import Tabular, from_to, percentage
 from stagger_sym._results.subjects import MovedRate, NoisyRule, subject_of
 
 ChangeKind = typing.Literal["drift", "recurrence", "noise"]
@@ -55,6 +55,14 @@ class Period:
         return self.counts.infirming_positive / others if others else None
 
 
+class ClassRates(typing.NamedTuple):
+    """A class's share of the rows that changed."""
+
+    label: Value
+    before: float
+    after: float
+
+
 @dataclass(frozen=True, repr=False)
 class Change(Tabular):
     """Rows count from 0 over the model's whole life."""
@@ -84,6 +92,14 @@ class Change(Tabular):
     onset_time: Time | None = field(default=None, compare=False)
     detected_time: Time | None = field(default=None, compare=False)
     until_time: Time | None = field(default=None, compare=False)
+    # Only in a model of many classes: the codes of those whose own learners found it, and the shares that moved.
+    classes: tuple[int, ...] = ()
+    class_rates: tuple[ClassRates, ...] = ()
+
+    @property
+    def rates(self) -> dict[Value, tuple[float, float]]:
+        """For each class that moved, the greatest move first: its share of the rows that changed, before and after."""
+        return {label: (before, after) for label, before, after in self.class_rates}
 
     @property
     def where(self) -> Boolean:
@@ -131,6 +147,8 @@ class Change(Tabular):
 
     def _move_in_words(self, where: Boolean) -> str:
         rows = "for everyone" if where is true else f"where {in_words(where)}"
+        if self.classes:
+            return f"{rows}, {moves_of_classes(self, percentage) or 'the shares held, among other kinds of rows'}"
         rates = f"from {from_to([self.rate_before, self.rate_after])}"
         if like := like_rows_move(self):
             return f"among like rows the rate {like} {rows}; in all it went {rates}"
@@ -169,9 +187,37 @@ class Change(Tabular):
         if before and after:
             about = "" if before.exact and after.exact else "about "
             cells["rate"] = about + from_to([before.rate, after.rate])
-            if where is not true:
+            if self.classes:
+                cells["rate"] = moves_of_classes(self, percentage)
+            elif where is not true:
                 cells["rate elsewhere"] = about + from_to([before.rate_elsewhere, after.rate_elsewhere])
         return cells
+
+
+@dataclass(frozen=True)
+class Link:
+    """A class's own change, and the id of the model's change that tells of it, or 0."""
+
+    code: int
+    change: Change
+    told_as: int = 0
+
+
+def moves_of_classes(change: Change, percent: typing.Callable[[float], str], most: int | None = None) -> str:
+    """Those that lost come first."""
+    moves = [
+        f"{_class_in_words(label)} {'rose' if after > before else 'fell'} from {percent(before)} to {percent(after)}"
+        for label, before, after in sorted(change.class_rates[:most], key=lambda one: one.after > one.before)
+    ]
+    if more := len(change.class_rates) - len(moves):
+        moves.append(f"{more} more moved")
+    return ", and ".join(filter(None, [", ".join(moves[:-1]), *moves[-1:]]))
+
+
+def _class_in_words(label: Value) -> str:
+    """A bare number would read as a count."""
+    words = value_in_words(label)
+    return f"class {words}" if words.lstrip("-")[:1].isdigit() else words
 
 
 def is_masked(effect: float, plain_move: float) -> bool:

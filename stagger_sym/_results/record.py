@@ -21,7 +21,7 @@ from stagger_sym._data.schema import Schema
 from stagger_sym._evidence import Counts
 from stagger_sym._logic.atoms import Value
 from stagger_sym._logic.canonical import Seen
-from stagger_sym._results.change import Change
+from stagger_sym._results.change import Change, Link
 from stagger_sym._results.concept import Characterization, Concept, Segment
 from stagger_sym._results.history import Event, History, Journal, Snapshot
 from stagger_sym._results.source import Source
@@ -133,6 +133,13 @@ class Record:
     segments: tuple[Segment, ...] = ()  # of the rows since the last lasting change, the most useful first
     # Where the concept sums up a risk: the rule of the latest rows, which is then the one that `weights` call so.
     window_rule: Concept | None = None
+    # A model of many classes has no rule or weights of its own, and its kept `probabilities` are the predicted codes.
+    classes: tuple[Record, ...] = ()  # by code. A file's lack the schema and rows, and end with one for a class to come
+    links: tuple[Link, ...] = ()
+
+    @property
+    def has_classes(self) -> bool:
+        return self.schema.labels.classes is not None
 
     @property
     def changes(self) -> list[Change]:

@@ -22,6 +22,8 @@ class Baselines:
     positives: int | float = 0
     last_was_positive: bool = False
     added_weight: int | float = 0  # what the rows stand for, less their number
+    of_classes: list[float] = field(default_factory=list)  # where there are many: the rows of each
+    last_class: int = 0
 
     def test_then_train(self, positive: Bools, weights: NDArray[Any]) -> tuple[Bools, Bools]:
         """The majority and the no-change prediction for each row."""
@@ -34,6 +36,18 @@ class Baselines:
         self.positives += hits.sum().item()
         self.last_was_positive = bool(labels[-1])
         return majority, labels[:-1]
+
+    def test_then_train_classes(self, codes: Ints, weights: NDArray[Any]) -> tuple[Ints, Ints]:
+        """The same, by codes."""
+        own = np.zeros((len(codes) + 1, max(len(self.of_classes), codes.max() + 1)))
+        own[0, : len(self.of_classes)] = self.of_classes
+        own[np.arange(1, len(own)), codes] = weights
+        totals = own.cumsum(axis=0)
+        last = np.append(self.last_class, codes)
+        self.rows += len(codes)
+        self.of_classes = totals[-1].tolist()
+        self.last_class = int(last[-1])
+        return totals[:-1].argmax(axis=1), last[:-1]
 
 
 class Stretch(NamedTuple):
@@ -68,16 +82,27 @@ class Timeline:
         return np.minimum(np.arange(len(self.stretches) + 1) * self.width, self.rows)
 
     def record(self, probabilities: Floats, positive: Bools, weights: Floats | None = None) -> None:
-        if not len(positive):
-            return
-        counts = np.ones(len(positive), np.int64) if weights is None else weights
-        while self.rows + len(positive) > MAX_STRETCHES * self.width:
+        if len(positive):
+            counts = np.ones(len(positive), np.int64) if weights is None else weights
+            start = self.rows
+            predictions = probabilities > 0.5, *self.baselines.test_then_train(positive, counts)
+            self._add(start, [positive, *(guess == positive for guess in predictions)], counts)
+
+    def record_classes(self, predicted: Floats, codes: NDArray[Any], weights: Floats | None = None) -> None:
+        """No row counts as positive."""
+        if len(codes):
+            counts = np.ones(len(codes), np.int64) if weights is None else weights
+            start = self.rows
+            predictions = predicted, *self.baselines.test_then_train_classes(codes.astype(np.int64), counts)
+            self._add(start, [np.zeros(len(codes), bool), *(guess == codes for guess in predictions)], counts)
+
+    def _add(self, start: int, marks: list[Bools], counts: NDArray[Any]) -> None:
+        while start + len(counts) > MAX_STRETCHES * self.width:
             self.stretches = [_summed(self.stretches[at : at + 2]) for at in range(0, len(self.stretches), 2)]
             self.width *= 2
-        unfinished = self.rows % self.width
-        starts = np.arange(-unfinished, len(positive), self.width).clip(0)
-        predictions = probabilities > 0.5, *self.baselines.test_then_train(positive, counts)
-        columns = np.array([np.ones_like(positive), positive, *(guess == positive for guess in predictions)])
+        unfinished = start % self.width
+        starts = np.arange(-unfinished, len(counts), self.width).clip(0)
+        columns = np.array([np.ones(len(counts), bool), *marks])
         new = [Stretch(*sums) for sums in np.add.reduceat(columns * counts, starts, axis=1).T.tolist()]
         if unfinished:
             new[0] = _summed([self.stretches.pop(), new[0]])

@@ -33,7 +33,7 @@ class WaitingRow(msgspec.Struct, array_like=True, order=True):
     id: int | None  # a hash of the user's
     key: str
     values: dict[str, Value]
-    probability: float  # the P(positive) that it got when it came
+    probability: float  # the P(positive) that it got when it came, or the code of the likeliest class
     known: LabelCells  # those that came with the row, such as a model's prediction
     heard: LabelCells | None = None
 

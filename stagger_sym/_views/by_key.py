@@ -14,6 +14,7 @@ from stagger_sym._logic.wording import printable
 from stagger_sym._results.concept import Concept
 from stagger_sym._results.record import Record
 from stagger_sym._results.timeline import Stretch
+from stagger_sym._views.classes import class_texts
 from stagger_sym._views.formatting import clipped, counted, rounded_percent
 from stagger_sym._views.model_text import ModelText
 from stagger_sym._views.terminal import accuracy, change_line, section
@@ -45,11 +46,15 @@ def shared_rules(records: Mapping[str, Record]) -> list[tuple[Concept, list[str]
 
 
 def overview(records: Mapping[str, Record], by: str | None, score: Stretch) -> RenderableType:
-    rules, largest = shared_rules(records), ModelText(max(records.values(), key=lambda record: record.rows))
+    largest = ModelText(max(records.values(), key=lambda record: record.rows))
     changed = {key: record for key, record in records.items() if record.changes}
     keys = f"{counted(len(records), 'key')} of {printable(by or 'the key column')}"
+    if largest.record.has_classes:
+        rules = section(f"Rules for the classes of {largest.target}, over {keys}", *_class_lines(records))
+    else:
+        rules = section(f"Rules for when {largest.outcome}, over {keys}", *_rule_lines(shared_rules(records), records))
     return Group(
-        section(f"Rules for when {largest.outcome}, over {keys}", *_rule_lines(rules, records)),
+        rules,
         section(f"Changes: in {len(changed):,} of {counted(len(records), 'key')}", *_change_lines(changed)),
         accuracy(score, largest.record.source),
     )
@@ -85,6 +90,14 @@ def _rule_lines(rules: list[tuple[Concept, list[str]]], records: Mapping[str, Re
         yield Text(
             f"and {counted(len(rest), 'other rule')}, for {counted(sum(len(keys) for _, keys in rest), 'key')}", "dim"
         )
+
+
+def _class_lines(records: Mapping[str, Record]) -> Iterator[Text]:
+    """The commonest classes of the largest keys."""
+    for key in sorted(records, key=lambda key: -records[key].rows)[:LISTED_KEYS]:
+        yield Text(_key(key), "bold")
+        yield from (Text(f"  {one.name}: {one.record.concept}") for one in class_texts(records[key])[:LISTED_RISKS])
+    yield Text("`inspect --key` gives all the classes of any key.", "dim")
 
 
 def _change_lines(changed: Mapping[str, Record]) -> Iterator[Text]:

@@ -43,6 +43,7 @@ def change_json(change: Change, source: Source, exact_from: int = 0) -> dict[str
         name: None if row is None else source.time_of(row) if row >= exact_from else source.day_of(row)
         for name, row in rows.items()
     }
+    rates = {str(label): pair for label, pair in change.rates.items()}
     return {
         **{name: getattr(change, name) for name in fields},
         "where": _where_in_words(change),
@@ -52,8 +53,7 @@ def change_json(change: Change, source: Source, exact_from: int = 0) -> dict[str
         "share": change.share,
         "period_before": _period_json(change.period_before),
         "period_after": _period_json(change.period_after),
-        "before": str(change.before),
-        "after": str(change.after),
+        **({"rates": rates} if change.classes else {"before": str(change.before), "after": str(change.after)}),
         **(times if source.times else {}),
     }
 

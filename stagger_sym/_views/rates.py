@@ -164,13 +164,7 @@ class RateText:
 
     @property
     def when(self) -> str:
-        change, dates = self.change, self.model.dates
-        if self.is_noise and change.until is not None:
-            return dates.during(change.onset, change.until)
-        if change.pace == "gradual":
-            return dates.between(*change.onset_range)
-        is_going_on = self.is_noise or (change.pace == "continual" and change.until is None)
-        return f"{'since' if is_going_on else 'from'} {dates.onset(change.onset, change.onset_range)}"
+        return when_of(self.model, self.change)
 
     @property
     def what(self) -> str:
@@ -273,3 +267,14 @@ def _matched(period: Period) -> Rate:
 
 def _unmatched(period: Period) -> Rate:
     return Rate(period.counts.infirming_positive, period.counts.total - period.counts.matched, period.exact)
+
+
+def when_of(model: ModelText, change: Change) -> str:
+    dates = model.dates
+    is_noise = change.kind == "noise"
+    if is_noise and change.until is not None:
+        return dates.during(change.onset, change.until)
+    if change.pace == "gradual":
+        return dates.between(*change.onset_range)
+    is_going_on = is_noise or (change.pace == "continual" and change.until is None)
+    return f"{'since' if is_going_on else 'from'} {dates.onset(change.onset, change.onset_range)}"

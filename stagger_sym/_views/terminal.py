@@ -12,14 +12,16 @@ from rich.text import Text
 from sympy import true
 
 from stagger_sym._evidence import to_probability
-from stagger_sym._logic.wording import in_words
+from stagger_sym._logic.wording import in_words, value_in_words
 from stagger_sym._results.change import Change
+from stagger_sym._results.classes import ClassExplanation
 from stagger_sym._results.concept import Characterization
 from stagger_sym._results.explanation import Explanation
 from stagger_sym._results.history import Event
 from stagger_sym._results.record import Record
 from stagger_sym._results.source import Source
 from stagger_sym._results.timeline import Stretch
+from stagger_sym._views import classes
 from stagger_sym._views.change_list import ChangeList
 from stagger_sym._views.changes import ChangeText, correction, text_of
 from stagger_sym._views.formatting import STATUS_WORDS, WEIGHTS_NOTE, counted, percent, weight
@@ -31,6 +33,9 @@ from stagger_sym._views.segments import segment_texts, segments_note
 
 # Each view lists this many rows of a table, to fit a screen, and counts the rest.
 SUMMARY_CHARACTERIZATIONS = 5
+SUMMARY_CLASSES = 12
+SUMMARY_CHANGES = 5
+EXPLAINED_CLASSES = 8
 INSPECTED_CHARACTERIZATIONS = 25
 EXPLAINED_FACTORS = 15
 # A factor that changes the log-odds by less than this reads as 1, so it is counted with the rest.
@@ -43,6 +48,8 @@ _KIND_STYLES = {"drift": "bold red", "recurrence": "bold blue", "noise": "bold y
 
 def summary(record: Record, score: Stretch | None = None) -> RenderableType:
     """What `learn` found. `score` is that of one run; without it, the model's whole life is scored."""
+    if record.has_classes:
+        return _of_classes(record, score or record.timeline.total, in_detail=False)
     model = ModelText(record)
     strongest = _characterizations(model, record.frontier[:SUMMARY_CHARACTERIZATIONS])
     return Group(
@@ -55,6 +62,8 @@ def summary(record: Record, score: Stretch | None = None) -> RenderableType:
 
 
 def inspection(record: Record) -> RenderableType:
+    if record.has_classes:
+        return _of_classes(record, record.timeline.total, in_detail=True)
     model, frontier = ModelText(record), record.frontier
     shown = frontier[:INSPECTED_CHARACTERIZATIONS]
     return Group(
@@ -68,24 +77,55 @@ def inspection(record: Record) -> RenderableType:
 
 
 def change_line(record: Record, change: Change) -> Text:
+    if change.classes:
+        return Text(classes.sentence_of(ModelText(record), change))
     return _change_line(text_of(ModelText(record), change))
 
 
 def alert_line(record: Record, change: Change) -> Text:
-    text = text_of(ModelText(record), change)
-    return Text(text.sentence) if isinstance(text, RateText) else _change_line(text)
+    text = None if change.classes else text_of(ModelText(record), change)
+    return Text(text.sentence) if isinstance(text, RateText) else change_line(record, change)
 
 
 def event_line(record: Record, event: Event) -> Text | None:
     """None for a revision too small to tell."""
     if event.kind == "reported":
         return change_line(record, event.change)
+    if event.change.classes:
+        return Text(f"{event.kind}: {change_line(record, event.change)}", "dim")
     corrected = correction(ModelText(record), event)
     return Text(corrected, "dim") if corrected else None
 
 
 def explanation(record: Record, explained: Explanation, threshold: float = 0.5) -> RenderableType:
     model = ModelText(record)
+    verdict = f"Prediction: {model.target} is {model.label(explained.probability > threshold)}"
+    probability = Text(f"The probability that {model.outcome} is {percent(explained.probability)}.")
+    return section(verdict, probability, _factors(explained))
+
+
+def class_explanation(record: Record, explained: ClassExplanation) -> RenderableType:
+    if not explained.by_class:
+        return Text("No rows have been learned yet.")
+    probabilities = explained.probabilities
+    rows = [
+        (percent(own.probability), percent(probabilities[label]), "", value_in_words(label))
+        for label, own in explained.by_class.items()
+    ]
+    scaled = f"The classes' own chances add up to {explained.total:.1%}, and each is divided by that."
+    rest = len(rows) - EXPLAINED_CLASSES
+    likeliest = rows[0][-1]
+    return Group(
+        section(
+            f"Prediction: {ModelText(record).target} is {likeliest}",
+            Text(scaled + f" The {rest} least likely are not listed." * (rest > 0)),
+            _table(["against the rest", "probability"], "", rows[:EXPLAINED_CLASSES], "class"),
+        ),
+        section(f"{likeliest} against the rest", _factors(next(iter(explained.by_class.values())))),
+    )
+
+
+def _factors(explained: Explanation) -> RenderableType:
     # A factor whose expression is true stands for many small ones.
     named = [item for item in explained.factors if item.expr is not true]
     pooled = [item for item in explained.factors if item.expr is true]
@@ -101,12 +141,7 @@ def explanation(record: Record, explained: Explanation, threshold: float = 0.5) 
         # The product of a thousand small factors can underflow.
         log_odds += math.log(factor) if factor else -math.inf
         rows.append((f"x {weight(factor)}", percent(to_probability(log_odds)), matched, words))
-    verdict = f"Prediction: {model.target} is {model.label(explained.probability > threshold)}"
-    return section(
-        verdict,
-        Text(f"The probability that {model.outcome} is {percent(explained.probability)}."),
-        _table(["odds", "probability"], "matched", rows),
-    )
+    return _table(["odds", "probability"], "matched", rows)
 
 
 def accuracy(score: Stretch, source: Source) -> RenderableType:
@@ -135,6 +170,35 @@ def _table(numbers: list[str], note: str, rows: Iterable[Iterable[str]], last: s
     for row in rows:
         table.add_row(*map(Text, row))
     return table
+
+
+def _of_classes(record: Record, score: Stretch, *, in_detail: bool) -> RenderableType:
+    model = ModelText(record)
+    texts = classes.class_texts(record)
+    shown = texts if in_detail else texts[:SUMMARY_CLASSES]
+    rules = _table(["of all rows", "where it holds", "elsewhere"], "class", (one.cells for one in shown), "rule")
+    episodes = [change for change in record.changes if change.kind == "noise"]
+    lines: list[RenderableType] = []
+    for changes, noun in (model.lasting, "smaller change"), (episodes, "smaller episode"):
+        largest = changes if in_detail else classes.largest(changes, SUMMARY_CHANGES)
+        for change in largest:
+            lines.append(change_line(record, change))
+            if change.kind != "noise":
+                lines.append(Padding.indent(Text(classes.compared(model, change), "dim"), 2))
+        lines += _the_rest(len(changes) - len(largest), noun)
+    return Group(
+        section(
+            f"Rules: each class of {model.target} against the rest",
+            rules,
+            *_the_rest(len(texts) - len(shown), "rarer one"),
+        ),
+        section(f"Changes: {classes.tally(record)}", *lines),
+        accuracy(score, record.source),
+    )
+
+
+def _the_rest(count: int, noun: str) -> list[RenderableType]:
+    return [Text(f"And {counted(count, noun)}. `inspect` and the report give them all.")] if count else []
 
 
 def _rule(model: ModelText) -> RenderableType:

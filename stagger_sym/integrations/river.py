@@ -22,16 +22,17 @@ from stagger_sym._learners import stream
 from stagger_sym._learners.slips import warn_of_absent_columns
 from stagger_sym._logic.atoms import Value
 from stagger_sym._models.loading import new_model
+from stagger_sym._models.multiclass import MulticlassStagger
 
 __all__ = ["StaggerClassifier"]
 
 
 class StaggerClassifier(base.MiniBatchClassifier):
-    """A binary classifier that gives one readable rule and dates each change. Text needs no encoding.
+    """A classifier that gives one readable rule and dates each change. Text needs no encoding.
 
     - `positive`: the positive label. True, 1, "yes" and "true" need no naming.
     - `nominal`: the features whose numbers are categories.
-    - `learner`: the class `Stagger` or `PaperStagger`.
+    - `learner`: the class `Stagger` or `PaperStagger`; or for more than two classes, `MulticlassStagger`.
     - `options`: the learner's other arguments, such as `{"max_literals": 6}`.
 
     `model` is the learner itself, for explanations, reports and saving.
@@ -75,16 +76,24 @@ class StaggerClassifier(base.MiniBatchClassifier):
         )
 
     def predict_proba_one(self, x: dict[Any, Any], **kwargs: Any) -> dict[Any, float]:
+        if self._multiclass:
+            return self.model.predict_proba_one(x)
         return self._by_class(*self.model.predict_proba_one(x).values())
 
     def predict_one(self, x: dict[Any, Any], **kwargs: Any) -> Any:
+        if self._multiclass:
+            return self.model.predict_one(x)
         with self.model._uninterrupted():
             return self._likelier(stream.predict_row(self.model._learner, x))
 
     def predict_proba_many(self, X: Any) -> Any:
         """A frame like X, with a column for each class. Each row is what `predict_proba_one` gives."""
         chances = self._chances(X)
-        by_class = self._by_class(1 - chances, chances)
+        by_class = (
+            dict(zip(self._classes, chances.T, strict=True))
+            if self._multiclass
+            else self._by_class(1 - chances, chances)
+        )
         frame = nw.from_native(X, eager_only=True)
         if frame.implementation.is_pandas_like():
             return nw.get_native_namespace(frame).DataFrame(by_class, index=nw.maybe_get_index(frame))
@@ -93,8 +102,12 @@ class StaggerClassifier(base.MiniBatchClassifier):
 
     def predict_many(self, X: Any) -> Any:
         """A series of X's library, with what `predict_one` gives."""
-        likelier = np.array([self._likelier(0.0), self._likelier(1.0)], dtype=object)
-        labels = likelier[(self._chances(X) > 0.5).astype(int)].tolist()
+        chances = self._chances(X)
+        if self._multiclass:
+            labels = [self._classes[row.argmax()] if len(row) else None for row in chances]
+        else:
+            likelier = np.array([self._likelier(0.0), self._likelier(1.0)], dtype=object)
+            labels = likelier[(chances > 0.5).astype(int)].tolist()
         frame = nw.from_native(X, eager_only=True)
         if frame.implementation.is_pandas_like():
             return nw.get_native_namespace(frame).Series(labels, index=nw.maybe_get_index(frame))
@@ -109,6 +122,14 @@ class StaggerClassifier(base.MiniBatchClassifier):
     def changes(self) -> list[Change]:
         """Drift, recurrence and noise, oldest first."""
         return self.model.changes
+
+    @property
+    def _multiclass(self) -> bool:
+        return isinstance(self.model, MulticlassStagger)
+
+    @property
+    def _classes(self) -> list[Any]:
+        return self.model._learner.schema.labels.seen
 
     @cached_property
     def _counts(self) -> Counter[Any]:

@@ -25,6 +25,7 @@ from stagger_sym._data.weights import read_weights
 from stagger_sym._learners.slips import warn_of_another_index
 from stagger_sym._logic.atoms import Value
 from stagger_sym._models.loading import new_model
+from stagger_sym._models.multiclass import MulticlassStagger
 
 __all__ = ["EXPECTED_FAILED_CHECKS", "StaggerClassifier"]
 
@@ -35,13 +36,13 @@ EXPECTED_FAILED_CHECKS = {
 
 
 class StaggerClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
-    """A binary classifier that learns rows in their order, and ends with the rule that holds for the latest.
+    """A classifier that learns rows in their order, and ends with the rule that holds for the latest.
 
     Frames may hold text, categories, booleans and gaps, and the rule uses their column names.
 
     - `positive`: the class that the rule describes; by default `classes_[1]`.
     - `nominal`: the columns whose numbers are categories. An array's columns are "x0", "x1" and so on.
-    - `learner`: the class `Stagger` or `PaperStagger`.
+    - `learner`: the class `Stagger` or `PaperStagger`. With more than two classes, `Stagger` is a `MulticlassStagger`.
     - `options`: the learner's other arguments, such as `{"max_literals": 6}`.
 
     After fitting, `model_` is the learner itself, for explanations, reports and saving.
@@ -82,7 +83,12 @@ class StaggerClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     def predict_proba(self, X: Any) -> Floats:
         """A column for each of `classes_`."""
         check_is_fitted(self)
-        positive = self.model_.predict_proba_many(self._frame(X, reset=False))[:, np.newaxis]
+        chances = self.model_.predict_proba_many(self._frame(X, reset=False))
+        if isinstance(self.model_, MulticlassStagger):
+            by_class = np.zeros((len(chances), len(self.classes_)))
+            by_class[:, np.searchsorted(self.classes_, self.model_.classes)] = chances
+            return by_class
+        positive = chances[:, np.newaxis]
         if len(self.classes_) == 1:
             return np.ones_like(positive)
         return np.where(self._is_positive, positive, 1 - positive)
@@ -125,10 +131,15 @@ class StaggerClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         return self
 
     def _start(self, classes: NDArray[Any]) -> Model:
+        if self.learner is MulticlassStagger or (len(classes) > 2 and self._takes_many_classes):
+            alike = Labels(classes=[])
+            if len(set(map(alike.code_of, classes))) < len(classes):
+                raise StaggerError(f"some of the classes {classes.tolist()} differ only in how they are spelled")
+            self.classes_ = classes
+            return new_model(MulticlassStagger, self.positive, self.nominal, self.options)
         if len(classes) > 2:
-            raise StaggerError(
-                f"Only binary classification is supported. For {len(classes):,} classes, use OneVsRestClassifier."
-            )
+            advice = "use Stagger with no positive class and no rule, or OneVsRestClassifier"
+            raise StaggerError(f"Only binary classification is supported. For {len(classes):,} classes, {advice}.")
         positive = plain(classes[-1] if self.positive is None else self.positive)
         self._is_positive = [Labels(positive).is_positive(label) for label in classes]
         if len(classes) == 2 and sum(self._is_positive) != 1:
@@ -152,12 +163,17 @@ class StaggerClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             return X.rename(dict(zip(X.columns, names, strict=True)))
         return X.set_axis(names, axis="columns")
 
+    @property
+    def _takes_many_classes(self) -> bool:
+        has_rule = isinstance(self.options, Mapping) and not self.options.keys() <= {"max_literals", "memory"}
+        return self.learner in (Stagger, MulticlassStagger) and self.positive is None and not has_rule
+
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "model_")
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
-        tags.classifier_tags.multi_class = False
+        tags.classifier_tags.multi_class = self._takes_many_classes
         tags.input_tags.allow_nan = True
         return tags
 

@@ -132,7 +132,7 @@ def test_a_label_that_reads_like_an_argument_is_left_as_it_is(cli):
     Path("new.csv").write_text("a,sold\nx,yes\nx,no\nx,not positive= at all\n")
     assert cli("learn new.csv --target sold").err == (
         "error: new.csv, line 4, column 'sold': 'not positive= at all' is a third label beside 'yes' and 'no': "
-        "name one with --positive to learn it against the rest\n"
+        "name one with --positive to learn it against the rest, or learn all with --multiclass\n"
     )
 
 

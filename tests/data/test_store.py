@@ -6,7 +6,7 @@ import pytest
 
 from stagger_sym import Stagger, load
 from stagger_sym._data.arrays import OTHER_LABEL, WINDOW_ROWS
-from stagger_sym._data.outcomes import Outcomes
+from stagger_sym._data.outcomes import Outcomes, keep
 from stagger_sym._data.times import Times
 from stagger_sym._models.model import record_of
 from tests.stores import add_rows
@@ -30,7 +30,7 @@ def test_a_range_of_the_window_gives_its_rows_oldest_first(rows):
 
 def test_the_window_is_the_tail_of_the_store_and_no_copy():
     outcomes = numbered(3 * WINDOW_ROWS)
-    outcomes.keep(np.r_[0:1000:7, 2 * WINDOW_ROWS : 3 * WINDOW_ROWS])
+    keep(np.r_[0:1000:7, 2 * WINDOW_ROWS : 3 * WINDOW_ROWS], outcomes)
     assert outcomes.window.column(0).tolist() == list(range(2 * WINDOW_ROWS, 3 * WINDOW_ROWS))
     assert np.shares_memory(outcomes.window.column(0), outcomes.kept().values)
 

@@ -7,13 +7,20 @@ import pytest
 from polars.testing import assert_frame_equal, assert_series_equal
 from river import checks, compose, evaluate, metrics, multiclass
 
-from stagger_sym import PaperStagger, StaggerError
+from stagger_sym import MulticlassStagger, PaperStagger, StaggerError
 from stagger_sym.datasets import paper_concepts
 from stagger_sym.integrations.river import StaggerClassifier
 
 
 def test_rivers_own_checks(learner):
     checks.check_estimator(StaggerClassifier(learner=learner))
+
+
+@pytest.mark.filterwarnings("ignore:the row lacks")
+def test_rivers_own_checks_for_many_classes():
+    classifier = StaggerClassifier(learner=MulticlassStagger)
+    assert classifier._multiclass
+    checks.check_estimator(classifier)
 
 
 def test_it_predicts_and_reports_as_the_learner_does(learner):

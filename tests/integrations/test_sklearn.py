@@ -12,6 +12,7 @@ from sklearn.utils.estimator_checks import check_dataframe_column_names_consiste
 from stagger_sym import PaperStagger, Stagger, StaggerError, StaggerWarning
 from stagger_sym.datasets import paper_concepts
 from stagger_sym.integrations.sklearn import EXPECTED_FAILED_CHECKS, StaggerClassifier
+from tests.tickets import tickets
 
 
 @pytest.fixture(scope="module")
@@ -128,3 +129,12 @@ def test_labels_with_another_index_give_a_warning():
     with pytest.warns(StaggerWarning, match="index is not the frame's") as caught:
         StaggerClassifier().fit(frame, pd.Series([True, False], index=[1, 0]))
     assert caught[0].filename == __file__
+
+
+def test_many_classes_keep_the_order_of_classes_():
+    table = tickets()
+    classifier = StaggerClassifier().fit(table.drop("team"), table["team"].to_numpy())
+    assert classifier.__sklearn_tags__().classifier_tags.multi_class
+    assert classifier.classes_.tolist() == ["desk", "ops", "sales"]
+    rows = pl.DataFrame({"topic": ["login", "printer", "billing"], "urgent": False})
+    assert classifier.predict_proba(rows).argmax(axis=1).tolist() == [0, 1, 2]

@@ -9,6 +9,7 @@ from stagger_sym._data.attributes import Attribute
 from stagger_sym._data.kept import KeptRows
 from stagger_sym._data.outcomes import Outcomes
 from stagger_sym._data.schema import Schema
+from stagger_sym._data.store import Store
 from stagger_sym._data.thinning import Thinning
 from stagger_sym._learners.segments import segments_of
 
@@ -70,7 +71,7 @@ def test_intervals_hold_on_other_rows():
 
 def test_a_rare_outcome_in_a_few_of_many_values_is_one_set_even_when_rows_are_thinned():
     kept = kept_rows(lambda columns: np.where(columns[STORE] % 40 == 7, 0.2, 0.003), 40_000)
-    outcomes = Outcomes.holding(kept, len(kept))
+    outcomes = Outcomes.on(Store.holding(kept, len(kept)), kept)
     Thinning(8192).thin(outcomes)
     (segment,) = segments_of(outcomes.kept(), SCHEMA)
     assert set(segment.expr.value) == {"s7", "s47", "s87", "s127", "s167"}

@@ -1,4 +1,4 @@
-"""Everything in this folder runs on each learner."""
+"""Everything in this folder that asks for `model_class` runs on each learner of two classes."""
 
 import warnings
 from typing import NamedTuple
@@ -7,9 +7,8 @@ import numpy as np
 import polars as pl
 import pytest
 
-from stagger_sym import Model, StaggerWarning
+from stagger_sym import Model, PaperStagger, Stagger, StaggerWarning
 from stagger_sym._data.arrays import WINDOW_ROWS
-from stagger_sym._models.loading import _MODELS
 
 
 class Run(NamedTuple):
@@ -17,7 +16,7 @@ class Run(NamedTuple):
     probabilities: np.ndarray
 
 
-@pytest.fixture(scope="session", params=_MODELS.values(), ids=_MODELS)
+@pytest.fixture(scope="session", params=[Stagger, PaperStagger], ids=["default", "paper"])
 def model_class(request):
     return request.param
 

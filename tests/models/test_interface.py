@@ -9,7 +9,6 @@ import pytest
 from stagger_sym import PaperStagger
 from stagger_sym._logic.canonical import canonical
 from stagger_sym._logic.forms import matches
-from stagger_sym._models.model import settled_explanation
 from stagger_sym.datasets import paper_concepts
 
 
@@ -47,7 +46,7 @@ def test_many_predictions_are_the_single_ones_but_for_the_latest_labels(unbroken
     frame, model = messy[0][::20], unbroken.model
     many, single = model.predict_proba_many(frame), [model.predict_proba_one(x)[True] for x in frame.to_dicts()]
     assert many == pytest.approx(single, abs=0 if isinstance(model, PaperStagger) else 0.02)
-    assert many == pytest.approx([settled_explanation(model, x).probability for x in frame.to_dicts()])
+    assert many == pytest.approx([model._settled_explanation(x).probability for x in frame.to_dicts()])
     assert many.tolist() == [model.predict_proba_many(row)[0] for row in frame.iter_slices(1)]
 
 

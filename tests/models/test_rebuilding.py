@@ -15,7 +15,7 @@ import pytest
 
 import stagger_sym
 from stagger_sym import KeyedModels, PaperStagger, Stagger, learn_by_key, load
-from stagger_sym._data.outcomes import Outcomes
+from stagger_sym._data.store import Store, Window
 from stagger_sym._files import codec
 from stagger_sym._models.model import record_of
 from stagger_sym.datasets import classic
@@ -116,7 +116,7 @@ def test_an_empty_model_is_rebuilt_as_new(model_class, stream, tmp_path, monkeyp
 def test_thinned_rows_are_not_taken_for_recent_ones(model):
     record = record_of(model)
     places = np.r_[0:1000:7, len(record.kept) - 300 : len(record.kept)]
-    window = Outcomes.holding(record.kept.at(places), record.rows).window
+    window = Window(Store.holding(record.kept.at(places), record.rows))
     assert window.start == SAVED_ROWS - 300
     np.testing.assert_array_equal(window.values(0), record.kept.values[-300:])
 

@@ -67,7 +67,7 @@ class DefaultLearner(DefaultState):
                 log_odds = settled.log_odds(rows, self.translator)
             done, reason = self.predictor.run(self.schema, self.outcomes, rows, log_odds, labels, probabilities, done)
             if reason == loop.INQUIRY_DUE:
-                self._inquire(self._latest_error())
+                self._answer_alarm(self._latest_error())
             elif reason == loop.LOOK_DUE:
                 steps = self.risk.scanner.found.steps
                 self._look()
@@ -103,18 +103,27 @@ class DefaultLearner(DefaultState):
         self.next_look = self.store.rows + max(scanner.shock_rows // 2, self.store.count // MOST_LOOKS)
 
     def review(self, gone: list[Atom]) -> None:
-        now = self.store.rows
-        self._follow_schema(gone)
-        if not self.store.is_weighted:
-            self._follow_rule(values_went=bool(gone))
-        self._follow_risk()
+        self.follow_schema(gone)
+        self.decide(values_went=bool(gone))
         if self.thinning.is_due(self.store):
             self.update_changes()  # while the rows since the last count are whole
             self.thinning.thin(self.outcomes)
             self.risk.scanner.forget_scores()
+        self.follow_simple(values_went=bool(gone))
+
+    def decide(self, *, values_went: bool) -> None:
+        if not self.store.is_weighted:
+            self._follow_rule(values_went=values_went)
+        self._follow_risk()
+
+    def follow_simple(self, *, values_went: bool) -> None:
+        now = self.store.rows
         growth = (now - self._since) / self.frontier.simple_rows
-        if now % SIMPLE_ROWS == 0 or gone or not 1 / 2 < growth < 2:
+        if now % SIMPLE_ROWS == 0 or values_went or not 1 / 2 < growth < 2:
             self._refresh_simple()
+
+    def _answer_alarm(self, error: Error | None) -> None:
+        self._inquire(error)
 
     def _follow_rule(self, *, values_went: bool) -> None:
         now = self.store.rows
@@ -275,10 +284,10 @@ class DefaultLearner(DefaultState):
         self.predictor.flatten_again(self.translator)
 
     @classmethod
-    def from_record(cls, record: Record) -> Self:
+    def from_record(cls, record: Record, shared: dict[str, Any]) -> Self:
         settings: dict[str, Any] = record.settings
         learner = cls(
-            **cls.shared_fields(record),
+            **shared,
             max_literals=settings["max_literals"],
             given=record.given,
             thinning=Thinning(settings.get("memory")),
@@ -288,7 +297,7 @@ class DefaultLearner(DefaultState):
             rebuilding.rebuild(learner, record)
         return learner
 
-    def _follow_schema(self, gone: list[Atom]) -> None:
+    def follow_schema(self, gone: list[Atom]) -> None:
         factors = self.predictor.factors
         now = self.store.rows
         factors.follow_kinds(self.schema)

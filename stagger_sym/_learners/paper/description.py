@@ -16,7 +16,7 @@ from sympy.logic.boolalg import Boolean
 from stagger_sym._data.arrays import UNKNOWN, Floats
 from stagger_sym._data.cuts import follow_cuts
 from stagger_sym._data.kept import KeptRows
-from stagger_sym._data.outcomes import Outcomes
+from stagger_sym._data.outcomes import Outcomes, keep
 from stagger_sym._errors import StaggerError
 from stagger_sym._evidence import Counts, to_probability
 from stagger_sym._learners.learner import Learner
@@ -138,10 +138,10 @@ class Description(Learner, ABC):
         }
 
     @classmethod
-    def from_record(cls, record: Record) -> Self:
+    def from_record(cls, record: Record, shared: dict[str, Any]) -> Self:
         settings: dict[str, Any] = record.settings
         return cls(
-            **cls.shared_fields(record),
+            **shared,
             choices=Choices(**settings),
             positives=round(record.timeline.baselines.positives),
             elements=[Element(t.node, t.counts, t.since, t.weight_change, t.least_variation) for t in record.tallies],
@@ -149,9 +149,9 @@ class Description(Learner, ABC):
         )
 
     @classmethod
-    def checkpoint_fields(cls) -> list[str]:
+    def checkpoint_types(cls) -> dict[str, Any]:
         """None are needed: the record holds the whole state."""
-        return []
+        return {}
 
     def discover(self, row: Floats) -> None:
         """Make a simple characterization of each attribute-value pair that is new. Missing is a value too."""
@@ -176,7 +176,7 @@ class Description(Learner, ABC):
                     self._add_simple(name, side, value)
         self.lineage.trim(keep=[element.node for element in self.elements])
         if self.store.count > 2 * self.window.size:
-            self.outcomes.keep(np.arange(self.window.place(self.window.start), self.store.count))
+            keep(np.arange(self.window.place(self.window.start), self.store.count), self.outcomes)
 
     def kept_rows(self) -> KeptRows:
         """The window alone. Older rows are dropped only now and then."""

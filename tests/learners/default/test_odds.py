@@ -12,7 +12,7 @@ from stagger_sym import Stagger, load
 from stagger_sym._files import codec
 from stagger_sym._logic.canonical import canonical
 from stagger_sym._logic.forms import to_form
-from stagger_sym._models.model import record_of, settled_explanation
+from stagger_sym._models.model import record_of
 from tests.risks import ONSET, in_north, learned, log_loss, risk_table, table
 
 SAVED_ROWS = 6000
@@ -53,7 +53,7 @@ def test_explanations_multiply_out_to_their_predictions():
         explanation, probability = model.explain_one(x), model.predict_proba_one(x)[True]
         assert odds_of(explanation) == pytest.approx(probability / (1 - probability))
     for x, probability in zip(frame.to_dicts(), model.predict_proba_many(frame), strict=True):
-        assert odds_of(settled_explanation(model, x)) == pytest.approx(probability / (1 - probability))
+        assert odds_of(model._settled_explanation(x)) == pytest.approx(probability / (1 - probability))
 
 
 def test_an_explanation_names_the_largest_factors_and_gives_the_rest_as_one():

@@ -10,13 +10,14 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 from sympy import true
 
-from stagger_sym import PaperStagger
+from stagger_sym import MulticlassStagger, PaperStagger
 from stagger_sym._evidence import Counts
 from stagger_sym._logic.atoms import Atom
 from stagger_sym._logic.wording import in_words
 from stagger_sym._models.model import record_of
 from stagger_sym._results.history import MAX_CHANGES
 from stagger_sym._views.search_text import NO_WEIGHT
+from tests.tickets import tickets
 from tests.views.samples import (
     GREEN,
     LABEL,
@@ -271,3 +272,17 @@ def test_a_full_change_log_stays_small_and_legible(open_report, tmp_path):
 
 def test_a_model_that_has_learned_nothing_has_a_page(open_report, learner_class):
     expect(open_report(learner_class()).locator("#rule")).to_contain_text("No rows have been learned yet.")
+
+
+def test_the_page_of_many_classes_shows_the_one_that_is_chosen_and_its_labels_stay_text(open_report):
+    table, model = tickets(), MulticlassStagger()
+    model.test_then_train(table.drop("team"), table["team"].replace({"sales": LABEL}))
+    page = open_report(model, width=390)
+    expect(page.locator("#changes .change h3")).to_contain_text("where topic is printer, desk fell from")
+    shown = page.locator(".one-class:visible")
+    page.locator("#rules a").last.click()
+    expect(shown.locator(".headline")).to_contain_text("topic is billing")
+    expect(shown.locator("svg")).to_be_visible()
+    page.select_option("#chosen", label="ops")
+    expect(shown.locator(".headline")).to_contain_text("network or printer")
+    assert page.evaluate("document.documentElement.scrollWidth") == 390
