@@ -20,6 +20,7 @@ from stagger_sym._files.formats import access_to
 from stagger_sym._jobs.questions import Check
 from stagger_sym._logic.wording import in_words, printable
 from stagger_sym._results.comparison import Comparison, Slice
+from stagger_sym._results.terms import TERMS_NOTE
 from stagger_sym._views.formatting import counted, percent, weight
 
 
@@ -30,7 +31,8 @@ def show_check(check: Check, *, as_json: bool) -> None:
     length = len("2013-07") if check.every == "month" else None
     lines = [{str(check.every): str(start)[:length], **_cells(counts)} for start, counts in check.periods.items()]
     title = Text(f"{check.outcome} when {in_words(check.rule)}", "bold")
-    show(Group(title, *map(Text, _sentences(check)), *_table(lines)))
+    terms = [*_table([term._cells() for term in check.terms]), Text(TERMS_NOTE, "dim")] if len(check.terms) > 1 else []
+    show(Group(title, *map(Text, _sentences(check)), *terms, *_table(lines)))
 
 
 def show_comparison(comparison: Comparison, subject: str, *, as_json: bool) -> None:
@@ -118,6 +120,7 @@ def _check_json(check: Check) -> dict[str, Any]:
         "matched_with_missing": check.lacking_matched,
         "ls": check.overall.ls,
         "ln": check.overall.ln,
+        "terms": [term._json() for term in check.terms],
         "every": check.every,
         "periods": [{"start": start, **figures(counts)} for start, counts in periods.items()],
     }

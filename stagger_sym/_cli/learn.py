@@ -17,6 +17,9 @@ _DASH = Path("-")
 _UNITS = {"s": "seconds", "m": "minutes", "h": "hours", "d": "days", "w": "weeks"}
 
 _Multiclass = Annotated[bool, switch("--multiclass", "Learn a rule for each of more than two classes.")]
+_Keep = Annotated[
+    str | None, Option(metavar="CONDITION", help="A clause that the rule always holds. The search only adds to it.")
+]
 _Rule = Annotated[
     str | None, Option(metavar="CONDITION", help="Start from your own rule, and be told how the learned one differs.")
 ]
@@ -93,6 +96,7 @@ def learn(
     paper: flags.Paper = False,
     multiclass: _Multiclass = False,
     rule: _Rule = None,
+    keep: _Keep = None,
     memory: _Memory = None,
     time: flags.Time = None,
     weight: flags.Weight = None,
@@ -139,6 +143,7 @@ def learn(
             ),
             "--memory is for the default learner, so it cannot go with --paper": paper and memory is not None,
             "--rule is for the default learner, so it cannot go with --paper": paper and rule is not None,
+            "--keep cannot go with --paper or --multiclass": keep is not None and (paper or multiclass),
             "--json has standard output, so --predictions needs the name of a file": json and predictions == _DASH,
             "standard output is taken, so --events needs the name of a file": (
                 events == _DASH and (json or predictions == _DASH)
@@ -176,6 +181,7 @@ def learn(
         paper=paper,
         multiclass=multiclass,
         rule=rule,
+        keep=keep,
         memory=memory,
         resume=resume,
         skip=None if skip is None else _rows_or_auto(skip),

@@ -23,7 +23,7 @@ from stagger_sym._jobs.events import EventLog, logging_events
 from stagger_sym._jobs.old_rows import OldRows
 from stagger_sym._jobs.options import Options, starting_models
 from stagger_sym._jobs.outputs import STANDARD_OUTPUT
-from stagger_sym._jobs.own_rule import own_rule
+from stagger_sym._jobs.own_rule import own_rules
 from stagger_sym._jobs.place import Place
 from stagger_sym._jobs.predictions import NOTHING_WRITTEN, PredictionWriter, writing_predictions
 from stagger_sym._jobs.reading import open_table
@@ -54,7 +54,7 @@ class Run:
         self.models._access &= access_to(options.file)
         if options.save and not options.resume:
             check_replaceable(options.save, self.table)
-        self._rule = own_rule(options, self.models, self.table)
+        self._rules = own_rules(options, self.models, self.table)
         roles = self.table.reading.roles
         # A pipe may never end, so it is sorted only when that is asked for.
         sort = options.sort or (source.sort and "time" in roles and not self.table.live)
@@ -125,7 +125,10 @@ class Run:
         options, table, place = self.options, self.table, self.place
         live = table.live and not place.is_sorted
         with closing(place.batches()) as read:
-            batches = self._awaited(self._rule.watched(read) if self._rule else read)
+            batches: Iterator[Batch] = read
+            for rule in self._rules:
+                batches = rule.watched(batches)
+            batches = self._awaited(batches)
             if self.waiting is not None:
                 yield from self.waiting.steps(batches)
                 return

@@ -28,6 +28,7 @@ class Options(Input):
     paper: bool = False
     multiclass: bool = False
     rule: str | None = None
+    keep: str | None = None
     memory: int | None = None
     resume: Path | None = None
     skip: Skip = None
@@ -83,7 +84,9 @@ def _new_model(options: Options) -> Model:
     positive = None if options.positive is None else tidy_label(options.positive)
     if options.multiclass:
         return MulticlassStagger(memory=options.memory)
-    return PaperStagger(positive) if options.paper else Stagger(positive, memory=options.memory, rule=options.rule)
+    if options.paper:
+        return PaperStagger(positive)
+    return Stagger(positive, memory=options.memory, rule=options.rule, keep=options.keep)
 
 
 def _check_learner(options: Options, model: Model) -> None:

@@ -1,4 +1,4 @@
-"""The rule that a run starts from, checked against its whole input, since the first rows may well lack a rare value."""
+"""The rules that a run starts from or keeps, checked against its whole input: the first rows may lack a rare value."""
 
 from __future__ import annotations
 
@@ -22,18 +22,21 @@ from stagger_sym._models.keyed import KeyedModels, each_model, start_from
 from stagger_sym._models.model import Model, record_of
 
 
-def own_rule(options: Options, models: Model | KeyedModels, table: Table) -> OwnRule | None:
-    """None unless this run starts from a rule. The models are told it as the input spells it."""
+def own_rules(options: Options, models: Model | KeyedModels, table: Table) -> list[OwnRule]:
+    """Those that this run begins with. The models are told them as the input spells them."""
     members = each_model(models)
-    given = record_of(members[0]).given
-    if options.resume and options.rule is not None:
-        OwnRule(condition(options.rule), table).check_is(given, str(options.resume))
-    if given is None or any(model.rows for model in members):
-        return None
-    rule = OwnRule(given, table)
-    rule.check_values()
-    start_from(models, rule.expr)
-    return rule
+    record = record_of(members[0])
+    for flag, text, saved in ("--rule", options.rule, record.given), ("--keep", options.keep, record.keep):
+        if options.resume and text is not None:
+            OwnRule(condition(text), table).check_is(saved, str(options.resume), flag)
+    if (record.given, record.keep) == (None, None) or any(model.rows for model in members):
+        return []
+    given, keep = (None if expr is None else OwnRule(expr, table) for expr in (record.given, record.keep))
+    rules = [rule for rule in (given, keep) if rule]
+    for rule in rules:
+        rule.check_values()
+    start_from(models, given.expr if given else None, keep.expr if keep else None)
+    return rules
 
 
 class OwnRule:
@@ -65,14 +68,14 @@ class OwnRule:
                 if is_met or rows >= TYPING_ROWS:
                     break
             if rows and (error := self._unmet()):
-                message = f"the rule to start from does not fit the first {rows:,} rows: {error}"
+                message = f"your rule does not fit the first {rows:,} rows: {error}"
                 warnings.warn(message, StaggerWarning, stacklevel=2)
         yield from batches
 
-    def check_is(self, saved: Boolean | None, origin: str) -> None:
+    def check_is(self, saved: Boolean | None, origin: str, flag: str) -> None:
         """A job that is run again gives its rule again, but a model starts only once."""
         if saved is None:
-            raise StaggerError(f"{origin} began without a rule, so leave out --rule; check tests a rule on a file")
+            raise StaggerError(f"{origin} began without a rule, so leave out {flag}; check tests a rule on a file")
         values: dict[str, set[Value]] = {name: set() for name in self._seen}
         for atom in to_form(saved).atoms:
             values.setdefault(atom.attribute, set()).update(atom.values)

@@ -7,6 +7,7 @@ import warnings
 from collections.abc import Iterator
 from contextlib import closing
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Literal
 
 import numpy as np
@@ -31,10 +32,11 @@ from stagger_sym._jobs.reading import Input, open_table
 from stagger_sym._learners.comparison import compare, encoded
 from stagger_sym._logic.atoms import Atom
 from stagger_sym._logic.binding import ColumnFacts, bound
-from stagger_sym._logic.parsing import as_written
+from stagger_sym._logic.parsing import as_written, countable
 from stagger_sym._logic.wording import printable, value_in_words
 from stagger_sym._models.default import Stagger
 from stagger_sym._results.comparison import Comparison
+from stagger_sym._results.terms import Term, rounded, term_exprs, term_sums, terms_of
 
 Every = Literal["day", "week", "month"]
 
@@ -87,6 +89,7 @@ class Check:
     lacking_matched: int  # those of them that it matches
     lacked: list[str]  # the columns in which those lack one
     unlabelled: int
+    terms: list[Term]
 
 
 def check_file(given: Input, rule: str, every: Every | None) -> Check:
@@ -104,19 +107,24 @@ def check_file(given: Input, rule: str, every: Every | None) -> Check:
     lacking_matched, lacked = 0, set[str]()
     read = dict(zip(names, rows.table.reading.used, strict=True))
     values: dict[str, set[str | bool]] = {name: set() for name in names}
+    written = countable(as_written(rule))
+    by_term = np.zeros((len(term_exprs(written)), 5))
     for batch in rows:
         # A column that has shown no value yet is not in the batch.
         empty = pl.Series([None] * len(batch))
         frame = pl.DataFrame({name: batch.attributes.get_column(own, default=empty) for name, own in read.items()})
         matched, missing = match_frame(rule, frame if names else batch.about)
         weights = weights_in(batch.about)
+        by_term += term_sums(written, partial(_holds, frame), batch.about["positive"].to_numpy(), weights)
         lacking += round(weights[missing].sum())
         lacking_matched += round(weights[missing & matched].sum())
         lacked |= {name for name in names if (missing & matched & _is_missing(frame[name])).any()}
         sums.append(_by_day(batch.about.with_columns(matched=matched, weight=weights), every))
         for cells in (cells for cells in frame if not cells.dtype.is_numeric()):
             values[cells.name].update(cells.drop_nulls().unique())
-    expr = bound(rule, {name: _column(rows.table, own, values[name]) for name, own in read.items()})
+    columns = {name: _column(rows.table, own, values[name]) for name, own in read.items()}
+    expr = bound(rule, columns)
+    terms = [replace(term, expr=bound(term.expr, columns)) for term in terms_of(written, rounded(by_term))]
     days = pl.concat(sums)
     dated = days.drop_nulls("day")
     if every is None and len(dated):
@@ -125,7 +133,13 @@ def check_file(given: Input, rule: str, every: Every | None) -> Check:
     periods = dated.group_by(pl.col("day").dt.truncate(_UNITS[every or "day"])).sum().sort("day")
     counted = {start: from_totals(*map(round, totals)) for start, *totals in periods.iter_rows()}
     overall = from_totals(*map(round, days.drop("day").sum().row(0)))
-    return Check(expr, rows.outcome, overall, every, counted, lacking, lacking_matched, sorted(lacked), rows.unlabelled)
+    return Check(
+        expr, rows.outcome, overall, every, counted, lacking, lacking_matched, sorted(lacked), rows.unlabelled, terms
+    )
+
+
+def _holds(frame: pl.DataFrame, term: Boolean) -> Bools:
+    return match_frame(term, frame)[0]
 
 
 def _is_missing(cells: pl.Series) -> Bools:

@@ -30,6 +30,7 @@ from stagger_sym._results.explanation import Explanation
 from stagger_sym._results.history import History, Journal, Snapshot
 from stagger_sym._results.record import Record, seen_for_logic, seen_in
 from stagger_sym._results.snapshots import describe, take_snapshot
+from stagger_sym._results.terms import rounded, term_sums
 from stagger_sym._search.lineage import Lineage, Node
 
 EXAMPLES_PER_CHANGE = 4
@@ -60,6 +61,7 @@ class Learner(ABC):
         self.store = self.outcomes.store
         self.window = self.outcomes.window
         self._segments: tuple[int, tuple[Segment, ...]] = 0, ()  # with the row count at which they were found
+        self._terms_read: tuple[Boolean, range, Floats] | None = None  # so that only later rows need counting
 
     @abstractmethod
     def test_then_train(self, rows: Floats, labels: LabelCodes) -> Floats:
@@ -104,6 +106,7 @@ class Learner(ABC):
     def follow_redaction(self) -> None:
         """Work out anew what is derived from the fields, whose expressions have been rewritten."""
         self._segments = 0, ()
+        self._terms_read = None
 
     @abstractmethod
     def concept(self) -> Concept: ...
@@ -175,7 +178,7 @@ class Learner(ABC):
             learner=self.name,
             schema=self.schema,
             rows=self.window.rows,
-            concept=self.concept(),
+            concept=self.concept_with_terms(),
             concept_node=self.concept_node(),
             frontier=tuple(frontier),
             snapshot=self.snapshot(),
@@ -202,6 +205,23 @@ class Learner(ABC):
 
     def kept_rows(self) -> KeptRows:
         return self.outcomes.kept()
+
+    def concept_with_terms(self) -> Concept:
+        concept = self.concept()
+        rows = concept.counted or range(0)
+        start = rows.start
+        known: Floats | float = 0.0
+        if self._terms_read and not self.store.is_weighted:
+            expr, read, sums = self._terms_read
+            if (expr, read.start) == (concept.expr, rows.start) and read.stop >= self.window.start:
+                start = read.stop
+                known = sums
+        kept = self.kept_rows().between(start)
+        sums = term_sums(
+            concept.expr, lambda term: self.schema.matches(term, kept.values), kept.labels == 1, kept.weights
+        )
+        self._terms_read = concept.expr, rows, known + sums
+        return replace(concept, term_counts=rounded(known + sums))
 
     def rule_attributes(self) -> set[str]:
         opened = self.as_opened()

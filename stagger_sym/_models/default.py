@@ -35,6 +35,7 @@ class Stagger(Model):
     - `max_literals`: the most conditions that the rule may have. It gets only those that the rows support.
     - `memory`: how many rows to keep for finding changes and fitting the odds. The default is 32,768.
     - `rule`: a rule to start from, as `condition` takes it. The search keeps, mends or retracts it.
+    - `keep`: a condition that the rule always holds. The search may add to it, and never narrows or drops it.
 
     >>> from stagger_sym.datasets import classic
     >>> stream = classic(rows_per_concept=300, noise=0.05)
@@ -57,9 +58,13 @@ class Stagger(Model):
         max_literals: int = 40,
         memory: int | None = None,
         rule: Any = None,
+        keep: Any = None,
     ) -> None:
         check_max_literals(max_literals)
         thinning = thinning_to(memory)
         given = None if rule is None else as_given(rule, max_literals)
+        clause = None if keep is None else as_given(keep, max_literals)
         schema = new_schema(positive, nominal)
-        self._learner = DefaultLearner(schema, max_literals=int(max_literals), given=given, thinning=thinning)
+        self._learner = DefaultLearner(
+            schema, max_literals=int(max_literals), given=given, keep=clause, thinning=thinning
+        )

@@ -262,11 +262,12 @@ def erase_columns(models: Model | KeyedModels, names: Collection[str]) -> None:
             row.values = {name: value for name, value in row.values.items() if name not in names}
 
 
-def start_from(models: Model | KeyedModels, rule: Boolean) -> None:
-    """Replace the rule that was given to models which have learned nothing yet."""
+def start_from(models: Model | KeyedModels, rule: Boolean | None, keep: Boolean | None) -> None:
+    """Replace the rules that were given to models which have learned nothing yet."""
     model = each_model(models)[0]
     assert isinstance(model._learner, DefaultLearner)
     model._learner.given = rule
+    model._learner.keep = keep
     if isinstance(models, KeyedModels):
         models._template = model.__getstate__()
 

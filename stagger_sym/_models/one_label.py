@@ -36,7 +36,7 @@ class OneLabel(ABC):
         """The rule that holds now."""
         with self._uninterrupted():
             opened = self._of_label.as_opened()
-            return self._exportable(opened.concept if opened else self._of_label.concept())
+            return self._exportable(opened.concept if opened else self._of_label.concept_with_terms())
 
     @property
     def segments(self) -> list[Segment]:

@@ -13,9 +13,9 @@ from stagger_sym._data.matching import matches
 from stagger_sym._data.times import Time
 from stagger_sym._evidence import Counts
 from stagger_sym._logic.atoms import Value
+from stagger_sym._logic.markup import Tabular, from_to, percentage
 from stagger_sym._logic.wording import in_words, value_in_words
 from stagger_sym._results.concept import Concept
-from stagger_sym._results.markup import Tabular, from_to, percentage
 from stagger_sym._results.subjects import MovedRate, NoisyRule, subject_of
 
 ChangeKind = typing.Literal["drift", "recurrence", "noise"]

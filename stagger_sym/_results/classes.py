@@ -6,11 +6,11 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
 from stagger_sym._logic.atoms import Value
+from stagger_sym._logic.markup import block, percentage, table
 from stagger_sym._logic.python import to_python_cases
 from stagger_sym._logic.wording import value_in_words
 from stagger_sym._results.concept import Concept
 from stagger_sym._results.explanation import Explanation
-from stagger_sym._results.markup import block, percentage, table
 
 
 @dataclass(frozen=True, repr=False)
@@ -86,3 +86,14 @@ class ClassExplanation:
         ]
         likeliest = [f"{value_in_words(label)} against the rest:\n{own}" for label, own in self.by_class.items()][:1]
         return "\n".join([*lines, *likeliest])
+
+    def _repr_html_(self) -> str:
+        lines = [
+            {
+                "class": value_in_words(label),
+                "against the rest": percentage(self.by_class[label].probability),
+                "probability": percentage(probability),
+            }
+            for label, probability in self.probabilities.items()
+        ]
+        return block(table(lines)) + "".join(own._repr_html_() for own in list(self.by_class.values())[:1])

@@ -11,8 +11,8 @@ from sympy import true
 from sympy.logic.boolalg import Boolean
 
 from stagger_sym._evidence import Counts
+from stagger_sym._logic.markup import Tabular, block, decimals_for, from_to, paragraphs, percentage, table
 from stagger_sym._logic.wording import in_words, printable
-from stagger_sym._results.markup import Tabular, block, decimals_for, from_to, paragraphs, percentage, table
 
 
 @dataclass(frozen=True, repr=False)

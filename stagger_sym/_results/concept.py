@@ -11,11 +11,13 @@ from sympy.logic.boolalg import Boolean
 from stagger_sym._data.matching import matches
 from stagger_sym._evidence import Counts
 from stagger_sym._logic.forms import to_form
+from stagger_sym._logic.markup import Tabular, from_to, percentage
 from stagger_sym._logic.python import to_python
 from stagger_sym._logic.relations import to_sympy
 from stagger_sym._logic.storage import FileColumn
 from stagger_sym._logic.wording import in_words
-from stagger_sym._results.markup import Tabular, from_to, percentage
+from stagger_sym._results.markup import Listing
+from stagger_sym._results.terms import Term, TermCounts, terms_of
 from stagger_sym._search.lineage import Node, Operator, Status
 
 # A rule that is wrong for more than this share of the rows on either of its sides describes a risk.
@@ -35,6 +37,12 @@ class Concept:
     held_out: bool = field(default=False, compare=False)
     # Those of its attributes that were learned from files. A model fills them in as it hands a concept out.
     file_columns: tuple[FileColumn, ...] = field(default=(), compare=False)
+    term_counts: tuple[TermCounts, ...] = field(default=(), compare=False)  # a change's rules have none
+
+    @property
+    def terms(self) -> list[Term]:
+        """The alternatives that it ORs together, each counted on the rule's own rows."""
+        return Listing(terms_of(self.expr, self.term_counts, self.file_columns))
 
     @property
     def found(self) -> bool:

@@ -10,6 +10,7 @@ from sympy import true
 from sympy.logic.boolalg import Boolean
 
 from stagger_sym._evidence import to_probability
+from stagger_sym._logic.markup import block, percentage, table
 from stagger_sym._logic.wording import in_words
 
 
@@ -38,6 +39,20 @@ class Explanation:
     def __str__(self) -> str:
         lines = [f"prior odds {self.prior_odds:.3g}", *map(str, self.factors)]
         return "\n".join([*lines, f"probability {self.probability:.3g}"])
+
+    def _repr_html_(self) -> str:
+        steps = [("prior odds", "", self.prior_odds)]
+        for one in self.factors:
+            is_rest = one.expr is true
+            matched = "" if is_rest else "yes" if one.matched else "no"
+            steps.append(("all the smaller factors" if is_rest else in_words(one.expr), matched, one.factor))
+        lines = []
+        log_odds = 0.0
+        for words, matched, factor in steps:
+            log_odds += math.log(factor) if factor else -math.inf
+            figures = {"factor": f"{factor:.3g}", "probability so far": percentage(to_probability(log_odds))}
+            lines.append({"characterization": words, "matched": matched, **figures})
+        return block(table(lines))
 
 
 def multiply_out(prior_odds: float, factors: Iterable[Factor], most: int | None = None) -> Explanation:

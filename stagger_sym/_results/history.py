@@ -12,7 +12,7 @@ from stagger_sym._results.concept import Characterization
 from stagger_sym._results.source import Source
 from stagger_sym._results.subjects import replaces_rule
 from stagger_sym._results.timeline import Timeline
-from stagger_sym._search.lineage import Lineage, Move, Node
+from stagger_sym._search.lineage import Lineage, Move, Moves, Node
 
 EventKind = typing.Literal["reported", "revised", "withdrawn"]
 
@@ -118,7 +118,7 @@ class Journal:
     def history(self, lineage: Lineage) -> History:
         """A copy, which later learning leaves alone."""
         return History(
-            moves=tuple(lineage.moves),
+            moves=Moves(lineage.moves),
             moves_dropped=lineage.moves_dropped,
             snapshots=tuple(self.snapshots),
             changes=tuple(self.changes),

@@ -130,6 +130,7 @@ class Record:
     settled: Weights | None = None  # the odds for rows whose labels are not coming, unless the concept is sharp
     has_shocks: bool = False  # the rate swings from one stretch of rows to the next by more than chance
     given: Boolean | None = None  # the rule that the user gave to start from
+    keep: Boolean | None = None  # and the clause that the concept always holds
     segments: tuple[Segment, ...] = ()  # of the rows since the last lasting change, the most useful first
     # Where the concept sums up a risk: the rule of the latest rows, which is then the one that `weights` call so.
     window_rule: Concept | None = None

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import replace
 from itertools import islice
 
 from sympy.logic.boolalg import Boolean
@@ -12,10 +13,11 @@ from stagger_sym._results.concept import Characterization
 from stagger_sym._results.history import Journal, Snapshot
 from stagger_sym._search.lineage import Lineage, Node
 
-MAX_SELECTED = 20
+MAX_SELECTED = 20  # or else the ancestry and this many more
+LEAST_OTHERS = 5
 # In order of priority: the concept's ancestry, nearest first; the concepts that it replaced; the strongest others;
 # and the latest to be put on trial, retracted and pruned. All but the first bring their sponsors.
-MAX_ANCESTRY = 13
+MAX_ANCESTRY = 60
 FORMER_CONCEPTS = 2
 STRONGEST_OTHERS = 3
 LATEST_OF_A_STATUS = 1
@@ -40,7 +42,10 @@ def take_snapshot(
     described = {item.node: item for item in frontier}
     shown = worth_showing(lineage, journal, concept, list(described))
     described |= {item.node: item for item in describe_all([node for node in shown if node not in described])}
-    return Snapshot(row, concept, tuple(described[node] for node in shown))
+    # An expression may have been proposed twice, and is then as alive as its livelier node.
+    live = {item.expr: item.status for item in reversed(frontier) if item.is_live}
+    items = (described[node] for node in shown)
+    return Snapshot(row, concept, tuple(replace(item, status=live.get(item.expr, item.status)) for item in items))
 
 
 def worth_showing(lineage: Lineage, journal: Journal, concept: Node | None, frontier: Sequence[Node]) -> list[Node]:
@@ -49,7 +54,9 @@ def worth_showing(lineage: Lineage, journal: Journal, concept: Node | None, fron
     for node in islice(_nearest_ancestry(lineage, concept), MAX_ANCESTRY):
         chosen.setdefault(node.expr, node)
 
-    def choose(candidates: Iterable[Node], count: int, room: int = MAX_SELECTED) -> None:
+    most = max(MAX_SELECTED, len(chosen) + LEAST_OTHERS)
+
+    def choose(candidates: Iterable[Node], count: int, room: int = most) -> None:
         for node in islice((node for node in candidates if node.expr not in chosen and node in lineage.graph), count):
             family = [member for member in (node, *lineage.sponsors(node)) if member.expr not in chosen]
             if len(chosen) + len(family) <= room:

@@ -17,7 +17,7 @@ from stagger_sym._search.terms import MAX_TERM_LENGTH, NONE, Goal, blank_terms
 
 class Retraction(NamedTuple):
     reason: str
-    since: int  # the first row that the move was judged on
+    since: int | None  # the first row that the move was judged on
 
 
 @dataclass

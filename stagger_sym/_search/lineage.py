@@ -10,6 +10,9 @@ from typing import NamedTuple
 import networkx as nx
 from sympy.logic.boolalg import Boolean
 
+from stagger_sym._logic.markup import Tabular, block, table
+from stagger_sym._logic.wording import in_words
+
 Operator = typing.Literal["AND", "OR", "NOT"]
 Error = typing.Literal["commission", "omission"]
 Status = typing.Literal["trial", "established", "pruned", "retracted"]
@@ -37,7 +40,7 @@ class Nominee(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Move:
+class Move(Tabular):
     """One step of the search. A proposal names its sponsors; a retraction, those that came back."""
 
     row: int
@@ -53,6 +56,45 @@ class Move:
     @property
     def expr(self) -> Boolean:
         return self.node.expr
+
+    def __str__(self) -> str:
+        cells = self._cells()
+        return f"row {cells['row']}: {cells['move']} {cells['characterization']}" + f" ({cells['why']})" * bool(
+            cells["why"]
+        )
+
+    def _cells(self) -> dict[str, str]:
+        sponsors = [f"“{in_words(sponsor.expr)}”" for sponsor in self.sponsors]
+        why = []
+        if self.kind == "propose":
+            why = [f"{self.operator} of {' and '.join(sponsors)}", self.error and f"after an error of {self.error}"]
+        elif self.kind == "retract":
+            why = [self.reason, f"back to {' and '.join(sponsors)}"]
+        move = {"row": f"{self.row:,}", "move": self.kind, "characterization": in_words(self.expr)}
+        return move | {"why": "; ".join(filter(None, why))}
+
+    def _repr_html_(self) -> str:
+        nominees = [
+            {
+                "nominee": in_words(node.expr),
+                "matched the row": "yes" if matched else "no",
+                "votes": f"{votes:.3g}",
+                "elected": "yes" * (node in self.sponsors),
+            }
+            for node, matched, votes in self.nominees
+        ]
+        return block(table([self._cells()]), table(nominees))
+
+
+class Moves(tuple[Move, ...]):
+    """A notebook shows them as a table, and any slice of them."""
+
+    def __getitem__(self, at: typing.Any) -> typing.Any:
+        picked = super().__getitem__(at)
+        return Moves(picked) if isinstance(at, slice) else picked
+
+    def _repr_html_(self) -> str | None:
+        return block(table([move._cells() for move in self])) if self else None
 
 
 class Graph(nx.DiGraph):  # type: ignore[type-arg]

@@ -33,13 +33,13 @@ def difference_from(model: ModelText, yours: Boolean) -> list[str]:
         return ["The learned rule means the same as yours."]
     if not concept.found:
         return ["The rows did not bear yours out, nor any other rule.", *_counted(model, yours)]
-    edits = [] if scope == "opposite" else _edits(model, yours, concept.expr)
+    edits = [] if scope == "opposite" else edits_between(model, yours, concept.expr)
     summary = f"The learned rule {'; it '.join(edits)}." if edits else "The learned rule is another one."
     return [summary, *([_SCOPES[scope]] if scope in _SCOPES else []), *_counted(model, yours)]
 
 
-def _edits(model: ModelText, yours: Boolean, learned: Boolean) -> list[str]:
-    """Alternative by alternative. One that shares attributes with one of yours is told as a change of it."""
+def edits_between(model: ModelText, yours: Boolean, learned: Boolean) -> list[str]:
+    """Alternative by alternative. One that is akin to one of yours is told as a change of it."""
     if to_form(yours).negated != to_form(learned).negated:
         found = difference(yours, learned, model.seen)
         verbs = ("drops the condition", found.dropped), ("adds the condition", found.added)
@@ -51,7 +51,7 @@ def _edits(model: ModelText, yours: Boolean, learned: Boolean) -> list[str]:
     )
     edits, part = [], "the exception " * to_form(yours).negated
     for was, now in pairs:
-        if was in old and now in new and _shared(was, now):
+        if was in old and now in new and _is_akin(was, now):
             old.remove(was)
             new.remove(now)
             is_same = equivalent(was, now, model.seen)
@@ -62,6 +62,13 @@ def _edits(model: ModelText, yours: Boolean, learned: Boolean) -> list[str]:
     return edits + [
         f"{verb} {part}“{in_words(one)}”" for verb, terms in (("drops", old), ("adds", new)) for one in terms
     ]
+
+
+def _is_akin(first: Boolean, second: Boolean) -> bool:
+    """All the attributes of one are in the other, or they have at least half of their conditions in common."""
+    one, other = sorted((to_form(first), to_form(second)), key=lambda form: len(form.attributes))
+    common = set(one.terms[0]) & set(other.terms[0])
+    return set(one.attributes) <= set(other.attributes) or 2 * len(common) >= max(one.size, other.size)
 
 
 def _shared(first: Boolean, second: Boolean) -> int:

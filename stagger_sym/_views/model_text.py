@@ -13,12 +13,13 @@ from sympy.logic.boolalg import Boolean
 
 from stagger_sym._data.arrays import WINDOW_ROWS
 from stagger_sym._logic.canonical import Seen, equivalent, shortened
-from stagger_sym._logic.wording import outline, printable, value_in_words
+from stagger_sym._logic.wording import in_words, outline, printable, value_in_words
 from stagger_sym._results.change import Change
 from stagger_sym._results.concept import Concept
 from stagger_sym._results.record import Record
 from stagger_sym._results.source import Source
 from stagger_sym._results.subjects import is_of_rate, replaces_rule
+from stagger_sym._results.terms import Term
 from stagger_sym._results.timeline import Stretch
 from stagger_sym._views.dates import Dates, row_range
 from stagger_sym._views.formatting import counted, percent, rounded_percent
@@ -121,6 +122,12 @@ class ModelText:
         lead_in, ending = self._around(concept, "is")
         return lead_in, outline(concept.expr).alternatives, ending
 
+    @property
+    def terms(self) -> list[Term]:
+        """Of the rule, if it has several and they were counted."""
+        concept = self.record.concept
+        return concept.terms if len(concept.term_counts) > 1 else []
+
     def is_whole(self, rows: range) -> bool:
         """Whether figures for these rows are surely counts of them all. Older rows may have been thinned."""
         is_recent = rows.start >= self.record.rows - WINDOW_ROWS
@@ -194,6 +201,10 @@ class ModelText:
                 f"so those it picks are {concept.lift:.1f} times as likely to be (lift)."
             )
         return sentences
+
+    def keeping(self) -> list[str]:
+        keep = self.record.keep
+        return [] if keep is None else [f"“{in_words(keep)}” is kept as you gave it; only the rest is learned."]
 
     def duration(self) -> list[str]:
         """Since when the rule has held, and what it replaced."""
@@ -285,4 +296,5 @@ def rule_json(concept: Concept) -> dict[str, Any]:
         "start": rows.start if rows else None,
         "stop": rows.stop if rows else None,
         "held_out": concept.held_out,
+        "terms": [term._json() for term in concept.terms],
     }

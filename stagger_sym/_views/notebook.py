@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from jinja2 import Template
 
-from stagger_sym._results.markup import block, paragraphs, table
+from stagger_sym._logic.markup import block, paragraphs, table
 from stagger_sym._results.record import Record
 from stagger_sym._views.change_list import ChangeList
 from stagger_sym._views.formatting import STATUS_WORDS
@@ -17,7 +17,7 @@ STRONGEST_SHOWN = 5
 
 _VIEW = """\
 <p><b>{{ model.headline }}</b></p>
-<p>{{ (model.quality() + model.duration()) | join(" ") }}</p>
+<p>{{ (model.quality() + model.keeping() + model.duration()) | join(" ") }}</p>
 <p>Changes: {{ changes.tally() }}. {{ changes.summary() | join(" ") }}</p>
 <ul>{% for text in changes.shown %}
 {% if text.change.moved is none %}<li><b>{{ text.kind }}</b> {{ text.onset }}: {{ text.outcome }}</li>
@@ -34,6 +34,7 @@ def model_html(record: Record) -> str:
     parts, search = [view.render(model=model, changes=ChangeList(model))], SearchText(model)
     if given := difference_from_given(model):
         parts.append(paragraphs([" ".join(given)]))
+    parts.append(table([term._cells() for term in model.terms]))
     if record.segments:
         parts += [table([segment._cells() for segment in record.segments]), paragraphs([segments_note(model)])]
     headings = "strongest characterizations", "status", "LS", "LN", "matches"

@@ -1,4 +1,4 @@
-"""The search space in the manner of the paper's Figure 1: its ellipses, arrows and columns, as Graphviz source."""
+"""The search space as Graphviz source: in the columns of the paper's Figure 1, or by how a long rule was built."""
 
 from __future__ import annotations
 
@@ -22,11 +22,13 @@ from stagger_sym._logic.wording import in_words
 from stagger_sym._results.concept import Characterization
 from stagger_sym._results.history import Snapshot
 from stagger_sym._results.record import Record
+from stagger_sym._results.terms import term_exprs
 from stagger_sym._search.lineage import Operator, Status
 from stagger_sym._views.dot import inline_svgs, picture_format, render
 from stagger_sym._views.formatting import STATUS_WORDS, WEIGHTS_NOTE, clipped, counted, wrapped
 from stagger_sym._views.graphml import graph_of, graphml
 from stagger_sym._views.model_text import ModelText
+from stagger_sym._views.search_steps import Scene, SearchSteps, ancestry, needs_own_layout
 from stagger_sym._views.search_text import SearchText
 
 INK = "#14212b"
@@ -40,9 +42,11 @@ LOOKS: dict[Status, dict[str, str]] = {
     "retracted": {"style": "filled,dotted", "fillcolor": "#fde9df", "color": "#c24e00", "fontcolor": RETRACTED_INK},
 }
 RULE_LOOK = {"style": "filled,solid", "fillcolor": "#ffe07a", "color": INK, "fontcolor": INK, "penwidth": "3"}
+TERM_LOOK = {"style": "filled,solid", "fillcolor": "#fff4c7", "color": INK, "fontcolor": INK}
 # What each look is called, and what it means.
 LEGEND = [
     ("the rule", "the best now", RULE_LOOK),
+    ("a term", "one of its alternatives", TERM_LOOK),
     (STATUS_WORDS["established"], "accepted", LOOKS["established"]),
     (STATUS_WORDS["trial"], "being tested", LOOKS["trial"]),
     (STATUS_WORDS["pruned"], "not needed", LOOKS["pruned"]),
@@ -55,6 +59,8 @@ OPERATOR_COLOURS: dict[Operator, str] = {"AND": "#0072b2", "OR": "#007a58", "NOT
 MAX_COLUMNS = 6
 # Characters in a line, at least. A longer label gets longer lines, up to this many times its height in lines.
 LABEL_WIDTH, LABEL_SHAPE = 38, 7
+# The same where boxes are set by how the rule was built, which takes more columns.
+BOX_WIDTH = 26
 # Any label but the rule's is cut after this many lines. Its tooltip holds the rest.
 LABEL_LINES = 9
 CAPTION_WIDTH, NOTE_WIDTH = 90, 130
@@ -82,14 +88,16 @@ class SearchSpace:
 
 def search_space(record: Record, snapshot: Snapshot | None = None) -> SearchSpace:
     """As it stands, or as an earlier snapshot of the record has it."""
-    search, snapshot = SearchText(ModelText(record)), snapshot or record.snapshot
-    ids = {item.expr: f"n{number}" for number, item in enumerate(snapshot.characterizations)}
-    graph = picture(search, snapshot, ids, MAX_COLUMNS)
-    graph.attr(label=_caption(search, snapshot), labelloc="t", fontsize="12")
+    steps = SearchSteps(SearchText(ModelText(record)))
+    snapshot = snapshot or record.snapshot
+    scene = steps.scene(steps.step_after(snapshot.row - 1))
+    ids = {item.expr: f"n{number}" for number, item in enumerate(scene.snapshot.characterizations)}
+    graph = picture(steps.search, scene, ids, MAX_COLUMNS)
+    graph.attr(label=_caption(steps.search, scene), labelloc="t", fontsize="12")
     return SearchSpace(graph.source, graph_of(record, snapshot))
 
 
-def picture(search: SearchText, snapshot: Snapshot, ids: Mapping[Boolean, str], max_columns: int) -> graphviz.Digraph:
+def picture(search: SearchText, scene: Scene, ids: Mapping[Boolean, str], max_columns: int) -> graphviz.Digraph:
     """The nodes go by these made-up ids: in users' text, a colon would name a port."""
     font = {"fontname": "Helvetica"}
     graph = graphviz.Digraph(
@@ -98,6 +106,51 @@ def picture(search: SearchText, snapshot: Snapshot, ids: Mapping[Boolean, str], 
         node_attr=font | {"shape": "ellipse", "fontsize": "12", "margin": "0.01,0.02", "penwidth": "1.6"},
         edge_attr=font | {"fontsize": "10", "arrowsize": "0.7", "dir": "both"},
     )
+    if needs_own_layout(scene.snapshot):
+        _draw_by_ancestry(graph, search, scene, ids)
+    else:
+        _draw_in_columns(graph, search, scene, ids, max_columns)
+    return graph
+
+
+def _draw_by_ancestry(graph: graphviz.Digraph, search: SearchText, scene: Scene, ids: Mapping[Boolean, str]) -> None:
+    """Each group is in a frame of its own, with only the arrows within it."""
+    built = ancestry(scene.snapshot)
+    rest = [item for item in scene.snapshot.characterizations if item not in built]
+    groups = {
+        "Also weighed": [item for item in rest if item.status != "retracted"],
+        "Retracted": [item for item in rest if item.status == "retracted"],
+        "How the rule was built, from left to right": built,
+    }
+    graph.attr(nodesep="0.1", ranksep="0.12")
+    graph.attr("node", shape="box", margin="0.08,0.04", height="0.3")
+    for number, (title, items) in enumerate(groups.items()):
+        frame = {"label": title, "labeljust": "l", "fontsize": "14", "fontcolor": FAINT, "color": "#c5ccd2"}
+        with graph.subgraph(name=f"cluster{number}", graph_attr=frame | {"id": f"group{number}"}) as group:
+            for item in items:
+                look = _node(search, item, scene, BOX_WIDTH)
+                group.node(ids[item.expr], id=ids[item.expr], **look | {"style": f"{look['style']},rounded"})
+            for sponsor, item, operator in _moves(items):
+                tail, head = ids[sponsor], ids[item.expr]
+                look = _arrow(operator, is_retracted=item.status == "retracted")
+                group.edge(tail, head, id=f"{tail}-{head}", arrowtail="dot", **look)
+
+
+def _moves(items: Sequence[Characterization]) -> list[tuple[Boolean, Characterization, Operator]]:
+    """From each sponsor among these to what was built from it."""
+    drawn = {item.expr for item in items}
+    return [
+        (sponsor.expr, item, item.operator)
+        for item in items
+        for sponsor in item.sponsors
+        if item.operator and sponsor.expr in drawn and sponsor.expr != item.expr
+    ]
+
+
+def _draw_in_columns(
+    graph: graphviz.Digraph, search: SearchText, scene: Scene, ids: Mapping[Boolean, str], max_columns: int
+) -> None:
+    snapshot = scene.snapshot
     level = levels([item.expr for item in snapshot.characterizations], max_columns)
     columns = _headings(level)
     for column, heading in columns.items():
@@ -106,20 +159,19 @@ def picture(search: SearchText, snapshot: Snapshot, ids: Mapping[Boolean, str], 
             rank.node(f"level{column}", heading, group="axis", **look)
             for item in snapshot.characterizations:
                 if level[item.expr] == column:
-                    rank.node(ids[item.expr], id=ids[item.expr], **_ellipse(search, item, snapshot))
+                    rank.node(ids[item.expr], id=ids[item.expr], **_node(search, item, scene, LABEL_WIDTH))
     for left, right in pairwise(columns):
         graph.edge(f"level{left}", f"level{right}", color="#c5ccd2", dir="none", weight="100")
-    for item in snapshot.characterizations:
-        for sponsor in item.sponsors:
-            if item.operator and sponsor.expr in level and sponsor.expr != item.expr:
-                ends = [(ids[sponsor.expr], "dot"), (ids[item.expr], "normal")]
-                # Graphviz lays every edge from left to right, so one that specializes is given backwards.
-                (tail, tail_mark), (head, head_mark) = ends[::-1] if level[item.expr] < level[sponsor.expr] else ends
-                look = _arrow(item.operator, is_retracted=item.status == "retracted")
-                # Within a column, the usual gap has no room for an arrow.
-                look["minlen"] = "3" if level[item.expr] == level[sponsor.expr] else "1"
-                graph.edge(tail, head, id=f"{tail}-{head}", arrowtail=tail_mark, arrowhead=head_mark, **look)
-    return graph
+    built = ancestry(snapshot)
+    for sponsor, item, operator in _moves(snapshot.characterizations):
+        ends = [(ids[sponsor], "dot"), (ids[item.expr], "normal")]
+        # Graphviz lays every edge from left to right, so one that specializes is given backwards.
+        (tail, tail_mark), (head, head_mark) = ends[::-1] if level[item.expr] < level[sponsor] else ends
+        look = _arrow(operator, is_retracted=item.status == "retracted")
+        look["penwidth"] = "2.2" if item in built else "1"
+        # Within a column, the usual gap has no room for an arrow.
+        look["minlen"] = "3" if level[item.expr] == level[sponsor] else "1"
+        graph.edge(tail, head, id=f"{tail}-{head}", arrowtail=tail_mark, arrowhead=head_mark, **look)
 
 
 def levels(exprs: Sequence[Boolean], max_columns: int) -> dict[Boolean, int]:
@@ -153,17 +205,28 @@ def _headings(level: dict[Boolean, int]) -> dict[int, str]:
     return dict.fromkeys(columns, "") | {columns[0]: "← most specific", 0: "simple", columns[-1]: "most general →"}
 
 
-def _ellipse(search: SearchText, item: Characterization, snapshot: Snapshot) -> dict[str, str]:
+def _node(search: SearchText, item: Characterization, scene: Scene, least_width: int) -> dict[str, str]:
+    snapshot = scene.snapshot
     is_rule = item.node == snapshot.concept
+    is_term = snapshot.concept is not None and item.expr in term_exprs(snapshot.concept.expr)
     words = in_words(item.expr, brief=not is_rule)
-    width = max(LABEL_WIDTH, math.isqrt(LABEL_SHAPE * len(words)))
-    lines = wrapped(words, width) if is_rule else wrapped(words, min(width, 2 * LABEL_WIDTH), LABEL_LINES)
+    least_width = min(max(least_width, *(len(f"and {word}") for word in words.split())), LABEL_WIDTH)
+    width = max(least_width, math.isqrt(LABEL_SHAPE * len(words) * least_width // LABEL_WIDTH))
+    lines = wrapped(words, width) if is_rule else wrapped(words, min(width, 2 * least_width), LABEL_LINES)
     if move := search.retraction(item, snapshot.row):
         lines.append(f"(retracted at row {move.row:,})")
-    label = graphviz.nohtml("\\n".join(map(_as_text, [*lines, search.weights_in_words(item)])))
+    if item.expr in scene.new_terms:
+        lines.append(f"(new since change {scene.effects[-1].number})")
+    label = graphviz.nohtml(
+        "\\n".join(map(_as_text, [*lines, *[search.weights_in_words(item)] * bool(item.counts.total)]))
+    )
     # A tooltip's backslashes are read twice.
     tooltip = graphviz.escape(_as_text(clipped(str(item), MAX_TOOLTIP)))
-    return {"label": label, "tooltip": tooltip, **(RULE_LOOK if is_rule else LOOKS[item.status])}
+    return {
+        "label": label,
+        "tooltip": tooltip,
+        **(RULE_LOOK if is_rule else TERM_LOOK if is_term else LOOKS[item.status]),
+    }
 
 
 def _arrow(operator: Operator, *, is_retracted: bool) -> dict[str, str]:
@@ -172,7 +235,8 @@ def _arrow(operator: Operator, *, is_retracted: bool) -> dict[str, str]:
     return {"label": label, "color": colour, "fontcolor": colour, "style": style, "tooltip": operator}
 
 
-def _caption(search: SearchText, snapshot: Snapshot) -> str:
+def _caption(search: SearchText, scene: Scene) -> str:
+    snapshot = scene.snapshot
     model, shown = search.model, counted(len(snapshot.characterizations), "characterization")
     is_now = snapshot.row == model.record.rows
     then = f"The rule then: {in_words(snapshot.concept.expr)}" if snapshot.concept else "There was no rule then"
@@ -194,6 +258,7 @@ def _caption(search: SearchText, snapshot: Snapshot) -> str:
     lines = [
         f'<font point-size="17"><b>{_markup(wrapped(model.headline if is_now else then, CAPTION_WIDTH))}</b></font>',
         *(f'<font color="{FAINT}">{_markup([note])}</font>' for note in notes),
+        *(_markup(textwrap.wrap(clipped(one.words, MAX_TOOLTIP), NOTE_WIDTH)) for one in scene.effects[-1:]),
         *(f'<font color="{RETRACTED_INK}">{_markup(textwrap.wrap(reason, NOTE_WIDTH))}</font>' for reason in reasons),
         f'<table border="0" cellspacing="6" cellpadding="4"><tr>{key}</tr></table>',
     ]

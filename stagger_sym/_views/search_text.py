@@ -6,7 +6,7 @@ from functools import cached_property
 from itertools import groupby
 from typing import NamedTuple
 
-from stagger_sym._evidence import Counts
+from stagger_sym._evidence import ZERO_CORRECTION, Counts
 from stagger_sym._logic.wording import in_words
 from stagger_sym._results.concept import Characterization
 from stagger_sym._search.lineage import Error, Move, Node
@@ -34,7 +34,7 @@ class SearchText:
 
     def counts(self, item: Characterization) -> Counts:
         """Of rows, and nothing else."""
-        return Counts(*(count - self.initial_count * item.is_live for count in item.counts))
+        return Counts(*(max(count - self.initial_count * item.is_live, 0) for count in item.counts))
 
     def rows(self, item: Characterization, stop: int) -> str:
         """Those that it had been counted on after `stop` rows."""
@@ -58,8 +58,23 @@ class SearchText:
     def weights_in_words(self, item: Characterization) -> str:
         ls, ln = self.weights(item)
         if not self.counts(item).total:
-            return "no rows yet"
+            return "no rows yet" if item.counts.total else "not counted"
         return f"{f'LS {weight(ls)}' if ls else 'no match'} · {f'LN {weight(ln)}' if ln else 'no miss'}"
+
+    def arithmetic(self, item: Characterization) -> str:
+        """How LS and LN follow from the four counts."""
+        counts = item.counts
+        extra = 0 if all(counts) else ZERO_CORRECTION
+        hit, missed, false_alarm, rejected = (count + extra for count in counts)
+        ratios = ("LS", hit, false_alarm), ("LN", missed, rejected)
+        sums = [
+            f"{name} = ({first:,.12g} / {hit + missed:,.12g}) / ({second:,.12g} / {false_alarm + rejected:,.12g})."
+            for (name, first, second), weighs in zip(ratios, self.weights(item), strict=True)
+            if weighs
+        ]
+        if self.initial_count and item.is_live:
+            sums.append(f"Each count has {self.initial_count} added.")
+        return " ".join(sums) + " One count is 0, so each has a half added." * bool(extra and sums)
 
     def derivation(self) -> list[tuple[str, list[MoveText]]]:
         """How the rule was built, from the sponsorship DAG: oldest first, each row with the moves made there."""

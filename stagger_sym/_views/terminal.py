@@ -20,6 +20,7 @@ from stagger_sym._results.explanation import Explanation
 from stagger_sym._results.history import Event
 from stagger_sym._results.record import Record
 from stagger_sym._results.source import Source
+from stagger_sym._results.terms import TERMS_NOTE
 from stagger_sym._results.timeline import Stretch
 from stagger_sym._views import classes
 from stagger_sym._views.change_list import ChangeList
@@ -202,8 +203,16 @@ def _the_rest(count: int, noun: str) -> list[RenderableType]:
 
 
 def _rule(model: ModelText) -> RenderableType:
-    sentences = [*model.quality(), *model.duration(), *difference_from_given(model)]
-    return section("Rule", Text(model.headline, "bold green"), *map(Text, sentences))
+    sentences = [*model.quality(), *model.keeping(), *model.duration(), *difference_from_given(model)]
+    return section("Rule", Text(model.headline, "bold green"), *map(Text, sentences), *_terms(model))
+
+
+def _terms(model: ModelText) -> list[RenderableType]:
+    if not model.terms:
+        return []
+    kind, *figures = model.terms[0]._cells()
+    rows = ([*cells, "", words] for words, *cells in (term._cells().values() for term in model.terms))
+    return [Text(), _table(figures, "", rows, kind), Text(TERMS_NOTE, "dim")]
 
 
 def _segments(model: ModelText) -> list[RenderableType]:

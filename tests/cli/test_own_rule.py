@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import polars as pl
 import pytest
 
@@ -70,3 +72,17 @@ def test_mistakes_are_named_before_anything_is_learned(cli, flags, status, messa
     result = cli(f"{LEARN} {flags} --predictions -")
     assert (result.status, result.out) == (status, "")
     assert message in result.err
+
+
+def test_a_kept_clause_stays_over_nightly_runs_and_check_counts_each_term(cli):
+    Path("t.csv").write_text("a,b,y\n" + "x,p,yes\nx,q,yes\nz,p,no\nz,q,no\nw,q,no\n" * 100)
+    job = """learn t.csv --target y --keep "A = 'z' and b = 'p'" --save m.json --json"""
+    assert cli(job).json["rule"] == "a is x or (a is z and b is p)"
+    terms = cli(f"{job} --resume m.json --skip 0").json["rule_rates"]["terms"]
+    assert [(term["precision"], term["recall_alone"]) for term in terms] == [(1, 1), (0, 0)]
+    assert "cannot go on with another" in cli("""learn t.csv --target y --keep "a = 'w'" --resume m.json""").err
+    terms = cli("""check t.csv --target y --rule "a = 'x' or b = 'p'" --json""").json["terms"]
+    assert [(term["term"], term["matched"], term["matched_alone"], term["precision_alone"]) for term in terms] == [
+        ("a is x", 200, 100, 1),
+        ("b is p", 200, 100, 0),
+    ]

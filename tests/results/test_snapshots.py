@@ -1,6 +1,6 @@
 from stagger_sym._logic.atoms import Atom
 from stagger_sym._results.history import Journal
-from stagger_sym._results.snapshots import MAX_SELECTED, worth_showing
+from stagger_sym._results.snapshots import LEAST_OTHERS, MAX_ANCESTRY, worth_showing
 from stagger_sym._search.lineage import Lineage
 
 
@@ -17,7 +17,7 @@ def chain(length):
 def test_a_long_ancestry_leaves_room_for_the_strongest_others():
     lineage, concept, others = chain(40)
     shown = worth_showing(lineage, Journal(), concept, [concept, *others])
-    assert len(shown) <= MAX_SELECTED
+    assert len(shown) <= MAX_ANCESTRY + LEAST_OTHERS
     assert {concept, *lineage.sponsors(concept), others[0]} <= set(shown)
 
 

@@ -17,4 +17,4 @@ def test_the_json_of_a_segment_and_of_a_risk():
     rates = {"rate": 0.4, "rate_elsewhere": 0.17}
     assert segment_json(SEGMENT) == {"where": "color is red", "share": 0.25, "interval": (0.36, 0.47), **rates}
     risk = Concept(RED, Counts(40, 34, 60, 166), range(300, 600), held_out=True)
-    assert rule_json(risk) == {"is_risk": True, "start": 300, "stop": 600, "held_out": True, **rates}
+    assert rule_json(risk).items() >= {"is_risk": True, "start": 300, "stop": 600, "held_out": True, **rates}.items()

@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import islice
-from typing import assert_never
+from typing import NamedTuple, assert_never
 
 from sympy import Or
 from sympy.logic.boolalg import Boolean
@@ -13,9 +13,10 @@ from sympy.logic.boolalg import Boolean
 from stagger_sym._learners.default import proposals
 from stagger_sym._learners.default.proposals import Derivation
 from stagger_sym._logic.atoms import Atom, Literal
-from stagger_sym._logic.canonical import canonical
+from stagger_sym._logic.canonical import SeenValues, canonical
 from stagger_sym._logic.forms import Form, Term, sorted_form, to_expr, to_form
 from stagger_sym._results.record import Record
+from stagger_sym._search.backtracking import Retraction
 from stagger_sym._search.lineage import Error, Lineage, Node, Operator
 from stagger_sym._weights.factors import MAX_FRONTIER_TERMS
 
@@ -29,6 +30,8 @@ class Frontier:
     weighted: list[Node] = field(default_factory=list)  # the conjunctions of the settled odds
     summary: list[Node] = field(default_factory=list)  # the rule that sums up a risk, then its terms
     challenger: list[Node] = field(default_factory=list)  # likewise for one on trial
+    clause: Boolean | None = None  # the condition that the user keeps, as the schema spells it
+    with_clause: list[Node] = field(default_factory=list)  # then the rule that is shown, and its terms
     simple_rows: int = 1  # how many rows the atoms were chosen on
 
     @classmethod
@@ -61,8 +64,22 @@ class Frontier:
         return list(nodes.values())
 
     def _all(self) -> list[Node]:
-        rules = [*self.summary, *([self.concept] if self.concept else []), *self.challenger, *self.rivals]
+        rules = [
+            *self.with_clause,
+            *self.summary,
+            *([self.concept] if self.concept else []),
+            *self.challenger,
+            *self.rivals,
+        ]
         return [*rules, *self.terms, *self.simple, *self.weighted]
+
+
+class SearchSoFar(NamedTuple):
+    """What a search reads, to backtrack and to go on from what stands."""
+
+    frontier: Frontier
+    lineage: Lineage
+    seen: SeenValues
 
 
 class Mover:
@@ -82,8 +99,8 @@ class Mover:
                 self._try_rivals(derivations)
             case proposals.TrySummary(derivation):
                 self._try_summary(derivation)
-            case proposals.AdoptSummary(reason, since):
-                self._adopt_summary(reason, since)
+            case proposals.AdoptSummary(reason, since, retractions):
+                self._adopt_summary(Retraction(reason, since), dict(retractions))
             case proposals.WeighConjunctions(terms):
                 self._set_weighted(terms)
             case _:
@@ -124,28 +141,51 @@ class Mover:
         frontier, lineage = self._frontier, self._lineage
         dropped, frontier.challenger = frontier.challenger, []
         if derivation and to_form(derivation.expr).size:
-            stems = {node.expr: node for node in (*frontier.summary, *dropped) if lineage.operator(node) == "AND"}
+            stems = self._conjunctions_behind(dropped) | self._conjunctions_behind(frontier.summary)
             node = self._derive(derivation, stems, [])
             frontier.challenger = list(dict.fromkeys([node, *lineage.terms(node)]))
         self._settle(dropped)
 
-    def _adopt_summary(self, reason: str, since: int | None = None) -> None:
-        """Retract the summary for this reason. The one on trial, if any, is established in its place."""
-        frontier, lineage = self._frontier, self._lineage
+    def _adopt_summary(self, otherwise: Retraction, retractions: Mapping[Node, Retraction]) -> None:
+        """The one on trial, if any, is established in the summary's place."""
+        frontier = self._frontier
         former, frontier.summary, frontier.challenger = frontier.summary, frontier.challenger, []
-        ancestry = lineage.ancestry(frontier.summary[0]) if frontier.summary else []
-        kept, standing = {*frontier.held(), *ancestry}, list[Node]()
-        if former:
-            failed, standing = lineage.walk_back(
-                former[0],
-                lambda node: (
-                    node not in kept and (lineage.is_rule(node) or (node in former and lineage.operator(node) == "AND"))
-                ),
-            )
-            for node in failed:
-                lineage.retract(node, self._row, reason, since)
-        self._establish(ancestry, frontier.summary)
+        self._succeed(former, frontier.summary, otherwise, retractions)
+
+    def show_with_clause(self, derivation: Derivation, learned: Node | None) -> None:
+        """The rule that is shown is sponsored by the user's clause, and by the terms of the `learned` one."""
+        frontier, lineage = self._frontier, self._lineage
+        former = frontier.with_clause
+        stems = self._conjunctions_behind([learned] if learned else []) | self._conjunctions_behind(former)
+        node = self._derive(derivation, stems, [])
+        frontier.with_clause = list(dict.fromkeys([node, *lineage.terms(node)]))
+        self._succeed(former, frontier.with_clause, Retraction("the learned part of the rule changed", None), {})
+
+    def _succeed(
+        self, former: list[Node], rule: list[Node], otherwise: Retraction, retractions: Mapping[Node, Retraction]
+    ) -> None:
+        """Each is a rule and then its terms. The former's moves go for what backtracking found, or else `otherwise`."""
+        lineage = self._lineage
+        ancestry = lineage.ancestry(rule[0]) if rule else []
+        # The clause's rule holds on to the learned terms for a moment longer, which must not save them.
+        held = replace(self._frontier, with_clause=[]).held() | set(ancestry)
+
+        def fails(node: Node) -> bool:
+            is_term = lineage.operator(node) == "AND" and (node in former or node in retractions)
+            return node not in held and (is_term or lineage.is_rule(node))
+
+        failed, standing = lineage.walk_back(former[0], fails) if former else ([], [])
+        for node in failed:
+            if lineage.status(node) != "retracted":
+                lineage.retract(node, self._row, *retractions.get(node, otherwise))
+        self._establish(ancestry, rule)
         self._settle([*ancestry, *standing])
+
+    def _conjunctions_behind(self, rule: list[Node]) -> dict[Boolean, Node]:
+        lineage = self._lineage
+        ancestry = lineage.ancestry(rule[0]) if rule else []
+        stems = (node for node in ancestry if lineage.operator(node) == "AND" and lineage.status(node) != "retracted")
+        return {node.expr: node for node in stems}
 
     def _establish_rule(self, derivation: Derivation) -> None:
         """Retract what backtracking found to fail, and then make this the concept."""
@@ -177,7 +217,7 @@ class Mover:
         replaced = [term for term in frontier.terms if term.expr in exprs]
         frontier.terms = [*(term for term in frontier.terms if term.expr not in exprs), *used]
         for term in replaced:
-            if term not in used:
+            if term not in frontier.held():
                 lineage.prune(term, self._row)
         return node
 

@@ -1,10 +1,11 @@
-"""The rule that a user gives to start from: checking it against the first rows, and spelling it as the schema does."""
+"""The rules that a user gives, to start from or to keep: checking them, and spelling them as the schema does."""
 
 from __future__ import annotations
 
 import difflib
 import warnings
 from collections.abc import Mapping
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -19,8 +20,8 @@ from stagger_sym._learners.default.sharp.searcher import fits
 from stagger_sym._learners.slips import ALIKE
 from stagger_sym._logic.atoms import Atom, is_missing
 from stagger_sym._logic.binding import ColumnFacts, bound, check_column
-from stagger_sym._logic.canonical import canonical
-from stagger_sym._logic.forms import to_form
+from stagger_sym._logic.canonical import canonical, implies, multiplied_out
+from stagger_sym._logic.forms import Form, sorted_form, to_expr, to_form
 from stagger_sym._logic.parsing import condition
 from stagger_sym._search.climb import MAX_TERMS
 from stagger_sym._search.terms import MAX_TERM_LENGTH
@@ -32,13 +33,25 @@ FIRST_ROWS = 256
 def as_given(rule: Any, max_literals: int) -> Boolean:
     expr = condition(rule)
     if not to_form(expr).size:
-        raise StaggerError("the rule to start from holds for every row or for none")
+        raise StaggerError("your rule holds for every row or for none")
     if not fits(to_form(expr), max_literals):
         raise StaggerError(
-            f"the rule to start from is too long: it may have {max_literals} conditions (max_literals), "
+            f"your rule is too long: it may have {max_literals} conditions (max_literals), "
             f"in at most {MAX_TERMS} alternatives of at most {MAX_TERM_LENGTH} each"
         )
     return expr
+
+
+@lru_cache(maxsize=256)
+def with_clause(clause: Boolean, learned: Boolean) -> Boolean:
+    """Their OR. The clause stays as it is written, though a learned term may cover it."""
+    own, other = to_form(clause), to_form(learned)
+    if not other.size:
+        return clause
+    if own.negated or other.negated:
+        return multiplied_out(clause | learned)
+    added = (term for term in other.terms if not implies(to_expr(Form((term,))), clause))
+    return to_expr(sorted_form([*own.terms, *added]))
 
 
 def check_first_rows(rule: Boolean, rows: Any) -> None:
@@ -78,5 +91,5 @@ def warn_of_unmet(rule: Boolean, schema: Schema, window: Window) -> None:
     try:
         bound(rule, columns)
     except StaggerError as error:
-        message = f"the rule to start from does not fit the first {window.rows} rows: {error}"
+        message = f"your rule does not fit the first {window.rows} rows: {error}"
         warnings.warn(message, StaggerWarning, stacklevel=6)

@@ -7,19 +7,20 @@ from dataclasses import dataclass
 from typing import Any, Self, assert_never
 
 import numpy as np
+from sympy.logic.boolalg import Boolean
 
 from stagger_sym._changes.rows import chances_of
 from stagger_sym._data.arrays import UNLABELLED, Floats, LabelCodes
 from stagger_sym._data.thinning import Thinning
 from stagger_sym._data.weights import evenly_drawn
 from stagger_sym._learners.default import given, proposals, rebuilding
-from stagger_sym._learners.default.frontier import Mover
+from stagger_sym._learners.default.frontier import Mover, SearchSoFar
 from stagger_sym._learners.default.proposals import Proposal
 from stagger_sym._learners.default.sharp.rule import YOUTH
-from stagger_sym._learners.default.sharp.tracker import SearchSoFar
 from stagger_sym._learners.default.state import DefaultState
 from stagger_sym._logic.atoms import Atom
 from stagger_sym._logic.canonical import Seen
+from stagger_sym._logic.forms import to_form
 from stagger_sym._results.explanation import Explanation
 from stagger_sym._results.record import Record
 from stagger_sym._search.climb import strongest_literals
@@ -135,8 +136,7 @@ class DefaultLearner(DefaultState):
 
     def _inquire(self, error: Error | None = None) -> None:
         """`error` is the wrong prediction that prompted it, if one did."""
-        so_far = SearchSoFar(self.frontier, self.lineage, self._seen_of_numbers)
-        proposed = self.sharp.inquire(self._view(), so_far, self.predictor.trust(), self.predictor.lead)
+        proposed = self.sharp.inquire(self._view(), self._so_far(), self.predictor.trust(), self.predictor.lead)
         price = ROWS_PER_INQUIRY if self.regime.trusts_rule else ROWS_PER_UNTRUSTED_INQUIRY
         self.next_inquiry = max(self.next_inquiry, self.store.rows - SAVED_ROWS) + price
         self._apply(proposed, error)
@@ -166,7 +166,7 @@ class DefaultLearner(DefaultState):
         if self._since > since and not self.store.is_weighted:
             self.sharp.search_afresh()
             self._inquire()
-        self._apply(self.risk.sum_up(self._view(), self.sharp.rule.expr, self.sharp.rule.given))
+        self._apply(self.risk.sum_up(self._view(), self._so_far(), self.sharp.rule.expr, self.sharp.rule.given))
 
     def _look(self) -> None:
         """The rate's alarm has rung between two scans."""
@@ -194,6 +194,14 @@ class DefaultLearner(DefaultState):
                     self._tell_of_rule(proposal)
                 case _:
                     self._story().tell_of_scan(proposal)
+        self._keep_clause()
+
+    def _keep_clause(self) -> None:
+        frontier = self.frontier
+        if frontier.clause is not None:
+            shown = given.with_clause(frontier.clause, self._learned_rule)
+            if [shown] != [node.expr for node in frontier.with_clause[:1]]:
+                self._mover().show_with_clause(proposals.Derivation(shown, *to_form(shown)), self._learned_node)
 
     def _tell_of_rule(self, news: proposals.RuleNews) -> None:
         """What is told of a sharp rule is no longer for the scan to find, or for a summary to describe."""
@@ -249,27 +257,36 @@ class DefaultLearner(DefaultState):
         return (regime.name == "sharp" and regime.trusts_rule) or is_unfitted
 
     def check_first_rows(self, rows: Any) -> None:
-        if self.given is not None and not self._is_fed_by_a_job:
-            given.check_first_rows(self.given, rows)
+        for rule in self._rules_to_check:
+            given.check_first_rows(rule, rows)
 
     def take_up_given(self) -> bool:
         now = self.store.rows
-        if self.given is None or now > given.FIRST_ROWS:
-            return False
-        if now == given.FIRST_ROWS and not self._is_fed_by_a_job:
-            given.warn_of_unmet(self.given, self.schema, self.window)
-        if self.sharp.rule.given is not None:
-            return False
+        if now == given.FIRST_ROWS:
+            for rule in self._rules_to_check:
+                given.warn_of_unmet(rule, self.schema, self.window)
+        has_clause = self._take_up_clause()
+        if self.given is None or now > given.FIRST_ROWS or self.sharp.rule.given is not None:
+            return has_clause
         expr = given.in_schema(self.given, self.schema)
         if expr is None:
-            return False
+            return has_clause
         self._apply(self.sharp.take_up(self._view(), expr))
         return True
 
+    def _take_up_clause(self) -> bool:
+        """However late its attributes come."""
+        if self.keep is None or self.frontier.clause is not None:
+            return False
+        self.frontier.clause = given.in_schema(self.keep, self.schema)
+        self._keep_clause()
+        return self.frontier.clause is not None
+
     @property
-    def _is_fed_by_a_job(self) -> bool:
-        """A job checks the user's rule against its whole input, of which this model may see only one key's rows."""
-        return self.journal.source.target is not None
+    def _rules_to_check(self) -> list[Boolean]:
+        """A job checks the user's rules against its whole input, of which this model may see only one key's rows."""
+        is_fed_by_a_job = self.journal.source.target is not None
+        return [rule for rule in (self.given, self.keep) if rule is not None and not is_fed_by_a_job]
 
     def erase_column(self, column: int) -> None:
         super().erase_column(column)
@@ -290,11 +307,13 @@ class DefaultLearner(DefaultState):
             **shared,
             max_literals=settings["max_literals"],
             given=record.given,
+            keep=record.keep,
             thinning=Thinning(settings.get("memory")),
         )
         if record.rows:
             learner.next_inquiry = 0
             rebuilding.rebuild(learner, record)
+            learner._take_up_clause()
         return learner
 
     def follow_schema(self, gone: list[Atom]) -> None:
@@ -311,6 +330,9 @@ class DefaultLearner(DefaultState):
 
     def _seen_of_numbers(self, name: str) -> Seen | None:
         return None if self.schema.attributes[self.schema.index[name]].is_nominal else self.seen_values(name)
+
+    def _so_far(self) -> SearchSoFar:
+        return SearchSoFar(self.frontier, self.lineage, self._seen_of_numbers)
 
     def _mover(self, error: Error | None = None) -> Mover:
         return Mover(self.frontier, self.lineage, self.store.rows - 1, error)

@@ -55,6 +55,7 @@ class AdoptSummary:
 
     reason: str
     since: int | None = None
+    retractions: tuple[tuple[Node, Retraction], ...] = ()  # of the backtracking that led to it; each has its own reason
 
 
 @dataclass(frozen=True)

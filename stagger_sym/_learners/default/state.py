@@ -37,6 +37,7 @@ SHOWN_CONJUNCTIONS = 4
 class DefaultState(Learner):
     max_literals: int = 40
     given: Boolean | None = None  # the user's rule to start from, as it was written
+    keep: Boolean | None = None  # likewise, the clause that the concept must always hold
     thinning: Thinning = field(default_factory=Thinning)
     frontier: Frontier = field(default_factory=Frontier)
     predictor: Predictor = field(default_factory=Predictor)
@@ -63,11 +64,12 @@ class DefaultState(Learner):
         return self.risk.scanner.settled
 
     def concept(self) -> Concept:
-        summary = self.risk.summary.standing
-        if summary is None:
-            return self._window_rule()
+        is_summary = self.risk.summary.standing is not None
+        expr = next((node.expr for node in self.frontier.with_clause), self._learned_rule)
+        if not is_summary:
+            return self._on_window(expr)
         rows = self._counted_rows(self.era_start)
-        self._counted = Concept(summary.expr, self._summary_counts(summary.expr, rows), rows, held_out=True)
+        self._counted = Concept(expr, self._summary_counts(expr, rows), rows, held_out=True)
         return self._counted
 
     def _summary_counts(self, expr: Boolean, rows: range) -> Counts:
@@ -86,6 +88,16 @@ class DefaultState(Learner):
         return kept.tally(self.schema.matches(expr, kept.values))
 
     def concept_node(self) -> Node | None:
+        return next(iter(self.frontier.with_clause), self._learned_node)
+
+    @property
+    def _learned_rule(self) -> Boolean:
+        """The concept, but for any clause that the user keeps."""
+        summary = self.risk.summary.standing
+        return summary.expr if summary else self.sharp.rule.expr
+
+    @property
+    def _learned_node(self) -> Node | None:
         return next(iter(self.frontier.summary), None) if self.risk.summary.standing else self.frontier.concept
 
     def characterizations(self, limit: int | None = None) -> list[Characterization]:
@@ -120,7 +132,8 @@ class DefaultState(Learner):
             nodes = [item.node for item in last.characterizations]
             is_same = moves and moves[-1].row < last.row and last.concept == self.concept_node()
             if is_same and last.row.bit_length() == rows.bit_length() and all(map(self.lineage.graph.has_node, nodes)):
-                return Snapshot(rows, last.concept, tuple(self.describe_all(nodes)))
+                counted = zip(last.characterizations, self._recent_counts([node.expr for node in nodes]), strict=True)
+                return Snapshot(rows, last.concept, tuple(replace(item, counts=counts) for item, counts in counted))
         return self.snapshot()
 
     def update_changes(self) -> None:
@@ -132,6 +145,7 @@ class DefaultState(Learner):
         own: dict[str, Any] = {
             "settings": {"max_literals": self.max_literals, "memory": self.thinning.size},
             "given": self.given if rule.given is None else rule.given,
+            "keep": self.keep if self.frontier.clause is None else self.frontier.clause,
             "since": rule.since,
             "first_held": rule.first_held,
             "steady_since": rule.steady_since,
@@ -141,20 +155,20 @@ class DefaultState(Learner):
             "settled": self.settled.recorded(self.schema),
         }
         if self.risk.summary.standing:
-            own["window_rule"] = self._window_rule()
+            own["window_rule"] = self._on_window(rule.expr)
             own |= dict.fromkeys(("since", "first_held", "steady_since"), self.era_start)
         return own
 
     def atoms_in_use(self) -> Iterable[Atom]:
-        exprs = [*self.predictor.rules, *self.risk.scanner.found.wheres, self.sharp.rule.given]
+        exprs = [*self.predictor.rules, *self.risk.scanner.found.wheres, self.sharp.rule.given, self.frontier.clause]
         for change in self.journal.changes[-MAX_EARLIER:]:
             exprs += [change.before.expr, change.moved]
         own = {atom for expr in exprs if expr is not None for atom in to_form(expr).atoms}
         return {*super().atoms_in_use(), *own, *self.settled.listed_values(self.translator)}
 
-    def _window_rule(self) -> Concept:
-        (counts,) = self._recent_counts([self.sharp.rule.expr])
-        return Concept(self.sharp.rule.expr, counts, range(self._since, self.window.rows))
+    def _on_window(self, expr: Boolean) -> Concept:
+        (counts,) = self._recent_counts([expr])
+        return Concept(expr, counts, range(self._since, self.window.rows))
 
     def _counted_rows(self, era_start: int) -> range:
         """Those that the concept is counted on. For a summary, they are whole and came after its fit."""
@@ -171,8 +185,7 @@ class DefaultState(Learner):
 
     def _story(self) -> Story:
         summary = self.risk.summary.standing
-        expr = summary.expr if summary else self.sharp.rule.expr
-        concept = Concept(expr, Counts(), self._counted_rows(0), held_out=summary is not None)
+        concept = Concept(self._learned_rule, Counts(), self._counted_rows(0), held_out=summary is not None)
         return Story(self.journal, self.provisional, self.schema, self.kept_rows(), concept)
 
     def _view(self) -> View:

@@ -8,8 +8,9 @@ from itertools import accumulate
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from plotly.offline import get_plotlyjs
 
-from stagger_sym._results.concept import Concept
+from stagger_sym._results.concept import Characterization, Concept
 from stagger_sym._results.record import Record
+from stagger_sym._results.terms import TERMS_NOTE
 from stagger_sym._views.change_list import ChangeList
 from stagger_sym._views.changes import ChangeText
 from stagger_sym._views.dates import row_range
@@ -64,7 +65,7 @@ def report_page(record: Record) -> str:
         pictures=replay.pictures(),
         legend=LEGEND,
         max_table_rows=MAX_TABLE_ROWS,
-        table=[(item, Concept(item.expr, search.counts(item))) for item in record.frontier[:MAX_TABLE_ROWS]],
+        table=[(item, Concept(item.expr, search.counts(item))) for item in _listed(record)],
         data={
             "charts": {name: chart._asdict() for name, chart in figures.items()},
             "marks": marks,
@@ -73,6 +74,13 @@ def report_page(record: Record) -> str:
         },
         plotly=get_plotlyjs(),
     )
+
+
+def _listed(record: Record) -> list[Characterization]:
+    """The strongest of the frontier, and whatever else is drawn as alive."""
+    strongest = record.frontier[:MAX_TABLE_ROWS]
+    held = {item.expr for item in strongest}
+    return [*strongest, *(item for item in record.snapshot.characterizations if item.is_live and item.expr not in held)]
 
 
 def _charts(model: ModelText, changes: ChangeList) -> dict[str, charts.Chart]:
@@ -117,6 +125,7 @@ def templates() -> Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
+    environment.globals.update(terms_note=TERMS_NOTE)
     environment.filters.update(
         clipped=clipped,
         counted=counted,

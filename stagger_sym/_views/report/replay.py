@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import re
-from bisect import bisect_right
 from collections import Counter
 from typing import Any
 
@@ -13,16 +12,17 @@ from stagger_sym._logic.wording import in_words
 from stagger_sym._results.change import Change
 from stagger_sym._results.concept import Characterization
 from stagger_sym._results.history import Snapshot
-from stagger_sym._results.subjects import is_of_rate
 from stagger_sym._search.lineage import Move
 from stagger_sym._views.dates import row_range
 from stagger_sym._views.dot import inline_svgs
 from stagger_sym._views.formatting import STATUS_WORDS, clipped, counted, listed, weight
 from stagger_sym._views.search_space import picture
+from stagger_sym._views.search_steps import Scene, SearchSteps
 from stagger_sym._views.search_text import SearchText
 
 MAX_COLUMNS = 5
 MAX_WORDS_LENGTH = 600
+MAX_EFFECTS = 3
 
 # Graphviz repeats these on every line of text, and the page's style sheet says them once.
 _REPEATED = re.compile(r' (xml:space|text-anchor|font-family)="[^"]*"|<title>[^<]*</title>')
@@ -38,45 +38,57 @@ class _Ids(dict[Boolean, str]):
 
 class Replay:
     def __init__(self, search: SearchText) -> None:
-        self.search, self.model, record = search, search.model, search.model.record
-        self.snapshots = [*(past for past in record.journal.snapshots if past.row < record.rows), record.snapshot]
+        self.search = search
+        self.model = search.model
+        self.steps = SearchSteps(search)
+        self.scenes = [self.steps.scene(step) for step in range(len(self.steps.snapshots))]
         self._ids = _Ids()
 
     def pictures(self) -> list[str]:
-        dots = [picture(self.search, snapshot, self._ids, MAX_COLUMNS).source for snapshot in self.snapshots]
+        dots = [picture(self.search, scene, self._ids, MAX_COLUMNS).source for scene in self.scenes]
         return [_REPEATED.sub("", svg) for svg in inline_svgs(dots)]
 
     def step_of(self, change: Change) -> int:
-        """The first step after the onset. A rule is replaced only when that is noticed, so for it, after that."""
-        row = change.onset if is_of_rate(change) else change.detected
-        return min(bisect_right(self.snapshots, row, key=lambda snapshot: snapshot.row), len(self.snapshots) - 1)
+        """The one that shows what it did to the rule. For noise, the first after it was noticed."""
+        effect = self.steps.effects.get(change.id)
+        return effect.step if effect else self.steps.step_after(change.detected)
 
     def data(self) -> dict[str, Any]:
         """What the page's script shows beside each picture."""
-        starts = [0, *(snapshot.row for snapshot in self.snapshots)]
-        steps = [self._step(start, snapshot) for start, snapshot in zip(starts, self.snapshots, strict=False)]
-        words = {id_: clipped(in_words(expr), MAX_WORDS_LENGTH) for expr, id_ in self._ids.items()}
-        return {"words": words, "steps": steps}
+        steps = [self._step(step, scene) for step, scene in enumerate(self.scenes)]
+        ids = dict(self._ids)
+        moves = [(ids[move.expr], move.row, move.kind) for move in self.search.lineage.moves if move.expr in ids]
+        words = {id_: clipped(in_words(expr), MAX_WORDS_LENGTH) for expr, id_ in ids.items()}
+        return {"words": words, "steps": steps, "moves": moves, "moveWords": _MOVE_WORDS}
 
-    def _step(self, start: int, snapshot: Snapshot) -> dict[str, Any]:
-        ids, date = self._ids, self.model.date(snapshot.row - 1)
+    def _step(self, step: int, scene: Scene) -> dict[str, Any]:
+        ids = self._ids
+        snapshot = scene.snapshot
+        date = self.model.date(snapshot.row - 1)
         about = "about " * (snapshot.row - 1 not in self.model.record.source.times)
-        moves = [move for move in self.search.lineage.moves if start <= move.row < snapshot.row]
-        live = {item.expr for item in snapshot.characterizations if item.is_live}
-        retractions = [
-            (ids[move.expr], self.search.why_retracted(move) + " It has come back since." * (move.expr in live))
-            for move in moves
-            if move.kind == "retract"
-        ]
+        moves = self.steps.moves(step)
         return {
             "row": snapshot.row,
             "title": f"After {counted(snapshot.row, 'row')}" + f" ({about}{date})" * bool(date),
-            "moves": self._tally(moves, start, snapshot.row),
-            "retractions": retractions,
+            "effects": [clipped(effect.words, 3 * MAX_WORDS_LENGTH) for effect in scene.effects[-MAX_EFFECTS:]],
+            "moves": self._tally(moves, self.scenes[step - 1].snapshot.row if step else 0, snapshot.row),
+            "retractions": [self._retraction(move, snapshot) for move in scene.lost],
+            "others": self._other_moves(moves, scene),
             "elections": [self._election(move) for move in moves if move.nominees],
             "concept": snapshot.concept and ids[snapshot.concept.expr],
             "nodes": {ids[item.expr]: self._facts(item, snapshot.row) for item in snapshot.characterizations},
         }
+
+    def _retraction(self, move: Move, snapshot: Snapshot) -> dict[str, Any]:
+        is_back = any(item.expr == move.expr and item.is_live for item in snapshot.characterizations)
+        why = self.search.why_retracted(move) + " It has come back since." * is_back
+        return {"id": self._ids[move.expr], "why": why, "sponsors": [self._ids[one.expr] for one in move.sponsors]}
+
+    def _other_moves(self, moves: list[Move], scene: Scene) -> list[tuple[str, str]]:
+        """What was decided of the nodes in the picture."""
+        drawn = {item.node for item in scene.snapshot.characterizations}
+        decided = (move for move in moves if move.node in drawn and move.kind != "propose" and move not in scene.lost)
+        return [(self._ids[move.expr], f"{_MOVE_WORDS[move.kind]} at {self.model.when(move.row)}.") for move in decided]
 
     def _tally(self, moves: list[Move], start: int, stop: int) -> str:
         if start == stop:
@@ -106,6 +118,7 @@ class Replay:
             "rows": search.rows(item, stop),
             "weights": [each and float(f"{each:.4g}") for each in search.weights(item)],
             "weighed": search.weights_in_words(item),
+            "arithmetic": search.arithmetic(item),
             "origin": origin if item.operator else "It was built from no others.",
             "sponsors": [self._ids[sponsor.expr] for sponsor in item.sponsors],
         }

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
+from stagger_sym._logic.markup import percentage
 from stagger_sym._results.comparison import Comparison, Part, Point
-from stagger_sym._results.markup import percentage
 from stagger_sym._views.report.page import templates
 
 # The waterfall's axis reaches this share of its length past the outermost bar.

@@ -10,11 +10,11 @@ from sympy import true
 from stagger_sym import condition
 from stagger_sym._data.outcomes import Outcomes
 from stagger_sym._learners.default import proposals
-from stagger_sym._learners.default.frontier import Frontier, Mover
+from stagger_sym._learners.default.frontier import Frontier, Mover, SearchSoFar
 from stagger_sym._learners.default.regime import Regime, regime_of
 from stagger_sym._learners.default.risk.tracker import RiskTracker
 from stagger_sym._learners.default.sharp.rule import YOUTH, Rule
-from stagger_sym._learners.default.sharp.tracker import SearchSoFar, SharpTracker
+from stagger_sym._learners.default.sharp.tracker import SharpTracker
 from stagger_sym._learners.default.view import View
 from stagger_sym._logic.forms import to_form
 from stagger_sym._search.lineage import Lineage
@@ -24,6 +24,7 @@ from tests.risks import ONSET, ROWS, table
 from tests.stores import add_rows, encoded
 
 SHARP = Regime("sharp", trusts_rule=True, scans=False)
+NO_SEARCH = SearchSoFar(Frontier(), Lineage(), lambda name: None)
 RISK = Regime("risk", trusts_rule=True, scans=True)
 
 RANDOM = np.random.default_rng(0)
@@ -112,13 +113,13 @@ class TestRiskTracker:
         for rows in ROWS // 2, ROWS:
             view = view_of(*table("steady").rows(0, rows), RISK)
             tracker.scanner.review(view, true)
-            steps.append(tracker.sum_up(view, window_rule=true, given=None))
+            steps.append(tracker.sum_up(view, NO_SEARCH, window_rule=true, given=None))
         assert of_type(proposals.TrySummary, steps[0])[-1].derivation.expr == tracker.summary.standing.expr
         assert [len(of_type(proposals.AdoptSummary, step)) for step in steps] == [0, 1]
 
     def test_no_summary_is_sought_for_a_young_rule(self):
         view = view_of(*table("steady").rows(0), RISK._replace(name="young"))
-        assert RiskTracker().sum_up(view, window_rule=true, given=None) == []
+        assert RiskTracker().sum_up(view, NO_SEARCH, window_rule=true, given=None) == []
 
     @pytest.mark.parametrize("in_slice", [True, False])
     def test_a_sharp_rules_errors_call_for_a_scan_only_if_they_rose_in_a_slice(self, in_slice):

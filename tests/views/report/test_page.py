@@ -10,7 +10,7 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 from sympy import true
 
-from stagger_sym import MulticlassStagger, PaperStagger
+from stagger_sym import Concept, MulticlassStagger, PaperStagger, Stagger, condition
 from stagger_sym._evidence import Counts
 from stagger_sym._logic.atoms import Atom
 from stagger_sym._logic.wording import in_words
@@ -126,6 +126,9 @@ def check_the_search_at_a_change(page, model):
     move = next(move for move in model.history.moves if move.kind == "retract" and move.expr == change.before.expr)
     expect(page.locator("#retractions")).to_contain_text(f"{change.before} was retracted at row {move.row}")
     expect(page.locator("#retractions")).to_contain_text(move.reason)
+    expect(page.locator("#effects")).to_contain_text(f"was noticed at row {change.detected}: a new rule took over")
+    for sponsor in move.sponsors:
+        expect(page.locator("#retractions")).to_contain_text(in_words(sponsor.expr))
     stride = model.history.snapshots[0].row
     elections = [move for move in model.history.moves if move.nominees and row - stride <= move.row < row]
     assert bool(elections) == isinstance(model, PaperStagger)
@@ -145,6 +148,9 @@ def check_node_details(page):
     assert (ls[-1], ln[-1]) == pytest.approx((counts.ls, counts.ln), rel=0.001)
     page.locator("#node-sponsors button", has_text="circular").click()
     expect(page.locator("#node-words")).to_have_text("shape is circular")
+    expect(page.locator("#picture .node.chosen")).to_be_focused()
+    page.keyboard.press("Escape")
+    expect(page.locator("#picture .node.chosen")).to_have_count(0)
 
 
 def check_slider(page):
@@ -286,3 +292,53 @@ def test_the_page_of_many_classes_shows_the_one_that_is_chosen_and_its_labels_st
     page.select_option("#chosen", label="ops")
     expect(shown.locator(".headline")).to_contain_text("network or printer")
     assert page.evaluate("document.documentElement.scrollWidth") == 390
+
+
+@pytest.fixture(scope="module")
+def long_rule():
+    random = np.random.default_rng(0)
+    frame = pl.DataFrame({f"attribute_{name}": random.choice(["x", "y"], 6000) for name in "abcdefghijk"})
+    terms = (" and ".join(f"attribute_{name} = 'x'" for name in names) for names in ("abc", "def", "ghi", "gjk"))
+    first, second, old, new = (Concept(condition(term), Counts()).matches(frame) for term in terms)
+    model = Stagger()
+    model.test_then_train(frame, first | second | np.where(np.arange(6000) < 3000, old, new))
+    return model
+
+
+def test_a_long_rule_opens_with_its_whole_ancestry_in_view_and_legible(open_report, long_rule):
+    page = open_report(long_rule)
+    record = record_of(long_rule)
+    ancestry = record.lineage.ancestry(record.concept_node)
+    data = page.evaluate("JSON.parse(document.getElementById('data').textContent)")
+    ids = {words: id_ for id_, words in data["words"].items()}
+    page.locator("#picture").scroll_into_view_if_needed()
+    assert len(ancestry) > 12
+    for node in ancestry:
+        expect(page.locator(f"#{ids[in_words(node.expr)]}")).to_be_in_viewport(ratio=0.99)
+    assert page.evaluate("12 * document.querySelector('#picture text').getScreenCTM().a") >= 10
+    expect(page.locator("#effects")).to_contain_text("Change 1")
+    expect(page.locator("#picture .node", has_text="new since change 1")).to_contain_text(["attribute_j"])
+    listed = page.locator("#characterizations td.words").all_inner_texts()
+    assert {str(item) for item in record.snapshot.characterizations if item.is_live} <= set(listed)
+    expect(page.locator("#rule .terms tbody tr")).to_have_count(3)
+
+
+def test_on_a_phone_a_node_and_its_facts_stay_in_view_as_the_slider_moves(open_report, long_rule):
+    page = open_report(long_rule, width=390)
+    page.locator(".track button").click()
+    page.locator("#retractions button.retracted").last.click()
+    expect(page.locator("#picture .node.chosen")).to_be_in_viewport()
+    expect(page.locator("#node-status")).to_be_in_viewport()
+    expect(page.locator("#node-status")).to_contain_text("retracted")
+    page.locator("#picture .node", has_text="new since").press("Enter")
+    words = page.inner_text("#node-words")
+    page.locator("#slider").press("Home")
+    expect(page.locator("#node-words")).to_have_text(words)
+    expect(page.locator("#node-status")).to_have_text("It has not been proposed yet.")
+    page.locator("#slider").press("End")
+    page.click("#close")
+    expect(page.locator("#node-arithmetic")).to_contain_text("so each has a half added")
+    page.click("#fit")
+    assert page.evaluate("(frame => frame.scrollWidth <= frame.clientWidth)(document.getElementById('picture'))")
+    page.locator("#characterizations th button", has_text="proposed").click()
+    expect(page.locator("#characterizations td.words").first).to_be_in_viewport()

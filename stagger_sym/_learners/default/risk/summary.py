@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from dataclasses import dataclass, field
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
@@ -14,11 +15,15 @@ from stagger_sym._changes.evidence import error_of_sum
 from stagger_sym._data.arrays import Bools, Floats, dot
 from stagger_sym._data.kept import KeptRows
 from stagger_sym._data.schema import Schema
+from stagger_sym._learners.default.frontier import SearchSoFar
 from stagger_sym._learners.default.proposals import AdoptSummary, Derivation, Proposal, TrySummary
 from stagger_sym._logic.canonical import canonical
-from stagger_sym._logic.forms import sorted_form, to_expr, to_form
+from stagger_sym._logic.forms import Term, sorted_form, to_expr, to_form
+from stagger_sym._search.backtracking import Retraction
 from stagger_sym._search.bins import Bins, Codes
-from stagger_sym._search.covering import WORTH_OF_CONDITION, correlation, covering
+from stagger_sym._search.covering import VALUE_LENGTH, WORTH_OF_CONDITION, Cover, Part, correlation
+from stagger_sym._search.growing import Grower
+from stagger_sym._search.lineage import Lineage, Node
 from stagger_sym._search.narrowing import cost_of
 from stagger_sym._search.translation import Translator
 
@@ -76,6 +81,7 @@ class Summary:
     searched: int = 0  # the row count at the last search
     window_rule: Boolean = field(default_factory=lambda: false)  # as it was then
     era_start: int = 0  # likewise
+    retractions: tuple[tuple[Node, Retraction], ...] = ()  # the moves that go if the challenger wins
 
     def is_due(self, now: int, era_start: int) -> bool:
         growth = TRIAL_GROWTH if self.challenger or not self.standing else SEARCH_GROWTH
@@ -85,20 +91,23 @@ class Summary:
         """The user's rule needs no trial, and was fitted on none of the rows."""
         return self._adopt(Fitted(given, 0), "")
 
-    def review(self, era: EraRows, window_rule: Boolean, longest: int, translator: Translator) -> list[Proposal]:
+    def review(
+        self, era: EraRows, window_rule: Boolean, longest: int, translator: Translator, so_far: SearchSoFar
+    ) -> list[Proposal]:
         """End the trial on the rows since the last search, and begin another if it is time."""
-        evidence = _Evidence(era, translator)
+        clause = so_far.frontier.clause
+        evidence = _Evidence(era, translator, clause)
         now = int(era.rows.numbers[-1]) + 1
         longest = min(longest, MAX_CONDITIONS)
         proposals: list[Proposal] = []
         if self._is_new_era(now, era.start):
             # A change is told well after its onset, so its first trial need not wait.
             early = _early_part(era)
-            proposals.append(self._begin_trial(early, _Evidence(early, translator), longest, translator))
+            proposals.append(self._begin_trial(early, _Evidence(early, translator, clause), longest, so_far))
             self.window_rule = false  # it has seen the rows of this trial
         proposals += self._end_trial(evidence, longest)
         if not self.standing or self._has_grown(SEARCH_GROWTH, now, era.start):
-            proposals.append(self._begin_trial(era, evidence, longest, translator))
+            proposals.append(self._begin_trial(era, evidence, longest, so_far))
             self.window_rule = window_rule
         return proposals
 
@@ -118,8 +127,11 @@ class Summary:
     def _has_grown(self, share: float, now: int, start: int) -> bool:
         return now - max(self.searched, start) >= max(share * min(self.searched - start, LONG_ERA), SHORTEST_TRIAL)
 
-    def _begin_trial(self, era: EraRows, evidence: _Evidence, longest: int, translator: Translator) -> TrySummary:
-        found = _fit(era, evidence, longest, translator)
+    def _begin_trial(self, era: EraRows, evidence: _Evidence, longest: int, so_far: SearchSoFar) -> TrySummary:
+        nodes = (*so_far.frontier.summary[:1], *so_far.frontier.challenger[:1])  # it may only just have won
+        standing = next((node for node in nodes if self.standing and node.expr == self.standing.expr), None)
+        found = _fit(era, evidence, longest, so_far.lineage, standing)
+        self.retractions = tuple(found.retractions.items())
         self.searched = int(era.rows.numbers[-1]) + 1
         self.era_start = era.start
         self.challenger = None
@@ -146,7 +158,7 @@ class Summary:
             proposals = self._adopt(Fitted(self.window_rule, start), reason)
         elif wins:
             self.standing = challenger
-            proposals = [AdoptSummary(reason, start)]
+            proposals = [AdoptSummary(reason, start, self.retractions)]
         self.challenger = None
         return proposals
 
@@ -163,12 +175,14 @@ def _early_part(era: EraRows) -> EraRows:
 
 
 class _Evidence:
-    """Compares rules on the era's rows from some `start` on."""
+    """Compares rules on the era's rows from some `start` on, each with the `clause` that the user keeps."""
 
-    def __init__(self, era: EraRows, translator: Translator) -> None:
+    def __init__(self, era: EraRows, translator: Translator, clause: Boolean | None) -> None:
         self._rows = era.rows
-        self._schema = translator.schema
-        self._matched: dict[Boolean, Bools] = {}
+        self.translator = translator
+        self.matches = cache(lambda expr: translator.schema.matches(expr, era.rows.values))
+        self.has_clause = clause is not None
+        self.in_clause = self.matches(false if clause is None else clause)
         self.blend = LABEL_SHARE * era.rows.labels + (1 - LABEL_SHARE) * era.chances
 
     def prefers(self, expr: Boolean, standing: Fitted | None, start: int, needed: float) -> bool:
@@ -217,9 +231,7 @@ class _Evidence:
         return lead / error
 
     def _matches(self, expr: Boolean) -> Bools:
-        if expr not in self._matched:
-            self._matched[expr] = self._schema.matches(expr, self._rows.values)
-        return self._matched[expr]
+        return np.logical_or(self.matches(expr), self.in_clause)
 
 
 def best_of(rules: list[Boolean], rows: KeptRows, schema: Schema) -> Boolean:
@@ -238,20 +250,40 @@ def best_of(rules: list[Boolean], rows: KeptRows, schema: Schema) -> Boolean:
     return max(short, key=strength)
 
 
-def _fit(era: EraRows, evidence: _Evidence, longest: int, translator: Translator) -> Derivation:
-    """It is not yet canonical, since most are dropped."""
+def _fit(era: EraRows, evidence: _Evidence, longest: int, lineage: Lineage, standing: Node | None) -> Derivation:
+    """Backtrack from the standing rule and go on from what is left, unless one grown from nothing is better.
+
+    It is not yet canonical, since most are dropped.
+    """
     rows = era.rows
     rate = np.average(rows.labels, weights=rows.weights)
-    negated = bool(rate > MOSTLY_POSITIVE)
+    negated = bool(rate > MOSTLY_POSITIVE) and not evidence.has_clause
     weights = rows.weights / _excess_variance(rows)
     hits = weights * (1 - evidence.blend if negated else evidence.blend)
-    found = covering(era.bins, era.codes, hits, weights, longest)
-    terms = [term for tests in found for term in translator.terms(era.bins.conditions(tests))]
-    expr = to_expr(sorted_form(terms, negated))
-    # The search paid only part of the cost, so the labels must show that the rule is no fluke.
-    if evidence.strength(expr, 0) ** 2 > cost_of(era.bins, sum(found, ())):
-        return Derivation(expr, terms, negated)
-    return Derivation(true if rate > 1 / 2 else false, [])
+    grower = Grower(era.bins, era.codes, hits, weights, VALUE_LENGTH)
+
+    def literals(part: Part) -> Term:
+        added = next(evidence.translator.terms(era.bins.conditions(part.tests))) if part.tests else ()
+        return (*(to_form(part.stem.expr).terms[0] if part.stem else ()), *added)
+
+    def grown(start: Node | None) -> Derivation:
+        cover = Cover(grower, longest, evidence.matches, evidence.in_clause)
+        failed = cover.backtrack(lineage, start) if start else {}
+        parts = cover.grow()
+        terms = list(map(literals, parts))
+        expr = to_expr(sorted_form(terms, negated))
+        # The search paid only part of the cost, so the labels must show that the rule is no fluke.
+        if evidence.strength(expr, 0) ** 2 <= sum(cost_of(era.bins, part.tests) for part in parts):
+            return Derivation(true if rate > 1 / 2 else false, [])
+        retractions = {node: Retraction(reason, int(rows.numbers[0])) for node, reason in failed.items()}
+        return Derivation(expr, terms, negated, retractions)
+
+    fresh = grown(None)
+    if standing is None or negated != (lineage.is_rule(standing) and lineage.operator(standing) == "NOT"):
+        return fresh
+    mended = grown(standing)
+    is_fresh_better = not fresh.terms or evidence.lead(fresh.expr, mended.expr, 0) > 0
+    return fresh._replace(retractions=mended.retractions) if is_fresh_better else mended
 
 
 def _excess_variance(rows: KeptRows) -> float:

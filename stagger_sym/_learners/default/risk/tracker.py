@@ -8,6 +8,7 @@ from sympy.logic.boolalg import Boolean
 
 from stagger_sym._changes.accounts import Dated
 from stagger_sym._changes.structure import errors_have_risen, errors_have_structure
+from stagger_sym._learners.default.frontier import SearchSoFar
 from stagger_sym._learners.default.proposals import (
     NoiseHasStructure,
     Proposal,
@@ -42,7 +43,7 @@ class RiskTracker:
         self.scanner = Scanner(start=detected, fit_start=onset)
         self.checked = 0
 
-    def sum_up(self, view: View, window_rule: Boolean, given: Boolean | None) -> list[Proposal]:
+    def sum_up(self, view: View, so_far: SearchSoFar, window_rule: Boolean, given: Boolean | None) -> list[Proposal]:
         """Review the summary, if there is one or the regime calls for one."""
         scanner = self.scanner
         summary = self.summary
@@ -54,7 +55,7 @@ class RiskTracker:
         if given is not None and not summary.searched and not scanner.fit_start:
             proposals += summary.start_from(given)
         era = scanner.era(view.outcomes.kept(), start, view.translator)
-        proposals += summary.review(era, window_rule, view.max_literals, view.translator)
+        proposals += summary.review(era, window_rule, view.max_literals, view.translator, so_far)
         proposals.append(Recount())
         return proposals
 

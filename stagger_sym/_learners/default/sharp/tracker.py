@@ -5,7 +5,6 @@ from __future__ import annotations
 import math
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
-from typing import NamedTuple
 
 import numpy as np
 from sympy.logic.boolalg import Boolean
@@ -15,7 +14,7 @@ from stagger_sym._changes.blocks import blocks_of
 from stagger_sym._changes.steps import NEEDED
 from stagger_sym._changes.structure import errors_have_structure, labels_come_in_runs
 from stagger_sym._changes.verdict import Standing
-from stagger_sym._learners.default.frontier import Frontier
+from stagger_sym._learners.default.frontier import SearchSoFar
 from stagger_sym._learners.default.proposals import (
     Derivation,
     DriftUndone,
@@ -35,11 +34,9 @@ from stagger_sym._learners.default.sharp.recent import Recent
 from stagger_sym._learners.default.sharp.rule import INFANCY, MAX_EARLIER, YOUTH, Rule, Trust, raise_trust
 from stagger_sym._learners.default.sharp.searcher import Searcher
 from stagger_sym._learners.default.view import View
-from stagger_sym._logic.canonical import SeenValues
 from stagger_sym._logic.forms import to_form
 from stagger_sym._results.change import Change
 from stagger_sym._results.record import EarlierConcept
-from stagger_sym._search.lineage import Lineage
 
 # A rule that is not trusted is held to this many conditions, since errors that come in runs would buy a long one.
 UNTRUSTED_LITERALS = 10
@@ -58,14 +55,6 @@ FAINT_WAIT = 3
 
 # How much better the rule alone predicted than the rest of the model, in nats, between two rows of the window.
 Lead = Callable[[int, int], float]
-
-
-class SearchSoFar(NamedTuple):
-    """What a search reads, to backtrack and to go on from what stands."""
-
-    frontier: Frontier
-    lineage: Lineage
-    seen: SeenValues
 
 
 @dataclass

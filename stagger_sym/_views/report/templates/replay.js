@@ -1,8 +1,12 @@
 const MILLISECONDS_PER_STEP = 700;
+// A picture opens as wide as its frame, within these scales. Below the first, its text is too small.
+const [LEAST_SCALE, MOST_SCALE, ZOOM] = [0.85, 1.2, 1.25];
+const frame = byId("picture");
 const pictures = document.querySelectorAll("template.step");
 const slider = byId("slider");
 let chosen = null; // until the reader chooses a node, the panel follows the concept
 let player = null;
+let zoom = null; // a scale that the reader has set, or "fit"
 
 function showStep() {
   const step = data.steps[slider.value];
@@ -13,19 +17,12 @@ function showStep() {
 }
 
 function showPicture(step) {
-  const frame = byId("picture");
   const before = new Map([...frame.querySelectorAll(".node")].map((group) => [group.id, group.getBoundingClientRect()]));
   frame.replaceChildren(pictures[slider.value].content.cloneNode(true));
-  const svg = frame.querySelector("svg");
-  svg.style.setProperty("--width", `${svg.viewBox.baseVal.width}px`);
-  // On a narrow screen the picture scrolls sideways, and starts at the rule.
-  const rule = byId(step.concept)?.getBoundingClientRect();
-  const view = frame.getBoundingClientRect();
-  if (rule) frame.scrollLeft += rule.x + rule.width / 2 - (view.x + view.width / 2);
-  const scale = svg.getBoundingClientRect().width / svg.viewBox.baseVal.width;
+  const scale = layOut();
   for (const group of frame.querySelectorAll(".node")) {
     if (!(group.id in step.nodes)) continue;
-    // An ellipse that was on show glides to its new place.
+    // A node that was on show glides to its new place.
     const [was, now] = [before.get(group.id), group.getBoundingClientRect()];
     if (was) group.style.setProperty("--from", `${(was.x - now.x) / scale}px ${(was.y - now.y) / scale}px`);
     group.classList.add(was ? "glides" : "arrives");
@@ -40,13 +37,45 @@ function showPicture(step) {
   }
 }
 
+// Scales the picture, and brings the chosen node or else the rule into view. Returns the scale.
+function layOut() {
+  const svg = frame.querySelector("svg");
+  const { width, height } = svg.viewBox.baseVal;
+  const across = (frame.clientWidth - 2) / width;
+  const whole = Math.min(across, (frame.clientHeight - 2) / height, MOST_SCALE);
+  const usual = Math.max(whole, Math.min(across, 1), LEAST_SCALE);
+  const scale = zoom === "fit" ? whole : (zoom ?? usual);
+  svg.style.setProperty("--width", `${scale * width}px`);
+  frame.scrollTo(0, 0);
+  reveal(byId(chosen) ?? byId(data.steps[slider.value].concept));
+  return scale;
+}
+
+function reveal(group) {
+  if (!group) return;
+  const [box, view] = [group.getBoundingClientRect(), frame.getBoundingClientRect()];
+  const bottom = chosen ? Math.min(view.bottom, byId("node").getBoundingClientRect().top) : view.bottom;
+  if (box.left < view.left || box.right > view.right) frame.scrollLeft += (box.left + box.right - view.left - view.right) / 2;
+  if (box.top < view.top || box.bottom > bottom) frame.scrollTop += (box.top + box.bottom - view.top - bottom) / 2;
+}
+
+function zoomTo(scale) {
+  zoom = scale;
+  layOut();
+}
+
 function showMoves(step) {
   const term = (id, kind) => element("span", { className: `term ${kind}` }, data.words[id]);
-  const retraction = ([id, why]) => element("li", {}, term(id, "retracted"), ` was retracted ${why}`);
+  const retraction = ({ id, why, sponsors }) =>
+    element("li", {}, nodeLink(id, "term retracted"), ` was retracted ${why} The search went back to `, ...sponsors.flatMap((one, at) => [at ? " and " : "", nodeLink(one, "term")]), ".");
+  const other = ([id, what]) => element("li", {}, nodeLink(id, "term"), ` was ${what}`);
   const nominee = ([id, matched, votes, won]) =>
     element("li", { className: won ? "won" : "" }, `${data.words[id]} (${matched ? "matched" : "unmatched"}, ${votes} votes)${won ? " ✓" : ""}`);
   const election = ({ cause, result, nominees }) =>
     element("li", {}, `${cause} `, term(result, "result"), element("ul", {}, ...nominees.map(nominee)));
+  byId("effects").replaceChildren(...step.effects.map((words) => element("p", {}, words)));
+  byId("other-moves").replaceChildren(...step.others.map(other));
+  byId("step-text").scrollTop = 0;
   byId("step-moves").textContent = step.moves;
   byId("retractions").replaceChildren(...step.retractions.map(retraction));
   const elections = byId("elections");
@@ -58,6 +87,31 @@ function showMoves(step) {
 function choose(id) {
   chosen = id;
   showNode();
+  const group = byId(id);
+  if (!group) return;
+  // The facts lie over the lower part of the screen, so the picture may have to move up.
+  const top = document.querySelector(".controls").getBoundingClientRect().bottom;
+  const box = group.getBoundingClientRect();
+  if (box.top < top || box.bottom > byId("node").getBoundingClientRect().top) scrollBy(0, frame.getBoundingClientRect().top - top);
+  reveal(group);
+}
+
+// A node that this step does not draw is shown at the nearest step that does, an earlier one if there is one.
+function goTo(id) {
+  const drawn = data.steps.flatMap((step, at) => (id in step.nodes ? [at] : []));
+  const at = drawn.findLast((step) => step <= slider.valueAsNumber) ?? drawn[0];
+  if (at !== undefined && at !== slider.valueAsNumber) {
+    slider.value = at;
+    showStep();
+  }
+  choose(id);
+  byId(id)?.focus({ preventScroll: true });
+}
+
+function whereabouts(id, row) {
+  const move = data.moves.findLast(([moved, at]) => moved === id && at < row);
+  if (move) return `It was ${data.moveWords[move[2]]} at row ${move[1].toLocaleString("en")}, and is not drawn at this step.`;
+  return data.moves.some(([moved]) => moved === id) ? "It has not been proposed yet." : "It is not drawn at this step.";
 }
 
 function showNode() {
@@ -67,19 +121,21 @@ function showNode() {
   for (const group of byId("picture").querySelectorAll(".node, .edge")) {
     group.classList.toggle("chosen", group.id.split("-").includes(chosen));
   }
-  byId("node-facts").hidden = !facts;
+  byId("node").classList.toggle("is-chosen", chosen !== null);
+  byId("node-facts").hidden = !facts?.counts.some(Boolean);
+  byId("node-arithmetic").textContent = facts?.arithmetic ?? "";
   byId("node-chart").hidden = !id;
-  byId("node-words").textContent = id ? data.words[id] : "There is no rule at this step. Select an ellipse.";
-  byId("node-status").textContent = facts ? `${facts.status}\n${facts.weighed}` : id ? "Not shown at this step." : "";
+  byId("node-words").textContent = id ? data.words[id] : "There is no rule at this step. Select a bubble.";
+  byId("node-status").textContent = facts ? `${facts.status}\n${facts.weighed}` : id ? whereabouts(id, step.row) : "";
   facts?.counts.forEach((count, cell) => (byId(`count-${cell}`).textContent = count.toLocaleString("en")));
   byId("node-rows").textContent = facts ? `Counted on ${facts.rows}` : "";
   byId("node-origin").textContent = facts?.origin ?? "";
-  byId("node-sponsors").replaceChildren(...(facts?.sponsors ?? []).map(sponsorLink));
+  byId("node-sponsors").replaceChildren(...(facts?.sponsors ?? []).map((one) => element("li", {}, nodeLink(one, ""))));
   if (id) drawWeights(id, step.row);
 }
 
-function sponsorLink(id) {
-  return element("li", {}, element("button", { type: "button", onclick: () => choose(id) }, data.words[id]));
+function nodeLink(id, className) {
+  return element("button", { type: "button", className, onclick: () => goTo(id) }, data.words[id]);
 }
 
 function drawWeights(id, row) {
@@ -96,7 +152,7 @@ function drawWeights(id, row) {
   const reach = 1.1 * Math.max(1, ...traces.flatMap(({ y }) => y.map((weight) => Math.abs(Math.log10(weight ?? 1)))));
   const line = { color: "#8a949c", width: 1, dash: "dot" };
   const layout = {
-    height: 190,
+    height: 160,
     margin: { l: 44, r: 10, t: 24, b: 36 },
     font: { size: 11 },
     paper_bgcolor: "transparent",
@@ -131,7 +187,7 @@ slider.addEventListener("input", () => {
   pause();
   showStep();
 });
-for (const link of document.querySelectorAll("a[data-step]")) {
+for (const link of document.querySelectorAll("[data-step]")) {
   link.addEventListener("click", () => {
     pause();
     slider.value = link.dataset.step;
@@ -139,4 +195,10 @@ for (const link of document.querySelectorAll("a[data-step]")) {
     showStep();
   });
 }
+byId("zoom-in").addEventListener("click", () => zoomTo(layOut() * ZOOM));
+byId("zoom-out").addEventListener("click", () => zoomTo(layOut() / ZOOM));
+byId("fit").addEventListener("click", () => zoomTo("fit"));
+byId("close").addEventListener("click", () => choose(null));
+addEventListener("keydown", (event) => event.key === "Escape" && choose(null));
+new ResizeObserver(layOut).observe(frame);
 showStep();
