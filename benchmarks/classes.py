@@ -1,7 +1,8 @@
-"""More than two classes, beside MOA: python benchmarks/classes.py DATA [--only ours peers cost alerts]"""
+"""More than two classes, beside MOA: python benchmarks/classes.py DATA [--only ours cost alerts moa srp]"""
 
 import tempfile
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -25,6 +26,7 @@ TABLES = {
     "posture": (),
     "incidents": ("opened", "resolved", "closed", "hours_to_resolve", "reassigned", "missed_sla"),
 }
+PEERS = "moa", "srp"
 MOST_ROWS = 30_000
 UNSCORED = 1 / 40
 SHUFFLES = 8
@@ -73,20 +75,17 @@ def ours(data: Path) -> Iterator[Figure]:
         yield from best_of(name, "MulticlassStagger", [chances], coded(rows[:, -1]))
 
 
-def peers(data: Path) -> Iterator[Figure]:
+def peer(data: Path, key: str, names: list[str]) -> Iterator[Figure]:
     from learners import LEARNERS, from_moa  # it starts Java
 
-    forest = from_moa.AdaptiveRandomForestClassifier, "moa", {"ensemble_size": 30}
-    patches = from_moa.StreamingRandomPatches, "srp", {}
-    for name in TABLES:
+    forest = partial(from_moa.AdaptiveRandomForestClassifier, ensemble_size=30)
+    learner = forest if key == "moa" else from_moa.StreamingRandomPatches
+    for name in names:
         rows = table(data, name)
         codes = coded(rows[:, -1])
-        for learner, key, fixed in forest, patches:
-            runs = [
-                from_moa.by_class(learner, rows[:, :-1], codes, int(codes.max()) + 1, **fixed, **setting).probabilities
-                for setting in LEARNERS[key].settings
-            ]
-            yield from best_of(name, LEARNERS[key].title, runs, codes)
+        run = partial(from_moa.by_class, learner, rows[:, :-1], codes, int(codes.max()) + 1)
+        chances = [run(**setting).probabilities for setting in LEARNERS[key].settings]
+        yield from best_of(name, LEARNERS[key].title, chances, codes)
 
 
 def cost(data: Path, beside: str | None) -> Iterator[Figure]:
@@ -115,11 +114,15 @@ def alerts(data: Path) -> Iterator[Figure]:
 
 def main() -> None:
     parser = new_parser(__doc__, data=True)
-    parser.add_argument("--only", nargs="+", choices=["ours", "peers", "cost", "alerts"], default=["ours", "cost"])
+    parser.add_argument("--only", nargs="+", choices=["ours", "cost", "alerts", *PEERS], default=["ours", "cost"])
+    parser.add_argument(
+        "--tables", nargs="+", choices=TABLES, default=list(TABLES), help="for the peers, which are slow"
+    )
     add_beside(parser)
     arguments = parser.parse_args()
     data = arguments.data
-    parts = {"ours": ours(data), "peers": peers(data), "cost": cost(data, arguments.beside), "alerts": alerts(data)}
+    parts = {"ours": ours(data), "cost": cost(data, arguments.beside), "alerts": alerts(data)}
+    parts |= {key: peer(data, key, arguments.tables) for key in PEERS}
     publish((figure for part in arguments.only for figure in parts[part]), arguments.write)
 
 
