@@ -127,7 +127,9 @@ def compiling(race: Race) -> Iterator[Line]:
 
 def size(race: Race) -> Iterator[Line]:
     def megabytes(path: Path, python: Python) -> float:
-        python.learn(path, "--save", saved := race.scratch / "model.json")
+        saved = race.scratch / "model.json"
+        saved.unlink(missing_ok=True)
+        python.once(*learning(path, "--save", saved))
         return saved.stat().st_size / 1e6
 
     for numeric in False, True:
