@@ -51,7 +51,7 @@ def concept_at(record: Record, row: int) -> Concept:
 
 def snapshot_at(record: Record, row: int) -> Snapshot:
     """The last that was taken by the time this row was learned."""
-    snapshots = [*(past for past in record.journal.snapshots if past.row < record.rows), record.snapshot]
+    snapshots = record.snapshots
     if snapshots[0].row > row + 1:
         message = f"no search is kept from as early as row {row:,}; this is the one after {snapshots[0].row:,} rows"
         warnings.warn(message, StaggerWarning, stacklevel=3)

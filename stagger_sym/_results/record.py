@@ -159,6 +159,11 @@ class Record:
         return self.journal.timeline
 
     @property
+    def snapshots(self) -> list[Snapshot]:
+        """The earlier ones, and then the search as it stands."""
+        return [*(past for past in self.journal.snapshots if past.row < self.rows), self.snapshot]
+
+    @property
     def history(self) -> History:
         return self.journal.history(self.lineage)
 

@@ -18,6 +18,13 @@ Error = typing.Literal["commission", "omission"]
 Status = typing.Literal["trial", "established", "pruned", "retracted"]
 MoveKind = typing.Literal["propose", "establish", "prune", "retract"]
 
+_STATUS_AFTER: dict[MoveKind, Status] = {
+    "propose": "trial",
+    "establish": "established",
+    "prune": "pruned",
+    "retract": "retracted",
+}
+
 # Past this many nodes off the frontier, the oldest that no live node descends from are dropped.
 MAX_DEAD_NODES = 1000
 # Past this many moves, the oldest are dropped.
@@ -56,6 +63,11 @@ class Move(Tabular):
     @property
     def expr(self) -> Boolean:
         return self.node.expr
+
+    @property
+    def status(self) -> Status:
+        """That in which it left its node."""
+        return _STATUS_AFTER[self.kind]
 
     def __str__(self) -> str:
         cells = self._cells()
@@ -166,14 +178,14 @@ class Lineage:
         if node not in self.graph:
             self._add(node, "trial", operator, error)
             self.graph.add_edges_from(((one, node) for one in sorted(sponsors, key=self._order)), operator=operator)
-        self._move(Move(row, "propose", node, operator, error, tuple(self.sponsors(node)), nominees=nominees), "trial")
+        self._move(Move(row, "propose", node, operator, error, tuple(self.sponsors(node)), nominees=nominees))
         return node
 
     def establish(self, node: Node, row: int) -> None:
-        self._move(Move(row, "establish", node), "established")
+        self._move(Move(row, "establish", node))
 
     def prune(self, node: Node, row: int) -> None:
-        self._move(Move(row, "prune", node), "pruned")
+        self._move(Move(row, "prune", node))
 
     def backtrack(
         self,
@@ -214,7 +226,7 @@ class Lineage:
 
     def retract(self, node: Node, row: int, reason: str | None, since: int | None) -> None:
         sponsors = self.sponsors(node)
-        self._move(Move(row, "retract", node, self.operator(node), None, tuple(sponsors), reason, since), "retracted")
+        self._move(Move(row, "retract", node, self.operator(node), None, tuple(sponsors), reason, since))
         for sponsor in sponsors:
             if not self.is_live(sponsor):
                 self.graph.nodes[sponsor]["status"] = "trial" if self.operator(sponsor) else "established"
@@ -241,8 +253,8 @@ class Lineage:
         self.graph.add_characterization(node, self.nodes_made, status, operator, error)
         self.nodes_made += 1
 
-    def _move(self, move: Move, status: Status) -> None:
-        self.graph.nodes[move.node]["status"] = status
+    def _move(self, move: Move) -> None:
+        self.graph.nodes[move.node]["status"] = move.status
         self.moves.append(move)
         if len(self.moves) > MAX_MOVES:
             del self.moves[0]

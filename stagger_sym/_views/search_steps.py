@@ -29,13 +29,6 @@ MOST_IN_COLUMNS = 9
 # A picture gets this many of the retractions that the snapshot left out.
 MOST_ADDED = 6
 
-_STATUS_AFTER: dict[str, Status] = {
-    "propose": "trial",
-    "establish": "established",
-    "prune": "pruned",
-    "retract": "retracted",
-}
-
 
 class Effect(NamedTuple):
     """Of a lasting change on the rule. The steps are the one that shows this, and one with the rule before."""
@@ -59,8 +52,7 @@ class SearchSteps:
     def __init__(self, search: SearchText) -> None:
         self.search = search
         self.model = search.model
-        record = search.model.record
-        self.snapshots = [*(past for past in record.journal.snapshots if past.row < record.rows), record.snapshot]
+        self.snapshots = search.model.record.snapshots
 
     @cached_property
     def effects(self) -> dict[int, Effect]:
@@ -105,7 +97,7 @@ class SearchSteps:
     def _status(self, node: Node, stop: int) -> Status:
         for move in reversed(self.search.lineage.moves):
             if move.row < stop and move.node == node:
-                return _STATUS_AFTER[move.kind]
+                return move.status
             if move.row < stop and move.kind == "retract" and node in move.sponsors:
                 break
         return "trial" if self._operator(node) else "established"

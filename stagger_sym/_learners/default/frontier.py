@@ -182,10 +182,7 @@ class Mover:
         self._settle([*ancestry, *standing])
 
     def _conjunctions_behind(self, rule: list[Node]) -> dict[Boolean, Node]:
-        lineage = self._lineage
-        ancestry = lineage.ancestry(rule[0]) if rule else []
-        stems = (node for node in ancestry if lineage.operator(node) == "AND" and lineage.status(node) != "retracted")
-        return {node.expr: node for node in stems}
+        return {node.expr: node for node in self._behind(rule[0] if rule else None, "AND")}
 
     def _establish_rule(self, derivation: Derivation) -> None:
         """Retract what backtracking found to fail, and then make this the concept."""
@@ -208,7 +205,7 @@ class Mover:
     def _derive_rule(self, derivation: Derivation) -> Node:
         """From the conjunctions and the parts of the concept that are held. Its terms join the frontier."""
         frontier, lineage = self._frontier, self._lineage
-        node = self._derive(derivation, self._stems(), self._behind_concept("OR"))
+        node = self._derive(derivation, self._stems(), self._behind(frontier.concept, "OR"))
         used = [term for term in lineage.terms(node) if lineage.operator(term) == "AND"]
         for term in used:
             if not lineage.is_live(term):  # a stem of the concept
@@ -283,14 +280,14 @@ class Mover:
         frontier = self._frontier
         return next((node for node in (frontier.concept, *frontier.rivals) if node and node.expr == expr), None)
 
-    def _behind_concept(self, operator: Operator) -> list[Node]:
-        """The moves of this kind that led to the concept and have not been retracted, newest first."""
-        concept, lineage = self._frontier.concept, self._lineage
-        ancestry = lineage.ancestry(concept) if concept else []
+    def _behind(self, rule: Node | None, operator: Operator) -> list[Node]:
+        """The moves of this kind that led to the rule and have not been retracted, newest first."""
+        lineage = self._lineage
+        ancestry = lineage.ancestry(rule) if rule else []
         return [node for node in ancestry if lineage.operator(node) == operator and lineage.status(node) != "retracted"]
 
     def _stems(self) -> dict[Boolean, Node]:
-        return {node.expr: node for node in (*self._behind_concept("AND"), *self._frontier.terms)}
+        return {node.expr: node for node in (*self._behind(self._frontier.concept, "AND"), *self._frontier.terms)}
 
     def _stem(self, term: Term, stems: Mapping[Boolean, Node]) -> tuple[Node, int]:
         """The longest beginning of a term that is held, and how many literals it has."""
