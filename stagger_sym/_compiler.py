@@ -127,7 +127,12 @@ def kernel(function: _Function) -> _Function:
 
 def step(function: _Function) -> _Function:
     """A function that only kernels call."""
-    return register_jitable(**_OPTIONS)(function)
+    return register_jitable(_nrt=True, **_OPTIONS)(function)
+
+
+def light_step(function: _Function) -> _Function:
+    """A step that makes no array, and so need not count references to arrays, which can cost more than its work."""
+    return register_jitable(_nrt=False, forceinline=True, **_OPTIONS)(function)
 
 
 @intrinsic

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from stagger_sym._compiler import kernel, step, unsigned
+from stagger_sym._compiler import kernel, light_step, step, unsigned
 from stagger_sym._data.arrays import Bools, Floats, Ints
 from stagger_sym._search.score import evidence
 
@@ -49,7 +49,7 @@ def _running(matched: Bools, positive: Bools) -> Ints:
     return totals
 
 
-@step
+@light_step
 def _between(totals: Ints, start: int, stop: int) -> Errors:
     first, last = unsigned(start), unsigned(stop)
     matched = totals[last, 1] - totals[first, 1]
@@ -58,30 +58,30 @@ def _between(totals: Ints, start: int, stop: int) -> Errors:
     )
 
 
-@step
+@light_step
 def _joined(first: Errors, second: Errors) -> Errors:
     return Errors(first[0] + second[0], first[1] + second[1], first[2] + second[2], first[3] + second[3])
 
 
-@step
+@light_step
 def _noisy(wrong: int, rows: int) -> float:
     """Noise at its worst makes labels random. It does not reverse them."""
     return evidence(wrong, rows) if 2 * wrong <= rows else evidence(rows // 2, rows)
 
 
-@step
+@light_step
 def _fit(errors: Errors) -> float:
     """With one rate of errors or one of each kind, whichever suits."""
     even = _noisy(errors.commissions + errors.omissions, errors.matched + errors.unmatched)
     return max(even, evidence(errors.commissions, errors.matched) + evidence(errors.omissions, errors.unmatched))
 
 
-@step
+@light_step
 def _rose(wrong_before: int, before: int, wrong_after: int, after: int) -> bool:
     return wrong_after * before > wrong_before * after
 
 
-@step
+@light_step
 def _random_noise(before: Errors, after: Errors) -> float:
     wrong, rows = after.commissions + after.omissions, after.matched + after.unmatched
     if not _rose(before.commissions + before.omissions, before.matched + before.unmatched, wrong, rows):
@@ -90,7 +90,7 @@ def _random_noise(before: Errors, after: Errors) -> float:
     return _fit(before) + max(_noisy(wrong, rows), uneven)
 
 
-@step
+@light_step
 def _systematic_noise(before: Errors, after: Errors) -> float:
     best = -math.inf
     if _rose(before.commissions, before.matched, after.commissions, after.matched):

@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from stagger_sym._changes.blocks import BlockSums
-from stagger_sym._compiler import kernel, step
+from stagger_sym._compiler import kernel, light_step
 from stagger_sym._data.arrays import Floats, Ints
 
 # The levels that are tried, around that of all the blocks together. They are closest where they are most likely.
@@ -276,7 +276,7 @@ def _deviances(count: Floats, hits: Floats, chance: Floats, levels: Floats) -> F
     return deviances
 
 
-@step
+@light_step
 def _count_log(count: float, expected: float) -> float:
     return count * math.log(count / expected) if count > 1e-9 else 0.0
 
@@ -303,7 +303,7 @@ def _running_fits(deviances: Floats, spreads: Floats, sizes: Floats, prior: Floa
     return fits
 
 
-@step
+@light_step
 def _student(deviances: Floats, width: float, densities: Floats) -> float:
     """Fills in the densities, less the factor that they share, which it returns. Powers are taken by squaring."""
     power = (FREEDOM + 1) / 2

@@ -13,7 +13,7 @@ from sympy import true
 from sympy.logic.boolalg import Boolean
 
 from stagger_sym._changes.blocks import Blocks, BlockSums
-from stagger_sym._compiler import kernel, step, unsigned
+from stagger_sym._compiler import kernel, light_step, unsigned
 from stagger_sym._data.arrays import Bools, Floats, Ints, dot
 from stagger_sym._data.kept import KeptRows
 from stagger_sym._data.thinning import thinning_of
@@ -314,7 +314,7 @@ def _step(
     return gain
 
 
-@step
+@light_step
 def _chance(log_odds: float) -> float:
     """By a series and squaring, good to six digits. Vector instructions can do that, where they cannot call `exp`."""
     x = min(max(log_odds, -30.0), 30.0) * (-1 / 256)
@@ -324,7 +324,7 @@ def _chance(log_odds: float) -> float:
     return 1 / (1 + against)
 
 
-@step
+@light_step
 def _solve(pull: Floats, curvature: Floats, factor: Floats, prior: float) -> float:
     """`pull` becomes the step. It is damped as Bernstein's bound is, or a rare label's first step would overshoot."""
     level_pull, slope_pull = pull[0] - factor[0] / prior, pull[1] - factor[1] / SLOPE_VARIANCE

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from stagger_sym._compiler import kernel, step, unsigned
+from stagger_sym._compiler import kernel, light_step, unsigned
 from stagger_sym._data.arrays import Bools, Floats, Ints, by_column
 from stagger_sym._data.cuts import cuts_of_ordered, ordered_finite
 from stagger_sym._search.conditions import ABOVE, AT_MOST, CONDITION, EQUALS, LISTED, MISSING, WORD, Conditions
@@ -180,7 +180,7 @@ def _encode(columns: Floats, firsts: Ints, nominal: Bools, edges: Floats) -> Cod
     return codes
 
 
-@step
+@light_step
 def _find_bins(cells: Floats, edges: Floats, nominal: bool, found: Ints) -> None:
     """Trying each edge on many rows at once is faster than halving for each row."""
     for row in range(len(cells)):

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from stagger_sym._compiler import kernel, step
+from stagger_sym._compiler import kernel, light_step, step
 from stagger_sym._data.arrays import Bools, Floats, Ints
 from stagger_sym._search.conditions import ABOVE, AT_MOST, CONDITION, WORD, Conditions, first_bits
 from stagger_sym._search.score import score, table_evidence
@@ -145,7 +145,7 @@ def promises(table: LiteralTable, goal: Goal, terms: Ints, options: Ints) -> Flo
     return found
 
 
-@step
+@light_step
 def _scale_costs(table: LiteralTable, factor: float) -> None:
     for costs in table.costs, table.choices:
         for at in range(len(costs)):
@@ -236,7 +236,7 @@ def _sharpen(table: LiteralTable, goal: Goal, rest: Rest, term: Ints, fixed: int
             term[at] = original
 
 
-@step
+@light_step
 def _without(term: Ints, dropped: int, into: Ints) -> None:
     for at in range(MAX_TERM_LENGTH):
         source = at + (at >= dropped)

@@ -10,7 +10,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from stagger_sym._compiler import Struct, kernel, popcount, record_type, step
+from stagger_sym._compiler import Struct, kernel, light_step, popcount, record_type
 from stagger_sym._data.arrays import Bools, Floats, Ints
 
 EQUALS, AT_MOST, ABOVE, MISSING, LISTED = range(5)
@@ -22,22 +22,22 @@ CONDITION = record_type(
 Conditions = np.ndarray
 
 
-@step
+@light_step
 def bit(flag: bool | np.bool_, place: int) -> int:
     return np.int64(flag) << place  # type: ignore[return-value]
 
 
-@step
+@light_step
 def first_bits(count: int) -> int:
     return -1 if count >= WORD else (1 << max(count, 0)) - 1
 
 
-@step
+@light_step
 def lowest_bit(word: int) -> int:
     return popcount(~word & (word - 1))
 
 
-@step
+@light_step
 def word_holding(condition: Struct, values: Floats) -> int:
     """Bits past the last value are arbitrary."""
     value, word = condition.value, 0
@@ -56,7 +56,7 @@ def word_holding(condition: Struct, values: Floats) -> int:
     return ~word if condition.negated else word
 
 
-@step
+@light_step
 def word_matching(conditions: Conditions, start: int, stop: int, columns: Floats, first: int, rows: int) -> int:
     """Which of some rows, from `first` on, any term in this range of the conditions holds for."""
     matched, term, listed = 0, -1, 0

@@ -11,7 +11,7 @@ from typing import NamedTuple, TypeVar
 
 import numpy as np
 
-from stagger_sym._compiler import kernel, step, unsigned
+from stagger_sym._compiler import kernel, light_step, unsigned
 from stagger_sym._data.arrays import Bools, Floats, Ints
 from stagger_sym._search.beam import Grown, Scorer, Tests
 from stagger_sym._search.bins import (
@@ -110,7 +110,7 @@ def gain(residual: _Sums, variance: _Sums) -> _Sums:
     return gained
 
 
-_gain = step(gain)
+_gain = light_step(gain)
 
 
 @kernel
@@ -144,7 +144,7 @@ def _best_tests(
     return gains, tests
 
 
-@step
+@light_step
 def _sum_by_bin(codes: Codes, firsts: Ints, first: int, rows: Ints, picked: Floats, when: Codes, sums: Floats) -> None:
     """For some attributes from `first` on: `sums[turn, b]` becomes each stretch's sums over all the bins before b."""
     flat, width, last = sums.reshape(INTERLEAVED, -1), 2 * sums.shape[2], len(firsts) - 2
@@ -163,13 +163,13 @@ def _sum_by_bin(codes: Codes, firsts: Ints, first: int, rows: Ints, picked: Floa
             flat[turn, unsigned(at + width)] += flat[turn, at]
 
 
-@step
+@light_step
 def _cells(firsts: Ints, column: int, width: int) -> int:
     """The codes of an attribute that has no bins are zero, and are summed all the same."""
     return int(max(firsts[column + 1] - firsts[column], 1) + 1) * width
 
 
-@step
+@light_step
 def _best_test(sums: Floats, nominal: bool, totals: Floats, scratch: _Scratch, test: Ints) -> float:
     last, best, (below, _, _, chosen) = len(sums) - 2, 0.0, scratch
     for code in range(last + 2):
@@ -192,7 +192,7 @@ def _best_test(sums: Floats, nominal: bool, totals: Floats, scratch: _Scratch, t
     return best
 
 
-@step
+@light_step
 def _best_set(sums: Floats, totals: Floats, charge: float, best: float, scratch: _Scratch, test: Ints) -> float:
     """Take values in the order of how far they lean, one way and then the other. `test` holds the best single one."""
     leans, taken, within, chosen = scratch  # `within` is laid out as `sums`, with the set and the rest as its two bins
@@ -222,7 +222,7 @@ def _best_set(sums: Floats, totals: Floats, charge: float, best: float, scratch:
     return best
 
 
-@step
+@light_step
 def _take_greatest(leans: Floats, last: int) -> int:
     """Its code, or 0 when none is left above zero."""
     greatest = 0
@@ -232,7 +232,7 @@ def _take_greatest(leans: Floats, last: int) -> int:
     return greatest
 
 
-@step
+@light_step
 def _lean(sums: Floats, code: int, split: int) -> float:
     """The log factor of one value's rows up to the split, less that of its later rows."""
     residual, variance, later_residual, later_variance = 0.0, PRIOR_VARIANCE, 0.0, PRIOR_VARIANCE
@@ -246,7 +246,7 @@ def _lean(sums: Floats, code: int, split: int) -> float:
     return residual / variance - later_residual / later_variance
 
 
-@step
+@light_step
 def _score(chosen: Floats, totals: Floats, to_beat: float) -> float:
     """Over time, the gain is divided by the excess variance if it passes `to_beat`."""
     if len(totals) == 1:
@@ -255,7 +255,7 @@ def _score(chosen: Floats, totals: Floats, to_beat: float) -> float:
     return best / _excess(chosen, split) if best > to_beat else best
 
 
-@step
+@light_step
 def _variance(sums: Floats, code: int) -> float:
     total = 0.0
     for stretch in range(sums.shape[1]):
@@ -263,7 +263,7 @@ def _variance(sums: Floats, code: int) -> float:
     return total
 
 
-@step
+@light_step
 def _choose(sums: Floats, low: int, high: int, negated: int, chosen: Floats) -> None:
     first, stop, whole = unsigned(low), unsigned(high + 1), unsigned(len(sums) - 1)
     for stretch in range(len(chosen)):
@@ -272,7 +272,7 @@ def _choose(sums: Floats, low: int, high: int, negated: int, chosen: Floats) -> 
             chosen[stretch, part] = sums[whole, stretch, part] - within if negated else within
 
 
-@step
+@light_step
 def _best_split(chosen: Floats, totals: Floats) -> tuple[float, int]:
     """The gain of the best split into before and after, and the last stretch before it."""
     residual, variance = 0.0, 0.0
@@ -290,7 +290,7 @@ def _best_split(chosen: Floats, totals: Floats) -> tuple[float, int]:
     return best, split
 
 
-@step
+@light_step
 def _excess(chosen: Floats, split: int) -> float:
     """How much more neighbouring stretches differ than independent rows would, less what chance could add."""
     total, pairs = 0.0, 0

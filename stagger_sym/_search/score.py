@@ -6,7 +6,7 @@ import math
 
 import numpy as np
 
-from stagger_sym._compiler import step, unsigned
+from stagger_sym._compiler import light_step, unsigned
 from stagger_sym._data.arrays import WINDOW_ROWS
 
 # The beta prior on a rate of errors, as rows imagined in advance. It leans toward rules that are seldom wrong.
@@ -24,24 +24,24 @@ def _log_rising(start: float) -> np.ndarray:
 _WRONG, _RIGHT, _BOTH = _log_rising(PRIOR_WRONG), _log_rising(PRIOR_RIGHT), _log_rising(PRIOR_WRONG + PRIOR_RIGHT)
 
 
-@step
+@light_step
 def evidence(wrong: int, rows: int) -> float:
     """The log probability of a sequence with this many errors, whatever their rate."""
     return float(_WRONG[unsigned(wrong)] + _RIGHT[unsigned(rows - wrong)] - _BOTH[unsigned(rows)])
 
 
-@step
+@light_step
 def table_evidence(hits: int, matched: int, targets: int, rows: int) -> float:
     """With one rate of errors for matched rows and another for the rest. `hits` are the matched targets."""
     return evidence(matched - hits, matched) + evidence(targets - hits, rows - matched)
 
 
-@step
+@light_step
 def constant_evidence(targets: int, rows: int) -> float:
     return evidence(min(targets, rows - targets), rows)
 
 
-@step
+@light_step
 def score(hits: int, matched: int, targets: int, rows: int, cost: float, size: int) -> float:
     """The gain over having no rule. Half is for informing, and half for making few errors."""
     if size == 0:

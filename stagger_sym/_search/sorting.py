@@ -6,14 +6,14 @@ import math
 
 import numpy as np
 
-from stagger_sym._compiler import step, unsigned
+from stagger_sym._compiler import light_step, step, unsigned
 from stagger_sym._data.arrays import Floats
 
 # Shell sort's gaps, after Ciura.
 _GAPS = np.array([301, 132, 57, 23, 10, 4, 1])
 
 
-@step
+@light_step
 def finite_range(values: Floats) -> tuple[float, float]:
     lowest, highest = math.inf, -math.inf
     for row in range(len(values)):
@@ -46,7 +46,7 @@ def sort(values: Floats, carried: Floats) -> tuple[Floats, Floats]:
     return ordered, beside
 
 
-@step
+@light_step
 def _insert_all(values: Floats, carried: Floats, gap: int) -> None:
     for start in range(gap, len(values)):
         value, own, at = values[start], carried[start], start

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from stagger_sym._compiler import Struct, record_type, step, unsigned
+from stagger_sym._compiler import Struct, light_step, record_type, step, unsigned
 from stagger_sym._data.arrays import MAX_VALUES, Bools, Floats, Ints
 from stagger_sym._data.attributes import Attribute
 from stagger_sym._data.cuts import roundest
@@ -47,18 +47,18 @@ class LiteralTable(NamedTuple):
     scratch_literals: Ints
 
 
-@step
+@light_step
 def word_of(table: LiteralTable, literal: int, word: int) -> int:
     """Bits past the last row are arbitrary."""
     return int(table.bits[word, unsigned(literal >> 1)] ^ -(literal & 1))
 
 
-@step
+@light_step
 def is_offered(table: LiteralTable, literal: int) -> bool:
     return bool(table.sides[literal >> 1] >> (literal & 1) & 1)
 
 
-@step
+@light_step
 def padded(columns: int) -> int:
     """A loop over this many leaves no remainder that vector instructions cannot take."""
     return (columns + 31) // 32 * 32
@@ -102,7 +102,7 @@ def _positives_first(positive: Bools) -> Ints:
     return places
 
 
-@step
+@light_step
 def _gather(columns: Floats, start: int, places: Ints, values: Floats) -> None:
     for column in range(len(values)):
         for row in range(len(places)):
@@ -172,7 +172,7 @@ def _cuts(values: Floats, sampled: Ints) -> Floats:
     return cuts[:found]
 
 
-@step
+@light_step
 def _offer(table: LiteralTable, column: int, kind: int, points: Floats) -> None:
     values = table.values[column]
     missing = 0
@@ -190,7 +190,7 @@ def _offer(table: LiteralTable, column: int, kind: int, points: Floats) -> None:
             _describe(table, opposite, column, EQUALS, point, True)
 
 
-@step
+@light_step
 def _describe(table: LiteralTable, literal: int, column: int, relation: int, value: float, negated: bool) -> None:
     table.totals[0].literals += 1
     table.sides[literal >> 1] |= 1 << (literal & 1)
@@ -199,7 +199,7 @@ def _describe(table: LiteralTable, literal: int, column: int, relation: int, val
     table.costs[literal] = table.choices[column] + NEGATION_COST * negated
 
 
-@step
+@light_step
 def append(table: LiteralTable, column: int, relation: int, value: float, negated: bool) -> int:
     """Add a literal with bits of its own, and return its number."""
     at = int(table.totals[0].columns)
@@ -211,7 +211,7 @@ def append(table: LiteralTable, column: int, relation: int, value: float, negate
     return 2 * at
 
 
-@step
+@light_step
 def index_of(table: LiteralTable, wanted: Struct) -> int:
     """The literal's place in the table, to which it is added if need be."""
     conditions = table.conditions

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from stagger_sym._compiler import popcount, step, unsigned
+from stagger_sym._compiler import light_step, popcount, step, unsigned
 from stagger_sym._data.arrays import Floats, Ints
 from stagger_sym._search.score import constant_evidence, score, table_evidence
 from stagger_sym._search.table import Bits, LiteralTable, padded, word_of
@@ -45,7 +45,7 @@ class Rest(NamedTuple):
     size: int
 
 
-@step
+@light_step
 def length(term: Ints) -> int:
     count = 0
     while count < MAX_TERM_LENGTH and term[count] != NONE:
@@ -53,7 +53,7 @@ def length(term: Ints) -> int:
     return count
 
 
-@step
+@light_step
 def copy_term(source: Ints, destination: Ints) -> None:
     for at in range(MAX_TERM_LENGTH):
         destination[at] = source[at]
@@ -64,7 +64,7 @@ def blank_terms(count: int) -> Ints:
     return np.full((count, MAX_TERM_LENGTH), NONE, dtype=np.int64)
 
 
-@step
+@light_step
 def cost_of_first(table: LiteralTable, term: Ints, literals: int) -> float:
     cost = 0.0
     for at in range(literals):
@@ -72,7 +72,7 @@ def cost_of_first(table: LiteralTable, term: Ints, literals: int) -> float:
     return cost
 
 
-@step
+@light_step
 def narrow(table: LiteralTable, term: Ints, rows: Bits, into: Bits) -> float:
     """Write which of these rows the term matches, and return its cost."""
     for word in range(len(rows)):
@@ -83,7 +83,7 @@ def narrow(table: LiteralTable, term: Ints, rows: Bits, into: Bits) -> float:
     return cost_of_first(table, term, length(term))
 
 
-@step
+@light_step
 def count(rows: Bits, target: Bits) -> tuple[int, int]:
     """How many of the rows are targets, and how many there are."""
     hits, matched = 0, 0
@@ -107,7 +107,7 @@ def rest_of(table: LiteralTable, goal: Goal, terms: Ints, left_out: int) -> Rest
     return Rest(uncovered, goal.targets - missed, goal.rows - unmatched, cost, size)
 
 
-@step
+@light_step
 def score_with(table: LiteralTable, goal: Goal, rest: Rest, term: Ints) -> float:
     """The score of the rest with this term ORed in. A blank term adds nothing."""
     if term[0] == NONE:
@@ -143,7 +143,7 @@ def grow(table: LiteralTable, goal: Goal, rest: Rest, stem: Ints, width: int, be
     return best_score
 
 
-@step
+@light_step
 def _extend(
     table: LiteralTable,
     goal: Goal,
@@ -184,7 +184,7 @@ def _extend(
     return best_score
 
 
-@step
+@light_step
 def _count_columns(table: LiteralTable, goal: Goal) -> None:
     """Count the scratch rows under each column."""
     bits, rows, columns = table.bits, table.scratch_rows, padded(table.totals[0].columns)
@@ -198,7 +198,7 @@ def _count_columns(table: LiteralTable, goal: Goal) -> None:
                 found[column] += popcount(wanted & bits[word, column])
 
 
-@step
+@light_step
 def _nominate(
     table: LiteralTable, goal: Goal, rest: Rest, beam: Ints, least_hits: int, all_hits: int, everyone: int
 ) -> int:
@@ -222,13 +222,13 @@ def _nominate(
     return found
 
 
-@step
+@light_step
 def _at_best(goal: Goal, rest: Rest, hits: int, cost: float, size: int) -> float:
     """The score with a term that matches this many targets and nothing else."""
     return score(rest.hits + hits, rest.matched + hits, goal.targets, goal.rows, cost, size)
 
 
-@step
+@light_step
 def _least_hits(goal: Goal, rest: Rest, most: int, cost: float, size: int, best_score: float) -> int:
     """The fewest targets with which a term could beat the best score, by bisection; more than `most` if none will."""
     low, high = 1, most + 1
@@ -238,7 +238,7 @@ def _least_hits(goal: Goal, rest: Rest, most: int, cost: float, size: int, best_
     return low
 
 
-@step
+@light_step
 def _elect(parent: Ints, literal: int, promise: float, elected: Ints, promises: Floats) -> None:
     """Insert a term into the beam, which is sorted, unless it is there with its literals in another order."""
     depth = length(parent)

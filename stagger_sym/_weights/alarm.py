@@ -6,7 +6,7 @@ import math
 
 import numpy as np
 
-from stagger_sym._compiler import Struct, kernel, step
+from stagger_sym._compiler import Struct, kernel, light_step
 
 # Each CUSUM watches for a share of right verdicts turning wrong: on matched rows, on unmatched rows, or on both.
 _RISES = np.array([0.03, 0.11, 0.24, 0.4])
@@ -49,7 +49,7 @@ def arm(
             state.alarm_steps[matched, 1 - matched, alarm] = math.log1p(rise * (1 - errors) / errors)
 
 
-@step
+@light_step
 def watch(state: Struct, matched: int, label: int) -> bool:
     """Whether a decision is due. Only an error prompts one."""
     erred, alarmed = matched ^ label, False
@@ -59,7 +59,7 @@ def watch(state: Struct, matched: int, label: int) -> bool:
     return bool(erred and (state.rows >= state.next_search or (alarmed and state.rows >= state.next_allowed)))
 
 
-@step
+@light_step
 def watch_rate(state: Struct, chance: float, label: int) -> bool:
     """Whether a look at the rate is due. `chance` is the row's settled one."""
     for side in range(2):

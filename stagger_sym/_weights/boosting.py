@@ -7,7 +7,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from stagger_sym._compiler import kernel, step, unsigned
+from stagger_sym._compiler import kernel, light_step, unsigned
 from stagger_sym._data.arrays import Bools, Floats, Ints
 from stagger_sym._search.beam import Grown, Tests, beam
 from stagger_sym._search.bins import MAX_BINS, MISSING_BIN, RARE_BIN, Bins, Codes, Test, holding
@@ -81,7 +81,7 @@ def _next_weight(residual: float, variance: float, weight: float) -> float:
     return min(max(target, weight - 1), weight + 1)
 
 
-_compiled_next_weight = step(_next_weight)
+_compiled_next_weight = light_step(_next_weight)
 
 
 @kernel
@@ -106,7 +106,7 @@ def _refit(
     return prior
 
 
-@step
+@light_step
 def _refit_table(
     codes: Codes,
     nominal: bool,
@@ -143,7 +143,7 @@ def _refit_table(
     return shared
 
 
-@step
+@light_step
 def _smooth(pulls: Floats, variances: Floats) -> None:
     """`pulls` become the intervals' log factors, each tied to its neighbours: a tridiagonal system, solved in place."""
     tie, last = 1 / STEP_VARIANCE, len(pulls) - 1
@@ -156,7 +156,7 @@ def _smooth(pulls: Floats, variances: Floats) -> None:
         pulls[at] = (pulls[at] + (tie * pulls[at + 1] if at < last else 0.0)) / variances[at]
 
 
-@step
+@light_step
 def _refit_conjunction(words: Ints, positive: Bools, counts: Floats, odds: Floats, weight: float, rows: Ints) -> float:
     count, residual, variance = 0, 0.0, 0.0
     for at in range(len(words)):

@@ -10,7 +10,7 @@ import math
 
 import numpy as np
 
-from stagger_sym._compiler import Struct, record_type, step
+from stagger_sym._compiler import Struct, light_step, record_type
 from stagger_sym._data.arrays import Floats, Ints
 from stagger_sym._search.table import NOMINAL, NUMERIC
 
@@ -73,7 +73,7 @@ ByExpert = tuple[float, float, float, float]
 _ZEROS = 0.0, 0.0, 0.0, 0.0
 
 
-@step
+@light_step
 def attribute_features(attributes: Attributes, rows: Floats, row: int, slots: Ints, amounts: Floats, count: int) -> int:
     """Append the row's features to the first `count`. Returns how many there are, negated if a value has no slot."""
     sign = 1
@@ -98,13 +98,13 @@ def attribute_features(attributes: Attributes, rows: Floats, row: int, slots: In
     return sign * count
 
 
-@step
+@light_step
 def _standardized(attribute: Struct, value: float) -> float:
     spreads = (value - attribute.centre) / attribute.spread if attribute.spread > 0 else 0.0
     return float(min(max(spreads, -MAX_SPREADS), MAX_SPREADS))
 
 
-@step
+@light_step
 def follow_scales(attributes: Attributes, rows: Floats, row: int) -> None:
     for column in range(len(attributes)):
         attribute, value = attributes[column], rows[row, column]
@@ -117,7 +117,7 @@ def follow_scales(attributes: Attributes, rows: Floats, row: int) -> None:
             attribute.spread = math.sqrt((1 - rate) * (attribute.spread**2 + rate * gap * gap))
 
 
-@step
+@light_step
 def predict_experts(
     weights: Weights, slots: Ints, amounts: Floats, count: int, chances: Floats, caution: Floats
 ) -> None:
@@ -131,7 +131,7 @@ def predict_experts(
         chances[expert] = 1 / (1 + math.exp(-means[expert] * caution[expert]))
 
 
-@step
+@light_step
 def _plus(sums: ByExpert, parts: Floats, times: float) -> ByExpert:
     """A tuple stays in registers, where an array would be stored at every step."""
     return (
@@ -142,7 +142,7 @@ def _plus(sums: ByExpert, parts: Floats, times: float) -> ByExpert:
     )
 
 
-@step
+@light_step
 def learn_experts(
     weights: Weights, slots: Ints, amounts: Floats, count: int, chances: Floats, caution: Floats, label: int
 ) -> None:

@@ -6,7 +6,7 @@ import math
 
 import numpy as np
 
-from stagger_sym._compiler import Struct, kernel, record_type, step, unsigned
+from stagger_sym._compiler import Struct, kernel, light_step, record_type, unsigned
 from stagger_sym._data.arrays import POSITIVE, UNLABELLED, Floats, Ints, LabelCodes
 from stagger_sym._search.conditions import WORD, Conditions, word_matching
 from stagger_sym._weights import alarm, mixture
@@ -121,7 +121,7 @@ def features(
     return slots[:count], amounts[:count], matched
 
 
-@step
+@light_step
 def _match_ahead(
     matchers: Matchers, conditions: Conditions, rows: Floats, row: int, columns: Floats, words: Ints
 ) -> None:
@@ -135,7 +135,7 @@ def _match_ahead(
         words[at] = word_matching(conditions, matcher.start, matcher.stop, columns, 0, count) ^ -matcher.negated
 
 
-@step
+@light_step
 def _compound_features(
     state: Struct,
     matchers: Matchers,

@@ -9,7 +9,7 @@ import math
 
 import numpy as np
 
-from stagger_sym._compiler import Struct, kernel, step
+from stagger_sym._compiler import Struct, kernel, light_step
 from stagger_sym._data.arrays import WINDOW_ROWS, Floats, Ints
 from stagger_sym._weights.experts import EXPERTS
 
@@ -35,7 +35,7 @@ FIELDS = [
 ]
 
 
-@step
+@light_step
 def mix(state: Struct, matchers: np.ndarray, matched: Ints, chances: Floats) -> tuple[float, float]:
     """P(positive) with the rules and without them."""
     of_experts, expert_trust, of_rules, rule_trust = 0.0, 0.0, 0.0, 0.0
@@ -48,12 +48,12 @@ def mix(state: Struct, matchers: np.ndarray, matched: Ints, chances: Floats) -> 
     return (of_experts + of_rules) / (expert_trust + rule_trust), of_experts / expert_trust
 
 
-@step
+@light_step
 def _likelihood(chance: float, label: int) -> float:
     return (chance if label else 1 - chance) + _FLOOR
 
 
-@step
+@light_step
 def reweigh(
     state: Struct,
     matchers: np.ndarray,
