@@ -25,7 +25,7 @@ Struct = Any
 # For an index in an inner loop, which then needs no check for counting from the end.
 unsigned = cast(Callable[[Any], int], np.uint64)
 
-# No fastmath: it could flip a tie, and so change the search.
+# Kernels get no fastmath: it could flip a tie, and so change the search.
 _OPTIONS: dict[str, Any] = {"error_model": "numpy"}
 # What Numba raises for a cache file that is damaged or cannot be written. It does so before the kernel runs.
 _CACHE_FAULTS = EOFError, pickle.UnpicklingError, OSError
@@ -133,6 +133,11 @@ def step(function: _Function) -> _Function:
 def light_step(function: _Function) -> _Function:
     """A step that makes no array, and so need not count references to arrays, which can cost more than its work."""
     return register_jitable(_nrt=False, forceinline=True, **_OPTIONS)(function)
+
+
+def summing_step(function: _Function) -> _Function:
+    """A light step that may add up in any order, as NumPy does. Vector instructions can then share a sum."""
+    return register_jitable(_nrt=False, forceinline=True, fastmath={"reassoc"}, **_OPTIONS)(function)
 
 
 @intrinsic

@@ -9,7 +9,7 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from stagger_sym._compiler import kernel
+from stagger_sym._compiler import kernel, unsigned
 from stagger_sym._data.arrays import Bools, Floats, Ints
 from stagger_sym._data.kept import KeptRows
 from stagger_sym._data.times import DAY_SECONDS
@@ -77,8 +77,8 @@ class Blocks:
         return np.arange(len(self)).repeat(np.diff(self.edges))
 
     def sums(self, inside: Ints, labels: Bools, chances: Floats, counts: Floats) -> BlockSums:
-        """Of the rows at these places."""
-        rows, expected, residual, variance = _sums(self.of_rows, len(self), inside, labels, chances, counts)
+        """Of the rows at these places, which must rise."""
+        rows, expected, residual, variance = _sums(inside.searchsorted(self.edges), inside, labels, chances, counts)
         return BlockSums(rows, expected, residual, variance, self.shocks)
 
     def since(self, first: int) -> Blocks:
@@ -160,7 +160,10 @@ def _gaps(kept: KeptRows) -> Floats:
     """A row with no time shares it with no other."""
     if kept.times is None:
         return np.ones(len(kept))
-    return np.asarray(np.nan_to_num(abs(np.diff(kept.times, prepend=np.nan)), nan=1.0))
+    gaps = np.ones(len(kept))
+    np.abs(kept.times[1:] - kept.times[:-1], out=gaps[1:])
+    gaps[np.isnan(gaps)] = 1
+    return gaps
 
 
 def _is_new(times: Floats) -> Bools:
@@ -207,14 +210,39 @@ def _edges(numbers: Ints, may_start: Bools, least: int) -> Ints:
 
 
 @kernel
-def _sums(blocks: Ints, count: int, inside: Ints, labels: Bools, chances: Floats, counts: Floats) -> Floats:
-    sums = np.zeros((4, count))
-    for place in inside:
-        block = blocks[place]
-        chance = chances[place]
-        own = counts[place]
-        sums[0, block] += own
-        sums[1, block] += own * chance
-        sums[2, block] += own * (labels[place] - chance)
-        sums[3, block] += own * chance * (1 - chance)
+def _sums(edges: Ints, inside: Ints, labels: Bools, chances: Floats, counts: Floats) -> Floats:
+    """`edges` part `inside` into blocks."""
+    sums = np.empty((4, len(edges) - 1))
+    for block in range(len(edges) - 1):
+        rows = expected = residual = variance = 0.0
+        for at in range(edges[block], edges[block + 1]):
+            place = unsigned(inside[unsigned(at)])
+            chance = chances[place]
+            rows += counts[place]
+            expected += counts[place] * chance
+            residual += counts[place] * (labels[place] - chance)
+            variance += counts[place] * chance * (1 - chance)
+        sums[0, block] = rows
+        sums[1, block] = expected
+        sums[2, block] = residual
+        sums[3, block] = variance
+    return sums
+
+
+@kernel
+def running_sums(labels: Bools, chances: Floats, counts: Floats) -> Floats:
+    """The first four of `BlockSums`, over the rows before each place."""
+    sums = np.empty((4, len(labels) + 1))
+    rows = expected = residual = variance = 0.0
+    for place in range(len(labels) + 1):
+        sums[0, place] = rows
+        sums[1, place] = expected
+        sums[2, place] = residual
+        sums[3, place] = variance
+        if place < len(labels):
+            chance = chances[place]
+            rows += counts[place]
+            expected += counts[place] * chance
+            residual += counts[place] * (labels[place] - chance)
+            variance += counts[place] * chance * (1 - chance)
     return sums

@@ -11,7 +11,7 @@ from sympy import true
 
 from stagger_sym._changes import slices
 from stagger_sym._changes.accounts import Dated
-from stagger_sym._changes.blocks import BlockSums, equal_blocks
+from stagger_sym._changes.blocks import BlockSums, equal_blocks, running_sums
 from stagger_sym._changes.evidence import UNKNOWN_SHOCKS, Shocks, Trials, shocks_of
 from stagger_sym._changes.findings import Episode, Findings
 from stagger_sym._changes.rows import Fit, chances_of
@@ -94,10 +94,7 @@ class Watch:
         self._closed = closed
         self._block_rows = float(np.median(np.diff(rows.blocks.edges)))
         self._chances = chances_of(fit.log_odds - rows.offsets).clip(1e-6, 1 - 1e-6)
-        missed = rows.positive - self._chances
-        parts = np.ones(len(missed)), self._chances, missed, self._chances * (1 - self._chances)
-        self._totals = np.zeros((len(parts), len(missed) + 1))
-        np.cumsum(rows.weights * parts, axis=1, out=self._totals[:, 1:])
+        self._totals = running_sums(rows.positive, self._chances, rows.weights)
 
     def updated(self, found: Findings, judged: int) -> Watched:
         """Whole blocks that ended by row `judged` have been looked at before."""

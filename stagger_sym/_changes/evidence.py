@@ -6,12 +6,14 @@ Everything here is a pure function of sums by block. Levels and shocks are in lo
 from __future__ import annotations
 
 import math
+from functools import cache
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 
 from stagger_sym._changes.blocks import BlockSums
-from stagger_sym._compiler import kernel, light_step
+from stagger_sym._compiler import kernel, light_step, summing_step
 from stagger_sym._data.arrays import Floats, Ints
 
 # The levels that are tried, around that of all the blocks together. They are closest where they are most likely.
@@ -24,6 +26,8 @@ SIZES = np.append(0, 0.05 * math.sqrt(2) ** np.arange(12))
 # as far as sampling outweighs the shock.
 FREEDOM = 4
 MAX_DOUBLINGS = 8
+# The level of all the blocks together is found in this many of Newton's steps.
+CENTRING_STEPS = 6
 # Neighbouring blocks are compared with their scores cut to this, and are never taken to be more alike than this.
 CLIP = 2.5
 MOST_ALIKE = 0.9
@@ -96,14 +100,7 @@ class Trials(NamedTuple):
 
     def centred(self) -> Trials:
         """With the chances moved to the level of all the blocks together."""
-        odds = self.chance / (1 - self.chance)
-        chance = self.chance
-        for _ in range(6):
-            residual = self.hits.sum() - self.total @ chance
-            variance = self.total @ (chance * (1 - chance)) + 1 / 4
-            odds = odds * math.exp(residual / (variance + abs(residual) / 2))
-            chance = odds / (1 + odds)
-        return self._replace(chance=chance)
+        return self._replace(chance=_centred(*self))
 
     @property
     def spread(self) -> Floats:
@@ -119,9 +116,8 @@ class Trials(NamedTuple):
 def weigh_step(sums: BlockSums, onsets: range) -> WeighedStep:
     """The evidence for a step at one of these blocks. It sums over the onset, both levels and the shocks' size."""
     model = _Model(sums)
-    before = model.fits(backwards=False)
-    after = model.fits(backwards=True)
-    stepped = (before + after)[:, onsets.start : onsets.stop]
+    before, after = model.fits(both_ways=True)
+    stepped = (before + after[:, ::-1])[:, onsets.start : onsets.stop]
     by_onset = _log_sum(stepped, axis=0)
     onset = onsets[int(by_onset.argmax())]
     evidence = _log_sum(by_onset, axis=0) - math.log(len(onsets)) - _log_sum(before[:, -1], axis=0)
@@ -139,7 +135,8 @@ def shocks_of(sums: BlockSums) -> Shocks:
     if len(sums.rows) < 2:
         return UNKNOWN_SHOCKS
     model = _Model(sums)
-    shocks, _ = model.shocks(model.fits(backwards=False)[:, -1], [])
+    (fits,) = model.fits(both_ways=False)
+    shocks, _ = model.shocks(fits[:, -1], [])
     return shocks
 
 
@@ -208,29 +205,23 @@ class _Model:
         self._deviances = self._trials.deviances(LEVELS)
         self._spreads = self._trials.spread / sums.shocks
 
-    def fits(self, *, backwards: bool) -> Floats:
-        """By size and block: the log probability of the blocks before it, or of it and those after, at one level."""
-        if not backwards:
-            return _running_fits(self._deviances, self._spreads, SIZES, LEVEL_PRIOR)
-        return _running_fits(self._deviances[::-1].copy(), self._spreads[::-1].copy(), SIZES, LEVEL_PRIOR)[:, ::-1]
+    def fits(self, *, both_ways: bool) -> Floats:
+        """By way, size and count: the log probability of so many blocks at one level, the first or the last ones."""
+        return _running_fits(self._deviances, self._spreads, 1 + both_ways)
 
     def shocks(self, by_size: Floats, onsets: list[int]) -> tuple[Shocks, list[float]]:
         """From the log probability of each size. Also the level between each two onsets."""
         size, most = _quantiles_of_size(by_size)
         widths = 1 + size**2 * self._spreads
-        rates = self._trials.hits / self._trials.total
         levels = []
-        scores = []
-        for part in np.split(np.arange(len(widths)), onsets):
-            squares = self._deviances[part] / widths[part, np.newaxis]
-            best = int((np.minimum(squares, CLIP**2).sum(axis=0) / 2 - np.log(LEVEL_PRIOR)).argmin())
-            odds = self._trials.chance[part] / (1 - self._trials.chance[part]) * math.exp(LEVELS[best])
-            own = np.sign(rates[part] - odds / (1 + odds)) * np.minimum(np.sqrt(squares[:, best]), CLIP)
-            levels.append(float(LEVELS[best]))
-            scores.append(own - own.mean())
-        likeness = _likeness(np.concatenate(scores), share=1 - 1 / float(widths.mean()))
+        scores = np.empty(len(widths))
+        for start, stop in pairwise([0, *onsets, len(widths)]):
+            part = slice(start, stop)
+            count, hits, chance = (array[part] for array in self._trials)
+            levels.append(_likeliest_level(count, hits, chance, self._deviances[part], widths[part], scores[part]))
+        likeness = _likeness(scores, share=1 - 1 / float(widths.mean()))
         # The size is the scale of the shocks, and their heavy tail makes their variance greater.
-        added = float(np.average(widths - 1, weights=self._trials.total)) * FREEDOM / (FREEDOM - 2)
+        added = float((widths - 1) @ self._trials.total / self._trials.total.sum()) * FREEDOM / (FREEDOM - 2)
         excess = (1 + added) * (1 + likeness) / (1 - likeness)
         return Shocks(size, most, likeness, excess), levels
 
@@ -239,14 +230,21 @@ def _quantiles_of_size(by_size: Floats) -> list[float]:
     """The median and the `SURE` one. Parabolas fill in between the sizes, which many blocks tell closely."""
     # Great counts rule out a size of zero so firmly that the parabola through it would overshoot.
     by_size = np.append(max(by_size[0], by_size[1] - 4 * abs(by_size[2] - by_size[1]) - 10), by_size[1:])
+    sizes, parabolas = _between_sizes()
+    logs = parabolas @ by_size
+    below = np.exp(logs - logs.max()).cumsum()
+    return [float(sizes[below.searchsorted(below[-1] * share)]) for share in (1 / 2, SURE)]
+
+
+@cache
+def _between_sizes() -> tuple[Floats, Floats]:
+    """Finer sizes; and for each, the weights on `SIZES` that give the parabola through the nearest three."""
     places = np.linspace(0, len(SIZES) - 1, 8 * len(SIZES))
     nearest = places.round().astype(int).clip(1, len(SIZES) - 2)
-    lower, middle, upper = by_size[nearest - 1], by_size[nearest], by_size[nearest + 1]
-    away = places - nearest
-    logs = middle + away * (upper - lower) / 2 + away**2 * (upper + lower - 2 * middle) / 2
-    below = np.cumsum(np.exp(logs - logs.max()))
-    found = places[below.searchsorted([below[-1] / 2, below[-1] * SURE])]
-    return list(map(float, np.interp(found, np.arange(len(SIZES)), SIZES)))
+    lower, middle, upper = (np.eye(len(SIZES))[nearest + side] for side in (-1, 0, 1))
+    away = (places - nearest)[:, np.newaxis]
+    parabolas = middle + away * (upper - lower) / 2 + away**2 * (upper + lower - 2 * middle) / 2
+    return np.interp(places, np.arange(len(SIZES)), SIZES), parabolas
 
 
 def _likeness(scores: Floats, share: float) -> float:
@@ -254,12 +252,65 @@ def _likeness(scores: Floats, share: float) -> float:
     count = len(scores)
     seen = scores[1:] @ scores[:-1] / (scores @ scores + count / 4)
     # Fitting the levels hides some of it.
-    return float(np.clip(seen + 4 * share / count, 0, MOST_ALIKE))
+    return min(max(float(seen + 4 * share / count), 0.0), MOST_ALIKE)
 
 
 def _log_sum(logs: Floats, axis: int) -> Floats:
     greatest = logs.max(axis=axis, keepdims=True)
     return np.asarray(np.log(np.exp(logs - greatest).sum(axis=axis)) + greatest.squeeze(axis))
+
+
+@kernel
+def _centred(count: Floats, hits: Floats, chance: Floats) -> Floats:
+    moved = chance.copy()
+    factor = 1.0
+    for _ in range(CENTRING_STEPS):
+        residual = 0.0
+        variance = 1 / 4
+        for block in range(len(count)):
+            residual += hits[block] - count[block] * moved[block]
+            variance += count[block] * moved[block] * (1 - moved[block])
+        factor *= math.exp(residual / (variance + abs(residual) / 2))
+        for block in range(len(count)):
+            moved[block] = _times_odds(chance[block], factor)
+    return moved
+
+
+@light_step
+def _times_odds(chance: float, factor: float) -> float:
+    return chance * factor / (1 - chance + chance * factor)
+
+
+@kernel
+def _likeliest_level(
+    count: Floats, hits: Floats, chance: Floats, deviances: Floats, widths: Floats, scores: Floats
+) -> float:
+    """No block counts as further from it than `CLIP`. `scores` become how far each is, less the mean of that."""
+    losses = np.zeros(deviances.shape[1])
+    for block in range(len(count)):
+        for at in range(len(losses)):
+            losses[at] += min(deviances[block, at] / widths[block], CLIP**2) / 2
+    best = 0
+    for at in range(len(losses)):
+        losses[at] -= math.log(LEVEL_PRIOR[at])
+        if losses[at] < losses[best]:
+            best = at
+    factor = math.exp(LEVELS[best])
+    for block in range(len(count)):
+        side = np.sign(hits[block] / count[block] - _times_odds(chance[block], factor))
+        scores[block] = side * min(math.sqrt(deviances[block, best] / widths[block]), CLIP)
+    mean = _total(scores) / len(scores)
+    for block in range(len(count)):
+        scores[block] -= mean
+    return float(LEVELS[best])
+
+
+@summing_step
+def _total(values: Floats) -> float:
+    total = 0.0
+    for at in range(len(values)):
+        total += values[at]
+    return total
 
 
 @kernel
@@ -282,25 +333,37 @@ def _count_log(count: float, expected: float) -> float:
 
 
 @kernel
-def _running_fits(deviances: Floats, spreads: Floats, sizes: Floats, prior: Floats) -> Floats:
+def _running_fits(deviances: Floats, spreads: Floats, ways: int) -> Floats:
     """The chances of the levels are carried from block to block, so that a block takes one logarithm and not many."""
     blocks, levels = deviances.shape
-    fits = np.zeros((len(sizes), blocks + 1))
-    chances = np.empty(levels)
-    densities = np.empty(levels)
-    for size in range(len(sizes)):
-        for at in range(levels):
-            chances[at] = prior[at]
+    fits = np.zeros((ways, len(SIZES), blocks + 1))
+    chances = np.empty((ways, levels))
+    densities = np.empty((blocks, levels))
+    scales = np.empty(blocks)
+    for size in range(len(SIZES)):
         for block in range(blocks):
-            scale = _student(deviances[block], 1 + sizes[size] ** 2 * spreads[block], densities)
-            total = 0.0
+            scales[block] = _student(deviances[block], 1 + SIZES[size] ** 2 * spreads[block], densities[block])
+        for way in range(ways):
             for at in range(levels):
-                chances[at] *= densities[at]
-                total += chances[at]
-            for at in range(levels):
-                chances[at] = max(chances[at] * (1 / total), _TINY)
-            fits[size, block + 1] = fits[size, block] + math.log(total * scale)
+                chances[way, at] = LEVEL_PRIOR[at]
+        for done in range(blocks):
+            for way in range(ways):
+                block = blocks - 1 - done if way else done
+                chance = _updated(chances[way], densities[block])
+                fits[way, size, done + 1] = fits[way, size, done] + math.log(chance * scales[block])
     return fits
+
+
+@summing_step
+def _updated(chances: Floats, densities: Floats) -> float:
+    """By Bayes' rule, in place. Returns the chance of the block."""
+    total = 0.0
+    for at in range(len(densities)):
+        total += chances[at] * densities[at]
+    share = 1 / total
+    for at in range(len(densities)):
+        chances[at] = max(chances[at] * densities[at] * share, _TINY)
+    return total
 
 
 @light_step
@@ -312,10 +375,10 @@ def _student(deviances: Floats, width: float, densities: Floats) -> float:
         power *= 2
         doublings += 1
     freedom = 2 * power - 1
-    for at in range(len(deviances)):
+    for at in range(len(densities)):
         base = width * freedom / (width * freedom + deviances[at])
         densities[at] = max(base * base * math.sqrt(base), _TINY)
     for _ in range(doublings):
-        for at in range(len(deviances)):
+        for at in range(len(densities)):
             densities[at] = max(densities[at] * densities[at], _TINY)
     return (1 - 1 / (4 * freedom)) / math.sqrt(width)

@@ -13,7 +13,7 @@ from sympy import true
 from sympy.logic.boolalg import Boolean
 
 from stagger_sym._changes.blocks import Blocks, BlockSums
-from stagger_sym._compiler import kernel, light_step, unsigned
+from stagger_sym._compiler import kernel, light_step, summing_step, unsigned
 from stagger_sym._data.arrays import Bools, Floats, Ints, dot
 from stagger_sym._data.kept import KeptRows
 from stagger_sym._data.thinning import thinning_of
@@ -95,17 +95,17 @@ class Rows:
 
     @property
     def mean_log_odds(self) -> float:
-        return float(np.average(self.log_odds, weights=self.counts))
+        return dot(self.log_odds, self.counts) / self._total
 
     @cached_property
-    def _counts_before(self) -> Floats:
-        return np.append(0, self.counts.cumsum())
+    def _total(self) -> float:
+        return float(self.counts.sum())
 
-    def count(self, picked: Bools | Ints) -> float:
+    def count(self, picked: Bools | Ints | slice) -> float:
         return float(self.counts[picked].sum())
 
     def share(self, picked: Bools | Ints) -> float:
-        return self.count(picked) / float(self._counts_before[-1])
+        return self.count(picked) / self._total
 
     def place(self, row: int) -> int:
         """Of the first kept row from this one on."""
@@ -132,8 +132,8 @@ class Rows:
 
     def periods(self, rows: Ints, onsets: Sequence[int], *, sloped: bool = True) -> Groups:
         """Many rows get no slope. It would stand in for a move of the riskiest among them, which has a better name."""
-        before = self._counts_before
-        is_few = sloped and len(rows) and self.count(rows) < SMALL_SHARE * (before[rows[-1] + 1] - before[rows[0]])
+        may_be_few = sloped and 0 < len(rows) < len(self.numbers)
+        is_few = may_be_few and self.count(rows) < SMALL_SHARE * self.count(slice(rows[0], rows[-1] + 1))
         return Groups(rows, periods_of(rows, self.numbers.searchsorted(onsets).tolist()), bool(is_few))
 
     @property
@@ -233,11 +233,18 @@ class Fit:
         thinning = rows.thinning[rows.blocks.edges[1:] - 1]
         if thinning.max() == 1:
             return thinning
-        labels = rows.positive.view(np.int8)
-        means = np.bincount(labels, rows.counts * self.chances) / np.bincount(labels, rows.counts).clip(1e-9)
-        sampled = dot(rows.counts, (self.chances - means[labels]) ** 2) / self.variances.sum()
-        lost = np.minimum(sampled + EDGE_VARIANCE / (variances + 1e-9), 1)
+        lost = np.minimum(self._sampled + EDGE_VARIANCE / (variances + 1e-9), 1)
         return np.asarray(1 / (lost + (1 - lost) / thinning))
+
+    @cached_property
+    def _sampled(self) -> float:
+        """How much the chances vary among the rows of one label, as a share of the labels' own variance."""
+        expected = self.rows.counts * self.chances
+        squares = dot(expected, self.chances)
+        between = 0.0
+        for of_label in self.rows.positive, ~self.rows.positive:
+            between += dot(expected, of_label) ** 2 / max(dot(self.rows.counts, of_label), 1e-9)
+        return max(squares - between, 0.0) / float(expected.sum() - squares)
 
 
 def rows_of(kept: KeptRows, log_odds: Floats, blocks: Blocks, bins: Bins, codes: Codes, translator: Translator) -> Rows:
@@ -289,29 +296,53 @@ def _step(
     fitted: Floats,
 ) -> float:
     """One Newton step on each group's level and slope, applied to `fitted`. Returns its gain in nats."""
-    pulls, curvatures, gain = np.zeros((len(factors), 2)), np.zeros((len(factors), 3)), 0.0
-    chances, start = np.empty(len(rows)), 0
-    for at in range(len(rows)):
-        chances[at] = fitted[unsigned(rows[at])]
-    for at in range(len(rows)):
-        chances[at] = _chance(chances[at])
-    while start < len(rows):
-        own, pull, slope_pull, of_level, of_both, of_slope = group[start], 0.0, 0.0, 0.0, 0.0, 0.0
-        while start < len(rows) and group[unsigned(start)] == own:
-            row, chance = unsigned(rows[unsigned(start)]), chances[unsigned(start)]
-            residual = counts[row] * (positive[row] - chance)
-            variance = counts[row] * chance * (1 - chance)
-            lean = centred[row] if sloped else 0.0
-            pull, slope_pull, of_level = pull + residual, slope_pull + residual * lean, of_level + variance
-            of_both, of_slope, start = of_both + variance * lean, of_slope + variance * lean * lean, start + 1
-        pulls[own, 0], pulls[own, 1] = pull, slope_pull
-        curvatures[own, 0], curvatures[own, 1], curvatures[own, 2] = of_level, of_both, of_slope
+    gain = 0.0
+    start = 0
     for own in range(len(factors)):
-        gain += _solve(pulls[own], curvatures[own], factors[own], prior)
-    for at in range(len(rows)):
-        row, own = unsigned(rows[at]), unsigned(group[at])
-        fitted[row] += pulls[own, 0] + pulls[own, 1] * centred[row]
+        stop = start
+        while stop < len(rows) and group[unsigned(stop)] == own:
+            stop += 1
+        members = rows[start:stop]
+        start = stop
+        if not len(members):
+            continue
+        first = members[0]
+        end = members[-1] + 1
+        if end - first == len(members):  # most groups are whole runs of rows, which need no gathering
+            sums = _group_sums(fitted[first:end], centred[first:end], positive[first:end], counts[first:end], sloped)
+        else:
+            sums = _group_sums(fitted[members], centred[members], positive[members], counts[members], sloped)
+        level, slope, gained = _solve(sums, factors[own], prior)
+        gain += gained
+        for row in members:
+            fitted[unsigned(row)] += level + slope * centred[unsigned(row)]
     return gain
+
+
+class _GroupSums(NamedTuple):
+    """The first and second derivatives of the log likelihood, by a group's level and slope."""
+
+    level_pull: float
+    slope_pull: float
+    of_level: float
+    of_both: float
+    of_slope: float
+
+
+@summing_step
+def _group_sums(log_odds: Floats, centred: Floats, positive: Bools, counts: Floats, sloped: bool) -> _GroupSums:
+    level_pull = slope_pull = of_level = of_both = of_slope = 0.0
+    for row in range(len(log_odds)):
+        chance = _chance(log_odds[row])
+        residual = counts[row] * (positive[row] - chance)
+        variance = counts[row] * chance * (1 - chance)
+        lean = centred[row] * sloped
+        level_pull += residual
+        slope_pull += residual * lean
+        of_level += variance
+        of_both += variance * lean
+        of_slope += variance * lean * lean
+    return _GroupSums(level_pull, slope_pull, of_level, of_both, of_slope)
 
 
 @light_step
@@ -325,16 +356,20 @@ def _chance(log_odds: float) -> float:
 
 
 @light_step
-def _solve(pull: Floats, curvature: Floats, factor: Floats, prior: float) -> float:
-    """`pull` becomes the step. It is damped as Bernstein's bound is, or a rare label's first step would overshoot."""
-    level_pull, slope_pull = pull[0] - factor[0] / prior, pull[1] - factor[1] / SLOPE_VARIANCE
-    of_level, of_both, of_slope = curvature[0] + 1 / prior, curvature[1], curvature[2] + 1 / SLOPE_VARIANCE
-    determinant = of_level * of_slope - of_both * of_both
-    level = (level_pull * of_slope - slope_pull * of_both) / determinant
-    slope = (slope_pull * of_level - level_pull * of_both) / determinant
+def _solve(sums: _GroupSums, factor: Floats, prior: float) -> tuple[float, float, float]:
+    """Moves the factor, and returns the steps of its level and its slope, and their gain.
+
+    They are damped as Bernstein's bound is, or a rare label's first step would overshoot.
+    """
+    level_pull = sums.level_pull - factor[0] / prior
+    slope_pull = sums.slope_pull - factor[1] / SLOPE_VARIANCE
+    of_level = sums.of_level + 1 / prior
+    of_slope = sums.of_slope + 1 / SLOPE_VARIANCE
+    determinant = of_level * of_slope - sums.of_both**2
+    level = (level_pull * of_slope - slope_pull * sums.of_both) / determinant
+    slope = (slope_pull * of_level - level_pull * sums.of_both) / determinant
     gain = max(level * level_pull + slope * slope_pull, 0.0) / 2
-    size = math.sqrt(2 * gain / of_level)
-    pull[0], pull[1] = level / (1 + size / 3), slope / (1 + size / 3)
-    factor[0] += pull[0]
-    factor[1] += pull[1]
-    return gain
+    damping = 1 + math.sqrt(2 * gain / of_level) / 3
+    factor[0] += level / damping
+    factor[1] += slope / damping
+    return level / damping, slope / damping, gain

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import copy
 import typing
 from bisect import insort
 from dataclasses import dataclass, field, replace
@@ -123,7 +122,7 @@ class Journal:
             snapshots=tuple(self.snapshots),
             changes=tuple(self.changes),
             changes_dropped=self.changes_dropped,
-            timeline=copy.deepcopy(self.timeline),
+            timeline=self.timeline.copy(),
             events=tuple(self.events),
         )
 

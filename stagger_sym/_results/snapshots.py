@@ -44,8 +44,20 @@ def take_snapshot(
     described |= {item.node: item for item in describe_all([node for node in shown if node not in described])}
     # An expression may have been proposed twice, and is then as alive as its livelier node.
     live = {item.expr: item.status for item in reversed(frontier) if item.is_live}
-    items = (described[node] for node in shown)
-    return Snapshot(row, concept, tuple(replace(item, status=live.get(item.expr, item.status)) for item in items))
+    items = [described[node] for node in shown]
+    for at, item in enumerate(items):
+        if live.get(item.expr, item.status) != item.status:
+            items[at] = replace(item, status=live[item.expr])
+    return Snapshot(row, concept, tuple(items))
+
+
+def recounted(snapshot: Snapshot, row: int, counts: list[Counts]) -> Snapshot:
+    """The same characterizations at a later row. `replace` would take four times as long."""
+    items = (
+        Characterization(item.expr, item.born, item.status, own, item.operator, item.sponsors)
+        for item, own in zip(snapshot.characterizations, counts, strict=True)
+    )
+    return Snapshot(row, snapshot.concept, tuple(items))
 
 
 def worth_showing(lineage: Lineage, journal: Journal, concept: Node | None, frontier: Sequence[Node]) -> list[Node]:

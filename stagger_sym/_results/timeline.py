@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from copy import deepcopy
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -80,6 +81,9 @@ class Timeline:
     def edges(self) -> Ints:
         """The row at which each stretch starts, and the last one stops."""
         return np.minimum(np.arange(len(self.stretches) + 1) * self.width, self.rows)
+
+    def copy(self) -> Timeline:
+        return Timeline(self.width, self.stretches.copy(), deepcopy(self.baselines))
 
     def record(self, probabilities: Floats, positive: Bools, weights: Floats | None = None) -> None:
         if len(positive):

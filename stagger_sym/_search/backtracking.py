@@ -60,6 +60,8 @@ class Backtracker:
 
     def __post_init__(self) -> None:
         self._ordered: dict[Node, Ints] = {}
+        lineage = self.lineage
+        self._sponsors = {node: lineage.sponsors(node) for node in self.known if lineage.operator(node) == "AND"}
 
     def whole(self) -> Draft:
         """The rule as it is."""
@@ -83,23 +85,27 @@ class Backtracker:
 
     def backtrack(self, draft: Draft, *, thresholds: bool = False) -> bool:
         """Returns whether anything more was retracted. With `thresholds`, a misplaced one fails its term."""
-        lineage, before = self.lineage, len(draft.retractions)
+        before = len(draft.retractions)
 
         def fails(node: Node) -> bool:
-            if (slot := draft.slots.get(node)) is None and (node in draft.retractions or lineage.is_rule(node)):
+            if node in draft.slots:
+                reason = self._judge_term(draft, node, thresholds)
+            elif node in draft.retractions or node not in self.known:  # a rule is judged by its terms
                 return True
-            reason = self._judge_stem(draft, node) if slot is None else self._judge_term(draft, node, slot, thresholds)
+            else:
+                reason = self._judge_stem(draft, node)
             if reason:
                 draft.retractions[node] = Retraction(reason, self.since)
-            return reason is not None and lineage.operator(node) == "AND"
+            return reason is not None and node in self._sponsors
 
         if self.rule and draft.slots:
-            lineage.walk_back(self.rule, fails)
+            self.lineage.walk_back(self.rule, fails)
         return len(draft.retractions) > before
 
-    def _judge_term(self, draft: Draft, node: Node, slot: int, thresholds: bool) -> str | None:
+    def _judge_term(self, draft: Draft, node: Node, thresholds: bool) -> str | None:
         """It fails if the rule does better with a sponsor in its place, or with nothing."""
-        sponsors = [one for one in self._sponsors(node) if one not in draft.slots]
+        sponsors = [one for one in self._sponsors.get(node, ()) if one not in draft.slots]
+        slot = draft.slots[node]
         term = draft.terms[slot]
         options = np.array([term, _BLANK, *map(self._in_order, sponsors), term])
         scores = scores_in_place(self.table, self.goals[draft.negated], draft.terms, slot, options, thresholds)
@@ -116,7 +122,7 @@ class Backtracker:
 
     def _judge_stem(self, draft: Draft, node: Node) -> str | None:
         """A conjunction is worth going on from if it says more than each of its sponsors, as when it was grown."""
-        sponsors = self._sponsors(node)
+        sponsors = self._sponsors.get(node)
         if not sponsors or node in draft.stems:
             return None
         options = np.array([self.known[one] for one in (node, *sponsors)])
@@ -131,14 +137,11 @@ class Backtracker:
         term = self._ordered.get(node)
         if term is None:
             term = self.known[node]
-            if stem := next((one for one in self._sponsors(node) if self.lineage.operator(one) == "AND"), None):
+            if stem := next((one for one in self._sponsors.get(node, ()) if one in self._sponsors), None):
                 places = {literal: at for at, literal in enumerate(self._in_order(stem).tolist()) if literal != NONE}
                 term = np.array(sorted(term.tolist(), key=lambda literal: places.get(literal, MAX_TERM_LENGTH)))
             self._ordered[node] = term
         return term
-
-    def _sponsors(self, node: Node) -> list[Node]:
-        return self.lineage.sponsors(node) if self.lineage.operator(node) == "AND" else []
 
 
 _BLANK = np.full(MAX_TERM_LENGTH, NONE, np.int64)

@@ -26,7 +26,7 @@ WORTH_OF_CONDITION, VALUE_LENGTH = 1.004, 0.15
 COST_SHARE = 0.3
 
 
-def correlation(hits: Any, matched: Any, positives: Any, rows: float) -> Any:
+def correlation(hits: Any, matched: Any, positives: Any, rows: Any) -> Any:
     """Matthews', of a rule that matches this many rows, with this many positives among them. It takes arrays too."""
     spread = matched * (rows - matched) * (positives * (rows - positives))
     return (hits * rows - matched * positives) / np.sqrt(np.maximum(spread, 1e-9))

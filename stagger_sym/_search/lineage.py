@@ -151,7 +151,7 @@ class Lineage:
     def is_rule(self, node: Node) -> bool:
         """Whether it is made of terms: an OR, or a NOT around more than an atom."""
         operator = self.operator(node)
-        return operator == "OR" or (operator == "NOT" and any(map(self.operator, self.sponsors(node))))
+        return operator == "OR" or (operator == "NOT" and any(map(self.operator, self.graph.predecessors(node))))
 
     def terms(self, node: Node) -> list[Node]:
         """The literals and conjunctions that a rule ORs together, oldest first."""

@@ -7,10 +7,11 @@ from __future__ import annotations
 
 import math
 from dataclasses import replace
-from functools import cache
+from functools import cache, cached_property
 from typing import NamedTuple
 
 import numpy as np
+from sympy import true
 from sympy.logic.boolalg import Boolean
 
 from stagger_sym._changes.verdict import is_return
@@ -49,6 +50,7 @@ class Figures:
         self._kept = kept
         self._since = since
         self._matches = cache(lambda expr: schema.matches(expr, kept.values))
+        self._shared = cache(self._count_shared)
         self.now = int(kept.numbers[-1]) + 1
         self.oldest = kept.oldest(self.now)
 
@@ -147,9 +149,16 @@ class Figures:
         last = change.onset_range[1] if change.pace == "gradual" else change.onset
         if change.kind != "noise" and change.onset - NEAR_ROWS < other.onset < last + NEAR_ROWS:
             return False
-        own = self._matches(change.where)
-        counts = self._kept.counts
-        return bool(dot(counts, own & self._matches(other.where)) > REACHED * dot(counts, own))
+        return self._shared(change.where, other.where) > REACHED * self._shared(change.where, true)
+
+    def _count_shared(self, first: Boolean, second: Boolean) -> float:
+        """How many rows of the sample match both."""
+        both = self._matches(first) & self._matches(second)
+        return int(np.count_nonzero(both)) if self._counts is None else dot(self._counts, both)
+
+    @cached_property
+    def _counts(self) -> Floats | None:
+        return self._kept.counts if self._kept.is_weighted else None
 
     def _with_periods(self, change: Change, periods: Periods, known: Change | None) -> Change:
         earlier = self._period(change, periods.before, known.period_before if known else None)

@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from typing import Any
 
+import numpy as np
 from sympy.logic.boolalg import Boolean
 
 from stagger_sym._data.thinning import Thinning
@@ -23,6 +24,7 @@ from stagger_sym._logic.atoms import Atom
 from stagger_sym._logic.forms import to_form
 from stagger_sym._results.concept import Characterization, Concept
 from stagger_sym._results.history import Snapshot
+from stagger_sym._results.snapshots import recounted
 from stagger_sym._search.covering import correlation
 from stagger_sym._search.lineage import Node
 from stagger_sym._search.translation import Translator
@@ -108,14 +110,12 @@ class DefaultState(Learner):
 
     def _strongest_first(self, frontier: Frontier) -> list[Characterization]:
         """By correlation with the label. By LS and LN, those that match a row or two would lead."""
-
-        def rank(item: Characterization) -> tuple[bool, float]:
-            own = item.counts
-            fit = correlation(own.confirming_positive, own.matched, own.positives, own.total)
-            return item.node != concept, -abs(fit)
-
+        items = self.describe_all(frontier.nodes())
+        hits, omitted, committed, rest = np.array([item.counts for item in items], float).reshape(-1, 4).T
+        fits = correlation(hits, hits + committed, hits + omitted, hits + omitted + committed + rest)
         concept = self.concept_node()
-        return sorted(self.describe_all(frontier.nodes()), key=rank)
+        order = np.lexsort((-abs(fits), [item.node != concept for item in items]))
+        return [items[at] for at in order.tolist()]
 
     def describe_all(self, nodes: list[Node]) -> list[Characterization]:
         return list(map(self.describe, nodes, self._recent_counts([node.expr for node in nodes])))
@@ -127,14 +127,19 @@ class DefaultState(Learner):
 
     def next_snapshot(self) -> Snapshot:
         """Choosing what to show is most of the cost, so it is done only after a move or a doubling of the rows."""
-        rows, moves = self.window.rows, self.lineage.moves
-        for last in self.journal.snapshots[-1:]:
-            nodes = [item.node for item in last.characterizations]
-            is_same = moves and moves[-1].row < last.row and last.concept == self.concept_node()
-            if is_same and last.row.bit_length() == rows.bit_length() and all(map(self.lineage.graph.has_node, nodes)):
-                counted = zip(last.characterizations, self._recent_counts([node.expr for node in nodes]), strict=True)
-                return Snapshot(rows, last.concept, tuple(replace(item, counts=counts) for item, counts in counted))
-        return self.snapshot()
+        last = self.journal.snapshots[-1] if self.journal.snapshots else None
+        if last is None or not self._still_shows_the_search(last):
+            return self.snapshot()
+        counts = self._recent_counts([item.expr for item in last.characterizations])
+        return recounted(last, self.window.rows, counts)
+
+    def _still_shows_the_search(self, snapshot: Snapshot) -> bool:
+        moves = self.lineage.moves
+        if not moves or moves[-1].row >= snapshot.row or snapshot.concept != self.concept_node():
+            return False
+        if snapshot.row.bit_length() != self.window.rows.bit_length():
+            return False
+        return all(item.node in self.lineage.graph for item in snapshot.characterizations)
 
     def update_changes(self) -> None:
         if self.journal.changes and not self.as_opened():
