@@ -14,9 +14,9 @@ from sympy.logic.boolalg import Boolean
 from stagger_sym._changes.findings import Findings, Step
 from stagger_sym._changes.rows import SMALL_SHARE, Fit, Rows, sums_by
 from stagger_sym._data.arrays import Bools, Floats, Ints, dot
-from stagger_sym._search.beam import Grown, beam
-from stagger_sym._search.bins import RARE_BIN, Test, holding
-from stagger_sym._search.narrowing import Residuals, cost_of, narrowings, residual_scorer
+from stagger_sym._search.beam import Grown, Scorer, beam
+from stagger_sym._search.bins import RARE_BIN, Test
+from stagger_sym._search.narrowing import Residuals, cost_of, residual_scorer
 
 BEAM = 5
 DEPTH = 3
@@ -60,7 +60,7 @@ def candidates(fit: Fit) -> Iterator[Named]:
     if of_blocks[-1]:
         totals = sums_by(of_blocks, fit.firmness, of_blocks[-1] + 1)
         residuals = Residuals(fit.residuals, fit.variances, of_blocks[rows.blocks.of_rows], totals)
-        for score, tests in _finalists(rows, residuals):
+        for score, tests in _finalists(residual_scorer(rows.bins, rows.codes, residuals)):
             if score > LEAST_SCORE:
                 yield from _either_side(rows, tests)
 
@@ -134,8 +134,8 @@ def names_of_added(fit: Fit, span: range, onset: int) -> list[Named]:
     counts = fit.rows.counts
     missed = fit.residuals / counts
     variance = np.average((missed - np.average(missed, weights=counts)) ** 2, weights=counts)
-    residuals = _sides(fit, span, onset, counts * variance)
-    return [_named(fit.rows, tests) for score, tests in _finalists(fit.rows, residuals) if score > 0]
+    scorer = _scorer_at(fit, span, onset, counts * variance)
+    return [_named(fit.rows, tests) for score, tests in _finalists(scorer) if score > 0]
 
 
 def _means(fit: Fit, inside: Bools, span: range, onset: int) -> _Means:
@@ -162,9 +162,10 @@ def _names_at(fit: Fit, span: range, onset: int) -> Iterator[Named]:
     """A change may multiply the odds of its rows or add to their chances, and each is found by its own weighting."""
     rows = fit.rows
     even = rows.counts * (fit.variances.sum() / rows.counts.sum())
-    for residuals in _sides(fit, span, onset, fit.variances), _sides(fit, span, onset, even):
-        for score, best in _finalists(rows, residuals)[:2]:
-            for tests in _variants(rows, residuals, best) if score > LEAST_TO_NAME else ():
+    for variances in fit.variances, even:
+        scorer = _scorer_at(fit, span, onset, variances)
+        for score, best in _finalists(scorer)[:2]:
+            for tests in _variants(scorer, best) if score > LEAST_TO_NAME else ():
                 yield from _either_side(rows, tests)
 
 
@@ -175,16 +176,16 @@ def _either_side(rows: Rows, tests: tuple[Test, ...]) -> Iterator[Named]:
         yield _named(rows, (rows.bins.opposite(tests[0]),))
 
 
-def _sides(fit: Fit, span: range, onset: int, variances: Floats) -> Residuals:
-    """Those of the span, which sum to zero on each side of the onset."""
-    numbers = fit.rows.numbers
-    is_within = (span.start <= numbers) & (numbers < span.stop)
-    side = (numbers >= onset).astype(np.int64)
-    residuals = fit.residuals * is_within
-    variances = variances * is_within
+def _scorer_at(fit: Fit, span: range, onset: int, variances: Floats) -> Scorer:
+    """Of a move at this onset, on the span's residuals. They are made to sum to zero on each side."""
+    rows = fit.rows
+    within = slice(rows.place(span.start), rows.place(span.stop))
+    side = (rows.numbers[within] >= onset).astype(np.int64)
+    variances = variances[within]
     totals = sums_by(side, variances, 2) + 1e-9
-    residuals -= variances * (sums_by(side, residuals, 2) / totals)[side]
-    return Residuals(residuals, variances, side, totals)
+    means = sums_by(side, fit.residuals[within], 2) / totals
+    residuals = Residuals(fit.residuals[within] - variances * means[side], variances, side, totals)
+    return residual_scorer(rows.bins, np.ascontiguousarray(rows.codes[:, within]), residuals)
 
 
 def _named(rows: Rows, tests: tuple[Test, ...]) -> Named:
@@ -212,17 +213,17 @@ def _stretches(blocks: int) -> Ints:
     return np.append(0, np.cumsum(np.diff(marks) != 0))
 
 
-def _finalists(rows: Rows, residuals: Residuals) -> list[Grown]:
-    found = beam(residual_scorer(rows.bins, rows.codes, residuals), width=BEAM, longest=DEPTH)
+def _finalists(scorer: Scorer) -> list[Grown]:
+    found = beam(scorer, width=BEAM, longest=DEPTH)
     return [Grown(score, tuple(sorted(tests))) for score, tests in found[:FINALISTS]]
 
 
-def _variants(rows: Rows, residuals: Residuals, tests: tuple[Test, ...]) -> Iterator[tuple[Test, ...]]:
+def _variants(scorer: Scorer, tests: tuple[Test, ...]) -> Iterator[tuple[Test, ...]]:
     """The conjunction and those with a test less, each test chosen again given the others."""
     for size in range(len(tests), max(len(tests) - 2, 0), -1):
         for kept in combinations(tests, size):
             chosen = kept
             for _ in range(size):
-                found = narrowings(rows.bins, rows.codes, residuals, np.flatnonzero(holding(rows.codes, chosen[1:])), 1)
-                chosen = (*chosen[1:], found[0].test if found else chosen[0])
+                found = scorer(chosen[1:], BEAM)
+                chosen = found[0].tests if found else (*chosen[1:], chosen[0])
             yield chosen

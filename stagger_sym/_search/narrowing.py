@@ -7,6 +7,7 @@ scores what a factor for its rows would gain. With several, it scores what movin
 from __future__ import annotations
 
 import math
+from functools import cache
 from typing import NamedTuple, TypeVar
 
 import numpy as np
@@ -62,14 +63,22 @@ class Narrowed(NamedTuple):
 def residual_scorer(bins: Bins, codes: Codes, residuals: Residuals, price: float = 1.0) -> Scorer:
     """A conjunction scores its gain, less `price` times the cost of naming it."""
     insides: dict[Tests, Ints] = {}
+    # A search often comes to one stem again, with its tests in another order.
+    known: dict[tuple[frozenset[Test], int], list[Narrowed]] = {}
+    cost_of_test = cache(lambda test: cost_of(bins, (test,)))
+
+    def inside(stem: Tests) -> Ints:
+        if stem and stem[:-1] in insides:
+            return passing(codes, stem[-1], insides[stem[:-1]])
+        return np.flatnonzero(holding(codes, stem))
 
     def scorer(stem: Tests, most: int) -> list[Grown]:
-        if stem and stem[:-1] in insides:
-            insides[stem] = passing(codes, stem[-1], insides[stem[:-1]])
-        else:
-            insides[stem] = np.flatnonzero(holding(codes, stem))
-        found = narrowings(bins, codes, residuals, insides[stem], most, price)
-        return [Grown(gain - price * cost_of(bins, (*stem, test)), (*stem, test)) for gain, test in found]
+        key = frozenset(stem), most
+        if key not in known:
+            insides[stem] = inside(stem)
+            known[key] = narrowings(bins, codes, residuals, insides[stem], most, price)
+        cost = sum(map(cost_of_test, stem))
+        return [Grown(gain - price * (cost + cost_of_test(test)), (*stem, test)) for gain, test in known[key]]
 
     return scorer
 

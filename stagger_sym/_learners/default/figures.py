@@ -6,6 +6,7 @@ Counting depends on the rows alone, and never on when it is asked for.
 from __future__ import annotations
 
 import math
+from collections.abc import Iterable
 from dataclasses import replace
 from functools import cache, cached_property
 from typing import NamedTuple
@@ -57,8 +58,8 @@ class Figures:
     def periods(self, story: list[Change], at: int) -> Periods:
         """The rows that a change compares: back to the lasting change before, and on to the next."""
         change = story[at]
-        earlier = next((story[other] for other in reversed(range(at)) if self._bounds(story[other], change)), None)
-        later = next((other for other in story[at + 1 :] if self._bounds(other, change)), None)
+        earlier = self._first_bound(reversed(story[:at]), change)
+        later = self._first_bound(story[at + 1 :], change)
         start = _settled_from(earlier, change.onset) if earlier else 0
         stop = later.onset if later else self.now
         if change.kind == "noise":
@@ -138,11 +139,15 @@ class Figures:
             return False  # the plain rates would not bear a return out
         return is_return(earlier, now, steps, was=new.kind == "recurrence")
 
+    def _first_bound(self, others: Iterable[Change], change: Change) -> Change | None:
+        """That ends a period of this change. For a noisy rule, any does."""
+        if not is_noisy_rule(change):
+            others = (other for other in others if other.kind != "noise" and self._bounds(other, change))
+        return next(iter(others), None)
+
     def _bounds(self, other: Change, change: Change) -> bool:
-        """Whether the other change ends a period of this one. It must reach many of this one's rows."""
-        if is_noisy_rule(change):
-            return True
-        if other.kind == "noise" or other.onset == change.onset:
+        """Whether the other change, a lasting one, reaches many of this one's rows."""
+        if other.onset == change.onset:
             return False
         if not (is_of_rate(change) and is_of_rate(other)) or change.moved == other.moved:
             return True

@@ -88,17 +88,17 @@ class Story:
         """Put a scan's findings in the place of the provisional changes. Each key keeps its id."""
         held = {change.id: change for change in self._journal.changes}
         told = {key: held[number] for key, number in self._provisional.items() if number in held}
+        unchanged = {one.key: told[one.key] for one in found.episodes if _is_told(one, told.get(one.key))}
         drafts = {shift.key: self._draft_of_shift(shift) for shift in found.shifts}
-        drafts |= {episode.key: self._draft_of_episode(episode) for episode in found.episodes}
-        gone = [change for key, change in told.items() if key not in drafts]
+        drafts |= {one.key: self._draft_of_episode(one) for one in found.episodes if one.key not in unchanged}
+        gone = [change for key, change in told.items() if key not in drafts and key not in unchanged]
         for key in told.keys() & drafts.keys():
             drafts[key] = _revising(told[key], drafts[key])
         new = sorted((key for key in drafts if key not in told), key=lambda key: _new_place(drafts[key]))
         self._provisional.clear()
-        self._provisional.update({key: draft.id for key, draft in drafts.items() if key in told})
+        self._provisional.update({key: draft.id for key, draft in (drafts | unchanged).items() if key in told})
         self._provisional.update(zip(new, count(self._journal.changes_reported + 1), strict=False))
-        news = [draft for key, draft in drafts.items() if key not in told or not _is_same_episode(told[key], draft)]
-        self._write(self._with_returns(news, gone, found.expected), gone)
+        self._write(self._with_returns(list(drafts.values()), gone, found.expected), gone)
 
     def make_final(self, row: int) -> None:
         """No scan will revise the changes that began by this row. An episode that is still open ends there."""
@@ -288,8 +288,8 @@ def _is_explained(held: Change, change: Change) -> bool:
     return is_refined and change.after.accuracy >= change.before.accuracy > 0
 
 
-def _is_same_episode(old: Change, draft: Change) -> bool:
-    return old.kind == "noise" and (old.moved, old.until) == (draft.moved, draft.until)
+def _is_told(episode: Episode, told: Change | None) -> bool:
+    return told is not None and told.kind == "noise" and (told.moved, told.until) == (episode.where, episode.until)
 
 
 def _revising(old: Change, draft: Change) -> Change:
