@@ -261,7 +261,7 @@ def rows_of(kept: KeptRows, log_odds: Floats, blocks: Blocks, bins: Bins, codes:
         bins=bins,
         codes=codes,
         matches=cache(lambda expr: translator.schema.matches(expr, kept.values)),
-        express=lambda tests: translator.conjunction(bins.conditions(tests)),
+        express=lambda tests: translator.expression(bins.conditions(tests)),
     )
 
 

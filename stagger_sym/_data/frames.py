@@ -181,9 +181,11 @@ def _whole_number_categories(cells: np.ndarray) -> Categories:
 
 
 def _python_categories(cells: Iterable[Any]) -> Categories:
-    seen: dict[Any, int] = {}
-    positions = [-1 if is_missing(cell) else seen.setdefault(cell, len(seen)) for cell in cells]
-    return Categories(np.array(positions, dtype=np.int64) % (len(seen) + 1), list(seen))
+    cells = list(cells)
+    distinct = [cell for cell in dict.fromkeys(cells) if not is_missing(cell)]
+    places = {cell: place for place, cell in enumerate(distinct)}
+    missing = len(distinct)
+    return Categories(np.array([places.get(cell, missing) for cell in cells], np.int64), distinct)
 
 
 def encode_labels(labels: Labels, cells: Any, rows: int) -> tuple[LabelCodes, Labels]:

@@ -119,7 +119,7 @@ class _Pair:
             bins=bins,
             codes=bins.encode(values),
             matches=cache(lambda expr: schema.matches(expr, values)),
-            express=lambda tests: self.translator.conjunction(bins.conditions(tests)),
+            express=lambda tests: self.translator.expression(bins.conditions(tests)),
         )
         self._fit(self.everyone, ROUNDS)
 

@@ -74,7 +74,7 @@ def segments_of(kept: KeptRows, schema: Schema) -> tuple[Segment, ...]:
         searched = left[inside[left]]
         is_higher = positive[searched] @ weights[searched] / weights[searched].sum() > _mean(grower, left)
         if _stands_out(kept, inside, is_checked, is_higher) and not any(_is_near_copy(inside, one) for one in taken):
-            rule = Concept(Translator(schema).conjunction(bins.conditions(best.tests)), kept.tally(inside))
+            rule = Concept(Translator(schema).expression(bins.conditions(best.tests)), kept.tally(inside))
             # The search flatters a segment, so its interval is as wide as the rows kept from it would give.
             interval = _interval(rule.precision, _rate(kept, inside).rows * CHECKED_SHARE)
             share = rule.counts.matched / rule.counts.total

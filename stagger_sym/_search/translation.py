@@ -13,7 +13,7 @@ from stagger_sym._data.arrays import Ints
 from stagger_sym._data.schema import Schema
 from stagger_sym._logic.atoms import Atom, Literal, Relation
 from stagger_sym._logic.canonical import canonical
-from stagger_sym._logic.forms import Form, Term, sorted_form, to_expr, to_form
+from stagger_sym._logic.forms import Term, sorted_form, to_expr, to_form
 from stagger_sym._search.conditions import CONDITION, LISTED, Conditions
 
 # In the order of the kernels' codes.
@@ -38,9 +38,6 @@ class Translator:
         edges = np.array([0, *accumulate(map(len, packed))]) // CONDITION.itemsize
         return np.frombuffer(bytearray().join(packed), CONDITION), edges
 
-    def form(self, conditions: Conditions, negated: bool) -> Form:
-        return sorted_form(self.terms(conditions), negated)
-
     def terms(self, conditions: Conditions) -> Iterator[Term]:
         """Their literals stay in the order given."""
         term, listed = list[Literal](), list[float]()
@@ -57,10 +54,11 @@ class Translator:
                 yield tuple(term)
                 term = []
 
-    def conjunction(self, conditions: Conditions) -> Boolean:
-        """Canonical, which it is as it stands if no attribute is named twice."""
-        form = self.form(conditions, False)
-        return to_expr(form) if len(form.attributes) == form.size else canonical(to_expr(form))
+    def expression(self, conditions: Conditions, *, negated: bool = False) -> Boolean:
+        """Canonical, which terms are as they stand if no attribute is named twice."""
+        form = sorted_form(self.terms(conditions), negated)
+        is_canonical = not negated and len(form.attributes) == form.size
+        return to_expr(form) if is_canonical else canonical(to_expr(form))
 
     def atom(self, column: int, relation: int, value: float) -> Atom:
         attribute, sign = self.schema.attributes[column], _RELATIONS[relation]

@@ -73,7 +73,7 @@ def like_groups(record: Record, change: Change) -> list[Group]:
     if not best or shown(best) < SHOWN:
         return []
     translator = Translator(record.schema)
-    return [Group(translator.conjunction(bins.conditions(tests)), *counts) for tests, *counts in best]
+    return [Group(translator.expression(bins.conditions(tests)), *counts) for tests, *counts in best]
 
 
 def _groups(bins: Bins, column: int, codes: np.ndarray) -> list[tuple[Test, ...]]:

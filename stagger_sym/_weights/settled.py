@@ -207,7 +207,7 @@ class Settled:
         self._grown = {}
         for tests, weight in booster.grow(min(ATTEMPTS, MAX_CONJUNCTIONS - len(weights)), seed):
             conditions = bins.conditions(tests)
-            expr = translator.conjunction(conditions)
+            expr = translator.expression(conditions)
             (self._grown[expr],) = translator.terms(conditions)
             weights[expr] = weights.get(expr, 0.0) + weight
         self.conjunctions, self.weights, self._flat = list(weights), np.array(list(weights.values()), float), None

@@ -13,9 +13,9 @@ from stagger_sym._data.arrays import Ints
 from stagger_sym._learners.default.frontier import Frontier
 from stagger_sym._learners.default.proposals import Derivation
 from stagger_sym._learners.default.sharp.recent import Candidate, Recent
-from stagger_sym._logic.canonical import SeenValues, canonical, shortened
+from stagger_sym._logic.canonical import SeenValues, shortened
 from stagger_sym._logic.cubes import TooComplexError
-from stagger_sym._logic.forms import Form, to_expr, to_form
+from stagger_sym._logic.forms import Form, to_form
 from stagger_sym._search.backtracking import Backtracker, Draft, Retraction
 from stagger_sym._search.climb import MAX_TERMS, Stock, climb, lay_out, read_out
 from stagger_sym._search.lineage import Lineage, Node
@@ -127,7 +127,7 @@ class Searcher:
         expr = exact = true if candidate.negated else false
         try:
             if len(candidate.conditions):
-                expr = exact = canonical(to_expr(translator.form(candidate.conditions, candidate.negated)))
+                expr = exact = translator.expression(candidate.conditions, negated=candidate.negated)
             if _negates_a_threshold(to_form(expr)):
                 expr = shortened(expr, self._seen)
         except TooComplexError:
