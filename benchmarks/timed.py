@@ -34,13 +34,23 @@ def on_dicts(table: pl.DataFrame, *, of_river: bool = False) -> float:
     return seconds
 
 
+def longest_call(table: pl.DataFrame) -> float:
+    model = Stagger()
+    longest = 0.0
+    for x, y in zip(table.drop("label").iter_rows(named=True), table["label"], strict=True):
+        start = time.process_time()
+        model.learn_one(x, y)
+        longest = max(longest, time.process_time() - start)
+    return longest
+
+
 def _tree(table: pl.DataFrame) -> Any:
     from river.tree import HoeffdingTreeClassifier
 
     return HoeffdingTreeClassifier(nominal_attributes=table.select(pl.col(pl.String)).columns or None)
 
 
-WAYS = {"frame": on_a_frame, "dicts": on_dicts, "tree": partial(on_dicts, of_river=True)}
+WAYS = {"frame": on_a_frame, "dicts": on_dicts, "tree": partial(on_dicts, of_river=True), "longest": longest_call}
 
 if __name__ == "__main__":
     way, warm_up, file = sys.argv[1:]

@@ -25,8 +25,9 @@ EPISODE_DOUBT = 3
 RETURN_CREDIT = 2.0
 # A step that was undone stands while it is this many times the error of sampling.
 PLAIN = 5.0
-# One scan adds at most this many steps. The next goes on from there.
+# One scan adds at most this many steps, and tests again this many, the last found. The next goes on from there.
 MOST_NEW = 4
+MOST_TESTS = 2
 
 
 class _Passing(NamedTuple):
@@ -41,9 +42,9 @@ def scan(rows: Rows, found: Findings, shocks: Shocks, *, searches: bool) -> tupl
     `shocks` are those that the last scan gave.
     """
     known = found.steps
-    for old in known:
-        if rows.stop > old.next_test:
-            found = _after_testing(rows, found, old, shocks)
+    due = [step for step in known if rows.stop > step.next_test]
+    for old in due[-MOST_TESTS:]:
+        found = _after_testing(rows, found, old, shocks)
     left = Remainder(rows, found, shocks)
     for _ in range(MOST_NEW):
         step = _new_step(left, searches=searches)

@@ -43,6 +43,8 @@ SAVED_ROWS = 150 * ROWS_PER_INQUIRY
 EARLY_ROWS = YOUTH * 2 // 3
 # The settled odds are dropped when a sharp rule has needed no scan for this many windows.
 CALM_WINDOWS = 2
+# With this many rows kept, a scan is long if it refits the odds or tests a step.
+MANY_ROWS = 16_384
 # Weighted rows are looked at no more often than this, in as many as are kept.
 MOST_LOOKS = 256
 
@@ -161,12 +163,18 @@ class DefaultLearner(DefaultState):
         return self.regime.scans or self.risk.scanner.found.open_episode is not None
 
     def _scan(self) -> None:
+        """So that no one row waits for all the work, the summary of an old era is left to a scan that was short."""
+        scanner = self.risk.scanner
         since = self._since
-        self._apply(self.risk.scanner.review(self._view(), self.sharp.rule.expr))
-        if self._since > since and not self.store.is_weighted:
+        steps = scanner.found.steps
+        self._apply(scanner.review(self._view(), self.sharp.rule.expr))
+        is_new_era = self._since > since
+        if is_new_era and not self.store.is_weighted:
             self.sharp.search_afresh()
             self._inquire()
-        self._apply(self.risk.sum_up(self._view(), self._so_far(), self.sharp.rule.expr, self.sharp.rule.given))
+        has_worked = scanner.fitted == self.store.rows or scanner.found.steps != steps
+        if is_new_era or not has_worked or self.store.count < MANY_ROWS:
+            self._apply(self.risk.sum_up(self._view(), self._so_far(), self.sharp.rule.expr, self.sharp.rule.given))
 
     def _look(self) -> None:
         """The rate's alarm has rung between two scans."""
