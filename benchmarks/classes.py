@@ -13,11 +13,10 @@ from processes import Python, add_beside, checkouts
 
 from stagger_sym import MulticlassStagger
 
-PAGE = "classes.md"
-ACCURACY = Table("accuracy, %", max, PAGE)
-LOG_LOSS = Table("log loss", min, PAGE)
-COST = Table("incidents", page=PAGE)
-ALERTS = Table("shuffled", page=PAGE)
+ACCURACY = Table("classes: accuracy, %", max)
+LOG_LOSS = Table("classes: log loss", min)
+COST = Table("incidents")
+ALERTS = Table("shuffled")
 # The columns that tell the time or are known only later. The label is the last of the others.
 TABLES = {
     "arabic-digits": (),

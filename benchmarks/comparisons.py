@@ -9,7 +9,7 @@ from tables import LONG, NAMED_OVERLAP, Run, overlap, shuffled, table, with_movi
 
 from stagger_sym._learners.comparison import compare, encoded
 
-MOVED = Table("what moved", page="questions.md")
+MOVED = Table("what moved")
 COUNTS = "within the margin", "some slice named", "the right slice"
 
 

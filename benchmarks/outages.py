@@ -12,7 +12,7 @@ from sympy.logic.boolalg import Boolean
 from stagger_sym import condition
 from stagger_sym._learners.comparison import compare, encoded
 
-RANKED = Table("outages", page="questions.md")
+RANKED = Table("outages")
 ATTRIBUTES = ["cdn", "bitrate", "p2p", "device", "isp", "platform", "gameid"]
 SECONDS_BEFORE = 300
 

@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import NamedTuple
 
-DOCS = Path(__file__).parents[1] / "docs"
+PAGE = Path(__file__).parents[1] / "docs" / "benchmarks.md"
 NO_FIGURE = "-"
 
 # By row, then by column.
@@ -20,7 +20,6 @@ Cells = dict[str, dict[str, str]]
 class Table(NamedTuple):
     corner: str  # its first cell, which no other table on the page has
     best: Callable[..., str] | None = None  # min or max: picks the figure of each row that is bold
-    page: str = "benchmarks.md"
 
 
 class Figure(NamedTuple):
@@ -55,7 +54,7 @@ def publish(figures: Iterable[Figure], write: bool) -> None:
         if write:
             _write(table, {row: {column: text}})
     for table, new in measured.items():
-        cells = _updated(_find(table, (DOCS / table.page).read_text(encoding="utf-8")), new)
+        cells = _updated(_find(table, PAGE.read_text(encoding="utf-8")), new)
         print(_markdown(table, {row: cells[row] for row in cells if row in new}))
 
 
@@ -64,7 +63,7 @@ def rounded(value: float, figures: int = 2) -> str:
 
 
 def _write(table: Table, new: Cells) -> None:
-    with (DOCS / table.page).open("r+", encoding="utf-8") as file:
+    with PAGE.open("r+", encoding="utf-8") as file:
         fcntl.flock(file, fcntl.LOCK_EX)  # several scripts may run at once
         text = file.read()
         old = _find(table, text)
@@ -75,7 +74,7 @@ def _write(table: Table, new: Cells) -> None:
 
 def _find(table: Table, text: str) -> str:
     found = re.search(rf"(?<=\n\n)\| {re.escape(table.corner)} \|.*\n(\|.*\n)+", text)
-    return found[0] if found else sys.exit(f"docs/{table.page} has no table that starts with {table.corner!r}")
+    return found[0] if found else sys.exit(f"docs/{PAGE.name} has no table that starts with {table.corner!r}")
 
 
 def _updated(markdown: str, new: Cells) -> Cells:

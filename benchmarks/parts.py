@@ -12,7 +12,7 @@ from tables import LONG, Run, shuffled, table, with_planted_change
 
 from stagger_sym._learners.comparison import compare, encoded
 
-PLACED = Table("planted on", best=max, page="questions.md")
+PLACED = Table("planted on", best=max)
 SHARES = 0.15, 0.05
 # A group is right if this share of its rows are the planted slice's.
 PURITY = 2 / 3

@@ -1,6 +1,7 @@
-"""Processor time beside the peers and an earlier version: python benchmarks/speed.py DATA [--beside PYTHON]
+"""Speed beside the peers and an earlier version: python benchmarks/speed.py DATA [--beside PYTHON]
 
 Each of our figures comes from a new process. With several rounds the rivals take turns, and the median counts.
+A whole process is timed by the clock, and the rest in processor time.
 """
 
 from __future__ import annotations
@@ -12,6 +13,7 @@ from functools import partial
 from pathlib import Path
 from statistics import median
 
+import days
 import polars as pl
 import tables
 from page import Figure, Table, new_parser, publish, rounded
@@ -51,8 +53,8 @@ class Race:
         (table.write_csv if path.suffix == ".csv" else table.write_parquet)(path)
         return path
 
-    def timed(self, way: str, file: Path, python: Python) -> float:
-        return float(python.run(TIMED, way, self.warm_up, file).printed)
+    def timed(self, way: str, file: Path, python: Python, warm_up: Path | None = None) -> float:
+        return float(python.run(TIMED, way, warm_up or self.warm_up, file).printed)
 
     def line(self, what: str, ours: Callable[[Python], float], peers: dict[str, Callable[[], float]]) -> Line:
         rivals = {name: partial(ours, python) for name, python in self.pythons.items()} | peers
@@ -81,10 +83,10 @@ def file(race: Race) -> Iterator[Line]:
     theirs.write_text("\n".join(lines(stream)) + "\n")
 
     def wabbit(*options: str) -> float:
-        return Python().run("-c", WABBIT, "-d", theirs, "--quiet", "--loss_function", "logistic", *options).seconds
+        return Python().run("-c", WABBIT, "-d", theirs, "--quiet", "--loss_function", "logistic", *options).clock
 
     peers = {"VW with pairs": partial(wabbit, "-q", "::"), "linear VW": wabbit}
-    yield race.line(f"a file of {what}, whole process", lambda python: python.learn(ours).seconds, peers)
+    yield race.line(f"a file of {what}, whole process", lambda python: python.learn(ours).clock, peers)
 
 
 def dicts(race: Race, numeric: bool = False) -> Iterator[Line]:
@@ -103,11 +105,20 @@ def real(race: Race, name: str) -> Iterator[Line]:
     yield race.line(f"{name}, a frame of {len(stream):,} rows", ours, peers)
 
 
-def dated_flights(race: Race) -> Iterator[Line]:
-    run = tables.table(race.data, "flights")
-    times = pl.read_csv(race.data / "flights.csv.gz", columns=["scheduled"], try_parse_dates=True).to_series()
+def dated(race: Race, name: str) -> Iterator[Line]:
+    file, _, column, _ = days.TABLES[name]
+    run = days.table(race.data, name).run
+    times = pl.read_csv(race.data / file, columns=[column], try_parse_dates=True).to_series()
     stream = Stream(run.frame.with_columns(time=times), run.labels, run.labels, ())
-    yield race.line("flights, with their times", partial(race.timed, "frame", race.written(stream)), {})
+    what = f"{name}, a frame of {len(stream):,} rows with their times"
+    yield race.line(what, partial(race.timed, "frame", race.written(stream)), {})
+
+
+def longest(race: Race) -> Iterator[Line]:
+    """It warms up on the same rows, since a kernel is loaded when it is first needed."""
+    run = days.table(race.data, "hotel").run
+    path = race.written(Stream(run.frame, run.labels, run.labels, ()))
+    yield race.line("dicts of hotel: the longest `learn_one`", partial(race.timed, "longest", path, warm_up=path), {})
 
 
 def width(race: Race) -> Iterator[Line]:
@@ -119,7 +130,7 @@ def width(race: Race) -> Iterator[Line]:
 def compiling(race: Race) -> Iterator[Line]:
     def first_run(python: Python) -> float:
         with tempfile.TemporaryDirectory() as empty:
-            return python.once(*learning(race.warm_up), NUMBA_CACHE_DIR=empty).seconds
+            return python.once(*learning(race.warm_up), NUMBA_CACHE_DIR=empty).clock
 
     rows = pl.read_parquet(race.warm_up).height
     yield race.line(f"the first run, which compiles, on {rows:,} rows", first_run, {})
@@ -145,7 +156,10 @@ PARTS = {
     "dicts": dicts,
     "numeric-dicts": partial(dicts, numeric=True),
     "flights": partial(real, name="flights"),
-    "dated-flights": dated_flights,
+    "dated-flights": partial(dated, name="flights"),
+    "rain": partial(dated, name="rain"),
+    "hotel": partial(dated, name="hotel"),
+    "longest": longest,
     "weather": partial(real, name="weather"),
     "width": width,
     "compiling": compiling,

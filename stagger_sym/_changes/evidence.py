@@ -77,7 +77,7 @@ class WeighedStep(NamedTuple):
     shocks: Shocks
 
 
-class Slope(NamedTuple):
+class WeighedSlope(NamedTuple):
     start: int
     stop: int
     lead: float  # over the steps that it would replace
@@ -166,7 +166,7 @@ def error_of_sum(residuals: Floats, weights: Floats, counts: Floats, stretch: In
     return math.sqrt(excess * variance)
 
 
-def weigh_slope(sums: BlockSums, edges: Ints, onsets: list[int], *, rises: bool) -> Slope:
+def weigh_slope(sums: BlockSums, edges: Ints, onsets: list[int], *, rises: bool) -> WeighedSlope:
     """The steady slope that fits best in place of steps at these rows. `edges` are the rows that part the blocks."""
     middles = (edges[:-1] + edges[1:]) / 2
     periods = np.searchsorted(onsets, middles)
@@ -191,7 +191,7 @@ def weigh_slope(sums: BlockSums, edges: Ints, onsets: list[int], *, rises: bool)
     # Each further step has an onset and a level to choose.
     lead = (gains[best] - step_gain) / excess + (len(onsets) - 1) * math.log(SLOPE_ENDS)
     is_a_move = gains[best] / excess > 2 * math.log(SLOPE_ENDS)
-    return Slope(int(starts[best, 0]), int(stops[best, 0]), float(lead) if is_a_move else -math.inf)
+    return WeighedSlope(int(starts[best, 0]), int(stops[best, 0]), float(lead) if is_a_move else -math.inf)
 
 
 def _excess_around(sums: BlockSums, levels: Floats) -> float:

@@ -12,7 +12,7 @@ from sympy.logic.boolalg import Boolean
 
 from stagger_sym._changes.accounts import Dated
 from stagger_sym._changes.blocks import BLOCK_ROWS
-from stagger_sym._changes.evidence import Slope, weigh_slope
+from stagger_sym._changes.evidence import WeighedSlope, weigh_slope
 from stagger_sym._changes.findings import Findings, Step
 from stagger_sym._changes.rows import Rows
 from stagger_sym._changes.steps import GROSS, NEEDED, PRICE
@@ -115,7 +115,7 @@ def _shift(rows: Rows, found: Findings, steps: list[Step]) -> Shift:
     return Shift(lead.key, _joined(rows, named), lead.began._replace(evidence=evidence), slices=slices)
 
 
-def _gradual(rows: Rows, found: Findings, steps: list[Step], lead: Step) -> Slope | None:
+def _gradual(rows: Rows, found: Findings, steps: list[Step], lead: Step) -> WeighedSlope | None:
     """The slope that these steps of one slice are told as, if any. Several have joined one already."""
     if len(steps) > 1:
         return _slope(rows, found, steps)
@@ -254,7 +254,7 @@ def _is_long(rows: Rows, where: Boolean, span: range) -> bool:
     return bool(np.count_nonzero(np.diff(blocks)) >= SLOPE_BLOCKS)
 
 
-def _slope(rows: Rows, found: Findings, steps: list[Step]) -> Slope:
+def _slope(rows: Rows, found: Findings, steps: list[Step]) -> WeighedSlope:
     """In place of these steps of one slice. It is of the plain rate, as a chart shows it, and its ends are rows."""
     where = steps[0].where
     others = found.without(*steps)
@@ -264,6 +264,6 @@ def _slope(rows: Rows, found: Findings, steps: list[Step]) -> Slope:
     sums = plain.fit(others.without(*mild_slices).groupings(plain, sloped=False)).sums(where, span)
     blocks = np.flatnonzero(sums.rows)
     if len(blocks) < 2:
-        return Slope(steps[0].onset, steps[0].onset, -math.inf)
+        return WeighedSlope(steps[0].onset, steps[0].onset, -math.inf)
     edges = np.append(rows.numbers[rows.blocks.edges[blocks]], span.stop).clip(span.start)
     return weigh_slope(sums.at(blocks), edges, sorted(step.onset for step in steps), rises=steps[0].rises)

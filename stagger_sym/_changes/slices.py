@@ -38,7 +38,7 @@ class Named(NamedTuple):
     cost: float  # of naming it, in nats
 
 
-class Move(NamedTuple):
+class Division(NamedTuple):
     """How a move of the rate is divided between a slice and the rest."""
 
     share: float  # the slice's, of everyone's move. It passes 1 if the rest moved the other way
@@ -95,16 +95,16 @@ def best_name(fit: Fit, others: Findings, step: Step, known: list[Named]) -> Nam
     return names[max(gains, key=lambda where: gains[where] - cost_scale * names[where].cost + (where == held.where))]
 
 
-def move_of(fit: Fit, where: Boolean, span: range, onset: int) -> Move:
+def move_of(fit: Fit, where: Boolean, span: range, onset: int) -> Division:
     rows = fit.rows
     inside = rows.matches(where)
     own = _means(fit, inside, span, onset)
     rest = _means(fit, ~inside, span, onset)
     if not own.move * own.in_odds:
-        return Move(0.0, math.inf, math.inf, own.share)
+        return Division(0.0, math.inf, math.inf, own.share)
     of_rest = rest.move / own.move
     whole = own.share + of_rest * rest.share
-    return Move(own.share / whole if whole > 0 else math.inf, of_rest, rest.in_odds / own.in_odds, own.share)
+    return Division(own.share / whole if whole > 0 else math.inf, of_rest, rest.in_odds / own.in_odds, own.share)
 
 
 def home_of_rare_label(fit: Fit, span: range, onset: int, known: list[Named]) -> Named | None:

@@ -28,7 +28,7 @@ from stagger_sym._files.formats import parts_of, read_part
 from stagger_sym._files.selection import Selection
 from stagger_sym._files.table import Reading, Table
 from stagger_sym._jobs.signals import StopSignals
-from stagger_sym._jobs.training import JOINED_CELLS, RunCounts, Step, Trainer, in_row_order, keys_in
+from stagger_sym._jobs.training import JOINED_CELLS, RunCounts, RunStep, Trainer, in_row_order, keys_in
 from stagger_sym._models.keyed import KeyedModels
 
 if TYPE_CHECKING:
@@ -111,11 +111,11 @@ class ClusterTrainer:
         self._models, self._counts = cast(KeyedModels, trainer.models), trainer.counts
         self._tried: set[str] = set()
 
-    def learn(self, batch: Batch) -> Step:
+    def learn(self, batch: Batch) -> RunStep:
         groups = self._key_groups(batch.about)
         return self._round(batch.about, groups, [_rows_of(batch, keys) for keys in groups], batch.progress)
 
-    def learn_folder(self, table: Table, skip: int) -> Iterator[Step]:
+    def learn_folder(self, table: Table, skip: int) -> Iterator[RunStep]:
         """The workers read the parts themselves, and only the rows' labels, keys and times come here."""
         table.close()
         held: list[tuple[Any, _Part, int]] = []
@@ -162,7 +162,7 @@ class ClusterTrainer:
         count = min(len(keys), TASKS_PER_THREAD * self._threads())
         return [keys[first::count] for first in range(count)]
 
-    def _round(self, about: pl.DataFrame, groups: list[list[str]], rows: list[Any], progress: float | None) -> Step:
+    def _round(self, about: pl.DataFrame, groups: list[list[str]], rows: list[Any], progress: float | None) -> RunStep:
         """`rows` has a batch for each group of keys, or the future of one."""
         tasks = [
             self._submit(_learn_keys, self._trainer_of(keys), batch) for keys, batch in zip(groups, rows, strict=True)
@@ -174,7 +174,7 @@ class ClusterTrainer:
             self._counts |= counts
             parts.append((np.flatnonzero(about["key"].is_in(keys).to_numpy()), predicted))
             _repeat(caught)
-        return Step(about, in_row_order(parts), progress, keys_in(about))
+        return RunStep(about, in_row_order(parts), progress, keys_in(about))
 
     def _trainer_of(self, keys: list[str]) -> Trainer:
         models = copy.copy(self._models)

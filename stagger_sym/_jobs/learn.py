@@ -29,7 +29,7 @@ from stagger_sym._jobs.predictions import NOTHING_WRITTEN, PredictionWriter, wri
 from stagger_sym._jobs.reading import open_table
 from stagger_sym._jobs.saving import check_replaceable
 from stagger_sym._jobs.signals import Stopped, StopSignals
-from stagger_sym._jobs.training import Step, Trainer, gathered
+from stagger_sym._jobs.training import RunStep, Trainer, gathered
 from stagger_sym._jobs.waiting import WaitingTrainer
 from stagger_sym._models.keyed import NO_KEY, KeyedModels, known_labels, source_of
 from stagger_sym._models.model import Model
@@ -70,7 +70,7 @@ class Run:
         self._predictions: PredictionWriter | None = None
         self._outputs_lag = False
 
-    def steps(self) -> Generator[Step]:
+    def steps(self) -> Generator[RunStep]:
         """Learn the whole table. A bad row or a signal ends it early, with the models saved."""
         with ExitStack() as stack:
             stack.enter_context(self._signals.listening())
@@ -121,7 +121,7 @@ class Run:
             return Written(last.first_row + last.rows, None)
         return last.predictions or NOTHING_WRITTEN
 
-    def _learn(self) -> Generator[Step]:
+    def _learn(self) -> Generator[RunStep]:
         options, table, place = self.options, self.table, self.place
         live = table.live and not place.is_sorted
         with closing(place.batches()) as read:
@@ -153,7 +153,7 @@ class Run:
                 return
             yield batch
 
-    def _written(self, step: Step) -> Step:
+    def _written(self, step: RunStep) -> RunStep:
         """If an output fails, the model must not be saved ahead of it, or a run that goes on would leave a gap."""
         self.is_saved, self._outputs_lag = False, True
         new = self.place.advance(step.about)

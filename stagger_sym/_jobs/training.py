@@ -32,7 +32,7 @@ MAX_GROWTH = 8
 JOINED_CELLS = 10_000_000
 
 
-class Step(NamedTuple):
+class RunStep(NamedTuple):
     """Rows that have just been learned, after which every model is whole. `predicted` is what they got before."""
 
     about: pl.DataFrame
@@ -92,20 +92,20 @@ class Trainer:
             self.counts[key] = RunCounts(model.history.timeline.total, logged, latest_time=source.latest_seconds)
         return self.model(key)
 
-    def steps(self, batches: Iterator[Batch], *, live: bool) -> Iterator[Step]:
+    def steps(self, batches: Iterator[Batch], *, live: bool) -> Iterator[RunStep]:
         if isinstance(self.models, KeyedModels):
             pieces = paced(batches if live else gathered(batches), KEYED_STEP_SECONDS, KEYED_FIRST_ROWS)
         else:
             pieces = paced(batches, STEP_SECONDS, FIRST_ROWS)
         return map(self.learn, pieces)
 
-    def learn(self, batch: Batch) -> Step:
+    def learn(self, batch: Batch) -> RunStep:
         models = self.models
         if not isinstance(models, KeyedModels):
-            return Step(batch.about, self._learn_key(NO_KEY, batch), batch.progress, [NO_KEY])
+            return RunStep(batch.about, self._learn_key(NO_KEY, batch), batch.progress, [NO_KEY])
         models._expect(batch.about["key"].unique())
         parts = [(positions, self._learn_key(key, rows)) for key, positions, rows in split_by_key(batch)]
-        return Step(batch.about, in_row_order(parts), batch.progress, keys_in(batch.about))
+        return RunStep(batch.about, in_row_order(parts), batch.progress, keys_in(batch.about))
 
     def score(self, keys: Iterable[str] | None = None) -> Stretch:
         """Over the rows of this run."""
@@ -113,7 +113,7 @@ class Trainer:
         now, then = lifetime_score(map(self.model, counted)), _summed(self.counts[key].before for key in counted)
         return Stretch(*(late - early for late, early in zip(now, then, strict=True)))
 
-    def new_events(self, step: Step) -> Iterator[tuple[str, Event]]:
+    def new_events(self, step: RunStep) -> Iterator[tuple[str, Event]]:
         """Those of this run that no earlier call gave."""
         for key in step.keys:
             journal, own = self.journal(key), self.counts[key]

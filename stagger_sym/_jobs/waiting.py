@@ -21,7 +21,7 @@ from stagger_sym._jobs.label_file import LabelFile, SplitCondition, cells_in, op
 from stagger_sym._jobs.options import Options
 from stagger_sym._jobs.place import Place
 from stagger_sym._jobs.predictions import as_predicted, likeliest
-from stagger_sym._jobs.training import FIRST_ROWS, STEP_SECONDS, Step, Trainer, paced
+from stagger_sym._jobs.training import FIRST_ROWS, STEP_SECONDS, RunStep, Trainer, paced
 from stagger_sym._logic.atoms import Value
 from stagger_sym._models.keyed import NO_KEY, known_labels, source_of
 from stagger_sym._models.late_labels import Arrival, LateLabels, hashed_id
@@ -64,7 +64,7 @@ class WaitingTrainer(LateLabels):
     def counts_of_run(self) -> LateCounts:
         return LateCounts(*np.subtract(astuple(self.counts), astuple(self._counts_before)).tolist())
 
-    def steps(self, batches: Iterator[Batch]) -> Iterator[Step]:
+    def steps(self, batches: Iterator[Batch]) -> Iterator[RunStep]:
         """The labels of the rows that wait are heard first, and those for which no row came are heard last."""
         if self._file:
             self._hear_of([id for id in self._file.ids if id in self._by_id])
@@ -108,7 +108,7 @@ class WaitingTrainer(LateLabels):
                 self._hear(id, News(cells))
                 yield math.nan if self._state.labels.classes is None else {}
 
-    def _step(self, batch: Batch, probabilities: list[Any]) -> Step:
+    def _step(self, batch: Batch, probabilities: list[Any]) -> RunStep:
         about = batch.about[: len(probabilities)]
         if self._state.has_label_file:
             about = about.with_columns(done=True)
@@ -118,7 +118,7 @@ class WaitingTrainer(LateLabels):
             self._trainer.counts[key].add_predictions(positive, predicted)
         has_classes = self._state.labels.classes is not None
         frame = likeliest(probabilities) if has_classes else as_predicted(None, np.array(probabilities))
-        return Step(about, frame, batch.progress, list(learned))
+        return RunStep(about, frame, batch.progress, list(learned))
 
     def _hear_of(self, ids: list[int]) -> None:
         assert self._file is not None

@@ -7,7 +7,7 @@ import typing
 from abc import ABC, abstractmethod
 from collections.abc import Iterable
 from dataclasses import dataclass, field, fields, replace
-from functools import cache
+from functools import cache, partial
 from typing import Any, ClassVar, Self
 
 import msgspec
@@ -20,6 +20,7 @@ from stagger_sym._data.outcomes import Outcomes
 from stagger_sym._data.schema import Schema
 from stagger_sym._data.store import Store
 from stagger_sym._evidence import Counts, tally
+from stagger_sym._learners.running_counts import RunningCounts
 from stagger_sym._learners.segments import segments_of
 from stagger_sym._logic.atoms import Atom, Value
 from stagger_sym._logic.canonical import Seen
@@ -61,7 +62,7 @@ class Learner(ABC):
         self.store = self.outcomes.store
         self.window = self.outcomes.window
         self._segments: tuple[int, tuple[Segment, ...]] = 0, ()  # with the row count at which they were found
-        self._terms_read: tuple[Boolean, range, Floats] | None = None  # so that only later rows need counting
+        self._term_counts = RunningCounts()
 
     @abstractmethod
     def test_then_train(self, rows: Floats, labels: LabelCodes) -> Floats:
@@ -106,7 +107,7 @@ class Learner(ABC):
     def follow_redaction(self) -> None:
         """Work out anew what is derived from the fields, whose expressions have been rewritten."""
         self._segments = 0, ()
-        self._terms_read = None
+        self._term_counts = RunningCounts()
 
     @abstractmethod
     def concept(self) -> Concept: ...
@@ -208,20 +209,13 @@ class Learner(ABC):
 
     def concept_with_terms(self) -> Concept:
         concept = self.concept()
-        rows = concept.counted or range(0)
-        start = rows.start
-        known: Floats | float = 0.0
-        if self._terms_read and not self.store.is_weighted:
-            expr, read, sums = self._terms_read
-            if (expr, read.start) == (concept.expr, rows.start) and read.stop >= self.window.start:
-                start = read.stop
-                known = sums
-        kept = self.kept_rows().between(start)
-        sums = term_sums(
-            concept.expr, lambda term: self.schema.matches(term, kept.values), kept.labels == 1, kept.weights
-        )
-        self._terms_read = concept.expr, rows, known + sums
-        return replace(concept, term_counts=rounded(known + sums))
+
+        def count(kept: KeptRows) -> Floats:
+            holds = partial(self.schema.matches, rows=kept.values)
+            return term_sums(concept.expr, holds, kept.labels == 1, kept.weights)
+
+        sums = self._term_counts.of(concept.expr, concept.counted or range(0), self.outcomes, count)
+        return replace(concept, term_counts=rounded(sums))
 
     def rule_attributes(self) -> set[str]:
         opened = self.as_opened()

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable
 from functools import lru_cache
-from itertools import chain, product
 from operator import attrgetter
 from typing import Any, NamedTuple
 
@@ -36,15 +35,6 @@ class Form(NamedTuple):
     def attributes(self) -> list[str]:
         return sorted({atom.attribute for term in self.terms for atom, _ in term})
 
-    def spelled_out(self) -> Form:
-        """The same with no sets. A term gives one term for each choice of a value from each of its sets.
-
-        >>> to_expr(to_form(Atom("a", "in", [1, 2]) & ~Atom("b", "in", [3, 4])).spelled_out())
-        (a=1 & ~b=3 & ~b=4) | (a=2 & ~b=3 & ~b=4)
-        """
-        picks = (pick for term in self.terms for pick in product(*map(_choices, term)))
-        return Form(tuple(tuple(chain.from_iterable(pick)) for pick in picks), self.negated)
-
     def matches(self, rows: Any, atom_matches: Callable[[Atom, Any], Any] = Atom.matches) -> Any:
         """Whether this holds for a mapping; or for many rows at once, given a test of an atom that returns an array.
 
@@ -71,11 +61,6 @@ class Form(NamedTuple):
 
 def _opposite(verdicts: Any) -> Any:
     return not verdicts if isinstance(verdicts, bool) else ~verdicts
-
-
-def _choices(literal: Literal) -> list[Term]:
-    singles = tuple(Literal(atom, literal.negated) for atom in literal.atom.singles)
-    return [singles] if literal.negated else [(single,) for single in singles]
 
 
 def sorted_term(literals: Iterable[Literal]) -> Term:

@@ -32,7 +32,7 @@ def correlation(hits: Any, matched: Any, positives: Any, rows: Any) -> Any:
     return (hits * rows - matched * positives) / np.sqrt(np.maximum(spread, 1e-9))
 
 
-class Part(NamedTuple):
+class DraftTerm(NamedTuple):
     """A term: a node of the DAG that stands, if any, and the tests that are ANDed to it."""
 
     stem: Node | None
@@ -53,24 +53,24 @@ class Cover:
         self._covered = covered
         self._everyone = np.arange(len(grower.weights))
         self._best = -math.inf
-        self.parts: list[Part] = []  # in the order in which they were added
+        self.parts: list[DraftTerm] = []  # in the order in which they were added
         grower.focus(self._everyone, self._score(self._everyone))
 
     def backtrack(self, lineage: Lineage, rule: Node) -> dict[Node, str]:
         """Take up a rule's terms, and judge its moves newest first. Returns those that fail, with the reasons."""
-        self.parts = [Part(node) for node in lineage.terms(rule)]
+        self.parts = [DraftTerm(node) for node in lineage.terms(rule)]
         failed: dict[Node, str] = {}
 
         def fails(node: Node) -> bool:
             sponsors = lineage.sponsors(node) if lineage.operator(node) == "AND" else []
-            if Part(node) in self.parts and (reason := self._judge(node, sponsors)):
+            if DraftTerm(node) in self.parts and (reason := self._judge(node, sponsors)):
                 failed[node] = reason
             return lineage.is_rule(node) or node in failed
 
         lineage.walk_back(rule, fails)
         return failed
 
-    def grow(self) -> list[Part]:
+    def grow(self) -> list[DraftTerm]:
         """Go on from the terms that it has."""
         for part in list(self.parts):
             self._polish(part)
@@ -83,9 +83,9 @@ class Cover:
 
     def _judge(self, node: Node, sponsors: list[Node]) -> str | None:
         """It fails if the rule does better with nothing in its place, or with a sponsor and what grows from that."""
-        others = [part for part in self.parts if part != Part(node)]
+        others = [part for part in self.parts if part != DraftTerm(node)]
         left, score = self._beside(others)
-        options = [self._refitted(Part(one), others, left, score) for one in (node, *sponsors)]
+        options = [self._refitted(DraftTerm(one), others, left, score) for one in (node, *sponsors)]
         best, heir = max(options, key=lambda option: option[0])
         bare = self._grower.scored(left, heir.tests, score).score if heir.tests else -math.inf
         if max(score(0.0, 0.0, 0.0, 0.0), bare) >= best:  # a stem may owe all to the tests that were added
@@ -93,7 +93,7 @@ class Cover:
             return "the rule did better without it"
         if heir.stem == node:
             return None
-        self.parts = [heir if part == Part(node) else part for part in self.parts]
+        self.parts = [heir if part == DraftTerm(node) else part for part in self.parts]
         return "the rule did better with one of its sponsors" + ", narrowed in another way" * bool(heir.tests)
 
     def _add_term(self) -> bool:
@@ -108,11 +108,11 @@ class Cover:
         best = max((grower.polished(left, one.tests, score, longest) for one in finalists), default=None)
         if best is None or best.score <= self._best + 1e-6:
             return False
-        self.parts = [*self.parts, Part(None, best.tests)]
+        self.parts = [*self.parts, DraftTerm(None, best.tests)]
         self._best = best.score
         return True
 
-    def _polish(self, part: Part) -> None:
+    def _polish(self, part: DraftTerm) -> None:
         """Its new tests are fitted again given the other terms. One that is wholly new may be dropped."""
         others = [other for other in self.parts if other is not part]
         left, score = self._beside(others)
@@ -123,8 +123,8 @@ class Cover:
             self.parts = others
             self._best = without
 
-    def _refitted(self, part: Part, others: list[Part], left: Ints, score: Score) -> tuple[float, Part]:
-        stem = Part(part.stem)
+    def _refitted(self, part: DraftTerm, others: list[DraftTerm], left: Ints, score: Score) -> tuple[float, DraftTerm]:
+        stem = DraftTerm(part.stem)
         room = min(self._longest - sum(other.size for other in others), MAX_TERM_LENGTH) - stem.size
         rows = left[self._matches(part.stem.expr)[left]] if part.stem else left
         held = self._length(stem)
@@ -133,14 +133,14 @@ class Cover:
             return score(hits, weight, held + length, cost)
 
         best = self._grower.polished(rows, part.tests, with_stem, room)
-        return best.score, Part(part.stem, best.tests)
+        return best.score, DraftTerm(part.stem, best.tests)
 
-    def _length(self, part: Part) -> float:
+    def _length(self, part: DraftTerm) -> float:
         atoms = to_form(part.stem.expr).atoms if part.stem else ()
         held = sum(1 + VALUE_LENGTH * max(len(atom.values) - 1, 0) for atom in atoms)
         return held + self._grower.length_of(part.tests)
 
-    def _score(self, rows: Ints, parts: Sequence[Part] = (), covered: Bools | None = None) -> Score:
+    def _score(self, rows: Ints, parts: Sequence[DraftTerm] = (), covered: Bools | None = None) -> Score:
         """That of these terms and one more, on these rows: about the nats that the rule gains, less charges.
 
         What stands has paid its cost already, which keeps it from being swapped for a near copy.
@@ -159,7 +159,7 @@ class Cover:
 
         return score
 
-    def _beside(self, parts: list[Part]) -> tuple[Ints, Score]:
+    def _beside(self, parts: list[DraftTerm]) -> tuple[Ints, Score]:
         """The rows that these terms leave, and the score of adding a term."""
         covered = self._covered.copy()
         for stem, tests in parts:

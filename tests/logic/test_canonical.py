@@ -12,7 +12,7 @@ from sympy import And, Not, Or, false, true
 from stagger_sym._logic.atoms import Atom, just_below
 from stagger_sym._logic.canonical import canonical, equivalent, implies, shortened
 from stagger_sym._logic.cubes import CubeAlgebra, TooComplexError
-from stagger_sym._logic.forms import matches, to_expr, to_form
+from stagger_sym._logic.forms import matches, to_form
 from stagger_sym._logic.wording import in_words
 
 RED, BLUE, GREEN = (Atom("color", "=", color) for color in ("red", "blue", "green"))
@@ -106,10 +106,10 @@ def test_shortening_agrees_on_the_values_seen_and_is_never_longer(expr):
 
 
 @given(expressions)
-def test_sets_can_be_spelled_out_or_never_made(expr):
-    for plain in to_expr(to_form(canonical(expr)).spelled_out()), canonical(expr, sets=False):
-        assert all(atom.relation != "in" for atom in plain.free_symbols)
-        assert canonical(plain) == canonical(expr)
+def test_sets_need_not_be_made(expr):
+    plain = canonical(expr, sets=False)
+    assert all(atom.relation != "in" for atom in plain.free_symbols)
+    assert canonical(plain) == canonical(expr)
 
 
 def test_a_thousand_values_are_one_condition():

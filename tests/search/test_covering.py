@@ -7,7 +7,7 @@ import pytest
 from stagger_sym import condition
 from stagger_sym._data.matching import matches
 from stagger_sym._search.bins import Bins
-from stagger_sym._search.covering import VALUE_LENGTH, Cover, Part
+from stagger_sym._search.covering import VALUE_LENGTH, Cover, DraftTerm
 from stagger_sym._search.growing import Grower
 from stagger_sym._search.lineage import Lineage
 from stagger_sym._search.table import NOMINAL
@@ -42,7 +42,7 @@ def test_a_term_that_fails_gives_way_to_its_sponsor_and_the_other_stands(built):
     lineage, nodes = built
     cover = cover_of(WIDER)
     assert cover.backtrack(lineage, nodes["rule"]) == {nodes["abc"]: "the rule did better with one of its sponsors"}
-    assert cover.grow() == [Part(nodes["ab"]), Part(nodes["de"])]
+    assert cover.grow() == [DraftTerm(nodes["ab"]), DraftTerm(nodes["de"])]
 
 
 def test_without_the_edge_that_sponsor_does_not_come_back(built):

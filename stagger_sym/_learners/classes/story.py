@@ -82,7 +82,7 @@ class SharedStory:
             self._tell(learner, now, fresher)
 
     def recount(self, learner: Classes) -> None:
-        self._recount(learner, ClassFigures(learner.schema, learner.kept_rows()))
+        _recount(learner.journal, ClassFigures(learner.schema, learner.kept_rows()))
 
     def atoms(self, learner: Classes) -> set[Atom]:
         return {atom for change in _latest(learner.journal) for atom in to_form(change.where).atoms}
@@ -100,33 +100,56 @@ class SharedStory:
         touched = {link.told_as for link in self.links if (link.code, link.change.id) in news}
         for one in own:
             self._take_in(*one)
-        journal = learner.journal
         kept = learner.kept_rows().between(0, now)
-        figures = ClassFigures(learner.schema, kept)
-        classes = max(int(kept.label_codes.max()) + 1, 2)
-        held = {change.id: change for change in journal.changes}
+        teller = _Teller(learner.journal, ClassFigures(learner.schema, kept), now, int(kept.label_codes.max()) + 1)
         groups = sorted(_grouped(self.links), key=lambda group: group[0].change.onset)
         # A change goes when its last link does, or when it turns out to be part of an earlier one.
-        for number in sorted(told.difference(group[0].told_as for group in groups) & held.keys()):
-            journal.withdraw(held[number], now - 1)
+        teller.withdraw(told.difference(group[0].told_as for group in groups))
         self.links = []
         for group in groups:
-            old = held.get(group[0].told_as)
             is_news = group[0].told_as in touched or any((link.code, link.change.id) in news for link in group)
-            if is_news and (old or _is_sure(group, classes)):
-                others = [change for change in journal.changes if change is not old]
-                draft = figures.named(_drafted(group, old, now), [link.change for link in group], old, others)
-                draft = figures.counted(draft, others)
-                old = journal.revise(old, draft, now - 1) if old else journal.report(draft, now - 1)
-            self.links += (replace(link, told_as=old.id if old else 0) for link in group)
+            told_as = teller.tell(group) if is_news else teller.id_of(group)
+            self.links += (replace(link, told_as=told_as) for link in group)
         while len(self.links) > MOST_LINKS:
             del self.links[: len(groups.pop(0))]
-        self._recount(learner, figures)
+        _recount(learner.journal, teller.figures)
 
-    def _recount(self, learner: Classes, figures: ClassFigures) -> None:
-        journal = learner.journal
-        for change in _latest(journal):
-            journal.revise(change, figures.counted(change, journal.changes), figures.now - 1)
+
+class _Teller:
+    """Writes groups of links to the journal as changes, as of `now` rows of so many classes."""
+
+    def __init__(self, journal: Journal, figures: ClassFigures, now: int, classes: int) -> None:
+        self.figures = figures
+        self._journal = journal
+        self._now = now
+        self._classes = max(classes, 2)
+        self._held = {change.id: change for change in journal.changes}
+
+    def id_of(self, group: list[Link]) -> int:
+        """0 if it has not been told."""
+        return group[0].told_as if group[0].told_as in self._held else 0
+
+    def withdraw(self, ids: set[int]) -> None:
+        for number in sorted(ids & self._held.keys()):
+            self._journal.withdraw(self._held[number], self._now - 1)
+
+    def tell(self, group: list[Link]) -> int:
+        """Revise its change, or report one if it is sure enough. Returns the id, or 0."""
+        journal = self._journal
+        old = self._held.get(group[0].told_as)
+        if old is None and not _is_sure(group, self._classes):
+            return 0
+        others = [change for change in journal.changes if change is not old]
+        draft = self.figures.named(_drafted(group, old, self._now), [link.change for link in group], old, others)
+        draft = self.figures.counted(draft, others)
+        if old is None:
+            return journal.report(draft, self._now - 1).id
+        return journal.revise(old, draft, self._now - 1).id
+
+
+def _recount(journal: Journal, figures: ClassFigures) -> None:
+    for change in _latest(journal):
+        journal.revise(change, figures.counted(change, journal.changes), figures.now - 1)
 
 
 def _latest(journal: Journal) -> list[Change]:

@@ -18,6 +18,7 @@ from stagger_sym._learners.default.frontier import Mover, SearchSoFar
 from stagger_sym._learners.default.proposals import Proposal
 from stagger_sym._learners.default.sharp.rule import YOUTH
 from stagger_sym._learners.default.state import DefaultState
+from stagger_sym._learners.running_counts import RunningCounts
 from stagger_sym._logic.atoms import Atom
 from stagger_sym._logic.canonical import Seen
 from stagger_sym._logic.forms import to_form
@@ -305,7 +306,7 @@ class DefaultLearner(DefaultState):
     def follow_redaction(self) -> None:
         super().follow_redaction()
         self.translator = Translator(self.schema)
-        self._counted = None
+        self._summary_counts = RunningCounts()
         self.predictor.flatten_again(self.translator)
 
     @classmethod

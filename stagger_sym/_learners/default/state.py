@@ -9,6 +9,8 @@ from typing import Any
 import numpy as np
 from sympy.logic.boolalg import Boolean
 
+from stagger_sym._data.arrays import Ints
+from stagger_sym._data.kept import KeptRows
 from stagger_sym._data.thinning import Thinning
 from stagger_sym._evidence import Counts
 from stagger_sym._learners.default.frontier import Frontier
@@ -20,6 +22,7 @@ from stagger_sym._learners.default.sharp.tracker import SharpTracker
 from stagger_sym._learners.default.story import Story
 from stagger_sym._learners.default.view import View
 from stagger_sym._learners.learner import Learner
+from stagger_sym._learners.running_counts import RunningCounts
 from stagger_sym._logic.atoms import Atom
 from stagger_sym._logic.forms import to_form
 from stagger_sym._results.concept import Characterization, Concept
@@ -51,7 +54,7 @@ class DefaultState(Learner):
     def __post_init__(self) -> None:
         super().__post_init__()
         self.translator = Translator(self.schema)
-        self._counted: Concept | None = None  # the summary as last read, so that only later rows need counting
+        self._summary_counts = RunningCounts()
 
     @property
     def regime(self) -> Regime:
@@ -70,24 +73,13 @@ class DefaultState(Learner):
         expr = next((node.expr for node in self.frontier.with_clause), self._learned_rule)
         if not is_summary:
             return self._on_window(expr)
-        rows = self._counted_rows(self.era_start)
-        self._counted = Concept(expr, self._summary_counts(expr, rows), rows, held_out=True)
-        return self._counted
 
-    def _summary_counts(self, expr: Boolean, rows: range) -> Counts:
-        last = self._counted
-        known = last.counted if last and last.expr == expr else None
-        # Weighted counts are rounded, so a sum of them would depend on when they were read.
-        if (
-            last
-            and known
-            and known.start == rows.start
-            and known.stop >= self.window.start
-            and not self.store.is_weighted
-        ):
-            return Counts(*map(sum, zip(last.counts, self.counts_between(expr, known.stop), strict=True)))
-        kept = self.kept_rows().between(rows.start)
-        return kept.tally(self.schema.matches(expr, kept.values))
+        def count(kept: KeptRows) -> Ints:
+            return np.array(kept.tally(self.schema.matches(expr, kept.values)))
+
+        rows = self._counted_rows(self.era_start)
+        counts = self._summary_counts.of(expr, rows, self.outcomes, count)
+        return Concept(expr, Counts(*counts.tolist()), rows, held_out=True)
 
     def concept_node(self) -> Node | None:
         return next(iter(self.frontier.with_clause), self._learned_node)

@@ -31,7 +31,7 @@ TICKS = 4
 MOST_PICTURES = 40
 
 
-class Column(NamedTuple):
+class StackedBar(NamedTuple):
     """In percent of the chart."""
 
     left: float
@@ -77,7 +77,7 @@ def classes_page(record: Record, class_record: Callable[[int], Record]) -> str:
     )
 
 
-def _columns(model: ModelText, coloured: list[ClassText]) -> list[Column]:
+def _columns(model: ModelText, coloured: list[ClassText]) -> list[StackedBar]:
     """The last share of each is that of all other classes."""
     timeline = model.record.timeline
     count = len(timeline.stretches)
@@ -91,7 +91,7 @@ def _columns(model: ModelText, coloured: list[ClassText]) -> list[Column]:
     shares = np.vstack([shares, (100 - shares.sum(axis=0)).clip(0)]).T.tolist()
     edges = [*timeline.edges[firsts].tolist(), timeline.rows]
     return [
-        Column(
+        StackedBar(
             100 * start / timeline.rows, 100 * (stop - start) / timeline.rows, own, model.dates.with_rows(start, stop)
         )
         for (start, stop), own in zip(pairwise(edges), shares, strict=True)

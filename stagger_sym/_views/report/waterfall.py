@@ -24,7 +24,7 @@ class Bar(NamedTuple):
     rises: bool
 
 
-class Step(NamedTuple):
+class PartLine(NamedTuple):
     part: Part
     cells: dict[str, str]
     bars: tuple[Bar, Bar]  # of the share, and then of the rate
@@ -56,7 +56,7 @@ def comparison_page(comparison: Comparison, subject: str) -> str:
     length = (max(levels) - min(levels)) or 1.0
     places = [100 * (MARGIN + (1 - 2 * MARGIN) * (level - min(levels)) / length) for level in levels]
     steps = [
-        Step(part, cells, (_bar(*places[at : at + 2]), _bar(*places[at + 1 : at + 3])), places[at + 2])
+        PartLine(part, cells, (_bar(*places[at : at + 2]), _bar(*places[at + 1 : at + 3])), places[at + 2])
         for at, part, cells in zip(range(0, len(places), 2), comparison.parts, comparison._part_cells(), strict=False)
     ]
     top = _top(comparison.parts)

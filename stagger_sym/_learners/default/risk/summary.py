@@ -21,7 +21,7 @@ from stagger_sym._logic.canonical import canonical
 from stagger_sym._logic.forms import Term, sorted_form, to_expr, to_form
 from stagger_sym._search.backtracking import Retraction
 from stagger_sym._search.bins import Bins, Codes
-from stagger_sym._search.covering import VALUE_LENGTH, WORTH_OF_CONDITION, Cover, Part, correlation
+from stagger_sym._search.covering import VALUE_LENGTH, WORTH_OF_CONDITION, Cover, DraftTerm, correlation
 from stagger_sym._search.growing import Grower
 from stagger_sym._search.lineage import Lineage, Node
 from stagger_sym._search.narrowing import cost_of
@@ -262,7 +262,7 @@ def _fit(era: EraRows, evidence: _Evidence, longest: int, lineage: Lineage, stan
     hits = weights * (1 - evidence.blend if negated else evidence.blend)
     grower = Grower(era.bins, era.codes, hits, weights, VALUE_LENGTH)
 
-    def literals(part: Part) -> Term:
+    def literals(part: DraftTerm) -> Term:
         added = next(evidence.translator.terms(era.bins.conditions(part.tests))) if part.tests else ()
         return (*(to_form(part.stem.expr).terms[0] if part.stem else ()), *added)
 

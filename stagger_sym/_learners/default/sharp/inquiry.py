@@ -22,7 +22,7 @@ from stagger_sym._changes.verdict import (
     judge_rule,
 )
 from stagger_sym._data.arrays import by_column
-from stagger_sym._learners.default.sharp.recent import Candidate, Noise, Recent
+from stagger_sym._learners.default.sharp.recent import FoundRule, Noise, Recent
 from stagger_sym._learners.default.sharp.rule import INFANCY, LEAST_TRUST, YOUTH, Rival, Rule, Trust
 from stagger_sym._learners.default.sharp.searcher import Searcher
 from stagger_sym._search.conditions import match_rows
@@ -75,7 +75,7 @@ class Finding(NamedTuple):
 class _Challenger(NamedTuple):
     """A rule that may have taken over from the concept."""
 
-    rule: Candidate | Boolean
+    rule: FoundRule | Boolean
     dated: Dated
     advantage: float  # over the predictions that were made
     cost: float
@@ -140,7 +140,7 @@ class Inquiry:
         return Finding("refinement", better, _NEVER._replace(evidence=self._log_trust + gain))
 
     def _try_close_seconds(
-        self, others: list[Candidate], best: Candidate, held: Candidate, adopted: Boolean | None, gain: float
+        self, others: list[FoundRule], best: FoundRule, held: FoundRule, adopted: Boolean | None, gain: float
     ) -> None:
         for other in others:
             if other.score <= best.score - OVER_OTHERS:
@@ -152,7 +152,7 @@ class Inquiry:
                     log_trust -= gain
                 self._rule.put_on_trial(Rival(second, self._since), self._trust, log_trust)
 
-    def _is_worse_on_more_rows(self, best: Candidate, held: Candidate) -> bool:
+    def _is_worse_on_more_rows(self, best: FoundRule, held: FoundRule) -> bool:
         """Fitted to the window alone, a sharp rule's thresholds would follow the noise in it for ever."""
         start = max(self._rule.steady_since, self._now - CONFIRMING_ROWS)
         if not self._rule.is_sharp or start >= self._recent.start:
@@ -160,7 +160,7 @@ class Inquiry:
         kept = self._recent.outcomes.kept().between(start)
         columns = by_column(kept.values)
 
-        def errors(rule: Candidate) -> int:
+        def errors(rule: FoundRule) -> int:
             return kept.tally(match_rows(rule.conditions, rule.negated, columns, 0, len(kept))).errors
 
         return errors(best) > errors(held)
@@ -218,7 +218,7 @@ class Inquiry:
         dated = noise.dated._replace(evidence=noise.dated.evidence + self._log_hazard)
         return Finding(verdict, None, dated, noise, until)
 
-    def _new_rule(self, verdict: RuleVerdict, rule: Candidate | Boolean | None, dated: Dated) -> Finding | None:
+    def _new_rule(self, verdict: RuleVerdict, rule: FoundRule | Boolean | None, dated: Dated) -> Finding | None:
         expr = self._other_than_concept(rule)
         return None if expr is None else Finding(verdict, expr, dated)
 
@@ -246,7 +246,7 @@ class Inquiry:
                     leader = expr
         return leader, best.dated._replace(evidence=best.evidence)
 
-    def _entrants(self, seed: Rival) -> list[tuple[Candidate | Boolean, float]]:
+    def _entrants(self, seed: Rival) -> list[tuple[FoundRule | Boolean, float]]:
         """What a search since the onset finds, and the likeliest earlier concept; each with the cost of naming it."""
         rule = self._rule
         onset = min(seed.onset, self._now - 1)
@@ -254,7 +254,7 @@ class Inquiry:
         if self._now - onset >= FRESH_ROWS:
             found = found[:1]
         is_mature = onset - rule.since > YOUTH  # a young rule's terms may stand by luck
-        entrants: list[tuple[Candidate | Boolean, float]]
+        entrants: list[tuple[FoundRule | Boolean, float]]
         entrants = [(one, one.change_cost if is_mature else one.cost) for one in found]
         earlier = [old.expr for old in rule.earlier]
         recalled = max(earlier, key=lambda expr: self._trust.get(expr, 0.0), default=rule.expr)
@@ -262,7 +262,7 @@ class Inquiry:
             entrants.append((recalled, math.log(len(earlier))))
         return entrants
 
-    def _best_throughout(self, start: int, found: list[Candidate], held: Candidate) -> tuple[Candidate, float]:
+    def _best_throughout(self, start: int, found: list[FoundRule], held: FoundRule) -> tuple[FoundRule, float]:
         """The best rule that a search found, and the evidence that it has held all along, not the concept."""
         best = found[0]
         gain = self._recent.steady(best, start) - best.cost - self._recent.steady(self._rule.expr, start) + held.cost
@@ -275,7 +275,7 @@ class Inquiry:
         earlier = int(others[-1]) + 1 if len(others) else len(matched)
         return len(others) / earlier * (len(matched) - earlier), start + earlier
 
-    def _search_tenure(self) -> tuple[list[Candidate], Candidate]:
+    def _search_tenure(self) -> tuple[list[FoundRule], FoundRule]:
         """Search all the rows on which the concept has held."""
         rule = self._rule
         familiar = []
@@ -285,7 +285,7 @@ class Inquiry:
             familiar.append(rule.given)
         return self._searcher.search(self._since, rule.expr, familiar, self._take_turn())
 
-    def _other_than_concept(self, rule: Candidate | Boolean | None) -> Boolean | None:
+    def _other_than_concept(self, rule: FoundRule | Boolean | None) -> Boolean | None:
         """Its expression; or None if that is the concept, or would break a cap."""
         expr = self._searcher.express(rule)
         return None if expr == self._rule.expr else expr

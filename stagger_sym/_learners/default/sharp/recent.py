@@ -28,7 +28,7 @@ class Noise(NamedTuple):
     kind_evidence: float
 
 
-class Candidate(NamedTuple):
+class FoundRule(NamedTuple):
     """A rule as the kernel found it. Most never reach SymPy, because they are no better than what is held."""
 
     conditions: Conditions
@@ -55,8 +55,8 @@ class Recent:
     def positive(self, start: int, stop: int | None = None) -> Bools:
         return self._positive[start - self.start : None if stop is None else stop - self.start]
 
-    def matches(self, rule: Boolean | Candidate, start: int, stop: int | None = None) -> Bools:
-        if isinstance(rule, Candidate):
+    def matches(self, rule: Boolean | FoundRule, start: int, stop: int | None = None) -> Bools:
+        if isinstance(rule, FoundRule):
             return self._match(rule.conditions, rule.negated, start)
         known = self._matches.get(rule)
         if known is None or len(known) < self.now - start:
@@ -83,7 +83,7 @@ class Recent:
             for rule, (hits, matched) in zip(rules, found, strict=True)
         ]
 
-    def steady(self, rule: Boolean | Candidate, start: int) -> float:
+    def steady(self, rule: Boolean | FoundRule, start: int) -> float:
         """The log probability of the labels, if this rule held throughout."""
         return accounts.weigh_steady(self.matches(rule, start), self.positive(start))
 
@@ -99,7 +99,7 @@ class Recent:
         ended = accounts.weigh_burst(self.matches(rule, start), self.positive(start), onset - start)
         return _placed(ended, self.steady(rule, start), start)
 
-    def drift(self, old: Boolean, new: Boolean | Candidate, start: int) -> tuple[Dated, float]:
+    def drift(self, old: Boolean, new: Boolean | FoundRule, start: int) -> tuple[Dated, float]:
         """A switch from one rule to another; and its log likelihood ratio over the predictions that were made."""
         predicted = self._predicted[start - self.start :]
         matched = self.matches(old, start), self.matches(new, start)

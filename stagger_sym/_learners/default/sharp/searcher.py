@@ -12,7 +12,7 @@ from sympy.logic.boolalg import Boolean
 from stagger_sym._data.arrays import Ints
 from stagger_sym._learners.default.frontier import Frontier
 from stagger_sym._learners.default.proposals import Derivation
-from stagger_sym._learners.default.sharp.recent import Candidate, Recent
+from stagger_sym._learners.default.sharp.recent import FoundRule, Recent
 from stagger_sym._logic.canonical import SeenValues, shortened
 from stagger_sym._logic.cubes import TooComplexError
 from stagger_sym._logic.forms import Form, to_form
@@ -59,69 +59,40 @@ class Searcher:
         self._lineage = lineage
         self._concept = frontier.concept
         self._stock = list(frontier.terms)
-        self._reached: dict[Boolean, Candidate] = {}
+        self._reached: dict[Boolean, FoundRule] = {}
         self._retractions: dict[Node, Retraction] = {}
 
     def search(
         self, start: int, leader: Boolean, familiar: list[Boolean], turn: int
-    ) -> tuple[list[Candidate], Candidate]:
+    ) -> tuple[list[FoundRule], FoundRule]:
         """Returns the rules reached on the rows from `start` on, the best first, and the concept as it is.
 
         Besides what stands of the concept, it climbs from `leader`, if that is a rival, and from nothing.
         `turn` picks the style.
         """
-        recent = self._recent
         concept = self._concept
-        positive = recent.positive(start)
-        majority = bool(2 * np.count_nonzero(positive) > len(positive))
-        nodes = [*self._parts, *self._stock]
         rivals = [leader] if concept is None or leader != concept.expr else []
-        sets = Sets()
-        offered = sets.folded(recent.translator.flatten([*(node.expr for node in nodes), *rivals]))
-        cheap = sets.folded(recent.translator.flatten(familiar))
-        columns = recent.window.columns
-        place = recent.window.place(start)
-        table, terms, goals = lay_out(columns, place, positive, self._kinds, offered, cheap, self._max_literals)
-        sets.fill_in(table, columns, place, positive)
-        known = dict(zip(self._parts, terms, strict=False))
-        stock = terms[len(self._parts) : len(nodes)]
-        backtracker = Backtracker(self._lineage, concept, known, table, goals, start)
-
-        def candidate(draft: Draft) -> Candidate:
-            conditions, score, cost, paid = read_out(table, goals[draft.negated], draft.terms, draft.fixed)
-            negated = draft.negated if len(conditions) else majority
-            change_cost = min(cost, cost - paid + verdicts)
-            return Candidate(sets.unfolded(conditions), negated, score, cost, change_cost, draft.retractions)
-
-        def climbed(draft: Draft, bold: bool, with_stock: bool = True) -> Draft:
-            usable = stock if with_stock else stock[:0]
-            if with_stock and draft.retractions:
-                usable = stock[[node not in draft.retractions for node in self._stock]]
-            stems = np.array([known[node] for node in draft.stems]) if draft.stems else stock[:0]
-            offered = Stock(usable, stems)
-            climb(table, goals[draft.negated], draft.terms[:MAX_TERMS], draft.fixed, offered, bold)
-            return draft
-
+        climber = _Climber(
+            self._recent, start, self._parts, self._stock, rivals, familiar, self._kinds, self._max_literals
+        )
+        backtracker = Backtracker(self._lineage, concept, climber.known, climber.table, climber.goals, start)
         style = _style_of(turn)
         standing = backtracker.whole()
         verdicts = VERDICT_COST * len(standing.slots)
-        held = candidate(standing.copy())
+        held = climber.found(standing.copy(), verdicts)
         backtracker.backtrack(standing, thresholds=True)
         self._retractions = standing.retractions
-        mended = climbed(standing.copy(), style.mends_boldly)
+        mended = climber.climbed(standing.copy(), bold=style.mends_boldly)
         if backtracker.backtrack(mended):  # new terms can make old ones needless
-            backtracker.backtrack(climbed(mended, False))
-        polarity = is_negated(leader)
-        polarities = (polarity, not polarity) if len(positive) < FEW_ROWS else (polarity != style.flips_polarity,)
-        others = [climbed(Draft(one), style.starts_boldly, with_stock=style.uses_stock) for one in polarities]
-        if rivals and len(terms) > len(nodes):
-            others.insert(0, climbed(Draft.of(terms[len(nodes) :], polarity), style.mends_boldly))
-        found = [mended, *(backtracker.beside(standing, draft) for draft in others)]
-        return sorted(map(candidate, found), key=lambda one: -round(one.score, SCORE_DECIMALS)), held
+            backtracker.backtrack(climber.climbed(mended, bold=False))
+        others = climber.other_starts(style, negated=is_negated(leader))
+        drafts = [mended, *(backtracker.beside(standing, draft) for draft in others)]
+        found = [climber.found(draft, verdicts) for draft in drafts]
+        return sorted(found, key=lambda one: -round(one.score, SCORE_DECIMALS)), held
 
-    def express(self, candidate: Candidate | Boolean | None) -> Boolean | None:
+    def express(self, candidate: FoundRule | Boolean | None) -> Boolean | None:
         """The canonical expression, or None if it would break a cap."""
-        if not isinstance(candidate, Candidate):
+        if not isinstance(candidate, FoundRule):
             return candidate
         translator = self._recent.translator
         expr = exact = true if candidate.negated else false
@@ -153,6 +124,61 @@ class Searcher:
         """The terms of the concept and all that they grew from, oldest first."""
         ancestry = self._lineage.ancestry(self._concept) if self._concept else []
         return [node for node in reversed(ancestry) if not self._lineage.is_rule(node)]
+
+
+class _Climber:
+    """The rows from `start` on, laid out for climbing, with the terms of these nodes and rules as indices."""
+
+    def __init__(
+        self,
+        recent: Recent,
+        start: int,
+        parts: list[Node],
+        stock: list[Node],
+        rivals: list[Boolean],
+        familiar: list[Boolean],
+        kinds: Ints,
+        max_literals: int,
+    ) -> None:
+        positive = recent.positive(start)
+        nodes = [*parts, *stock]
+        self._sets = Sets()
+        offered = self._sets.folded(recent.translator.flatten([*(node.expr for node in nodes), *rivals]))
+        cheap = self._sets.folded(recent.translator.flatten(familiar))
+        columns = recent.window.columns
+        place = recent.window.place(start)
+        self.table, terms, self.goals = lay_out(columns, place, positive, kinds, offered, cheap, max_literals)
+        self._sets.fill_in(self.table, columns, place, positive)
+        self.known = dict(zip(parts, terms, strict=False))
+        self._stock_nodes = stock
+        self._stock = terms[len(parts) : len(nodes)]
+        self._of_rivals = terms[len(nodes) :]
+        self._rows = len(positive)
+        self._majority = bool(2 * np.count_nonzero(positive) > len(positive))
+
+    def climbed(self, draft: Draft, *, bold: bool, with_stock: bool = True) -> Draft:
+        none = self._stock[:0]
+        usable = self._stock if with_stock else none
+        if with_stock and draft.retractions:
+            usable = usable[[node not in draft.retractions for node in self._stock_nodes]]
+        stems = np.array([self.known[node] for node in draft.stems]) if draft.stems else none
+        climb(self.table, self.goals[draft.negated], draft.terms[:MAX_TERMS], draft.fixed, Stock(usable, stems), bold)
+        return draft
+
+    def other_starts(self, style: _Style, *, negated: bool) -> list[Draft]:
+        """Climbed from the rival, which is `negated` or not, and from nothing."""
+        polarities = [negated, not negated] if self._rows < FEW_ROWS else [negated != style.flips_polarity]
+        drafts = [self.climbed(Draft(one), bold=style.starts_boldly, with_stock=style.uses_stock) for one in polarities]
+        if len(self._of_rivals):
+            drafts.insert(0, self.climbed(Draft.of(self._of_rivals, negated), bold=style.mends_boldly))
+        return drafts
+
+    def found(self, draft: Draft, verdicts: float) -> FoundRule:
+        """`verdicts` is the cost of saying which of the concept's terms stand."""
+        conditions, score, cost, paid = read_out(self.table, self.goals[draft.negated], draft.terms, draft.fixed)
+        negated = draft.negated if len(conditions) else self._majority
+        change_cost = min(cost, cost - paid + verdicts)
+        return FoundRule(self._sets.unfolded(conditions), negated, score, cost, change_cost, draft.retractions)
 
 
 def fits(form: Form, max_literals: int) -> bool:
