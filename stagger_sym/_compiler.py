@@ -45,7 +45,8 @@ def _source_and_imports(root: Path, name: str) -> tuple[str, list[str]]:
     """A module's source, and the dotted names that it imports. A name that is no module under `root` has neither."""
     stem = root.joinpath(*name.split("."))
     path = stem / "__init__.py" if stem.is_dir() else stem.with_suffix(".py")
-    source, imports = path.read_text(encoding="utf-8") if path.is_file() else "", []
+    source = path.read_text(encoding="utf-8") if path.is_file() else ""
+    imports = []
     for origin, listed in _IMPORT.findall(source):
         names = re.findall(r"\w[\w.]*", listed)
         if origin:
@@ -60,7 +61,8 @@ def _hash_of_sources(module: str) -> str:
     """Covers the module and all that it imports from its own package, directly or not."""
     package = module.partition(".")[0]
     root = Path(sys.modules[package].__path__[0]).parent
-    sources, waiting = dict[str, str](), [module]
+    sources = dict[str, str]()
+    waiting = [module]
     while waiting:
         name = waiting.pop()
         if name not in sources and name.partition(".")[0] == package:

@@ -68,7 +68,8 @@ def tally(matched: NDArray[np.bool_], positive: NDArray[np.bool_]) -> Counts:
 
 
 def from_totals(matched_positives: int, matched: int, positives: int, rows: int) -> Counts:
-    infirming_positive, infirming_negative = positives - matched_positives, matched - matched_positives
+    infirming_positive = positives - matched_positives
+    infirming_negative = matched - matched_positives
     return Counts(matched_positives, infirming_positive, infirming_negative, rows - positives - infirming_negative)
 
 

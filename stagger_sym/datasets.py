@@ -26,7 +26,8 @@ from stagger_sym._logic.wording import in_words
 __all__ = ["Phase", "Stream", "classic", "multiplexer", "paper_concepts", "random_dnf", "recurring"]
 
 _Domains = Mapping[str, Sequence[str]]
-_SIZES, _COLORS = ("small", "medium", "large"), ("red", "green", "blue")
+_SIZES = ("small", "medium", "large")
+_COLORS = ("red", "green", "blue")
 # With more, the concept has too many terms to be made canonical.
 _MAX_ADDRESS_BITS = 5
 
@@ -129,7 +130,8 @@ def multiplexer(rows: int = 5000, *, address_bits: int = 3, noise: float = 0.0, 
     """The label is the data bit that the address bits point at. Three of them make the 11-bit multiplexer."""
     if not 1 <= address_bits <= _MAX_ADDRESS_BITS:
         raise StaggerError(f"address_bits must be from 1 to {_MAX_ADDRESS_BITS}, not {address_bits!r}")
-    addresses, lines = range(address_bits), range(2**address_bits)
+    addresses = range(address_bits)
+    lines = range(2**address_bits)
     domains = dict.fromkeys([*(f"a{bit}" for bit in addresses), *(f"d{line}" for line in lines)], ("0", "1"))
     terms = (And(_is(f"d{line}", "1"), *(_is(f"a{bit}", str(line >> bit & 1)) for bit in addresses)) for line in lines)
     return _draw(domains, [Or(*terms)], rows, noise, seed)

@@ -39,19 +39,27 @@ class Errors(NamedTuple):
 @step
 def _running(matched: Bools, positive: Bools) -> Ints:
     """The first three fields of `Errors` before each row, and after the last."""
-    totals, commissions, matches, omissions = np.empty((len(matched) + 1, 3), np.int64), 0, 0, 0
-    totals[0, 0], totals[0, 1], totals[0, 2] = 0, 0, 0
+    totals = np.empty((len(matched) + 1, 3), np.int64)
+    commissions = 0
+    matches = 0
+    omissions = 0
+    totals[0, 0] = 0
+    totals[0, 1] = 0
+    totals[0, 2] = 0
     for row in range(len(matched)):
-        commissions, matches = commissions + int(matched[row] > positive[row]), matches + int(matched[row])
+        commissions = commissions + int(matched[row] > positive[row])
+        matches = matches + int(matched[row])
         omissions += int(matched[row] < positive[row])
-        totals[unsigned(row + 1), 0], totals[unsigned(row + 1), 1] = commissions, matches
+        totals[unsigned(row + 1), 0] = commissions
+        totals[unsigned(row + 1), 1] = matches
         totals[unsigned(row + 1), 2] = omissions
     return totals
 
 
 @light_step
 def _between(totals: Ints, start: int, stop: int) -> Errors:
-    first, last = unsigned(start), unsigned(stop)
+    first = unsigned(start)
+    last = unsigned(stop)
     matched = totals[last, 1] - totals[first, 1]
     return Errors(
         totals[last, 0] - totals[first, 0], matched, totals[last, 2] - totals[first, 2], stop - start - matched
@@ -83,7 +91,8 @@ def _rose(wrong_before: int, before: int, wrong_after: int, after: int) -> bool:
 
 @light_step
 def _random_noise(before: Errors, after: Errors) -> float:
-    wrong, rows = after.commissions + after.omissions, after.matched + after.unmatched
+    wrong = after.commissions + after.omissions
+    rows = after.matched + after.unmatched
     if not _rose(before.commissions + before.omissions, before.matched + before.unmatched, wrong, rows):
         return -math.inf
     uneven = _noisy(after.commissions, after.matched) + _noisy(after.omissions, after.unmatched) - UNEVEN_NOISE_COST
@@ -105,7 +114,8 @@ def _systematic_noise(before: Errors, after: Errors) -> float:
 @step
 def _date(by_onset: Floats) -> Dated:
     """`by_onset` is used up."""
-    best, total = -math.inf, 0.0
+    best = -math.inf
+    total = 0.0
     for onset in range(len(by_onset)):
         if by_onset[onset] > best:
             best = by_onset[onset]
@@ -114,11 +124,15 @@ def _date(by_onset: Floats) -> Dated:
     for onset in range(len(by_onset)):
         by_onset[onset] = math.exp(by_onset[onset] - best) if by_onset[onset] > best - 12 else 0.0
         total += by_onset[onset]
-    earliest, median, latest, below = 0, 0, 0, 0.0
+    earliest = 0
+    median = 0
+    latest = 0
+    below = 0.0
     for onset in range(len(by_onset)):
         if by_onset[onset]:
             below += by_onset[onset] / total
-        earliest, median = earliest + (below < ONSET_TAIL), median + (below < 0.5)
+        earliest = earliest + (below < ONSET_TAIL)
+        median = median + (below < 0.5)
         latest += below < 1 - ONSET_TAIL
     return Dated(best + math.log(total), median, earliest, latest)
 
@@ -131,10 +145,13 @@ def weigh_steady(matched: Bools, positive: Bools) -> float:
 @kernel
 def weigh_noise(matched: Bools, positive: Bools) -> tuple[float, Dated, Dated]:
     """No change, random noise, and systematic noise."""
-    totals, rows = _running(matched, positive), len(matched)
-    random, systematic = np.full(rows + 1, -math.inf), np.full(rows + 1, -math.inf)
+    totals = _running(matched, positive)
+    rows = len(matched)
+    random = np.full(rows + 1, -math.inf)
+    systematic = np.full(rows + 1, -math.inf)
     for onset in range(1, rows):
-        before, after = _between(totals, 0, onset), _between(totals, onset, rows)
+        before = _between(totals, 0, onset)
+        after = _between(totals, onset, rows)
         random[onset], systematic[onset] = _random_noise(before, after), _systematic_noise(before, after)
     return _fit(_between(totals, 0, rows)), _date(random), _date(systematic)
 
@@ -142,10 +159,12 @@ def weigh_noise(matched: Bools, positive: Bools) -> tuple[float, Dated, Dated]:
 @kernel
 def weigh_burst(matched: Bools, positive: Bools, onset: int) -> Dated:
     """Noise that began at this row and is over. What is dated is its end."""
-    totals, rows = _running(matched, positive), len(matched)
+    totals = _running(matched, positive)
+    rows = len(matched)
     by_end = np.full(rows + 1, -math.inf)
     for end in range(onset + 1, rows):
-        calm, noisy = _joined(_between(totals, 0, onset), _between(totals, end, rows)), _between(totals, onset, end)
+        calm = _joined(_between(totals, 0, onset), _between(totals, end, rows))
+        noisy = _between(totals, onset, end)
         by_end[end] = max(_random_noise(calm, noisy), _systematic_noise(calm, noisy)) - math.log(end - onset + 100)
     return _date(by_end)
 
@@ -153,11 +172,17 @@ def weigh_burst(matched: Bools, positive: Bools, onset: int) -> Dated:
 @kernel
 def weigh_drift(old: Bools, new: Bools, positive: Bools, predicted: Floats) -> tuple[Dated, float]:
     """The old rule and then the new; and how much likelier that makes the labels than the predictions did."""
-    old_totals, new_totals, rows = _running(old, positive), _running(new, positive), len(old)
-    by_onset, advantage = np.full(rows + 1, -math.inf), np.full(rows + 1, -math.inf)
-    likelihood, log_likelihood, best = 1.0, 0.0, -math.inf
+    old_totals = _running(old, positive)
+    new_totals = _running(new, positive)
+    rows = len(old)
+    by_onset = np.full(rows + 1, -math.inf)
+    advantage = np.full(rows + 1, -math.inf)
+    likelihood = 1.0
+    log_likelihood = 0.0
+    best = -math.inf
     for onset in range(rows - 1, -1, -1):
-        before, after = _between(old_totals, 0, onset), _between(new_totals, onset, rows)
+        before = _between(old_totals, 0, onset)
+        after = _between(new_totals, onset, rows)
         # Often the rule changes and the noise does not.
         by_onset[onset] = max(_fit(before) + _fit(after) - 1, _fit(_joined(before, after)) - 0.5)
         likelihood *= max(predicted[onset] if positive[onset] else 1 - predicted[onset], 1e-12)

@@ -69,7 +69,8 @@ class _Search:
         cost_scale = max(max((one.steady for one in self._gains.values()), default=0) / GREAT_GAIN, 1.0)
 
         def passes(tests: Tests) -> bool:
-            (plain, steady), cost = self._gain(tests), self._cost(tests)
+            (plain, steady) = self._gain(tests)
+            cost = self._cost(tests)
             if plain < cost + MARGIN or steady < max(cost - MARGIN, STEADY):
                 return False
             shorter = (self._gain(part).steady - cost_scale * self._cost(part) for part in _parts(tests) if part)

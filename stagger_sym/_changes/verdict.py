@@ -8,15 +8,20 @@ from typing import NamedTuple
 from stagger_sym._evidence import Counts
 
 # The nats by which an account must beat "nothing changed", and any other account, to be told.
-OVER_STEADY, OVER_OTHERS = 6.0, 4.0
+OVER_STEADY = 6.0
+OVER_OTHERS = 4.0
 # Noise needs less, as telling it costs the rule nothing. But it waits for another rule to turn up: this many rows
 # if its kind is clear by `OVER_OTHERS`, and at most this many.
-NOISE_OVER_STEADY, NOISE_PATIENCE, KIND_PATIENCE = 2.5, 250, 1500
+NOISE_OVER_STEADY = 2.5
+NOISE_PATIENCE = 250
+KIND_PATIENCE = 1500
 # A rule decides the label if it is right at least this often, both where it matches and where it does not.
 DECIDES = 0.6
 # A rule is clearly better or worse than the rest of the model by this many nats. One that is level with it is
 # proven after this many rows. Until then, only a rise in its rate of errors by this much, or tenfold, is a change.
-CLEAR_LEAD, PROVEN_ROWS, GROSS_RISE = 10.0, 800, 0.22
+CLEAR_LEAD = 10.0
+PROVEN_ROWS = 800
+GROSS_RISE = 0.22
 # A rule is nearly exact if it errs on less than this share of at least this many rows.
 FEW_ERRORS = 0.1
 EXACT_ROWS = 400
@@ -60,7 +65,8 @@ class Standing(NamedTuple):
 
     @property
     def decides(self) -> bool:
-        counts, unmatched = self.counts, self.counts.total - self.counts.matched
+        counts = self.counts
+        unmatched = self.counts.total - self.counts.matched
         return (
             counts.confirming_positive > DECIDES * counts.matched and counts.confirming_negative > DECIDES * unmatched
         )
@@ -94,7 +100,8 @@ class Standing(NamedTuple):
             return self.decides and self.counts.total > PROVEN_ROWS and self.lead > 0
         if self.is_proven:
             return True
-        before, after = (self.counts.errors + 2) / (self.counts.total + 2), since.errors / max(since.total, 1)
+        before = (self.counts.errors + 2) / (self.counts.total + 2)
+        after = since.errors / max(since.total, 1)
         is_gross = after > min(before + GROSS_RISE, 10 * before)
         is_lost = _separation(since) < DECIDES * _separation(self.counts)
         return is_gross and is_lost and self.decides and self.is_watched

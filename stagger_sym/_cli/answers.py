@@ -53,7 +53,8 @@ def write_comparison(comparison: Comparison, subject: str, page: Path, file: Pat
 
 
 def _sentences(check: Check) -> Iterator[str]:
-    counts, figures = check.overall, _cells(check.overall)
+    counts = check.overall
+    figures = _cells(check.overall)
     yield f"The rule matches {counts.matched:,} of {counted(counts.total, 'row')}."
     if counts.matched:
         rest = f", against {figures['rate elsewhere']} of the others" * (counts.matched < counts.total)

@@ -14,15 +14,15 @@ from stagger_sym.datasets import paper_concepts
 
 
 def demonstrate(folder: Path, *, paper: bool) -> None:
-    stream, model = paper_concepts(), PaperStagger() if paper else Stagger()
+    stream = paper_concepts()
+    model = PaperStagger() if paper else Stagger()
     show(Text("Objects have a size, a color and a shape. The concept changes twice, and the learner is not told.\n"))
     for phase in stream.phases:
-        frame, labels = stream.frame[phase.start : phase.stop], stream.labels[phase.start : phase.stop]
+        frame = stream.frame[phase.start : phase.stop]
+        labels = stream.labels[phase.start : phase.stop]
         model.test_then_train(frame, labels)
-        rule, agrees = (
-            str(model.concept),
-            list(map(model.concept.matches, frame.iter_rows(named=True))) == labels.tolist(),
-        )
+        rule = str(model.concept)
+        agrees = list(map(model.concept.matches, frame.iter_rows(named=True))) == labels.tolist()
         aside = "  (the same, in other words)" * (agrees and rule != str(phase))
         show(Text(f"Rows {phase.start:,} to {phase.stop - 1:,}", "bold"))
         show(Text.assemble(f"  true concept: {phase}\n  learned rule: ", (rule, "green"), (aside, "dim"), "\n"))

@@ -8,7 +8,9 @@ from typer import Argument, Option
 
 from stagger_sym._cli.messages import UsageError
 
-COLUMNS, READING, OUTPUT = "Columns", "Reading the file", "Output"
+COLUMNS = "Columns"
+READING = "Reading the file"
+OUTPUT = "Output"
 
 
 def column(text: str, panel: str | None = COLUMNS) -> typer.models.OptionInfo:

@@ -12,7 +12,9 @@ from stagger_sym._cli import flags
 from stagger_sym._cli.flags import OUTPUT, column, switch
 from stagger_sym._cli.messages import UsageError, stop_at_once
 
-_RESUMING, _LATE, _KEYS = "Going on", "Late labels", "Many streams"
+_RESUMING = "Going on"
+_LATE = "Late labels"
+_KEYS = "Many streams"
 _DASH = Path("-")
 _UNITS = {"s": "seconds", "m": "minutes", "h": "hours", "d": "days", "w": "weeks"}
 

@@ -49,7 +49,8 @@ def showing_warnings() -> Iterator[None]:
             shown.add(str(message))
             say(f"warning: {message}")
 
-    logger, notices = logging.getLogger("stagger_sym"), _Notices(logging.WARNING)
+    logger = logging.getLogger("stagger_sym")
+    notices = _Notices(logging.WARNING)
     logger.addHandler(notices)
     try:
         with warnings.catch_warnings(action="always", category=StaggerWarning):

@@ -91,7 +91,8 @@ def how_to_go_on(run: Run, *, at_bad_row: bool) -> str | None:
     """After a run that ended early, if it saved anything."""
     if run.saved is None:
         return None
-    done, rows = run.saved.rows, counted(sum(model.rows for model in each_model(run.models)), "row")
+    done = run.saved.rows
+    rows = counted(sum(model.rows for model in each_model(run.models)), "row")
     held = f"{run.options.save} holds {rows}" if run.is_saved else f"{run.options.save} is an earlier checkpoint"
     flags = f"--resume {shlex.quote(str(run.options.save))}" + f" --skip {done}" * (run.options.skip != "auto")
     advice = f"{held}. To go on without learning a row twice, run the same command with {flags}"
@@ -146,8 +147,10 @@ def _of_rule(model: OneLabel) -> dict[str, Any]:
 
 
 def _figures(trainer: Trainer, keys: list[str]) -> dict[str, Any]:
-    score, counts = trainer.score(keys), [trainer.counts[key] for key in keys if key in trainer.counts]
-    true_positives, rows = sum(own.true_positives for own in counts), max(score.rows, 1)
+    score = trainer.score(keys)
+    counts = [trainer.counts[key] for key in keys if key in trainer.counts]
+    true_positives = sum(own.true_positives for own in counts)
+    rows = max(score.rows, 1)
     of_positives = {
         "precision": true_positives / max(sum(own.predicted_positives for own in counts), 1),
         "recall": true_positives / max(score.positives, 1),

@@ -194,7 +194,9 @@ class Attribute:
         return ellipsis
 
     def take_back(self) -> None:
-        self.kind, self.probe, self.is_redacted = "categorical", None, False
+        self.kind = "categorical"
+        self.probe = None
+        self.is_redacted = False
 
     def new_stand_in(self) -> str:
         self.stand_ins_made += 1
@@ -219,7 +221,9 @@ class Attribute:
 
     def forget(self) -> None:
         self.release([int(code) for code in self.codes.values()])
-        self.trend, self.probe, self.returned = None, None, {}
+        self.trend = None
+        self.probe = None
+        self.returned = {}
         self.is_clock = self.is_redacted = False
 
     def release(self, codes: list[int]) -> None:

@@ -33,7 +33,8 @@ def ordered_finite(values: Floats) -> Floats:
 def cuts_of_ordered(ordered: Floats, count: int, previous: Sequence[float]) -> list[float]:
     if not len(ordered) or ordered[0] == ordered[-1]:
         return []
-    cuts, largest = set(), float(ordered[-1])
+    cuts = set()
+    largest = float(ordered[-1])
     for low, high in ordered.take(_places(len(ordered), count)).tolist():
         if low == high:  # where values tie, the cut goes in the gap above them; for the largest value, in the gap below
             low = low if low < largest else float(ordered[ordered.searchsorted(low) - 1])

@@ -28,12 +28,14 @@ FEW_VALUES = 8
 # Up to this many, Python numbers a column of text before Polars has started to.
 SHORT_COLUMN = 1000
 # Past this many, comparing the column with each of a very few values is quicker still.
-LONG_COLUMN, VERY_FEW_VALUES = 20_000, 4
+LONG_COLUMN = 20_000
+VERY_FEW_VALUES = 4
 
 # A shorter block is encoded together with the rows after it.
 ROWS_AHEAD = 256
 # The text columns of a long frame are numbered side by side.
-THREADS, ROWS_FOR_THREADS = 4, 200_000
+THREADS = 4
+ROWS_FOR_THREADS = 200_000
 
 
 @dataclass
@@ -145,7 +147,8 @@ def _polars_categories(series: pl.Series) -> Categories:
             return few
         series = series.cast(pl.Categorical(pl.Categories.random()))
         unique = series.unique(maintain_order=True)
-        values, order = unique.to_list(), np.argsort(unique.to_physical().to_numpy()).tolist()
+        values = unique.to_list()
+        order = np.argsort(unique.to_physical().to_numpy()).tolist()
         distinct = [values[at] for at in order if values[at] is not None]
     elif isinstance(series.dtype, pl.Enum):
         distinct = series.dtype.categories.to_list()
@@ -165,7 +168,8 @@ def _few_categories(series: pl.Series) -> Categories | None:
     distinct = [value for value in dict.fromkeys(series.head(SHORT_COLUMN).to_list()) if value is not None]
     if len(distinct) > VERY_FEW_VALUES:
         return None
-    positions, found = np.full(len(series), len(distinct), np.uint8), series.null_count()
+    positions = np.full(len(series), len(distinct), np.uint8)
+    found = series.null_count()
     for position, value in enumerate(distinct):
         is_value = series.eq_missing(value).to_numpy()
         positions -= is_value.view(np.uint8) * np.uint8(len(distinct) - position)
@@ -250,7 +254,8 @@ class FrameEncoder:
             return self._encode(block, admit)
         start, rows, held_kinds = self._ahead
         if kinds != held_kinds or not start <= block.start <= block.stop <= start + len(rows):
-            start, rows = block.start, self._encode(slice(block.start, min(block.start + ROWS_AHEAD, self.rows)), None)
+            start = block.start
+            rows = self._encode(slice(block.start, min(block.start + ROWS_AHEAD, self.rows)), None)
             self._ahead = start, rows, kinds
         return rows[block.start - start : block.stop - start]
 
@@ -329,7 +334,8 @@ class FrameEncoder:
             for other in column.distinct:
                 check_kind(name, kind, other)
             self.schema.note_spellings(name, column.distinct[:MAX_VALUES])
-        self.columns[name], self.kinds[name] = column, kind
+        self.columns[name] = column
+        self.kinds[name] = kind
 
     def _code_table(self, attribute: Attribute, column: Categories) -> Floats:
         if attribute.name not in self._code_tables:

@@ -54,7 +54,8 @@ def match_frame(rule: Any, table: Any) -> Matched:
     Matched(matched=array([ True, False, False]), missing=array([False, False,  True]))
     """
     written = as_written(rule)
-    columns, rows = _read(written, table), len(as_frame(table))
+    columns = _read(written, table)
+    rows = len(as_frame(table))
     expr = bound(written, {name: _described(column, False) for name, column in columns.items()})
     missing = np.zeros(rows, dtype=bool)
     for name in columns.keys() - {atom.attribute for atom in written.atoms(Atom) if atom.relation == "missing"}:

@@ -17,7 +17,8 @@ from stagger_sym._logic.atoms import Atom
 # Nothing is said of an attribute on fewer rows than this.
 ROWS_TO_JUDGE = 128
 # Text is taken for ids when this share of its values differ, and taken back when this share of the latest are repeats.
-ID_SHARE, REPEAT_SHARE = 0.99, 0.9
+ID_SHARE = 0.99
+REPEAT_SHARE = 0.9
 # Reading ids is slow, so the wait for the next probe doubles, up to this many rows.
 LONGEST_WAIT = 2**17
 # A number is read at every row at first, and in the end once in this many, which evens out rows a little out of order.
@@ -49,7 +50,8 @@ def review_schema(schema: Schema, window: Window, atoms_in_use: Callable[[], Ite
             gone += _release(attribute, set(window.column(column).tolist()), in_use)
         if attribute.is_nominal and attribute.stand_ins:
             _give_up_on_stand_ins(attribute, set(window.column(column).tolist()))
-    schema.reviewed, schema.absences = window.rows, set()
+    schema.reviewed = window.rows
+    schema.absences = set()
     return gone
 
 
@@ -76,7 +78,8 @@ def _stride(rows: int) -> int:
 
 def _readings(window: Window, since: int) -> list[list[float]]:
     """By column, from this row on. Each is the median of three rows, so that a stray value counts for nothing."""
-    stride, first = _stride(window.rows), max(since, window.start + 2)
+    stride = _stride(window.rows)
+    first = max(since, window.start + 2)
     places = np.arange(window.place(first + -first % stride), window.place(window.rows), stride)
     last, before, earlier = (window.columns.take(places - back, axis=1) for back in range(3))
     # NaN counts as the highest: `fmin` passes over it, and `maximum` does not.

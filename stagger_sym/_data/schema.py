@@ -55,7 +55,8 @@ class Schema:
                 return
 
     def give_notices(self) -> None:
-        notices, self.notices = self.notices, {}
+        notices = self.notices
+        self.notices = {}
         for notice in notices.values():
             warnings.warn(notice, StaggerWarning, stacklevel=4)
 
@@ -90,7 +91,9 @@ class Schema:
 
     def encode_familiar(self, x: Instance) -> list[float] | None:
         """The quick way for a row that brings nothing new; None for any other."""
-        index, attributes, row = self.index, self.attributes, [math.nan] * len(self.attributes)
+        index = self.index
+        attributes = self.attributes
+        row = [math.nan] * len(self.attributes)
         try:
             for name, value in x.items():
                 column = index[name]

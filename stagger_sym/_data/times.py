@@ -33,7 +33,8 @@ QUARTER_HOUR = 900
 # In place of a zone's name: each time keeps the offset that it came with.
 AS_WRITTEN = "as written"
 
-_EPOCH, _UTC_EPOCH = datetime(1970, 1, 1), datetime(1970, 1, 1, tzinfo=UTC)
+_EPOCH = datetime(1970, 1, 1)
+_UTC_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 # Python's calendar, less a day at each end for the sake of zones.
 EARLIEST, LATEST = ((day - _EPOCH).total_seconds() for day in (datetime(1, 1, 2), datetime(9999, 12, 31)))
 
@@ -83,7 +84,9 @@ class Scale:
         return (float(text), 0.0) if self.is_number else seconds_and_offset(datetime.fromisoformat(text))
 
 
-NUMBERS, WITHOUT_ZONE, WITH_OFFSETS = Scale(is_number=True), Scale(), Scale(zone=AS_WRITTEN)
+NUMBERS = Scale(is_number=True)
+WITHOUT_ZONE = Scale()
+WITH_OFFSETS = Scale(zone=AS_WRITTEN)
 
 
 @dataclass(frozen=True)

@@ -12,7 +12,9 @@ SETBACK = 8
 SLIP = 0.25
 # A clock needs a point for every so many rows, within these bounds. The upper one is more than a month has days,
 # so a calendar field that moves slowly is never taken for a clock.
-ROWS_PER_POINT, FEWEST_POINTS, MOST_POINTS = 300, 7, 32
+ROWS_PER_POINT = 300
+FEWEST_POINTS = 7
+MOST_POINTS = 32
 # The score stays within this of zero, so that a long past is soon outweighed.
 MAX_SCORE = 48
 # A number that has gone back and forth for this many rows is a measurement for good, whatever it does later.
@@ -59,7 +61,8 @@ class Trend:
     def drop_grain(self) -> None:
         grain = self.grain or 1
         self.last, self.lowest, self.highest = (value * grain for value in (self.last, self.lowest, self.highest))
-        self.grain, self.latest = None, (None, None)
+        self.grain = None
+        self.latest = (None, None)
 
     def follow_rows(self, values: list[float], read: range) -> None:
         """With a grain, for rows that are not kept. As in the window, a reading is the median of three rows."""
@@ -78,7 +81,8 @@ class Trend:
         for value in readings:
             if value == self.last or not math.isfinite(value):
                 continue
-            goes_on, self.last = (value - self.last) * self.direction > 0, value
+            goes_on = (value - self.last) * self.direction > 0
+            self.last = value
             if self.lowest <= value <= self.highest:
                 behind = self.highest - value if self.direction > 0 else value - self.lowest
                 if goes_on and behind < SLIP * (self.highest - self.lowest):

@@ -89,7 +89,8 @@ def as_datetimes(seconds: Floats) -> pl.Series:
 def joined(batches: list[Batch]) -> Batch:
     if len(batches) == 1:
         return batches[0]
-    attributes, about = _stacked([batch.attributes for batch in batches]), _stacked([batch.about for batch in batches])
+    attributes = _stacked([batch.attributes for batch in batches])
+    about = _stacked([batch.about for batch in batches])
     return Batch(attributes, about, batches[-1].progress)
 
 

@@ -28,7 +28,9 @@ class BadCell(Exception):  # noqa: N818
 
     def __init__(self, position: int, problem: str | StaggerError, column: str | None = None) -> None:
         super().__init__(position, problem, column)
-        self.position, self.problem, self.column = position, problem, column
+        self.position = position
+        self.problem = problem
+        self.column = column
 
 
 class BadRow(StaggerError):  # noqa: N818

@@ -184,7 +184,8 @@ def _graph(saved: list[_GraphNode], expressions: list[Boolean]) -> Graph:
     nodes = {entry.node: Node(expressions[entry.node[0]], entry.node[1]) for entry in saved}
     orders = {entry.node: entry.order for entry in saved}
     for entry in saved:
-        node, sponsors = nodes[entry.node], sorted(entry.sponsors, key=orders.__getitem__)
+        node = nodes[entry.node]
+        sponsors = sorted(entry.sponsors, key=orders.__getitem__)
         graph.add_characterization(node, entry.order, entry.status, entry.operator, entry.error)
         graph.add_edges_from(((nodes[sponsor], node) for sponsor in sponsors), operator=entry.operator)
     return graph

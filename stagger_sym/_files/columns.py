@@ -240,12 +240,14 @@ def read_quickly(frame: pl.DataFrame, columns: Mapping[str, Column]) -> dict[str
             alike[column.numbers.mark].append(cells)
         elif cells.dtype == pl.String and column.is_text:
             alike[column.categories].append(cells)
-    typed, rows = dict[str, pl.Series](), len(frame)
+    typed = dict[str, pl.Series]()
+    rows = len(frame)
     for way, group in alike.items():
         gaps = MISSING if isinstance(way, pl.Enum) else [*MISSING, "NA"]
         for names, cells in _end_to_end(group):
             read = cells.cast(way, strict=False) if isinstance(way, pl.Enum) else NumberFormat(way).plain(cells)
-            read, unusual = read.rechunk(), set[int]()
+            read = read.rechunk()
+            unusual = set[int]()
             if read.null_count() > cells.null_count():
                 unread = (read.is_null() & cells.is_not_null()).arg_true()
                 unusual = {*(unread.filter(~cells.gather(unread).is_in(gaps)) // rows).unique()}

@@ -23,7 +23,8 @@ SEPARATORS = ",;\t|"
 # A live pipe is kept waiting for no more lines than this while its header is looked for.
 LIVE_HEADER_LINES = 8
 # A cell's lines look like rows if this share has the header's width. Prose may, with so few separators and no tabs.
-ROWLIKE_SHARE, CHANCE_SEPARATORS = 0.9, 20
+ROWLIKE_SHARE = 0.9
+CHANCE_SEPARATORS = 20
 # For each so many columns a block is longer, so that it holds no fewer rows.
 COLUMNS_PER_BLOCK = 1000
 # Judging the separator needs only the start of very long lines.
@@ -45,7 +46,8 @@ def read_delimited(text: TextStream, expected: Collection[str]) -> Iterator[Cell
 
 class _Parser:
     def __init__(self, text: TextStream, expected: Collection[str]) -> None:
-        self.text, self.origin = text, text.origin
+        self.text = text
+        self.origin = text.origin
         self.lines_read = 0
         self.names: list[str] = []
         self._has_warned = False
@@ -69,7 +71,8 @@ class _Parser:
         is_blank = pl.all().str.strip_chars().fill_null("") == ""
         if frame[:, :1].select(is_blank).to_series().any():
             kept = frame.select(~pl.all_horizontal(is_blank)).to_series()
-            frame, places = frame.filter(kept), places[kept.to_numpy()]
+            frame = frame.filter(kept)
+            places = places[kept.to_numpy()]
         yield Cells(frame, places, self.origin)
 
     def unended(self, line: str) -> Cells:

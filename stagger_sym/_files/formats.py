@@ -90,7 +90,8 @@ def read_part(
 
 
 def _read_file(path: Path, expected: Collection[str], encoding: str | None, *, may_grow: bool) -> Iterator[Cells]:
-    name, live = name_of(path), is_live(path)
+    name = name_of(path)
+    live = is_live(path)
     with (
         io.FileIO(0, closefd=False) if path == STANDARD_INPUT else io.FileIO(path) as file,
         unpacked(file, path) as (stream, suffix),

@@ -19,14 +19,17 @@ from stagger_sym._files.text import TextStream, split_lines
 
 MAX_KEY_LENGTH = 2000
 # Once there are this many keys, those of the next blocks are counted before any more rows are handed over.
-MANY_KEYS, BLOCKS_AHEAD = 200, 10
+MANY_KEYS = 200
+BLOCKS_AHEAD = 10
 
 _TOO_DEEP = f"it is nested deeper than the limit of {MAX_NESTING} levels"
 _Flat = dict[str, str | None]  # a JSON object's values as text, by their paths
 
 
 def read_json_lines(text: TextStream) -> Iterator[Cells]:
-    parser, place, has_looked_ahead = _JsonParser(text), 0, False
+    parser = _JsonParser(text)
+    place = 0
+    has_looked_ahead = False
     for block in itertools.chain(iter(text.block, ""), _unended_if_whole(text)):
         records: dict[int, _Flat | StaggerError] = {}
         for line in split_lines(block):
@@ -57,7 +60,8 @@ def _unended_if_whole(text: TextStream) -> Iterator[str]:
         _json_object(text.unended)
     except StaggerError:
         return
-    line, text.unended = text.unended, ""
+    line = text.unended
+    text.unended = ""
     yield line
 
 

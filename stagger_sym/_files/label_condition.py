@@ -120,7 +120,8 @@ def _compared(pair: ColumnPair, left: pl.Series, right: pl.Series) -> pl.Series:
     if left.dtype == right.dtype == pl.String:
         left, right = (side.replace(_TRUTH_WORDS) for side in (left, right))
     elif left.dtype != right.dtype and all(map(_holds_truths, (left, right))):  # such as yes and no beside 1 and 0
-        left, right = _as_truths(left), _as_truths(right)
+        left = _as_truths(left)
+        right = _as_truths(right)
     if left.dtype != right.dtype or (left.dtype == pl.String and pair.sign not in ("==", "!=")):
         problem = (
             f"--label cannot compare the columns {pair.left!r} and {pair.right!r} by {pair.sign}, as one holds text"

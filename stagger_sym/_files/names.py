@@ -36,7 +36,8 @@ def match(name: str, names: Collection[str]) -> str | None:
 
 def respelled(frame: pl.DataFrame, usual: Collection[str]) -> pl.DataFrame:
     """With the usual spelling of each name that differs from it in case, spacing or stored accents."""
-    present, known = set(frame.columns), set(usual)
+    present = set(frame.columns)
+    known = set(usual)
     absent = {folded(name): name for name in usual if name not in present}
     renamed = {name: absent.pop(folded(name)) for name in frame.columns if name not in known and folded(name) in absent}
     return frame.rename(renamed) if renamed else frame
@@ -73,7 +74,8 @@ def find_header(rows: Sequence[Sequence[str]], expected: Collection[str]) -> int
     1
     """
     filled = [len([*filter(str.strip, row)]) for row in rows]
-    widest, above = max(filled), 0
+    widest = max(filled)
+    above = 0
     for position, row in enumerate(rows):
         if filled[position] > max(above, widest // 2) and holds_any([row], expected):
             return position

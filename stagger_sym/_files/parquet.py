@@ -28,7 +28,8 @@ def read_parquet(file: IO[bytes], origin: Origin) -> Iterator[Cells]:
         paths = {".".join(path): path for path in _paths(scan.collect_schema()) if len(path) > 1}
         stored = flat.collect_schema().names()
         flat = flat.rename(dict(zip(stored, column_names(stored, origin), strict=True)))
-        total, step = flat.select(pl.len()).collect().item(), batch_rows(len(stored))
+        total = flat.select(pl.len()).collect().item()
+        step = batch_rows(len(stored))
         for start in range(0, max(total, 1), step):
             frame = pl.DataFrame(map(_with_offset_written_out, flat.slice(start, step).collect()))
             places = start + 1 + np.arange(len(frame))

@@ -69,7 +69,8 @@ def _sorted(batches: list[Batch]) -> Batch:
 
 
 def _written(run: Batch, file: IO[bytes]) -> list[_Chunk]:
-    chunks, step = [], math.ceil(len(run) / CHUNKS_PER_RUN)
+    chunks = []
+    step = math.ceil(len(run) / CHUNKS_PER_RUN)
     for start in range(0, len(run), step):
         chunks.append(_Chunk(run.about.select(_KEY).row(start), file.tell()))
         data = memoryview(pickle.dumps(run[start : start + step]))

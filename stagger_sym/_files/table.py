@@ -198,7 +198,8 @@ class Table:
             self._held_error = error
         if not any(self._held) and not (self._held and self._request.may_be_empty):
             raise EmptyFile(f"{self.name} has no rows" + " under its header" * bool(self._held))
-        frames, names = [], dict[str, None]()
+        frames = []
+        names = dict[str, None]()
         for cells in self._held:
             frames.append(respelled(cells.frame.head(rows), names))
             names |= dict.fromkeys(frames[-1].columns)
@@ -308,7 +309,8 @@ class Reading:
             try:
                 batch = self._batch(cells, first_row + places[: len(cells)])
             except BadCell as bad:
-                error, cells = cells.error(bad), cells[: bad.position]
+                error = cells.error(bad)
+                cells = cells[: bad.position]
             else:
                 yield batch
                 break
@@ -377,7 +379,8 @@ class Reading:
 
     def _column(self, name: str) -> Column:
         if name not in self.columns:
-            learned, mark = self._learned, self.request.spelling.decimal
+            learned = self._learned
+            mark = self.request.spelling.decimal
             numbers = NumberFormat(mark, learned_mark=learned.marks.get(name), learned_unit=learned.units.get(name))
             self.columns[name] = replace(self._given(name), numbers=numbers)
         return self.columns[name]

@@ -19,7 +19,8 @@ BLOCK_BYTES = 4_000_000
 FIRST_BLOCK_BYTES = 100_000
 MAX_LINE_LENGTH = 16_000_000
 # Lines that bring no row: more than a whole sheet of empty rows, and more again for each row, as cells may hold lines.
-MAX_IDLE_LINES, LINES_PER_ROW = 2_000_000, 1000
+MAX_IDLE_LINES = 2_000_000
+LINES_PER_ROW = 1000
 MAX_IDLE_LENGTH = 64_000_000  # characters from one row to the next
 
 
@@ -30,8 +31,10 @@ class TextStream:
         """If the file `may_grow`, a last line with no line end is left out of the blocks, as `unended`."""
         self._may_grow = may_grow
         self.unended = ""
-        self.origin, self.live = origin, live
-        self._stream, self._encoding = stream, encoding or "utf-8"
+        self.origin = origin
+        self.live = live
+        self._stream = stream
+        self._encoding = encoding or "utf-8"
         self.block_bytes = BLOCK_BYTES
         self._blocks = self._read_blocks()
         self._idle_lines = self._idle_length = 0
@@ -39,13 +42,15 @@ class TextStream:
 
     def block(self) -> str:
         """One or more lines, each with its end; empty when there are no more."""
-        held, self._held = self._held, []
+        held = self._held
+        self._held = []
         return "".join(reversed(held)) or self._counted(next(self._blocks, ""))
 
     def count_rows(self, rows: int) -> None:
         """Readers tell of the rows that they find, since text that yields none is refused in the end."""
         if rows:
-            self._idle_lines, self._idle_length = self._idle_lines - rows * LINES_PER_ROW, 0
+            self._idle_lines = self._idle_lines - rows * LINES_PER_ROW
+            self._idle_length = 0
 
     def blocks_ahead(self) -> Iterator[str]:
         """A look at the blocks that can be had without waiting. They are held until their turn."""

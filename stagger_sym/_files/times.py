@@ -36,7 +36,8 @@ from stagger_sym._results.source import DateSpelling
 # Unix times from 1973 to 2286, in seconds and in finer units, each with how many make a second.
 _UNIX_UNITS = [(1e8, 1e10, 1.0), (1e11, 1e13, 1e3), (1e14, 1e16, 1e6), (1e17, 1e19, 1e9)]
 # A spreadsheet's number for 1 January 1970, and those for 1990 and 2050, between which numbers look like dates.
-_SERIAL_EPOCH, _LIKELY_SERIALS = 25_569, (32_874, 54_789)
+_SERIAL_EPOCH = 25_569
+_LIKELY_SERIALS = (32_874, 54_789)
 
 # What every database reads as a time.
 _PLAIN_ISO = re.compile(r"\d{4}-\d\d-\d\d(?:[T ]\d\d:\d\d[\d:.Z+-]*)?")

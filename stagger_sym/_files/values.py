@@ -99,7 +99,8 @@ def evident_mark(cells: pl.Series) -> str | None:
         return None
     plain = _bare(cells)
     point, comma = (plain.str.contains(pattern) for pattern in _NUMBER_PATTERNS.values())
-    points, commas = int((point & ~comma).sum()), int((comma & ~point).sum())
+    points = int((point & ~comma).sum())
+    commas = int((comma & ~point).sum())
     return None if not points + commas else "." if points >= commas else ","
 
 
@@ -153,7 +154,9 @@ class NumberFormat:
             f"does not fit the column's decimal {_MARK_NAMES[mark or '.']}; mend it, or name the mark with --decimal"
         )
         refuse_first(~plain.str.contains(_NUMBER_PATTERNS[mark or "."]), problem, cells)
-        self.mark, self.currency, self.in_percent = mark, currency, in_percent
+        self.mark = mark
+        self.currency = currency
+        self.in_percent = in_percent
         separators = "[. '\u2019]" if mark == "," else "[, '\u2019]"
         return plain.str.replace_all(separators, "").str.replace(",", ".", literal=True).cast(pl.Float64)
 
@@ -168,7 +171,8 @@ class NumberFormat:
     def _checked_units(self, cells: pl.Series) -> tuple[str | None, bool | None]:
         """An amount may go without its currency, but 0.5 beside 50% could mean either."""
         text = cells.str.normalize("NFKC")
-        percents, currencies = text.str.contains("%"), text.str.extract(f"({_CURRENCY})")
+        percents = text.str.contains("%")
+        currencies = text.str.extract(f"({_CURRENCY})")
         in_percent = next(iter(percents.drop_nulls()), None) if self.in_percent is None else self.in_percent
         currency = self.currency or next(iter(currencies.drop_nulls()), None)
         refuse_first(percents != bool(in_percent), "differs from earlier rows in its % sign", cells)

@@ -102,7 +102,9 @@ class _State(Struct):
     def _record(
         self, node: Node | None, frontier: list[Characterization], counts: Callable[[Boolean], Counts], **own: Any
     ) -> Record:
-        lineage, journal, rows = self.lineage, self.journal.with_events(), self.window.rows
+        lineage = self.lineage
+        journal = self.journal.with_events()
+        rows = self.window.rows
 
         def describe_all(nodes: list[Node]) -> list[Characterization]:
             return [describe(lineage, other, counts(other.expr)) for other in nodes]
@@ -153,10 +155,13 @@ class _Predictor(Struct):
     matchers: np.ndarray
 
     def weights(self, schema: Schema) -> Weights:
-        state, factors, rule_trust = self.states[0], self.factors, self.matchers["trust"][: len(self.rules)]
+        state = self.states[0]
+        factors = self.factors
+        rule_trust = self.matchers["trust"][: len(self.rules)]
         shares = state["lane_trust"] / state["lane_trust"].sum()
         each = list(map(Weight, *((factors.weights[part] @ shares).tolist() for part in ("means", "variances"))))
-        (prior, last_label, rule), has_rule = each[:_FIRST_TERM], to_form(self.rules[0]).size > 0
+        (prior, last_label, rule) = each[:_FIRST_TERM]
+        has_rule = to_form(self.rules[0]).size > 0
         attributes = []
         for attribute, layout in zip(schema.attributes, factors.attributes, strict=False):
             missing, slope, *bins = each[layout["first"] : layout["first"] + layout["slots"]]
@@ -184,7 +189,9 @@ class _Default(_State):
     predictor: _Predictor
 
     def record(self) -> Record:
-        kept, held, tenure = self.window.kept(), self.frontier, self.beliefs.tenure
+        kept = self.window.kept()
+        held = self.frontier
+        tenure = self.beliefs.tenure
         counts = partial(self._counts, kept, tenure.since)
         nodes = dict.fromkeys(filter(None, [held.concept, *held.rivals, *held.terms, *held.simple]))
         frontier = [describe(self.lineage, node, counts(node.expr)) for node in nodes]
@@ -213,13 +220,17 @@ class _Paper(_State):
     held: Node | None
 
     def record(self) -> Record:
-        kept, changes, unseen = self.window.kept(), self.journal.changes, 2 * self.choices["initial_count"]
-        seen, since = self._seen(kept), changes[-1].onset if changes else 0
+        kept = self.window.kept()
+        changes = self.journal.changes
+        unseen = 2 * self.choices["initial_count"]
+        seen = self._seen(kept)
+        since = changes[-1].onset if changes else 0
         live = [describe(self.lineage, e.node, e.counts) for e in self.elements if self.lineage.is_live(e.node)]
         ranked = sorted(live, key=lambda item: -effectiveness(item.counts) / item.counts.total)
         luck = self.choices["establish_threshold"] + math.log(max(len(live), 1))
         proven = (item for item in ranked if item.status == "established" and effectiveness(item.counts) > luck)
-        best, prior_odds = next(proven, None), (self.positives + unseen) / (self.window.rows - self.positives + unseen)
+        best = next(proven, None)
+        prior_odds = (self.positives + unseen) / (self.window.rows - self.positives + unseen)
         if best:
             rule = shortened(best.expr, lambda name: seen_for_logic(self.schema, name, seen[name]), sets=False)
         else:

@@ -28,7 +28,8 @@ def _with_codes_and_strides(record: Record) -> Record:
 
 def _with_offsets(record: Record) -> Record:
     """Those versions kept no offsets. They told every time in the zone of the first, and a file's in UTC."""
-    source, kept = record.source, record.kept
+    source = record.source
+    kept = record.kept
     source.offsets_dropped = source.scale == WITHOUT_ZONE
     if source.calendar and source.time_column:
         source.notation = replace(source.notation or Notation(), stored=calendar_storage(source.time_column))

@@ -80,7 +80,8 @@ def learn_by_key(
 def _checked_batch(models: KeyedModels, frame: Any, target: str, by: str, time: str | None) -> Batch:
     """The whole frame is checked against all the models first, so that a refused one changes none of them."""
     frame = as_frame(frame)
-    columns, schemas = series_by_name(frame), schemas_of(models)
+    columns = series_by_name(frame)
+    schemas = schemas_of(models)
     target, by = (find_column(name, columns, "the frame") for name in (target, by))
     time = time and find_column(time, columns, "the frame")
     attributes = frame[:, [at for at, name in enumerate(columns) if name not in (target, by, time)]]
@@ -89,7 +90,8 @@ def _checked_batch(models: KeyedModels, frame: Any, target: str, by: str, time: 
     if not models and len(frame):
         models._fresh()._learner.check_first_rows(attributes)
     codes, _ = encode_labels(known_labels(models), columns[target], len(frame))
-    labels, keys = to_categories(target, columns[target]), to_categories(by, columns[by])
+    labels = to_categories(target, columns[target])
+    keys = to_categories(by, columns[by])
     if not keys.present().all():
         raise StaggerError(f"row {int(keys.present().argmin()):,} has no key in column {by!r}")
     about = {

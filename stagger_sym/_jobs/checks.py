@@ -62,7 +62,9 @@ def positive_looks_misspelt(table: Table) -> bool:
 
 def check_labels(table: Table, *, may_lack: bool = False) -> None:
     """Once it has all been read."""
-    target, name, column = table.reading.target, table.name, table.reading.roles.get("label")
+    target = table.reading.target
+    name = table.name
+    column = table.reading.roles.get("label")
     if positive_looks_misspelt(table):
         wanted = str(target.labels.positive)
         hint = suggestion(wanted, target.seen, "its labels are")
@@ -87,7 +89,8 @@ def signs_of_a_misleading_score(trainer: Trainer, reading: Reading) -> Iterator[
     elif labels.negatives_lumped and (others := reading.target.negatives()):
         yield f"{labels.positive!r} is learned against all other labels: {listing(others, most=8)}"
     if early := [own.first_out_of_order for own in trainer.counts.values() if own.first_out_of_order is not None]:
-        column, row = reading.roles["time"], min(early)
+        column = reading.roles["time"]
+        row = min(early)
         advice = "they are learned as they come, unless you add --sort, or --wait for those that come late"
         yield f"rows are out of order by {column!r}, first at row {row:,} (from 0); {advice}"
     if not trainer.score().rows or labels.classes is not None:

@@ -107,8 +107,10 @@ class ClusterTrainer:
     """Does on the workers what `trainer` would do here, and leaves the results in it."""
 
     def __init__(self, client: Client, trainer: Trainer, signals: StopSignals) -> None:
-        self._client, self._signals = client, signals
-        self._models, self._counts = cast(KeyedModels, trainer.models), trainer.counts
+        self._client = client
+        self._signals = signals
+        self._models = cast(KeyedModels, trainer.models)
+        self._counts = trainer.counts
         self._tried: set[str] = set()
 
     def learn(self, batch: Batch) -> RunStep:
@@ -225,7 +227,9 @@ def _learn_keys(
 
 
 def _read_part(path: Path, folder: Path, given: Reading, skip: int) -> _Part:
-    reading, rows, error = copy.deepcopy(given), 0, None
+    reading = copy.deepcopy(given)
+    rows = 0
+    error = None
     batches: list[Batch] = []
     with _kept_warnings() as caught:
         try:

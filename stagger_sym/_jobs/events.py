@@ -29,7 +29,8 @@ class EventLog:
     comes to the same events again, so a line that the file holds already is not written."""
 
     def __init__(self, file: TextIO, written: set[Hashable]) -> None:
-        self._file, self._written = file, written
+        self._file = file
+        self._written = written
 
     def write(self, trainer: Trainer, events: Iterable[tuple[str, Event]]) -> None:
         for key, event in events:

@@ -25,7 +25,10 @@ FEWEST_ROWS = 15
 ROWS_PER_VALUE = 10
 
 # These are shares of the label's entropy that a column explains. A flag that is right 96 times in 100 explains 0.75.
-ALL, NEARLY_ALL, MUCH, SOME = 0.95, 0.75, 0.35, 0.05
+ALL = 0.95
+NEARLY_ALL = 0.75
+MUCH = 0.35
+SOME = 0.05
 
 
 class _Told(NamedTuple):
@@ -107,7 +110,8 @@ def _told(bins: Ints, rows: KeptRows) -> _Told:
     if len(totals) > len(bins) / ROWS_PER_VALUE:
         return _Told(0, 0, len(totals))
     order = np.argsort(positives / totals)
-    low, lower = positives[order].cumsum(), totals[order].cumsum()
+    low = positives[order].cumsum()
+    lower = totals[order].cumsum()
     whole = _entropy(low, lower)[-1]
     split = (_entropy(low, lower) + _entropy(low[-1] - low, lower[-1] - lower)).min()
     # Each bin fits about half a nat of chance.

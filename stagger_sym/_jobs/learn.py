@@ -122,7 +122,9 @@ class Run:
         return last.predictions or NOTHING_WRITTEN
 
     def _learn(self) -> Generator[RunStep]:
-        options, table, place = self.options, self.table, self.place
+        options = self.options
+        table = self.table
+        place = self.place
         live = table.live and not place.is_sorted
         with closing(place.batches()) as read:
             batches: Iterator[Batch] = read
@@ -155,7 +157,8 @@ class Run:
 
     def _written(self, step: RunStep) -> RunStep:
         """If an output fails, the model must not be saved ahead of it, or a run that goes on would leave a gap."""
-        self.is_saved, self._outputs_lag = False, True
+        self.is_saved = False
+        self._outputs_lag = True
         new = self.place.advance(step.about)
         if self._events or self.table.live:
             step = step._replace(events=list(self.trainer.new_events(step)))
@@ -183,7 +186,8 @@ class Run:
         if self.waiting is not None:
             self.waiting.note_place()
         source = source_of(self.models)
-        source.bookmark, source.notation = bookmark, self.table.reading.notation
+        source.bookmark = bookmark
+        source.notation = self.table.reading.notation
         if finished and isinstance(self.models, KeyedModels):
             for model in self.models.values():
                 source_of(model).notation = source.notation  # which its exports need
@@ -192,7 +196,8 @@ class Run:
                 if output:
                     output.flush_to_disk()
             self.models.save(self.options.save, rows=not self.options.no_rows)
-            self.saved, self.is_saved = bookmark, True
+            self.saved = bookmark
+            self.is_saved = True
 
     def _bookmark(self, *, finished: bool) -> Bookmark:
         """What this run has no flag for stays as the last one left it."""

@@ -121,7 +121,8 @@ def _set_up_waiting(options: Options, models: Model | KeyedModels) -> None:
 
 
 def _check_resumed(options: Options, models: Model | KeyedModels) -> None:
-    model, source = each_model(models)[0], source_of(models)
+    model = each_model(models)[0]
+    source = source_of(models)
     by = models._by if isinstance(models, KeyedModels) else None
     _check_learner(options, model)
     if options.memory is not None and options.memory != record_of(model).settings.get("memory"):
@@ -131,7 +132,8 @@ def _check_resumed(options: Options, models: Model | KeyedModels) -> None:
     if options.by is not None and by is not None and not match(options.by, [by]):
         raise StaggerError(f"{options.resume} was learned with --by {by!r}, not {options.by!r}")
     if source.target is not None and not _is_same_label(options, source.target, source.target_is_condition):
-        flag, given = "--label" if source.target_is_condition else "--target", options.label or options.target
+        flag = "--label" if source.target_is_condition else "--target"
+        given = options.label or options.target
         raise StaggerError(f"{options.resume} was learned with {flag} {source.target!r}, not {given!r}")
     labels = known_labels(models)
     if options.positive is not None:

@@ -41,7 +41,8 @@ def own_rules(options: Options, models: Model | KeyedModels, table: Table) -> li
 
 class OwnRule:
     def __init__(self, rule: Boolean, table: Table) -> None:
-        self._table, self._columns = table, table.reading.columns
+        self._table = table
+        self._columns = table.reading.columns
         names = {name: _attribute(name, table) for name in to_form(rule).attributes}
         self.expr = rule.xreplace({atom: _on(names[atom.attribute], atom) for atom in to_form(rule).atoms})
         self._seen: dict[str, set[Value]] = {name: set() for name in names.values()}
@@ -63,7 +64,8 @@ class OwnRule:
         if self._table.is_piped:
             rows = 0
             for batch in batches:
-                is_met, rows = self._is_met_with(batch), rows + len(batch)
+                is_met = self._is_met_with(batch)
+                rows = rows + len(batch)
                 yield batch
                 if is_met or rows >= TYPING_ROWS:
                     break

@@ -49,7 +49,8 @@ def one_model(models: Model | KeyedModels, key: str | None, path: Path) -> Model
 def predict_file(model_file: Path, file: Path, output: Path, threshold: float, spelling: Spelling) -> None:
     check_outputs({"--output": output}, model_file, file)
     models = load_either(model_file)
-    table, labels = _open(models, file, spelling), known_labels(models)
+    table = _open(models, file, spelling)
+    labels = known_labels(models)
     writing = writing_predictions(output, labels, models._access & access_to(file), threshold=threshold)
     with writing as writer, closing(table.batches()) as batches:
         for batch in batches:

@@ -49,7 +49,8 @@ class LabelledRows:
     """The labelled rows of an input, read as `learn` reads them."""
 
     def __init__(self, given: Input) -> None:
-        self._given, self.unlabelled = given, 0
+        self._given = given
+        self.unlabelled = 0
         self.table: Table = open_table(given, Stagger(None if given.positive is None else tidy_label(given.positive)))
 
     def __iter__(self) -> Iterator[Batch]:
@@ -103,8 +104,11 @@ def check_file(given: Input, rule: str, every: Every | None) -> Check:
         ):
             if match(name, list(filter(None, taken))):
                 raise StaggerError(f"column {name!r} gives {role}, so the rule cannot use it")
-    rows, lacking, sums = LabelledRows(replace(given, use=tuple(names))), 0, []
-    lacking_matched, lacked = 0, set[str]()
+    rows = LabelledRows(replace(given, use=tuple(names)))
+    lacking = 0
+    sums = []
+    lacking_matched = 0
+    lacked = set[str]()
     read = dict(zip(names, rows.table.reading.used, strict=True))
     values: dict[str, set[str | bool]] = {name: set() for name in names}
     written = countable(as_written(rule))
@@ -152,7 +156,8 @@ def _by_day(about: pl.DataFrame, every: Every | None) -> pl.DataFrame:
     if every and not has_dates:
         raise StaggerError("--every needs dates, and these times are plain numbers")
     day = as_datetimes(times_in(about).local).dt.date() if has_dates else pl.repeat(None, pl.len(), dtype=pl.Date)
-    matched, positive = pl.col("matched"), pl.col("positive")
+    matched = pl.col("matched")
+    positive = pl.col("positive")
     sides = {"both": matched & positive, "matched": matched, "positive": positive, "all": pl.lit(True)}
     totals = {name: (pl.col("weight") * side).sum() for name, side in sides.items()}
     return about.with_columns(day=day).group_by("day").agg(**totals)
@@ -167,7 +172,9 @@ def _column(table: Table, name: str, values: set[str | bool]) -> ColumnFacts:
 
 def compare_file(given: Input, first: str, second: str) -> tuple[Comparison, LabelledRows]:
     """Every row of the two periods is held, and no other. Rows are numbered as `learn` numbers them."""
-    rows, count, ends = LabelledRows(given), 0, Times.of([], None)
+    rows = LabelledRows(given)
+    count = 0
+    ends = Times.of([], None)
     parts: list[Batch] = []
     for batch in rows:
         times = times_in(batch.about)

@@ -42,7 +42,8 @@ def open_table(
     source = source_of(models)
     waiting = source.waiting
     members = models.values() if isinstance(models, KeyedModels) else [models]
-    target, label = given.target, given.label
+    target = given.target
+    label = given.label
     if target is None and label is None:
         target, label = (None, source.target) if source.target_is_condition else (source.target, None)
     if target is None and label is None:
@@ -84,10 +85,8 @@ def open_table(
     settle_zone(models, reading.times, given.zone)
     read = [name for name, column in reading.columns.items() if column.kind != "ignored"]
     warn_of_absent_columns(models, set(read).difference(reading.label_columns), table.name)
-    source.target, source.target_is_condition = (
-        label or reading.roles.get("label") or reading.roles.get("hits", target),
-        label is not None,
-    )
+    source.target = label or reading.roles.get("label") or reading.roles.get("hits", target)
+    source.target_is_condition = label is not None
     source.time_column = reading.roles.get("time", source.time_column)
     source.weight_column = reading.roles["weight"] if request.weight else None
     source.out_of_column = reading.roles["weight"] if request.out_of else None
@@ -96,7 +95,8 @@ def open_table(
     declare_nominal(models, [name for name in source.nominal if name in read])
     erase_columns(models, {*source.ignored, *reading.columns}.difference(read))
     source.used = sorted(set(reading.used)) or source.used
-    source.calendar, source.sort = calendar, request.sort
+    source.calendar = calendar
+    source.sort = request.sort
     if isinstance(models, KeyedModels):
         models._by = reading.roles["key"]
     return table

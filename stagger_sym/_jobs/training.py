@@ -110,14 +110,17 @@ class Trainer:
     def score(self, keys: Iterable[str] | None = None) -> Stretch:
         """Over the rows of this run."""
         counted = self.counts.keys() & (self.counts if keys is None else keys)
-        now, then = lifetime_score(map(self.model, counted)), _summed(self.counts[key].before for key in counted)
+        now = lifetime_score(map(self.model, counted))
+        then = _summed(self.counts[key].before for key in counted)
         return Stretch(*(late - early for late, early in zip(now, then, strict=True)))
 
     def new_events(self, step: RunStep) -> Iterator[tuple[str, Event]]:
         """Those of this run that no earlier call gave."""
         for key in step.keys:
-            journal, own = self.journal(key), self.counts[key]
-            events, own.next_event = journal.events_since(own.next_event), journal.events_logged
+            journal = self.journal(key)
+            own = self.counts[key]
+            events = journal.events_since(own.next_event)
+            own.next_event = journal.events_logged
             yield from ((key, event) for event in events)
 
     def _learn_key(self, key: str, batch: Batch) -> pl.DataFrame:
@@ -160,7 +163,8 @@ def split_by_key(batch: Batch) -> Iterator[tuple[str, Ints, Batch]]:
     """Each key, with the positions of its rows and those rows, in their order."""
     groups = batch.about.select("key").with_row_index().group_by("key", maintain_order=True).agg(pl.col("index"))
     order = groups["index"].explode(empty_as_null=False).to_numpy().astype(np.int64)
-    grouped, start = batch[order], 0
+    grouped = batch[order]
+    start = 0
     for key, rows in zip(groups["key"], groups["index"].list.len(), strict=True):
         yield key, order[start : start + rows], grouped[start : start + rows]
         start += rows
@@ -173,7 +177,8 @@ def gathered(batches: Iterator[Batch]) -> Iterator[Batch]:
         for batch in batches:
             held.append(batch)
             if sum(part.cells for part in held) >= JOINED_CELLS:
-                whole, held = joined(held), []
+                whole = joined(held)
+                held = []
                 yield whole
     except StaggerError:
         if held:
@@ -189,7 +194,8 @@ def paced(batches: Iterator[Batch], seconds: float, rows: int) -> Iterator[Batch
     for batch in batches:
         start = 0
         while start < len(batch):
-            piece, began = batch[start : start + rows], time.monotonic()
+            piece = batch[start : start + rows]
+            began = time.monotonic()
             start += len(piece)
             yield replace(piece, progress=batch.progress and reached + (batch.progress - reached) * start / len(batch))
             speed = len(piece) / max(time.monotonic() - began, 1e-6)

@@ -112,7 +112,8 @@ class WaitingTrainer(LateLabels):
         about = batch.about[: len(probabilities)]
         if self._state.has_label_file:
             about = about.with_columns(done=True)
-        learned, self._learned = self._learned, {}
+        learned = self._learned
+        self._learned = {}
         for key, rows in learned.items():
             positive, predicted = map(np.array, zip(*rows, strict=True))
             self._trainer.counts[key].add_predictions(positive, predicted)

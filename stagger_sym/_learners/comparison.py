@@ -39,13 +39,16 @@ from stagger_sym._search.table import NOMINAL, NUMERIC, SET_ASIDE
 from stagger_sym._search.translation import Translator
 from stagger_sym._weights.settled import Settled
 
-MAX_SLICES, MAX_INPUTS = 5, 3
+MAX_SLICES = 5
+MAX_INPUTS = 3
 # The odds and the periods' factors are fitted by turns, this often.
 ROUNDS = 6
 # An attribute is set aside if the periods' distributions of it overlap by less than this: it tells the time.
 LEAST_OVERLAP = 0.1
 # So does a number that, in a sample of this many rows, moves at least this often, and this share of the time one way.
-CLOCK_SAMPLE, CLOCK_MOVES, CLOCK_SHARE = 128, 7, 0.97
+CLOCK_SAMPLE = 128
+CLOCK_MOVES = 7
+CLOCK_SHARE = 0.97
 # An input is named if it alone would give this share of all that came from the inputs.
 NAMED_SHARE = 0.25
 # The odds are only fitted, so the part from the inputs may be off by about this share of itself.
@@ -84,7 +87,8 @@ def compare(
 
 def encoded(frame: Any, positive: Bools, weights: Floats | None = None) -> tuple[Schema, KeptRows]:
     """Rows that no model has learned, in the form that `compare` takes."""
-    schema, rows = Schema(), len(positive)
+    schema = Schema()
+    rows = len(positive)
     encoder = FrameEncoder(schema, frame)
     schema.add(encoder.kinds)
     values = encoder.encode(slice(0, rows), admit=np.ones(rows, bool))
@@ -100,11 +104,13 @@ class _Pair:
         self.kept, self.onset, self.translator = kept.at(places), int(first.sum()), Translator(schema)
         self.sides = slice(self.onset), slice(self.onset, None)
         self.everyone = Findings((Step(true, Dated(0.0, self.onset, self.onset, self.onset), rises=True),))
-        values, kinds = self.kept.values, _kinds(schema, self.kept.values)
+        values = self.kept.values
+        kinds = _kinds(schema, self.kept.values)
         apart = self._histograms(Bins.fitted(values, kinds, Bins())).min(axis=0).sum(axis=1) < LEAST_OVERLAP
         self.set_aside = tuple(sorted(one.name for one, aside in zip(schema.attributes, apart, strict=True) if aside))
         kinds[apart] = SET_ASIDE
-        bins, (thinning, offsets) = Bins.fitted(values, kinds, Bins()), thinning_of(kept)
+        bins = Bins.fitted(values, kinds, Bins())
+        (thinning, offsets) = thinning_of(kept)
         share = (self.kept.weights @ self.kept.labels + 1) / (self.kept.weights.sum() + 2)
         self.kinds, self.settled = kinds, Settled(prior=math.log(share / (1 - share)))
         self.rows = Rows(
@@ -133,7 +139,8 @@ class _Pair:
     def has_moved(self, where: Boolean) -> bool:
         """A slice may differ from the rest only because the rest moved. Its plain rate must bear the move out."""
         rates, residuals, variances, _ = self.rows.levels(where, [0, self.onset, self.rows.stop])
-        effect, plain = residuals[1] - residuals[0], rates[1] - rates[0]
+        effect = residuals[1] - residuals[0]
+        plain = rates[1] - rates[0]
         return bool(abs(effect) > OWN_ERRORS * math.sqrt(variances.sum()) and effect * plain > 0)
 
     def counted(self, where: Boolean) -> Slice:
@@ -158,8 +165,10 @@ class _Pair:
 
     def from_inputs(self, found: Findings) -> float:
         """The move of the rate if all rows had had the first period's factors, averaged with that for the second's."""
-        rows, fitted = self.rows, found.groupings(self.rows)
-        centred, log_odds = rows.log_odds - rows.mean_log_odds, np.tile(rows.log_odds, (2, 1))
+        rows = self.rows
+        fitted = found.groupings(self.rows)
+        centred = rows.log_odds - rows.mean_log_odds
+        log_odds = np.tile(rows.log_odds, (2, 1))
         for groups, factors in zip(fitted, rows.fit(fitted).factors, strict=True):
             log_odds[:, groups.rows] += factors[:, :1] + factors[:, 1:] * centred[groups.rows]
         chances = chances_of(log_odds).mean(axis=0)
@@ -182,7 +191,8 @@ class _Pair:
 
     def moved_inputs(self, from_inputs: float) -> tuple[Slice, ...]:
         """The conditions that best tell the periods apart, by what their move alone would do to the rate."""
-        rows, is_second = self.rows, self.rows.numbers >= self.onset
+        rows = self.rows
+        is_second = self.rows.numbers >= self.onset
         share = rows.share(is_second)
         residuals = Residuals.timeless(rows.counts * (is_second - share), rows.counts * (share * (1 - share)))
         parts = {}
@@ -200,7 +210,8 @@ class _Pair:
 
     def _fit(self, found: Findings, rounds: int) -> None:
         """The periods' factors are held fixed, so that the odds learn only from differences within a period."""
-        rows, values = self.rows, self.kept.values
+        rows = self.rows
+        values = self.kept.values
         for seed in range(rounds if (self.kinds != SET_ASIDE).any() else 0):
             offsets = rows.fit(found.groupings(rows, sloped=False)).log_odds - rows.log_odds
             self.settled.refit(self.kept, offsets, self.kinds, self.translator, seed)
@@ -208,7 +219,8 @@ class _Pair:
 
     def _histograms(self, bins: Bins) -> Floats:
         """Shares of the rows, by period, attribute and bin."""
-        codes, shares = bins.encode(self.kept.values), []
+        codes = bins.encode(self.kept.values)
+        shares = []
         for side in self.sides:
             weights = self.kept.weights[side]
             shares.append([np.bincount(own[side], weights / weights.sum(), MAX_BINS) for own in codes])
@@ -224,7 +236,8 @@ def _without(whole: Counts, parts: list[Counts]) -> Counts:
 def _kinds(schema: Schema, values: Floats) -> Ints:
     """A number that moves one way within these rows tells the time, whatever it does in the latest."""
     sample = values[:: max(len(values) // CLOCK_SAMPLE, 1)]
-    rises, falls = (sample[1:] > sample[:-1]).sum(axis=0), (sample[1:] < sample[:-1]).sum(axis=0)
+    rises = (sample[1:] > sample[:-1]).sum(axis=0)
+    falls = (sample[1:] < sample[:-1]).sum(axis=0)
     # It may jump back once, where the periods meet.
     is_clock = np.maximum(rises, falls) >= np.maximum(CLOCK_MOVES, CLOCK_SHARE * (rises + falls - 1))
     kinds = [

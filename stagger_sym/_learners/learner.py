@@ -253,7 +253,8 @@ class Learner(ABC):
         return self.characterizations()
 
     def snapshot(self) -> Snapshot:
-        rows, concept = self.window.rows, self.concept_node()
+        rows = self.window.rows
+        concept = self.concept_node()
         return take_snapshot(self.lineage, self.journal, rows, concept, self.showable(), self.describe_all)
 
     def next_snapshot(self) -> Snapshot:
@@ -285,7 +286,9 @@ class Learner(ABC):
 
 def compare_rules(schema: Schema, rows: KeptRows, before: Boolean, after: Boolean, *, is_noise: bool) -> dict[str, Any]:
     """The fields of a change that say what its two rules make of these rows since its onset."""
-    old, new, positive = schema.matches(before, rows.values), schema.matches(after, rows.values), rows.labels == 1
+    old = schema.matches(before, rows.values)
+    new = schema.matches(after, rows.values)
+    positive = rows.labels == 1
     telling = np.flatnonzero(old != positive if is_noise else old != new)
     names = sorted({*to_form(before).attributes, *to_form(after).attributes})
     examples = []

@@ -83,7 +83,8 @@ def _atoms_on(learner: Learner, name: str) -> list[Atom]:
 
 class _Rewriting:
     def __init__(self, atoms: dict[Atom, Atom], hidden: str | None = None) -> None:
-        self._atoms, self._hidden = atoms, hidden
+        self._atoms = atoms
+        self._hidden = hidden
 
     def __call__(self, part: Boolean | Example) -> Boolean | Example:
         if not isinstance(part, Example):

@@ -29,18 +29,22 @@ STEMS = 3
 CHECKED_SHARE = 1 / 3
 # Each condition must raise a segment's gain by this factor, besides paying for its name. A further value of a set
 # counts as this share of one.
-WORTH_OF_CONDITION, VALUE_LENGTH = 1.08, 0.03
+WORTH_OF_CONDITION = 1.08
+VALUE_LENGTH = 0.03
 # People look for the rarer label, so a group that has more of it counts this many times as much.
 INTEREST_IN_RARER = 2.0
 # A segment must gain this share of what the first did, and its odds must be this many times the rest's, or as few.
-LEAST_SHARE_OF_FIRST, LEAST_ODDS_RATIO = 0.02, 1.25
+LEAST_SHARE_OF_FIRST = 0.02
+LEAST_ODDS_RATIO = 1.25
 # Two groups are near copies if this share of the rows in either are in both.
 NEAR_COPY = 0.5
 # Standard errors: of a 95% interval, and by which the rows kept from the search must bear a segment out.
-INTERVAL_ERRORS, CHECK_ERRORS = 1.96, 2.3
+INTERVAL_ERRORS = 1.96
+CHECK_ERRORS = 2.3
 # Rows that are near in time may share a shock, which is measured on this many stretches of them.
 # A segment's difference must be spread over about this many of those, or one burst would make a segment.
-STRETCHES, FEWEST_STRETCHES = 24, 4
+STRETCHES = 24
+FEWEST_STRETCHES = 4
 
 
 class _Rate(NamedTuple):
@@ -51,7 +55,8 @@ class _Rate(NamedTuple):
 def segments_of(kept: KeptRows, schema: Schema) -> tuple[Segment, ...]:
     # Multiples of the golden ratio spread evenly, and keep in step with no cycle of the stream.
     is_checked = kept.numbers[kept.line_starts] * (math.sqrt(5) - 1) / 2 % 1 < CHECKED_SHARE
-    left, positive = np.flatnonzero(~is_checked), kept.labels == 1
+    left = np.flatnonzero(~is_checked)
+    positive = kept.labels == 1
     if not 0 < np.count_nonzero(positive[left]) < len(left):
         return ()
     kinds = list(map(kind_of, schema.attributes))
@@ -63,14 +68,16 @@ def segments_of(kept: KeptRows, schema: Schema) -> tuple[Segment, ...]:
     grower = Grower(bins, bins.encode(kept.values), weights * positive, weights, VALUE_LENGTH)
     grower.focus(left, _score(grower, left))
     segments: list[Segment] = []
-    taken, least = list[Bools](), 0.0
+    taken = list[Bools]()
+    least = 0.0
     for _ in range(MAX_SEARCHES):
         score = _score(grower, left)
         grown = grower.grown(left, score, MAX_CONDITIONS, STEMS)
         best = grower.polished(left, grown[0].tests, score, MAX_CONDITIONS) if grown else None
         if best is None or best.score <= least or len(segments) == MAX_SEGMENTS:
             break
-        inside, least = holding(grower.codes, best.tests), least or LEAST_SHARE_OF_FIRST * best.score
+        inside = holding(grower.codes, best.tests)
+        least = least or LEAST_SHARE_OF_FIRST * best.score
         searched = left[inside[left]]
         is_higher = positive[searched] @ weights[searched] / weights[searched].sum() > _mean(grower, left)
         if _stands_out(kept, inside, is_checked, is_higher) and not any(_is_near_copy(inside, one) for one in taken):
@@ -129,7 +136,8 @@ def _is_near_copy(inside: Bools, other: Bools) -> bool:
 def _rate(kept: KeptRows, inside: Bools) -> _Rate:
     """Thinning, and shocks that rows share, make them count for fewer."""
     places = np.flatnonzero(inside)
-    weights, labels = kept.weights[places], kept.labels[places]
+    weights = kept.weights[places]
+    labels = kept.labels[places]
     total = float(weights.sum())
     rate = float(weights @ labels) / total
     if not 0 < weights @ labels < total:

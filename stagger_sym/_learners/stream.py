@@ -128,7 +128,9 @@ def learn_frame(
 
     If `between_blocks` raises, the learner is as if it had been given the rows so far and no others.
     """
-    schema, window, journal = learner.schema, learner.window, learner.journal
+    schema = learner.schema
+    window = learner.window
+    journal = learner.journal
     frame, column, time = _without_time_column(frame, time)
     frame, weight = _without_weight_column(frame, weight)
     encoder = FrameEncoder(schema, frame)
@@ -164,7 +166,8 @@ def _learned_blocks(
     learner: Learner, encoder: FrameEncoder, codes: LabelCodes, times: Times | None, weights: Floats | None
 ) -> Iterator[tuple[slice, Floats]]:
     """Each block with its predictions, once it has been learned. `times` are those of the rows with a label."""
-    schema, window = learner.schema, learner.window
+    schema = learner.schema
+    window = learner.window
     labelled = codes != UNLABELLED
     first_row = window.rows
     learned_by = first_row + np.cumsum(labelled)

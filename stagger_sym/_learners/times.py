@@ -62,7 +62,8 @@ def _carried(source: Source, times: Times, scale: Scale, rows: int) -> Times:
 
 
 def _append(source: Source, times: Times, scale: Scale, rows: int) -> None:
-    last, previous = next(reversed(source.times.values()), None), None
+    last = next(reversed(source.times.values()), None)
+    previous = None
     for row, time in enumerate(times.pairs(), rows - len(times)):
         if time != previous and (text := scale.text(*time)) != last:
             source.times[row] = last = text
@@ -81,16 +82,19 @@ def _named_rows(events: Iterable[Event]) -> list[int]:
 
 def _thinned(marks: dict[int, str], times: Times, scale: Scale, rows: int, named: Collection[int]) -> dict[int, str]:
     """The marks worth keeping after `rows` rows, from the earlier `marks` and the `times` of the rows since."""
-    first_new, texts = rows - len(times), list(marks.values())
+    first_new = rows - len(times)
+    texts = list(marks.values())
     dated = np.append(np.fromiter(marks, np.int64), np.arange(first_new, rows))
-    recent_from, exact_from = rows - RECENT_ROWS, max(first_new - RECENT_ROWS, int(dated[0]))
+    recent_from = rows - RECENT_ROWS
+    exact_from = max(first_new - RECENT_ROWS, int(dated[0]))
     day_starts = dated[_day_starts(texts, times, scale)].tolist()
     wanted = {*range(0, rows, _stride(rows - 1)), *day_starts, *named, recent_from}
     candidates = wanted.union(dated[dated > recent_from].tolist())
     known = sorted(row for row in candidates if exact_from <= row < rows or row in marks)
     # From `exact_from` on, a row that has no mark has the time of the last one before it that has.
     places = np.searchsorted(dated, known, side="right") - 1
-    old, new = places[places < len(texts)], places[places >= len(texts)] - len(texts)
+    old = places[places < len(texts)]
+    new = places[places >= len(texts)] - len(texts)
     found = [*(texts[place] for place in old.tolist()), *starmap(scale.text, times[new].pairs())]
     return {
         row: text

@@ -188,7 +188,8 @@ class Literal(NamedTuple):
         >>> Literal(Atom("x", ">", just_below(15))).comparison, Literal(Atom("x", ">", 15), negated=True).comparison
         (('>=', 15.0), ('<=', 15.0))
         """
-        cut, is_lower = self.atom.value, (self.atom.relation == ">") != self.negated
+        cut = self.atom.value
+        is_lower = (self.atom.relation == ">") != self.negated
         above = math.nextafter(cut, math.inf) + 0.0
         # The neighbours of a long number may be a digit or two shorter by chance.
         if len(repr(above)) + 2 < len(repr(cut)):

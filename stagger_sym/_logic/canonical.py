@@ -68,8 +68,10 @@ def shortened(expr: Boolean, seen: SeenValues, *, sets: bool = True) -> Boolean:
 def implies(specific: Boolean, general: Boolean, seen: SeenValues | None = None) -> bool:
     """Whether every row that matches `specific` matches `general`. Both must be canonical."""
     space = _Space([specific, general], seen)
-    inner, outer = to_form(specific), to_form(general)
-    inner_cubes, outer_cubes = space.cubes_of_terms(inner.terms), space.cubes_of_terms(outer.terms)
+    inner = to_form(specific)
+    outer = to_form(general)
+    inner_cubes = space.cubes_of_terms(inner.terms)
+    outer_cubes = space.cubes_of_terms(outer.terms)
     algebra = space.algebra
     if inner.negated and outer.negated:
         return all(algebra.covers(inner_cubes, cube) for cube in outer_cubes)
@@ -168,7 +170,8 @@ class _Space:
         for at in reversed(range(len(terms))):
             for place, (atom, negated) in enumerate(terms[at]):
                 if atom.relation == "in" and not negated and len(terms) > 1:
-                    term, others = terms[at], self.cubes_of_terms(terms[:at] + terms[at + 1 :])
+                    term = terms[at]
+                    others = self.cubes_of_terms(terms[:at] + terms[at + 1 :])
                     cube = self._cube(term)
                     needed = [
                         single.value

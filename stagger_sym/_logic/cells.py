@@ -58,7 +58,8 @@ class NumericCells:
         """The fewest literals that select these cells, as a disjunction of terms."""
         takes_missing = bool(mask >> self.intervals)
         groups = [(bit, list(run)) for bit, run in groupby(range(self.intervals), key=lambda cell: mask >> cell & 1)]
-        runs, gaps = [run for bit, run in groups if bit], [run for bit, run in groups if not bit]
+        runs = [run for bit, run in groups if bit]
+        gaps = [run for bit, run in groups if not bit]
         if all(map(self._is_point, gaps)):
             return _none_of(self.attribute, [*(self.cuts[gap[0]] for gap in gaps), *[None] * (not takes_missing)], sets)
         ranges = [run for run in runs if not self._is_point(run)]

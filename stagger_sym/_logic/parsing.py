@@ -68,7 +68,8 @@ def implies(specific: Any, general: Any) -> bool:
     >>> implies("x > 5", "x > 4"), implies("color is red", "color is not blue"), implies("x >= 5", "x > 5")
     (True, True, False)
     """
-    first, second = condition(specific), condition(general)
+    first = condition(specific)
+    second = condition(general)
     _check_types(first, second)
     return canonical.implies(first, second)
 

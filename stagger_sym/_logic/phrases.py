@@ -41,12 +41,16 @@ def as_sql(text: str) -> str:
     >>> print(as_sql("job is blue-collar or admin. and (hours per week > 40 or missing)"))
     "job" IN ('blue-collar', 'admin.') and ( "hours per week" > 40 or "hours per week" IS NULL )
     """
-    text, parts, name, at = text.strip(), [""], "", 0
+    text = text.strip()
+    parts = [""]
+    name = ""
+    at = 0
     while at < len(text):
         token = _TOKEN.match(text, at)
         if token is None:
             raise StaggerError(f"it goes wrong at {text[at:].strip()!r}")
-        at, operand = token.end(), (token["operand"] or "").strip()
+        at = token.end()
+        operand = (token["operand"] or "").strip()
         if not operand:
             parts.append(_phrase(token))
         elif operand == "missing" and parts[-1].lower() == "or" and _ends_here(text, at):

@@ -26,7 +26,8 @@ def to_sql(expr: Boolean, dialect: str | None = None, file_columns: Iterable[Fil
     >>> print(to_sql(condition("not price <= 3.5"), "mysql"))
     (`price` IS NULL OR `price` > 3.5)
     """
-    form, own = to_form(expr), dialect_named(dialect)
+    form = to_form(expr)
+    own = dialect_named(dialect)
     known = {column.name: column for column in file_columns}
     columns = {name: _Column(name, _values_named(form, name), own, known.get(name)) for name in form.attributes}
     predicate = _predicate(form, columns)
@@ -75,11 +76,13 @@ class _Column:
         atom, negated = literal
         tests: list[str]
         if atom.relation == "missing":
-            tests, gap = [], self._is_gap()
+            tests = []
+            gap = self._is_gap()
         elif atom.is_threshold:
             tests, gap = self._threshold(literal)
         else:
-            tests, gap = [_joined("AND" if negated else "OR", *self._equalities(literal))], ""
+            tests = [_joined("AND" if negated else "OR", *self._equalities(literal))]
+            gap = ""
         if negated != (atom.relation == "missing"):  # it holds where the value is missing
             return f"({' OR '.join(filter(None, [f'{self._sql} IS NULL', *tests, gap]))})"
         return f"({' AND '.join(filter(None, [f'{self._sql} IS NOT NULL', *tests, gap and f'NOT {gap}']))})"
@@ -135,16 +138,19 @@ class _Column:
 
     def _threshold(self, literal: Literal) -> tuple[list[str], str]:
         """The comparison, and the test for a missing value on which it would go wrong."""
-        dialect, (sign, cut) = self._dialect, literal.comparison
+        dialect = self._dialect
+        (sign, cut) = literal.comparison
         if self._may_be_text and dialect.text_as_number:
-            number, gap = dialect.text_as_number.format(self._sql), dialect.is_no_number.format(self._sql)
+            number = dialect.text_as_number.format(self._sql)
+            gap = dialect.is_no_number.format(self._sql)
             return [f"{number} {sign} {self._number(cut)}"], gap
         is_right_for_nan = literal.atom.relation == "<=" and (dialect.nan_is_greatest or not literal.negated)
         return [f"{self._sql} {sign} {self._number(cut)}"], "" if is_right_for_nan else dialect.is_nan.format(self._sql)
 
     def _equalities(self, literal: Literal) -> list[str]:
         """One test for each type among the values."""
-        values, negated = self._as_stored(literal.atom.values), literal.negated
+        values = self._as_stored(literal.atom.values)
+        negated = literal.negated
         # SQLite would read TRUE as a column, if the table had one of that name.
         tests = ["NOT " * (value == negated) + self._sql for value in values if isinstance(value, bool)]
         numbers = [self._number(value) for value in values if not isinstance(value, str | bool)]

@@ -116,15 +116,18 @@ class KeyedModels(Mapping[str, Model]):
 
     def __setstate__(self, state: bytes | dict[str, Any]) -> None:
         if isinstance(state, dict):  # the first release pickled the attributes
-            self._by, self._source = state["_by"], state["_source"]
-            self._template, self._models = state["_template"], state["_models"]
+            self._by = state["_by"]
+            self._source = state["_source"]
+            self._template = state["_template"]
+            self._models = state["_models"]
         else:
             self._decode(state)
 
     def _encode(self, *, rows: bool) -> bytes:
         with Uninterrupted(self._lock):
             if rows:
-                source, saved = self._source, [self._template, *map(self._saved, self)]
+                source = self._source
+                saved = [self._template, *map(self._saved, self)]
             else:
                 source = self._source.without_rows()
                 ids = self._ids_in_young_keys()
@@ -136,7 +139,8 @@ class KeyedModels(Mapping[str, Model]):
 
     def _ids_in_young_keys(self) -> set[str]:
         """The columns that some keys have set aside, and that others hold only since they have too few rows to tell."""
-        aside, held = set[str](), set[str]()
+        aside = set[str]()
+        held = set[str]()
         for model in self.values():
             attributes = model._learner.schema.attributes
             aside |= {attribute.name for attribute in attributes if attribute.is_redacted}

@@ -60,7 +60,8 @@ class Model(OneLabel):
     def predict_proba_one(self, x: Instance) -> dict[Any, float]:
         """The probability of each label, the negative first."""
         with self._uninterrupted():
-            labels, probability = self._learner.schema.labels, stream.predict_row(self._learner, x)
+            labels = self._learner.schema.labels
+            probability = stream.predict_row(self._learner, x)
             return {labels.negative: 1 - probability, labels.positive: probability}
 
     def test_then_train(self, frame: Any, labels: Any, *, time: Any = None, weight: Any = None) -> Floats:

@@ -40,8 +40,10 @@ def difference(before: Boolean, after: Boolean, seen: SeenValues | None = None) 
     scope = _scope(before, after, seen)
     if scope in ("same", "opposite"):
         return Difference(scope)
-    old, new = conditions(before), conditions(after)
-    dropped, added = _without(old, new, seen), _without(new, old, seen)
+    old = conditions(before)
+    new = conditions(after)
+    dropped = _without(old, new, seen)
+    added = _without(new, old, seen)
     dropped, added = _without_shared_values(dropped, added), _without_shared_values(added, dropped)
     moved = []
     for was, now in sorted(_same_bound(dropped, added), key=lambda pair: abs(pair[0].atom.value - pair[1].atom.value)):
@@ -63,7 +65,8 @@ def bound_of(threshold: Literal) -> Bound:
 
 
 def _scope(before: Boolean, after: Boolean, seen: SeenValues | None) -> Scope:
-    narrower, wider = implies(after, before, seen), implies(before, after, seen)
+    narrower = implies(after, before, seen)
+    wider = implies(before, after, seen)
     if narrower or wider:
         return "same" if narrower and wider else "narrower" if narrower else "wider"
     return "opposite" if equivalent(~before, after, seen) else "other"

@@ -16,7 +16,8 @@ from stagger_sym._search.lineage import Lineage, Move, Moves, Node
 EventKind = typing.Literal["reported", "revised", "withdrawn"]
 
 # Past this many changes or events, the oldest are dropped and counted.
-MAX_CHANGES, MAX_EVENTS = 1000, 2000
+MAX_CHANGES = 1000
+MAX_EVENTS = 2000
 # Snapshots are taken at a stride that doubles, dropping every other one, whenever there would be more.
 MAX_SNAPSHOTS = 48
 FIRST_SNAPSHOT_STRIDE = 16
@@ -97,7 +98,8 @@ class Journal:
 
     def revise(self, old: Change, new: Change, row: int) -> Change:
         """`new` takes the place and the id of `old`. Fresher figures alone are no event."""
-        held, new = self._remove(old), replace(new, id=old.id)
+        held = self._remove(old)
+        new = replace(new, id=old.id)
         insort(self.changes, new, key=_place)
         if _as_told(new) != _as_told(held):
             self._log("revised", row, new)

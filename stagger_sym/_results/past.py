@@ -60,7 +60,8 @@ def snapshot_at(record: Record, row: int) -> Snapshot:
 
 def kept_times(record: Record) -> Times:
     """The first release kept no time with a row, so its rows are dated by the marks."""
-    kept, (marked, marks) = record.kept, record.source.marks()
+    kept = record.kept
+    (marked, marks) = record.source.marks()
     times = Times.of([(math.nan, 0.0)], None).followed_by(marks)[marked.searchsorted(kept.numbers, side="right")]
     if kept.times is not None and kept.utc_offsets is not None:
         has_own = np.logical_or.accumulate(~np.isnan(kept.times))
@@ -71,8 +72,11 @@ def kept_times(record: Record) -> Times:
 def kept_in(record: Record, span: Span) -> Bools:
     """A period that is only partly kept is refused, since its figures would pass for those of the whole."""
     check_has_rows(record.kept, record.rows)
-    kept, times, scale = record.kept, kept_times(record), record.source.scale or WITHOUT_ZONE
-    forgotten, (marked, marks) = kept.oldest(record.rows), record.source.marks()
+    kept = record.kept
+    times = kept_times(record)
+    scale = record.source.scale or WITHOUT_ZONE
+    forgotten = kept.oldest(record.rows)
+    (marked, marks) = record.source.marks()
     if span.is_rows and span.start < forgotten:
         raise StaggerError(f"the model no longer keeps all of {span.name}; it keeps the rows from {forgotten:,} on")
     has_lost_times = not span.is_rows and len(marked) and marked[0] < forgotten

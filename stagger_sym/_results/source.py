@@ -87,14 +87,16 @@ class Source:
 
     def day_of(self, row: int) -> str | None:
         """The time of the first mark on this row's day. Times that are plain numbers have no days."""
-        time, scale = self.time_of(row), self.scale
+        time = self.time_of(row)
+        scale = self.scale
         if time is None or scale is None or scale.is_number:
             return time
         return next(text for text in self.times.values() if text[:10] == time[:10])
 
     def marks(self) -> tuple[Ints, Times]:
         """The rows and their times, in order of row."""
-        scale, rows = self.scale or WITHOUT_ZONE, sorted(self.times)
+        scale = self.scale or WITHOUT_ZONE
+        rows = sorted(self.times)
         return np.array(rows, np.int64), Times.of((scale.read(self.times[row]) for row in rows), self.scale)
 
     def tell_in(self, zone: str) -> None:

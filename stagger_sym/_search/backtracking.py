@@ -65,7 +65,8 @@ class Backtracker:
 
     def whole(self) -> Draft:
         """The rule as it is."""
-        lineage, rule = self.lineage, self.rule
+        lineage = self.lineage
+        rule = self.rule
         if rule is None:
             return Draft(False)
         draft = Draft(lineage.is_rule(rule) and lineage.operator(rule) == "NOT")

@@ -17,16 +17,20 @@ from stagger_sym._search.conditions import ABOVE, AT_MOST, CONDITION, EQUALS, LI
 from stagger_sym._search.table import NOMINAL, NUMERIC, count_codes
 
 # An attribute's first bin is for missing. A nominal one's second is for the values too rare to have their own.
-MISSING_BIN, RARE_BIN, MAX_BINS = 0, 1, 256
+MISSING_BIN = 0
+RARE_BIN = 1
+MAX_BINS = 256
 _FIRST_VALUE = RARE_BIN + 1
 # Intervals of a number. With twice as many, no benchmark gains.
 INTERVALS = 32
 # Cuts are placed on an even sample of this many rows.
 SAMPLE_ROWS = 4096
 # A label with less than this share of the rows is given this share while bins are chosen, so that they part its rows.
-RARE_SHARE, RAISED_SHARE = 0.05, 0.25
+RARE_SHARE = 0.05
+RAISED_SHARE = 0.25
 # A set holds at most this many values. An attribute with fewer than this many needs none, as NOT does as well.
-MAX_SET, FEWEST_FOR_SETS = 24, 4
+MAX_SET = 24
+FEWEST_FOR_SETS = 4
 
 Codes = NDArray[np.uint8]  # by attribute, then by row
 
@@ -58,7 +62,8 @@ class Bins:
     def fitted(cls, values: Floats, kinds: Ints, previous: Bins, positive: Bools | None = None) -> Bins:
         """Cuts of the previous bins stay if they still fit."""
         values = values if positive is None else _with_rare_label_repeated(values, positive)
-        sample, edges = values[:: -(-len(values) // SAMPLE_ROWS)], []
+        sample = values[:: -(-len(values) // SAMPLE_ROWS)]
+        edges = []
         for column, kind in enumerate(kinds.tolist()):
             if kind == NOMINAL:
                 edges.append([-math.inf, -1.0, *_frequent_codes(values[:, column])])
@@ -106,7 +111,8 @@ class Bins:
         return conditions
 
     def _on_values(self, test: Test) -> tuple[int, int, float]:
-        column, edges = test.column, self.of(test.column)
+        column = test.column
+        edges = self.of(test.column)
         if test.high == MISSING_BIN:
             return column, MISSING, 0.0
         if self.nominal[column]:
@@ -169,7 +175,8 @@ def _count_codes(codes: Floats) -> Ints:
 
 @kernel
 def _encode(columns: Floats, firsts: Ints, nominal: Bools, edges: Floats) -> Codes:
-    codes, found = np.zeros((len(nominal), columns.shape[1]), np.uint8), np.empty(WORD, np.int64)
+    codes = np.zeros((len(nominal), columns.shape[1]), np.uint8)
+    found = np.empty(WORD, np.int64)
     for column in range(len(nominal)):
         own = edges[firsts[column] : firsts[column + 1]]
         for first in range(0, columns.shape[1] if len(own) else 0, WORD):

@@ -42,7 +42,8 @@ LEAST_GAIN = 1e-6
 BEAM = 6
 # A bold search first climbs with cheaper literals, to reach rules whose terms pay only together, as a multiplexer's
 # do. Its beam starts wide enough to try this many pairs of literals, for concepts like exclusive or.
-BOLD_COST, BOLD_PAIRS = 0.6, 10_000
+BOLD_COST = 0.6
+BOLD_PAIRS = 10_000
 
 
 class Found(NamedTuple):
@@ -72,12 +73,15 @@ def lay_out(
     for at in range(len(familiar)):
         literal = index_of(table, familiar[at])
         table.costs[literal] = min(table.costs[literal], math.log(len(familiar)) + 0.7)
-    terms, slot, at = blank_terms(len(known)), 0, 0
+    terms = blank_terms(len(known))
+    slot = 0
+    at = 0
     for index in range(len(known)):
         if at < MAX_TERM_LENGTH:
             terms[slot, at] = index_of(table, known[index])
         slot, at = (slot + 1, 0) if known[index].ends_term else (slot, at + 1)
-    rows, positives = len(positive), 0
+    rows = len(positive)
+    positives = 0
     for row in range(rows):
         positives += int(positive[row])
     goals = (
@@ -110,7 +114,9 @@ def climb(table: LiteralTable, goal: Goal, terms: Ints, fixed: Ints, stock: Stoc
 @kernel
 def read_out(table: LiteralTable, goal: Goal, terms: Ints, fixed: Ints) -> Found:
     whole = rest_of(table, goal, terms, len(terms))
-    conditions, filled, fixed_cost = np.zeros(whole.size, CONDITION), 0, 0.0
+    conditions = np.zeros(whole.size, CONDITION)
+    filled = 0
+    fixed_cost = 0.0
     for slot in range(len(terms)):
         fixed_cost += cost_of_first(table, terms[slot], fixed[slot])
         for at in range(length(terms[slot])):
@@ -124,7 +130,8 @@ def read_out(table: LiteralTable, goal: Goal, terms: Ints, fixed: Ints) -> Found
 @kernel
 def scores_in_place(table: LiteralTable, goal: Goal, terms: Ints, slot: int, options: Ints, sharpen: bool) -> Floats:
     """The rule's score with each of the options in this slot. The last may first have its thresholds sharpened."""
-    rest, scores = rest_of(table, goal, terms, slot), np.empty(len(options))
+    rest = rest_of(table, goal, terms, slot)
+    scores = np.empty(len(options))
     if sharpen:
         _sharpen(table, goal, rest, options[-1], 0)
     for at in range(len(options)):
@@ -135,8 +142,10 @@ def scores_in_place(table: LiteralTable, goal: Goal, terms: Ints, slot: int, opt
 @kernel
 def promises(table: LiteralTable, goal: Goal, terms: Ints, options: Ints) -> Floats:
     """How much each option says about the rows that the rule leaves: nothing, if it points away from the targets."""
-    rest, found = rest_of(table, goal, terms, len(terms)), np.full(len(options), -math.inf)
-    targets, rows = goal.targets - rest.hits, goal.rows - rest.matched
+    rest = rest_of(table, goal, terms, len(terms))
+    found = np.full(len(options), -math.inf)
+    targets = goal.targets - rest.hits
+    rows = goal.rows - rest.matched
     for at in range(len(options)):
         narrow(table, options[at], rest.uncovered, table.scratch_rows)
         hits, matched = count(table.scratch_rows, goal.target)
@@ -174,7 +183,8 @@ def _add_term(table: LiteralTable, goal: Goal, terms: Ints, stock: Stock, width:
         slot += 1
     if slot == len(terms):
         return False
-    rest, blank = rest_of(table, goal, terms, slot), blank_terms(1)[0]
+    rest = rest_of(table, goal, terms, slot)
+    blank = blank_terms(1)[0]
     best_score = score_with(table, goal, rest, blank) + LEAST_GAIN
     for at in range(len(stock.terms)):
         with_stock = score_with(table, goal, rest, stock.terms[at])
@@ -209,7 +219,8 @@ def _revise_all(table: LiteralTable, goal: Goal, terms: Ints, fixed: Ints, regro
 @step
 def _revise(table: LiteralTable, goal: Goal, rest: Rest, term: Ints, fixed: int, best_score: float) -> None:
     """Add a literal, or take back or replace what is not fixed: whichever scores best."""
-    original, stem = term.copy(), term.copy()
+    original = term.copy()
+    stem = term.copy()
     for dropped in range(fixed, length(original) + 1):
         _without(original, dropped, stem)
         shorter = score_with(table, goal, rest, stem)
@@ -227,10 +238,12 @@ def _sharpen(table: LiteralTable, goal: Goal, rest: Rest, term: Ints, fixed: int
     for at in range(fixed, length(term)):
         if table.conditions[term[at]].relation not in (AT_MOST, ABOVE):
             continue
-        stem, decided = term.copy(), rest.uncovered.copy()
+        stem = term.copy()
+        decided = rest.uncovered.copy()
         _without(term, at, stem)
         cost = rest.cost + narrow(table, stem, rest.uncovered, decided) + table.costs[term[at]]
-        before, original = score_with(table, goal, rest, term), term[at]
+        before = score_with(table, goal, rest, term)
+        original = term[at]
         term[at] = sharpened(table, goal, rest, decided, original, cost, rest.size + length(term))
         if term[at] != original and score_with(table, goal, rest, term) < before:
             term[at] = original
@@ -253,8 +266,10 @@ def strongest_literals(columns: Floats, start: int, positive: Bools, kinds: Ints
 
 @kernel
 def _strengths(table: LiteralTable, goal: Goal) -> tuple[Ints, Floats]:
-    literals, strengths = np.empty(table.totals[0].literals, np.int64), np.empty(table.totals[0].literals)
-    term, found = blank_terms(1)[0], 0
+    literals = np.empty(table.totals[0].literals, np.int64)
+    strengths = np.empty(table.totals[0].literals)
+    term = blank_terms(1)[0]
+    found = 0
     for literal in range(2 * table.totals[0].columns):
         if is_offered(table, literal):
             term[0] = literal

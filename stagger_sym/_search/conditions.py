@@ -40,7 +40,8 @@ def lowest_bit(word: int) -> int:
 @light_step
 def word_holding(condition: Struct, values: Floats) -> int:
     """Bits past the last value are arbitrary."""
-    value, word = condition.value, 0
+    value = condition.value
+    word = 0
     if condition.relation == AT_MOST:
         for row in range(len(values)):
             word |= bit(values[row] <= value, row)
@@ -59,16 +60,20 @@ def word_holding(condition: Struct, values: Floats) -> int:
 @light_step
 def word_matching(conditions: Conditions, start: int, stop: int, columns: Floats, first: int, rows: int) -> int:
     """Which of some rows, from `first` on, any term in this range of the conditions holds for."""
-    matched, term, listed = 0, -1, 0
+    matched = 0
+    term = -1
+    listed = 0
     for at in range(start, stop):
         condition = conditions[at]
         word = word_holding(condition, columns[condition.column, first : first + rows])
         if condition.relation == LISTED:
             listed |= word
             continue
-        term, listed = term & (word & ~listed if condition.negated else word | listed), 0
+        term = term & (word & ~listed if condition.negated else word | listed)
+        listed = 0
         if condition.ends_term:
-            matched, term = matched | term, -1
+            matched = matched | term
+            term = -1
     return matched
 
 

@@ -21,7 +21,8 @@ STEMS = 3
 FINALISTS = 2
 MAX_TERM_LENGTH = 4
 # Each condition must raise the correlation by this factor. A further value of a set counts as this share of one.
-WORTH_OF_CONDITION, VALUE_LENGTH = 1.004, 0.15
+WORTH_OF_CONDITION = 1.004
+VALUE_LENGTH = 0.15
 # The share of its cost in nats that a condition pays. It is low, since fitted chances hold less noise than labels.
 COST_SHARE = 0.3
 

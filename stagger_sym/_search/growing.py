@@ -36,7 +36,11 @@ class Grower:
     """
 
     def __init__(self, bins: Bins, codes: Codes, hits: Floats, weights: Floats, value_length: float) -> None:
-        self.bins, self.codes, self.hits, self.weights, self._value_length = bins, codes, hits, weights, value_length
+        self.bins = bins
+        self.codes = codes
+        self.hits = hits
+        self.weights = weights
+        self._value_length = value_length
         self._rows: Ints | None = None
         self._cost_of_test = cache(lambda test: cost_of(bins, (test,)))
         self._list_tests(np.flatnonzero(np.diff(bins.firsts)))
@@ -86,16 +90,19 @@ class Grower:
 
     def narrowed(self, rows: Ints, score: Score, stem: Tests, most: int) -> list[Grown]:
         """The stem with one more test: the best of each attribute, the best first."""
-        inside, key = self.inside(rows, stem), frozenset(stem)
+        inside = self.inside(rows, stem)
+        key = frozenset(stem)
         if not len(self._columns) or not len(inside):
             return []
         line, hits, weights, is_split = self._splits[key] = self._splits.get(key) or self._split(inside)
-        lengths, costs = self._lengths + self.length_of(stem), self._costs + self.cost_of(stem)
+        lengths = self._lengths + self.length_of(stem)
+        costs = self._costs + self.cost_of(stem)
         with np.errstate(divide="ignore", invalid="ignore"):
             scores = np.where(is_split, score(hits, weights, lengths, costs), -math.inf)
         found: list[Grown] = []
         while len(found) < most and scores[at := int(scores.argmax())] > -math.inf:
-            column, negated = int(self._tested[at]), int(self._negated[at])
+            column = int(self._tested[at])
+            negated = int(self._negated[at])
             run = (line[self._starts[at] : self._stops[at]] - self.bins.firsts[column]).tolist()
             is_set = self.bins.nominal[column]
             test = Test.among(column, run, negated) if is_set else Test(column, run[0], run[-1], negated)
@@ -114,7 +121,8 @@ class Grower:
         """The line of bins; and for each test, the positives and the weight that pass, and whether some fail."""
         by_bin = _sums_by_bin(self.codes, self.bins.firsts, self._columns, inside, self.hits, self.weights)
         total = by_bin[:, self.bins.firsts[self._columns[0]] : self.bins.firsts[self._columns[0] + 1]].sum(axis=1)
-        line, values = self._bins, self._values
+        line = self._bins
+        values = self._values
         # A test is a run of bins: in their own order, or for a set, in that of their rates, rising or falling.
         if len(values):
             leaning = by_bin.take(values, axis=1)
@@ -133,11 +141,15 @@ class Grower:
     def _list_tests(self, columns: Ints) -> None:
         """Every test of these attributes, as a run in the line of bins that `narrowed` lays out."""
         self._turn_to(None)
-        firsts, nominal, counts = self.bins.firsts, self.bins.nominal, np.diff(self.bins.firsts)
-        self._columns, self._column_of = columns.astype(np.int64), np.arange(len(counts)).repeat(counts)
+        firsts = self.bins.firsts
+        nominal = self.bins.nominal
+        counts = np.diff(self.bins.firsts)
+        self._columns = columns.astype(np.int64)
+        self._column_of = np.arange(len(counts)).repeat(counts)
         self._bins = np.flatnonzero(np.isin(self._column_of, columns))
         column = self._column_of[self._bins]
-        code, place = self._bins - firsts[column], np.arange(len(column))
+        code = self._bins - firsts[column]
+        place = np.arange(len(column))
         single = (code == MISSING_BIN) | (nominal[column] & (code != RARE_BIN))
         cut = ~nominal[column] & (code != MISSING_BIN) & (code < counts[column] - 1)
         listed = nominal[column] & (code > RARE_BIN) & (counts[column] > RARE_BIN + FEWEST_FOR_SETS)
@@ -163,7 +175,8 @@ def _sums_by_bin(codes: Codes, firsts: Ints, columns: Ints, rows: Ints, hits: Fl
     sums = np.zeros((2, firsts[-1]))
     for at in range(len(rows)):
         row = np.uint64(rows[at])
-        hit, weight = hits[row], weights[row]
+        hit = hits[row]
+        weight = weights[row]
         for place in range(len(columns)):
             column = np.uint64(columns[place])
             cell = np.uint64(firsts[column] + codes[column, row])

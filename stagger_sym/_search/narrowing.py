@@ -134,19 +134,25 @@ def _best_tests(
     rows: Ints,
     price: float,
 ) -> tuple[Floats, Ints]:
-    gains, tests = np.zeros(len(nominal)), np.zeros((len(nominal), SET_SIZE + 1 + MAX_SET), np.int64)
-    sums, chosen = np.empty((INTERLEAVED, MAX_BINS + 1, len(totals), 2)), np.empty((len(totals), 2))
+    gains = np.zeros(len(nominal))
+    tests = np.zeros((len(nominal), SET_SIZE + 1 + MAX_SET), np.int64)
+    sums = np.empty((INTERLEAVED, MAX_BINS + 1, len(totals), 2))
+    chosen = np.empty((len(totals), 2))
     scratch = np.empty(MAX_BINS + 1), np.empty(MAX_SET, np.int64), np.zeros((3, len(totals), 2)), chosen
-    picked, when = np.empty((len(rows), 2)), np.empty(len(rows), np.uint8)
+    picked = np.empty((len(rows), 2))
+    when = np.empty(len(rows), np.uint8)
     for at in range(len(rows)):
         row = unsigned(rows[at])
-        picked[at, RESIDUAL], picked[at, VARIANCE], when[at] = values[row], variances[row], stretch[row]
+        picked[at, RESIDUAL] = values[row]
+        picked[at, VARIANCE] = variances[row]
+        when[at] = stretch[row]
     for column in range(len(nominal)):
         if column % INTERLEAVED == 0:
             _sum_by_bin(codes, firsts, column, rows, picked, when, sums)
         bins = firsts[column + 1] - firsts[column]
         if bins:
-            own, charge = sums[column % INTERLEAVED, : bins + 1], price * math.log(bins - 1)
+            own = sums[column % INTERLEAVED, : bins + 1]
+            charge = price * math.log(bins - 1)
             gains[column] = _best_test(own, nominal[column], totals, scratch, tests[column])
             if nominal[column] and bins > RARE_BIN + FEWEST_FOR_SETS and gains[column] > charge:
                 gains[column] = _best_set(own, totals, charge, gains[column], scratch, tests[column])
@@ -156,13 +162,17 @@ def _best_tests(
 @light_step
 def _sum_by_bin(codes: Codes, firsts: Ints, first: int, rows: Ints, picked: Floats, when: Codes, sums: Floats) -> None:
     """For some attributes from `first` on: `sums[turn, b]` becomes each stretch's sums over all the bins before b."""
-    flat, width, last = sums.reshape(INTERLEAVED, -1), 2 * sums.shape[2], len(firsts) - 2
+    flat = sums.reshape(INTERLEAVED, -1)
+    width = 2 * sums.shape[2]
+    last = len(firsts) - 2
     for turn in range(INTERLEAVED):
         for at in range(_cells(firsts, min(first + turn, last), width)):
             flat[turn, at] = 0.0
     for at in range(len(rows)):
-        row, place = unsigned(rows[at]), width + 2 * int(when[at])
-        residual, variance = picked[at, RESIDUAL], picked[at, VARIANCE]
+        row = unsigned(rows[at])
+        place = width + 2 * int(when[at])
+        residual = picked[at, RESIDUAL]
+        variance = picked[at, VARIANCE]
         for turn in range(INTERLEAVED):
             cell = int(codes[unsigned(min(first + turn, last)), row]) * width + place
             flat[turn, unsigned(cell)] += residual
@@ -180,14 +190,19 @@ def _cells(firsts: Ints, column: int, width: int) -> int:
 
 @light_step
 def _best_test(sums: Floats, nominal: bool, totals: Floats, scratch: _Scratch, test: Ints) -> float:
-    last, best, (below, _, _, chosen) = len(sums) - 2, 0.0, scratch
+    last = len(sums) - 2
+    best = 0.0
+    (below, _, _, chosen) = scratch
     for code in range(last + 2):
         below[code] = _variance(sums, code)
-    everything, has_missing = below[last + 1], below[MISSING_BIN + 1] > 0
+    everything = below[last + 1]
+    has_missing = below[MISSING_BIN + 1] > 0
     for code in range(last + 1):
         for side in range(2):
             if code == MISSING_BIN or nominal:
-                low, high, negations = code, code, 0 if side or code == RARE_BIN else 2
+                low = code
+                high = code
+                negations = 0 if side or code == RARE_BIN else 2
             else:
                 low, high = (code + 1, last) if side else (1, code)
                 negations = 0 if code == last else 1 + has_missing  # with none missing, a negation is the other side
@@ -197,7 +212,10 @@ def _best_test(sums: Floats, nominal: bool, totals: Floats, scratch: _Scratch, t
                 _choose(sums, low, high, negated, chosen)
                 score = _score(chosen, totals, best)
                 if score > best:
-                    best, test[LOW], test[HIGH], test[NEGATED] = score, low, high, negated
+                    best = score
+                    test[LOW] = low
+                    test[HIGH] = high
+                    test[NEGATED] = negated
     return best
 
 
@@ -225,7 +243,10 @@ def _best_set(sums: Floats, totals: Floats, charge: float, best: float, scratch:
                 _choose(within, 0, 0, negated, chosen)
                 score = _score(chosen, totals, best) - (size - 1) * charge
                 if score > best:
-                    best, best_size, test[NEGATED], test[SET_SIZE] = score, size, negated, size
+                    best = score
+                    best_size = size
+                    test[NEGATED] = negated
+                    test[SET_SIZE] = size
                     for at in range(size):
                         test[SET_SIZE + 1 + at] = taken[at]
     return best
@@ -244,14 +265,19 @@ def _take_greatest(leans: Floats, last: int) -> int:
 @light_step
 def _lean(sums: Floats, code: int, split: int) -> float:
     """The log factor of one value's rows up to the split, less that of its later rows."""
-    residual, variance, later_residual, later_variance = 0.0, PRIOR_VARIANCE, 0.0, PRIOR_VARIANCE
+    residual = 0.0
+    variance = PRIOR_VARIANCE
+    later_residual = 0.0
+    later_variance = PRIOR_VARIANCE
     for stretch in range(sums.shape[1]):
         own_residual = sums[code + 1, stretch, RESIDUAL] - sums[code, stretch, RESIDUAL]
         own_variance = sums[code + 1, stretch, VARIANCE] - sums[code, stretch, VARIANCE]
         if stretch <= split:
-            residual, variance = residual + own_residual, variance + own_variance
+            residual = residual + own_residual
+            variance = variance + own_variance
         else:
-            later_residual, later_variance = later_residual + own_residual, later_variance + own_variance
+            later_residual = later_residual + own_residual
+            later_variance = later_variance + own_variance
     return residual / variance - later_residual / later_variance
 
 
@@ -274,7 +300,9 @@ def _variance(sums: Floats, code: int) -> float:
 
 @light_step
 def _choose(sums: Floats, low: int, high: int, negated: int, chosen: Floats) -> None:
-    first, stop, whole = unsigned(low), unsigned(high + 1), unsigned(len(sums) - 1)
+    first = unsigned(low)
+    stop = unsigned(high + 1)
+    whole = unsigned(len(sums) - 1)
     for stretch in range(len(chosen)):
         for part in range(2):
             within = sums[stop, stretch, part] - sums[first, stretch, part]
@@ -284,28 +312,38 @@ def _choose(sums: Floats, low: int, high: int, negated: int, chosen: Floats) -> 
 @light_step
 def _best_split(chosen: Floats, totals: Floats) -> tuple[float, int]:
     """The gain of the best split into before and after, and the last stretch before it."""
-    residual, variance = 0.0, 0.0
+    residual = 0.0
+    variance = 0.0
     for stretch in range(len(chosen)):
         # Each stretch's residuals sum to zero, so a large slice has less room to differ from the rest.
         chosen[stretch, VARIANCE] *= max(1 - chosen[stretch, VARIANCE] / totals[stretch], 0.0)
-        residual, variance = residual + chosen[stretch, RESIDUAL], variance + chosen[stretch, VARIANCE]
-    best, split, before, variance_before, per_variance = 0.0, 0, 0.0, 0.0, 1 / (variance + 1e-9)
+        residual = residual + chosen[stretch, RESIDUAL]
+        variance = variance + chosen[stretch, VARIANCE]
+    best = 0.0
+    split = 0
+    before = 0.0
+    variance_before = 0.0
+    per_variance = 1 / (variance + 1e-9)
     for stretch in range(len(chosen) - 1):
         before += chosen[stretch, RESIDUAL] - residual * per_variance * chosen[stretch, VARIANCE]
         variance_before += chosen[stretch, VARIANCE]
         score = _gain(before, variance_before * (variance - variance_before) * per_variance)
         if score > best:
-            best, split = score, stretch
+            best = score
+            split = stretch
     return best, split
 
 
 @light_step
 def _excess(chosen: Floats, split: int) -> float:
     """How much more neighbouring stretches differ than independent rows would, less what chance could add."""
-    total, pairs = 0.0, 0
+    total = 0.0
+    pairs = 0
     for stretch in range(len(chosen) - 1):
-        first, second = chosen[stretch, VARIANCE], chosen[stretch + 1, VARIANCE]
+        first = chosen[stretch, VARIANCE]
+        second = chosen[stretch + 1, VARIANCE]
         if stretch != split and first > 0 and second > 0:
             gap = (chosen[stretch, RESIDUAL] * second - chosen[stretch + 1, RESIDUAL] * first) / (first + second)
-            total, pairs = total + gap * gap / (first * second / (first + second) + abs(gap) / 3), pairs + 1
+            total = total + gap * gap / (first * second / (first + second) + abs(gap) / 3)
+            pairs = pairs + 1
     return max(total / pairs - 2 / math.sqrt(pairs), 1.0) if pairs else 1.0

@@ -10,7 +10,8 @@ from stagger_sym._compiler import light_step, unsigned
 from stagger_sym._data.arrays import WINDOW_ROWS
 
 # The beta prior on a rate of errors, as rows imagined in advance. It leans toward rules that are seldom wrong.
-PRIOR_WRONG, PRIOR_RIGHT = 0.4, 1.0
+PRIOR_WRONG = 0.4
+PRIOR_RIGHT = 1.0
 # Each literal must also explain this share of what is unexplained, or real data would get long rules for small gains.
 SHARE_PER_LITERAL = 0.012
 # A rule that informs without beating the majority class, as with rare positives, counts for this much of its evidence.
@@ -21,7 +22,9 @@ def _log_rising(start: float) -> np.ndarray:
     return np.array([math.lgamma(start + count) - math.lgamma(start) for count in range(WINDOW_ROWS + 1)])
 
 
-_WRONG, _RIGHT, _BOTH = _log_rising(PRIOR_WRONG), _log_rising(PRIOR_RIGHT), _log_rising(PRIOR_WRONG + PRIOR_RIGHT)
+_WRONG = _log_rising(PRIOR_WRONG)
+_RIGHT = _log_rising(PRIOR_RIGHT)
+_BOTH = _log_rising(PRIOR_WRONG + PRIOR_RIGHT)
 
 
 @light_step
@@ -52,5 +55,6 @@ def score(hits: int, matched: int, targets: int, rows: int, cost: float, size: i
     predicting = evidence(matched - hits + targets - hits, rows)
     if 2 * (matched - hits + targets - hits) > rows:
         predicting = rows * math.log(0.5)
-    weight, baseline = 1 + SHARE_PER_LITERAL * size, constant_evidence(targets, rows) + cost
+    weight = 1 + SHARE_PER_LITERAL * size
+    baseline = constant_evidence(targets, rows) + cost
     return max((informing + predicting) / 2 * weight - baseline, WORTH_OF_LIFT * (informing * weight - baseline))

@@ -29,7 +29,8 @@ class Sets:
                 number = self._numbers.setdefault(entries.tobytes(), len(self._entries))
                 if number == len(self._entries):
                     self._entries.append(entries)
-                folded["relation"][at], folded["value"][at] = LISTED, number
+                folded["relation"][at] = LISTED
+                folded["value"][at] = number
         return folded
 
     def fill_in(self, table: LiteralTable, columns: Floats, start: int, positive: Bools) -> None:

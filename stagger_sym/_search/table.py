@@ -21,9 +21,11 @@ from stagger_sym._search.sorting import finite_range, sort
 SET_ASIDE, NOMINAL, NUMERIC = range(3)
 
 # A number is first cut at this many quantiles of a sample; the cuts that a rule uses are then sharpened.
-CUTS, CUT_SAMPLE = 11, 96
+CUTS = 11
+CUT_SAMPLE = 96
 # Of an attribute with more than this many values, those are offered that are in one row out of this many.
-FEW_VALUES, RAREST_VALUE = 32, 256
+FEW_VALUES = 32
+RAREST_VALUE = 256
 # "Is not" costs this much more than "is", in nats.
 NEGATION_COST = 0.7
 
@@ -67,12 +69,16 @@ def padded(columns: int) -> int:
 @step
 def build_table(columns: Floats, start: int, positive: Bools, kinds: Ints, spare: int) -> LiteralTable:
     """`spare` is the room to leave for literals that are added later."""
-    rows, attributes = len(positive), len(kinds)
-    places, values = _positives_first(positive), np.empty((attributes, rows))
+    rows = len(positive)
+    attributes = len(kinds)
+    places = _positives_first(positive)
+    values = np.empty((attributes, rows))
     _gather(columns, start, places, values)
     sampled = places[:: rows // CUT_SAMPLE + 1]
     points = [_points(values[column], sampled, kinds[column]) for column in range(attributes)]
-    room, in_play, choices = spare, 0, np.empty(attributes)
+    room = spare
+    in_play = 0
+    choices = np.empty(attributes)
     for column in range(attributes):
         room += 2 * len(points[column]) + 2
         in_play += kinds[column] != SET_ASIDE
@@ -93,12 +99,15 @@ def build_table(columns: Floats, start: int, positive: Bools, kinds: Ints, spare
 @step
 def _positives_first(positive: Bools) -> Ints:
     """Each row's place in the table."""
-    places, of_positive, of_negative = np.empty(len(positive), np.int64), 0, 0
+    places = np.empty(len(positive), np.int64)
+    of_positive = 0
+    of_negative = 0
     for row in range(len(positive)):
         of_negative += positive[row]
     for row in range(len(positive)):
         places[row] = of_positive if positive[row] else of_negative
-        of_positive, of_negative = of_positive + positive[row], of_negative + 1 - positive[row]
+        of_positive = of_positive + positive[row]
+        of_negative = of_negative + 1 - positive[row]
     return places
 
 
@@ -130,12 +139,14 @@ def _common_codes(values: Floats) -> Floats:
     seen = 0  # a bit for each of the first codes, and one for all the others
     for row in range(len(values)):
         seen |= 1 << int(min(values[row], FEW_VALUES)) if values[row] >= 0 else 0
-    codes, found = np.empty(RAREST_VALUE), 0
+    codes = np.empty(RAREST_VALUE)
+    found = 0
     if seen >> FEW_VALUES:
         counts = count_codes(values)
         for code in range(MAX_VALUES):
             if counts[code] * RAREST_VALUE >= len(values):
-                codes[found], found = code, found + 1
+                codes[found] = code
+                found = found + 1
         return codes[:found]
     for code in range(FEW_VALUES):
         codes[found] = code
@@ -148,17 +159,22 @@ def _cuts(values: Floats, sampled: Ints) -> Floats:
     lowest, highest = finite_range(values)
     if not lowest < highest:
         return np.empty(0)
-    sample, size = np.empty(CUT_SAMPLE + 2), 2
-    sample[0], sample[1] = lowest, highest
+    sample = np.empty(CUT_SAMPLE + 2)
+    size = 2
+    sample[0] = lowest
+    sample[1] = highest
     for row in sampled:
         if math.isfinite(values[row]):
-            sample[size], size = values[row], size + 1
+            sample[size] = values[row]
+            size = size + 1
     sample = sample[:size]
     sample, _ = sort(sample, sample)
     # The first and last cuts set off the tails, where rare positives tend to be.
     # Of a sparse column, the sample may hold the lowest and the highest value alone.
-    first, last = 1 + size // 64, max(size - 3 - size // 64, 0)
-    cuts, found = np.empty(CUTS + 2), 0
+    first = 1 + size // 64
+    last = max(size - 3 - size // 64, 0)
+    cuts = np.empty(CUTS + 2)
+    found = 0
     for cut in range(CUTS + 2):
         below = min(max(cut * size // (CUTS + 1), first), last)
         while sample[below] == highest:
@@ -195,7 +211,10 @@ def _describe(table: LiteralTable, literal: int, column: int, relation: int, val
     table.totals[0].literals += 1
     table.sides[literal >> 1] |= 1 << (literal & 1)
     condition = table.conditions[literal]
-    condition.column, condition.relation, condition.value, condition.negated = column, relation, value, negated
+    condition.column = column
+    condition.relation = relation
+    condition.value = value
+    condition.negated = negated
     table.costs[literal] = table.choices[column] + NEGATION_COST * negated
 
 
@@ -205,7 +224,9 @@ def append(table: LiteralTable, column: int, relation: int, value: float, negate
     at = int(table.totals[0].columns)
     table.totals[0].columns += 1
     _describe(table, 2 * at, column, relation, value, negated)
-    condition, values, bits = table.conditions[2 * at], table.values[column], table.bits
+    condition = table.conditions[2 * at]
+    values = table.values[column]
+    bits = table.bits
     for word in range(len(bits)):
         bits[word, at] = word_holding(condition, values[WORD * word : WORD * word + WORD])
     return 2 * at

@@ -86,7 +86,8 @@ def narrow(table: LiteralTable, term: Ints, rows: Bits, into: Bits) -> float:
 @light_step
 def count(rows: Bits, target: Bits) -> tuple[int, int]:
     """How many of the rows are targets, and how many there are."""
-    hits, matched = 0, 0
+    hits = 0
+    matched = 0
     for word in range(len(rows)):
         hits += popcount(rows[word] & target[word])
         matched += popcount(rows[word])
@@ -95,8 +96,10 @@ def count(rows: Bits, target: Bits) -> tuple[int, int]:
 
 @step
 def rest_of(table: LiteralTable, goal: Goal, terms: Ints, left_out: int) -> Rest:
-    uncovered, matched_rows = goal.everything.copy(), goal.everything.copy()
-    cost, size = 0.0, 0
+    uncovered = goal.everything.copy()
+    matched_rows = goal.everything.copy()
+    cost = 0.0
+    size = 0
     for slot in range(len(terms)):
         if slot != left_out and terms[slot, 0] != NONE:
             cost += narrow(table, terms[slot], uncovered, matched_rows)
@@ -126,17 +129,21 @@ def grow(table: LiteralTable, goal: Goal, rest: Rest, stem: Ints, width: int, be
 
     The beam holds the terms that say most about the rows still uncovered. It ends when a literal more says no more.
     """
-    beam, beam_size, promise = blank_terms(1), 1, -math.inf
+    beam = blank_terms(1)
+    beam_size = 1
+    promise = -math.inf
     copy_term(stem, beam[0])
     for depth in range(length(stem), min(MAX_TERM_LENGTH, goal.max_size - rest.size)):
-        elected, promises = blank_terms(width), np.full(width, -math.inf)
+        elected = blank_terms(width)
+        promises = np.full(width, -math.inf)
         for parent in range(beam_size):
             best_score = _extend(table, goal, rest, beam[: parent + 1], elected, promises, best, best_score)
         if promises[0] <= promise:
             break
         # Two literals may say what neither says alone, so the first is not held against the second.
         promise = promises[0] if depth > 0 else -math.inf
-        beam, beam_size = elected, 0
+        beam = elected
+        beam_size = 0
         width = min(width, NARROW_BEAM)
         while beam_size < len(promises) and promises[beam_size] > -math.inf:
             beam_size += 1
@@ -155,10 +162,15 @@ def _extend(
     best_score: float,
 ) -> float:
     """Try the beam's last term ANDed with each literal: for the best term so far, and for a place in the next beam."""
-    parent, rows = beam[-1], table.scratch_rows
-    parent_cost, depth = narrow(table, parent, rest.uncovered, rows), length(parent)
-    open_targets, open_rows, size = goal.targets - rest.hits, goal.rows - rest.matched, rest.size + depth + 1
-    baseline, (parent_hits, parent_matched) = constant_evidence(open_targets, open_rows), count(rows, goal.target)
+    parent = beam[-1]
+    rows = table.scratch_rows
+    parent_cost = narrow(table, parent, rest.uncovered, rows)
+    depth = length(parent)
+    open_targets = goal.targets - rest.hits
+    open_rows = goal.rows - rest.matched
+    size = rest.size + depth + 1
+    baseline = constant_evidence(open_targets, open_rows)
+    (parent_hits, parent_matched) = count(rows, goal.target)
     least_cost = rest.cost + parent_cost + table.totals[0].least_cost - _ANY_ORDER[depth]
     least_hits = _least_hits(goal, rest, parent_hits, least_cost, size, best_score)
     if least_hits > parent_hits:
@@ -167,7 +179,8 @@ def _extend(
     _count_columns(table, goal)
     for nominee in range(_nominate(table, goal, rest, beam, least_hits, parent_hits, parent_matched)):
         literal = table.scratch_literals[nominee]
-        hits, misses = counts[_HITS, unsigned(literal >> 1)], counts[_MISSES, unsigned(literal >> 1)]
+        hits = counts[_HITS, unsigned(literal >> 1)]
+        misses = counts[_MISSES, unsigned(literal >> 1)]
         hits, matched = (parent_hits - hits, parent_matched - hits - misses) if literal & 1 else (hits, hits + misses)
         cost = rest.cost + parent_cost + table.costs[unsigned(literal)] - _ANY_ORDER[depth]
         as_it_is = score(rest.hits + hits, rest.matched + matched, goal.targets, goal.rows, cost, size)
@@ -187,7 +200,9 @@ def _extend(
 @light_step
 def _count_columns(table: LiteralTable, goal: Goal) -> None:
     """Count the scratch rows under each column."""
-    bits, rows, columns = table.bits, table.scratch_rows, padded(table.totals[0].columns)
+    bits = table.bits
+    rows = table.scratch_rows
+    columns = padded(table.totals[0].columns)
     for side in range(2):
         found = table.scratch_counts[_MISSES if side else _HITS]
         for column in range(columns):
@@ -203,18 +218,25 @@ def _nominate(
     table: LiteralTable, goal: Goal, rest: Rest, beam: Ints, least_hits: int, all_hits: int, everyone: int
 ) -> int:
     """List and count the literals worth scoring: they keep enough hits, drop some rows, and point to the targets."""
-    counts, depth, columns = table.scratch_counts, length(beam[-1]), table.totals[0].columns
-    targets, rows, sides = goal.targets - rest.hits, goal.rows - rest.matched, counts[_SIDES]
-    all_lean, least_lean = all_hits * rows - everyone * targets, 0 if depth else -rows * rows - 1
+    counts = table.scratch_counts
+    depth = length(beam[-1])
+    columns = table.totals[0].columns
+    targets = goal.targets - rest.hits
+    rows = goal.rows - rest.matched
+    sides = counts[_SIDES]
+    all_lean = all_hits * rows - everyone * targets
+    least_lean = 0 if depth else -rows * rows - 1
     for column in range(padded(columns)):
-        hits, matched = counts[_HITS, column], counts[_HITS, column] + counts[_MISSES, column]
+        hits = counts[_HITS, column]
+        matched = counts[_HITS, column] + counts[_MISSES, column]
         lean = hits * rows - matched * targets
         itself = (hits >= least_hits) & (matched < everyone) & (lean > least_lean)
         opposite = (all_hits - hits >= least_hits) & (matched > 0) & (all_lean - lean > least_lean)
         sides[column] = (itself + 2 * opposite) & table.sides[column]
     for earlier in range(len(beam) - 1 if depth == 1 else 0):  # that pair was tried the other way round
         sides[beam[earlier, 0] >> 1] &= ~(1 << (beam[earlier, 0] & 1))
-    nominees, found = table.scratch_literals, 0
+    nominees = table.scratch_literals
+    found = 0
     for column in range(columns):
         nominees[unsigned(found)] = 2 * column
         nominees[unsigned(found + (sides[column] & 1))] = 2 * column + 1
@@ -231,7 +253,8 @@ def _at_best(goal: Goal, rest: Rest, hits: int, cost: float, size: int) -> float
 @light_step
 def _least_hits(goal: Goal, rest: Rest, most: int, cost: float, size: int, best_score: float) -> int:
     """The fewest targets with which a term could beat the best score, by bisection; more than `most` if none will."""
-    low, high = 1, most + 1
+    low = 1
+    high = most + 1
     while low < high:
         middle = (low + high) // 2
         low, high = (low, middle) if _at_best(goal, rest, middle, cost, size) > best_score else (middle + 1, high)

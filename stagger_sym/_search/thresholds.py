@@ -28,14 +28,19 @@ def sharpened(table: LiteralTable, goal: Goal, rest: Rest, decided: Bits, litera
     if table.totals[0].literals == len(table.sides):
         return literal
     values, is_target = _ordered(table.values[condition.column], decided, goal.target)
-    hits, matched, targets = rest.hits, rest.matched, 0
+    hits = rest.hits
+    matched = rest.matched
+    targets = 0
     for at in range(len(values)):
         targets += int(is_target[at])
     if condition.negated:  # it holds for missing values too
         all_hits, all_matched = count(decided, goal.target)
-        hits, matched = hits + all_hits - targets, matched + all_matched - len(values)
+        hits = hits + all_hits - targets
+        matched = matched + all_matched - len(values)
     takes_low = (condition.relation == AT_MOST) != condition.negated
-    scores, low_hits, best = np.full(len(values), -math.inf), 0, 0
+    scores = np.full(len(values), -math.inf)
+    low_hits = 0
+    best = 0
     for at in range(len(values) - 1):
         low_hits += int(is_target[at])
         if values[at] < values[at + 1]:
@@ -44,7 +49,8 @@ def sharpened(table: LiteralTable, goal: Goal, rest: Rest, decided: Bits, litera
             best = at if scores[at] > scores[best] else best
     if len(values) < 2 or scores[best] == -math.inf:
         return literal
-    low, high = _edge(scores, best, -1), _edge(scores, best, 1)
+    low = _edge(scores, best, -1)
+    high = _edge(scores, best, 1)
     threshold = _roundest(values[low], values[high + 1])
     if threshold == condition.value:
         return literal
@@ -54,20 +60,25 @@ def sharpened(table: LiteralTable, goal: Goal, rest: Rest, decided: Bits, litera
 @step
 def _ordered(values: Floats, rows: Bits, target: Bits) -> tuple[Floats, Floats]:
     """The finite values of these rows, rising, and 1 for each that is a target."""
-    kept, is_target, size = np.empty(len(values)), np.empty(len(values)), 0
+    kept = np.empty(len(values))
+    is_target = np.empty(len(values))
+    size = 0
     for at in range(len(rows)):
         word = rows[at]
         while word:
             place = lowest_bit(word)
-            kept[size], is_target[size] = values[at * WORD + place], (target[at] >> place) & 1
-            size, word = size + math.isfinite(kept[size]), word & (word - 1)
+            kept[size] = values[at * WORD + place]
+            is_target[size] = (target[at] >> place) & 1
+            size = size + math.isfinite(kept[size])
+            word = word & (word - 1)
     return sort(kept[:size], is_target[:size])
 
 
 @step
 def _edge(scores: Floats, best: int, direction: int) -> int:
     """The furthest gap from the best, in this direction, up to which every gap does about as well."""
-    edge, at = best, best + direction
+    edge = best
+    at = best + direction
     while 0 <= at < len(scores) and not -math.inf < scores[at] < scores[best] - ROUNDING_SLACK:
         edge = at if scores[at] > -math.inf else edge
         at += direction

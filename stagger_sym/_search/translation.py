@@ -40,7 +40,8 @@ class Translator:
 
     def terms(self, conditions: Conditions) -> Iterator[Term]:
         """Their literals stay in the order given."""
-        term, listed = list[Literal](), list[float]()
+        term = list[Literal]()
+        listed = list[float]()
         for column, relation, value, is_negated, ends_term in conditions.tolist():
             listed.append(value)
             if relation != LISTED:
@@ -49,7 +50,8 @@ class Translator:
                     atom = Atom(attribute.name, "in", map(attribute.decode, listed))
                 else:
                     atom = self.atom(column, relation, value)
-                term, listed = [*term, Literal(atom, is_negated)], []
+                term = [*term, Literal(atom, is_negated)]
+                listed = []
             if ends_term:
                 yield tuple(term)
                 term = []
@@ -61,7 +63,8 @@ class Translator:
         return to_expr(form) if is_canonical else canonical(to_expr(form))
 
     def atom(self, column: int, relation: int, value: float) -> Atom:
-        attribute, sign = self.schema.attributes[column], _RELATIONS[relation]
+        attribute = self.schema.attributes[column]
+        sign = _RELATIONS[relation]
         if sign in ("<=", ">"):
             return Atom(attribute.name, sign, attribute.threshold(value))
         return Atom(attribute.name, sign, None if sign == "missing" else attribute.decode(value))
@@ -85,7 +88,8 @@ class Translator:
         return packed
 
     def _entries(self, literal: Literal, ends_term: bool) -> list[tuple[int, int, float, bool, bool]]:
-        atom, column = literal.atom, self.schema.index[literal.atom.attribute]
+        atom = literal.atom
+        column = self.schema.index[literal.atom.attribute]
         *listed, last = [self.schema.attributes[column].code_of(value) for value in atom.values] or [atom.value or 0.0]
         relation = _RELATIONS.index("=" if listed else atom.relation)
         return [

@@ -74,7 +74,8 @@ def _key(key: str) -> str:
 
 
 def _risk(record: Record) -> str:
-    model, concept = ModelText(record), record.concept
+    model = ModelText(record)
+    concept = record.concept
     there, elsewhere = map(rounded_percent, (concept.precision, concept.rate_elsewhere))
     return f"{model.rate_name} is {there} there, and {elsewhere} elsewhere, in {model.counted_on(concept)}"
 

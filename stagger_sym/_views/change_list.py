@@ -157,7 +157,8 @@ class ChangeList:
 
     def _durations(self) -> str:
         eras = sorted(self.model.eras, key=lambda era: era.rows)
-        typical, longest = eras[len(eras) // 2], eras[-1]
+        typical = eras[len(eras) // 2]
+        longest = eras[-1]
         return (
             f"A rule typically lasts {counted(typical.rows, 'row')}. The longest lasted "
             f"{counted(longest.rows, 'row')}, from {self.model.when(longest.start)}: {longest.concept}."

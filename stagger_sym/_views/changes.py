@@ -108,7 +108,8 @@ class ChangeText:
     @property
     def onset(self) -> str:
         """What follows the kind in a title."""
-        change, when = self.change, self.model.when
+        change = self.change
+        when = self.model.when
         return f"at {when(change.onset)}" + ("" if change.until is None else f", until {when(change.until)}")
 
     @property
@@ -122,7 +123,8 @@ class ChangeText:
 
     @property
     def dating(self) -> str:
-        change, when = self.change, self.model.when
+        change = self.change
+        when = self.model.when
         first, last = change.onset_range
         began = f"Began between rows {first:,} and {last:,}" if first < last else f"Began at row {first:,}"
         again = "" if change.recurs_from is None else f" Much the same rule first held from {when(change.recurs_from)}."
@@ -157,11 +159,13 @@ class ChangeText:
 
     @property
     def effect(self) -> str:
-        change, scope = self.change, self.difference.scope
+        change = self.change
+        scope = self.difference.scope
         if self.is_noise:
             return ""
         regrouped = "The same conditions are combined in another way." * (scope == "other" and not self.edits)
-        rows, differing = change.after.counts.total, change.disagreements
+        rows = change.after.counts.total
+        differing = change.disagreements
         judged = f"Of {counted(rows, 'row')} since, {differing:,} ({percent(differing, rows)}) are judged differently."
         if period := change.period_after:
             share = "about " * (not period.exact) + percent(period.counts.matched, period.counts.total)
@@ -183,9 +187,11 @@ class ChangeText:
         return [] if self.is_noise else comparisons_of(self.change, "where the two rules differ")
 
     def examples(self) -> ExampleTable:
-        change, examples = self.change, self.change.examples
+        change = self.change
+        examples = self.change.examples
         names = sorted({*to_form(change.before.expr).attributes, *to_form(change.after.expr).attributes})
-        old, new = [each.matched_before for each in examples], [each.matched_after for each in examples]
+        old = [each.matched_before for each in examples]
+        new = [each.matched_after for each in examples]
         labels = {"rule says": new} if self.is_noise else {"old rule says": old, "new rule says": new}
         labels["it was"] = [each.positive for each in examples]
         return ExampleTable(
@@ -205,14 +211,16 @@ class ChangeText:
         if change.after.counts.errors < change.old_rule_since.errors or not change.after.found:
             return facts
         # A rule can tell more about a rare label without making fewer errors.
-        was, now = Concept(change.before.expr, change.old_rule_since), change.after
+        was = Concept(change.before.expr, change.old_rule_since)
+        now = change.after
         return (
             f"{facts} On those rows, precision went from {percent(was.precision)} to {percent(now.precision)} "
             f"and recall from {percent(was.recall)} to {percent(now.recall)}."
         )
 
     def _noise_facts(self) -> str:
-        spans, label = (self.change.before.counts, self.change.old_rule_since), self.model.label
+        spans = (self.change.before.counts, self.change.old_rule_since)
+        label = self.model.label
         false_alarms = [_share(counts.infirming_negative, counts.matched) for counts in spans]
         misses = [_share(counts.infirming_positive, counts.total - counts.matched) for counts in spans]
         rates = [
@@ -229,7 +237,8 @@ def text_of(model: ModelText, change: Change) -> ChangeText | RateText:
 
 def correction(model: ModelText, event: Event) -> str | None:
     """A withdrawal, or what a revision alters. None for an onset that only moves within the range it was given."""
-    new, events = event.change, model.record.events
+    new = event.change
+    events = model.record.events
     earlier = [other.change for other in events if other.change.id == new.id and other.number < event.number]
     first, old = (earlier[0], earlier[-1]) if earlier else (new, new)
     subject = f"{event.kind} {_kind(first)} at row {first.onset:,}"

@@ -13,7 +13,9 @@ from stagger_sym._data.times import is_in_order, seconds_and_offset
 from stagger_sym._logic.wording import printable
 from stagger_sym._results.source import Source
 
-DAY, MINUTE, SECOND = timedelta(days=1), timedelta(minutes=1), timedelta(seconds=1)
+DAY = timedelta(days=1)
+MINUTE = timedelta(minutes=1)
+SECOND = timedelta(seconds=1)
 # A stream is told in the largest of those units that it holds more than this many of.
 # An onset that is known to within as many is "about" a time, and any other lies "between" two.
 FEW_UNITS = 7
@@ -31,7 +33,8 @@ class Dates:
     """
 
     def __init__(self, source: Source, rows: int) -> None:
-        self._source, self._total = source, rows
+        self._source = source
+        self._total = rows
         self._rows = sorted(row for row, text in source.times.items() if text)
         self._unit, self._times = _in_units([source.times[row] for row in self._rows])
 
@@ -40,7 +43,8 @@ class Dates:
 
     def onset(self, row: int, bounds: tuple[int, int]) -> str:
         """A row that is only known to lie within these bounds."""
-        first, last = min(row, bounds[0]), max(row, bounds[1])
+        first = min(row, bounds[0])
+        last = max(row, bounds[1])
         if not self._are_dated(first, last):
             if first == last:
                 return f"row {row:,}{self._number_at(row)}"
@@ -65,7 +69,8 @@ class Dates:
 
     def with_rows(self, start: int, stop: int) -> str:
         """The numbers of weighted rows would pass for counts, so they are given only where there are no dates."""
-        span, rows = self.span(start, stop), row_range(start, stop)
+        span = self.span(start, stop)
+        rows = row_range(start, stop)
         if span and self._source.is_weighted:
             return span
         return f"{span} ({rows})" if span else rows
@@ -76,7 +81,8 @@ class Dates:
             return f"in {row_range(start, stop)}"
         if self._unit != DAY or self._are_whole_days(start, stop):
             return f"{self._preposition_for(start, stop)} {self.with_rows(start, stop)}"
-        first_day, last_day = self._rows_of_day(start), self._rows_of_day(stop - 1)
+        first_day = self._rows_of_day(start)
+        last_day = self._rows_of_day(stop - 1)
         begins_late = not self._are_whole_days(start, min(first_day.stop, stop))
         ends_early = not self._are_whole_days(max(last_day.start, start), stop)
         whole_start = first_day.stop if begins_late else start
@@ -88,7 +94,8 @@ class Dates:
         return f"{days}, and for part of the {sides} ({row_range(start, stop)})"
 
     def _rows_of_day(self, row: int) -> range:
-        bounds, day = [*self._rows, self._total], self._time(row)
+        bounds = [*self._rows, self._total]
+        day = self._time(row)
         return range(bounds[bisect_left(self._times, day)], bounds[bisect_right(self._times, day)])
 
     def _are_whole_days(self, start: int, stop: int) -> bool:

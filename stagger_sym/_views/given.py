@@ -20,7 +20,8 @@ _SCOPES = {
 
 def difference_from_given(model: ModelText) -> list[str]:
     """Nothing, unless the model started from a rule."""
-    given, schema = model.record.given, model.record.schema
+    given = model.record.given
+    schema = model.record.schema
     if given is None or not set(to_form(given).attributes) <= schema.index.keys():
         return []
     return [f"You started from “{in_words(given)}”.", *difference_from(model, given)]
@@ -49,7 +50,8 @@ def edits_between(model: ModelText, yours: Boolean, learned: Boolean) -> list[st
         ((was, now) for was in old for now in new),
         key=lambda pair: (not equivalent(pair[0], pair[1], model.seen), -_shared(*pair)),
     )
-    edits, part = [], "the exception " * to_form(yours).negated
+    edits = []
+    part = "the exception " * to_form(yours).negated
     for was, now in pairs:
         if was in old and now in new and _is_akin(was, now):
             old.remove(was)

@@ -165,7 +165,8 @@ class ModelText:
 
     def quality(self) -> list[str]:
         """How often the rule is right."""
-        concept, counts = self.record.concept, self.record.concept.counts
+        concept = self.record.concept
+        counts = self.record.concept.counts
         if not self.record.rows:
             return ["No rows have been learned yet."]
         base_rate = percent(counts.positives, counts.total)
@@ -174,7 +175,8 @@ class ModelText:
                 "No condition on the attributes tells the labels apart well enough to call it a rule.",
                 f"Of {self._rows_of(concept)}, {base_rate} were {self.label(True)}.",
             ]
-        positive, rows = self.label(True), self.counted_on(concept)
+        positive = self.label(True)
+        rows = self.counted_on(concept)
         if concept.is_risk:
             # A rule with a NOT around the whole is told by the rows that its conditions name.
             is_negated = outline(concept.expr).negated
@@ -208,7 +210,8 @@ class ModelText:
 
     def duration(self) -> list[str]:
         """Since when the rule has held, and what it replaced."""
-        record, concept = self.record, self.record.concept
+        record = self.record
+        concept = self.record.concept
         *earlier, era = self.eras
         if not earlier:
             since = self.when(era.start) if era.start else "the start" + f" ({self.date(0)})" * bool(self.date(0))
@@ -252,7 +255,8 @@ class ModelText:
         return f"{self.rate_name} {verb} {there} where", f"and {elsewhere} elsewhere"
 
     def _rows_of(self, concept: Concept) -> str:
-        rows, total = concept.counted, concept.counts.total
+        rows = concept.counted
+        total = concept.counts.total
         if not rows:
             return counted(total, "recent row")
         if self.record.source.is_weighted:
@@ -265,7 +269,8 @@ class ModelText:
 
     def _seen(self, name: str) -> Seen | None:
         # Rules of long ago name values that recent rows no longer show.
-        schema, recent = self.record.schema, self.record.seen_values(name)
+        schema = self.record.schema
+        recent = self.record.seen_values(name)
         attribute = schema.attributes[schema.index[name]]
         if recent is None or attribute.kind == "ignored":
             return None

@@ -31,7 +31,8 @@ _VIEW = """\
 def model_html(record: Record) -> str:
     model = ModelText(record)
     view: Template = Template(_VIEW, autoescape=True)
-    parts, search = [view.render(model=model, changes=ChangeList(model))], SearchText(model)
+    parts = [view.render(model=model, changes=ChangeList(model))]
+    search = SearchText(model)
     if given := difference_from_given(model):
         parts.append(paragraphs([" ".join(given)]))
     parts.append(table([term._cells() for term in model.terms]))

@@ -203,8 +203,11 @@ class RateText:
         return f"The odds that this was more than chance are {odds(self.change.evidence)}."
 
     def _lasting(self) -> str:
-        change, began, like = self.change, self.model.began, like_rows_move(self.change)
-        there, gradually = " there" * (change.where is not true), "gradually " * (change.pace == "gradual")
+        change = self.change
+        began = self.model.began
+        like = like_rows_move(self.change)
+        there = " there" * (change.where is not true)
+        gradually = "gradually " * (change.pace == "gradual")
         if change.pace == "continual":
             told = f"{'has kept' if change.until is None else 'kept'} moving {self.rows}."
             if self.comparisons:
@@ -242,7 +245,8 @@ class RateText:
 
 def periods_of(change: Change) -> list[Period]:
     """Both, or none."""
-    before, after = change.period_before, change.period_after
+    before = change.period_before
+    after = change.period_after
     return [before, after] if before and after else []
 
 

@@ -58,12 +58,14 @@ OPERATOR_COLOURS: dict[Operator, str] = {"AND": "#0072b2", "OR": "#007a58", "NOT
 # With more columns, the text is too small once the picture is fitted to a screen.
 MAX_COLUMNS = 6
 # Characters in a line, at least. A longer label gets longer lines, up to this many times its height in lines.
-LABEL_WIDTH, LABEL_SHAPE = 38, 7
+LABEL_WIDTH = 38
+LABEL_SHAPE = 7
 # The same where boxes are set by how the rule was built, which takes more columns.
 BOX_WIDTH = 26
 # Any label but the rule's is cut after this many lines. Its tooltip holds the rest.
 LABEL_LINES = 9
-CAPTION_WIDTH, NOTE_WIDTH = 90, 130
+CAPTION_WIDTH = 90
+NOTE_WIDTH = 130
 # The caption gives the reasons for this many retractions, the latest ones.
 MAX_REASONS = 3
 MAX_TOOLTIP = 600
@@ -131,7 +133,8 @@ def _draw_by_ancestry(graph: graphviz.Digraph, search: SearchText, scene: Scene,
                 look = _node(search, item, scene, BOX_WIDTH)
                 group.node(ids[item.expr], id=ids[item.expr], **look | {"style": f"{look['style']},rounded"})
             for sponsor, item, operator in _moves(items):
-                tail, head = ids[sponsor], ids[item.expr]
+                tail = ids[sponsor]
+                head = ids[item.expr]
                 look = _arrow(operator, is_retracted=item.status == "retracted")
                 group.edge(tail, head, id=f"{tail}-{head}", arrowtail="dot", **look)
 
@@ -237,7 +240,8 @@ def _arrow(operator: Operator, *, is_retracted: bool) -> dict[str, str]:
 
 def _caption(search: SearchText, scene: Scene) -> str:
     snapshot = scene.snapshot
-    model, shown = search.model, counted(len(snapshot.characterizations), "characterization")
+    model = search.model
+    shown = counted(len(snapshot.characterizations), "characterization")
     is_now = snapshot.row == model.record.rows
     then = f"The rule then: {in_words(snapshot.concept.expr)}" if snapshot.concept else "There was no rule then"
     retractions = filter(None, (search.retraction(item, snapshot.row) for item in snapshot.characterizations))

@@ -120,7 +120,8 @@ class SearchSteps:
         noticed = f"Change {number}: {text.sentence} It was noticed at {model.when(change.detected)}."
         earlier = range(self.step_after(change.onset) + 1, first)
         for step in *range(max(first, 1), stop), *reversed(earlier):
-            old, new = _rule(self.snapshots[step - 1]), _rule(self.snapshots[step])
+            old = _rule(self.snapshots[step - 1])
+            new = _rule(self.snapshots[step])
             if old != new:
                 already = " The rule had moved already." * (step < first)
                 return Effect(number, step - 1, step, f"{noticed}{already} {self._replacement(old, new, step)}")

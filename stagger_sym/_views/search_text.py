@@ -28,7 +28,8 @@ class MoveText(NamedTuple):
 
 class SearchText:
     def __init__(self, model: ModelText) -> None:
-        self.model, self.lineage = model, model.record.lineage
+        self.model = model
+        self.lineage = model.record.lineage
         # The paper's learner starts each count of its frontier above zero.
         self.initial_count = int(model.record.settings.get("initial_count") or 0)
 
@@ -78,7 +79,8 @@ class SearchText:
 
     def derivation(self) -> list[tuple[str, list[MoveText]]]:
         """How the rule was built, from the sponsorship DAG: oldest first, each row with the moves made there."""
-        lineage, concept = self.lineage, self.model.record.concept_node
+        lineage = self.lineage
+        concept = self.model.record.concept_node
         if concept is None:
             return [("There is no rule yet.", [])]
         nodes = [node for node in reversed(lineage.ancestry(concept)) if lineage.operator(node)]
@@ -86,10 +88,12 @@ class SearchText:
             return [("The rule is a simple characterization, so it needed no sponsors.", [])]
 
         def move(node: Node) -> MoveText:
-            facts, sponsors = lineage.graph.nodes[node], [in_words(each.expr) for each in lineage.sponsors(node)]
+            facts = lineage.graph.nodes[node]
+            sponsors = [in_words(each.expr) for each in lineage.sponsors(node)]
             return MoveText(facts["operator"], sponsors, in_words(node.expr), STATUS_WORDS[facts["status"]])
 
-        earlier, latest = nodes[:-MAX_MOVES], nodes[-MAX_MOVES:]
+        earlier = nodes[:-MAX_MOVES]
+        latest = nodes[-MAX_MOVES:]
         steps: list[tuple[str, list[MoveText]]] = []
         if earlier:
             steps.append((f"After {counted(len(earlier), 'earlier move')}:", []))

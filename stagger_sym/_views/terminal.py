@@ -65,7 +65,8 @@ def summary(record: Record, score: Stretch | None = None) -> RenderableType:
 def inspection(record: Record) -> RenderableType:
     if record.has_classes:
         return _of_classes(record, record.timeline.total, in_detail=True)
-    model, frontier = ModelText(record), record.frontier
+    model = ModelText(record)
+    frontier = record.frontier
     shown = frontier[:INSPECTED_CHARACTERIZATIONS]
     return Group(
         _rule(model),
@@ -131,7 +132,8 @@ def _factors(explained: Explanation) -> RenderableType:
     named = [item for item in explained.factors if item.expr is not true]
     pooled = [item for item in explained.factors if item.expr is true]
     telling = sum(abs(math.log(item.factor)) >= LEAST_EXPLAINED for item in named[:EXPLAINED_FACTORS])
-    shown, rest = named[:telling], named[telling:] + pooled
+    shown = named[:telling]
+    rest = named[telling:] + pooled
     steps = [(item.factor, "yes" if item.matched else "no", in_words(item.expr)) for item in shown]
     if rest:
         name = "all the smaller factors together" if pooled else counted(len(rest), "smaller factor")

@@ -40,11 +40,15 @@ def arm(
 ) -> None:
     """Watch for a rise from the rates of error of the first matcher. The sums so far are cut to `ceiling`."""
     state = states[0]
-    state.alarm_level, state.next_search, state.next_allowed, state.hazard = level, next_search, next_allowed, hazard
+    state.alarm_level = level
+    state.next_search = next_search
+    state.next_allowed = next_allowed
+    state.hazard = hazard
     for alarm in range(ALARMS):
         state.alarms[alarm] = min(state.alarms[alarm], ceiling)
         for matched in range(2):
-            errors, rise = abs(matched - matchers[0].probability[matched]), _RISE_BY_MATCH[matched, alarm]
+            errors = abs(matched - matchers[0].probability[matched])
+            rise = _RISE_BY_MATCH[matched, alarm]
             state.alarm_steps[matched, matched, alarm] = math.log1p(-rise)
             state.alarm_steps[matched, 1 - matched, alarm] = math.log1p(rise * (1 - errors) / errors)
 
@@ -52,7 +56,8 @@ def arm(
 @light_step
 def watch(state: Struct, matched: int, label: int) -> bool:
     """Whether a decision is due. Only an error prompts one."""
-    erred, alarmed = matched ^ label, False
+    erred = matched ^ label
+    alarmed = False
     for alarm in range(ALARMS):
         state.alarms[alarm] = max(state.alarms[alarm] + state.alarm_steps[matched, label, alarm], 0.0)
         alarmed |= state.alarms[alarm] > state.alarm_level

@@ -15,7 +15,9 @@ from stagger_sym._search.conditions import WORD, lowest_bit
 from stagger_sym._search.narrowing import Residuals, narrowings, residual_scorer
 
 # Prior variances of log factors: a value's, the step from one interval of a number to the next, and a conjunction's.
-VALUE_VARIANCE, STEP_VARIANCE, CONJUNCTION_VARIANCE = 0.15, 0.06, 0.05
+VALUE_VARIANCE = 0.15
+STEP_VARIANCE = 0.06
+CONJUNCTION_VARIANCE = 0.05
 # A conjunction must gain this share of what it costs to name. Its factor is shrunk, so a false one does little harm.
 COST_SHARE = 0.2
 MAX_LENGTH = 4
@@ -96,7 +98,10 @@ def _refit(
     bits: Ints,
     weights: Floats,
 ) -> float:
-    pulls, variances, rows, prior = np.empty(MAX_BINS), np.empty(MAX_BINS), np.empty(len(odds), np.int64), 0.0
+    pulls = np.empty(MAX_BINS)
+    variances = np.empty(MAX_BINS)
+    rows = np.empty(len(odds), np.int64)
+    prior = 0.0
     for column in range(len(nominal)):
         table = tables[firsts[column] : firsts[column + 1]]
         if len(table):
@@ -119,14 +124,17 @@ def _refit_table(
 ) -> float:
     """What all the bins share goes to the prior odds, and is returned."""
     for code in range(len(table)):
-        pulls[code], variances[code] = 0.0, 0.0
+        pulls[code] = 0.0
+        variances[code] = 0.0
     for row in range(len(odds)):
         chance = odds[row] / (1 + odds[row])
         pulls[codes[row]] += counts[row] * (positive[row] - chance)
         variances[codes[row]] += counts[row] * chance * (1 - chance)
-    residual, variance = 0.0, 1.0
+    residual = 0.0
+    variance = 1.0
     for code in range(len(table)):
-        residual, variance = residual + pulls[code], variance + variances[code]
+        residual = residual + pulls[code]
+        variance = variance + variances[code]
     shared = min(max(residual / variance, -1.0), 1.0)
     for code in range(len(table)):
         pulls[code] += variances[code] * (table[code] - shared)
@@ -146,7 +154,8 @@ def _refit_table(
 @light_step
 def _smooth(pulls: Floats, variances: Floats) -> None:
     """`pulls` become the intervals' log factors, each tied to its neighbours: a tridiagonal system, solved in place."""
-    tie, last = 1 / STEP_VARIANCE, len(pulls) - 1
+    tie = 1 / STEP_VARIANCE
+    last = len(pulls) - 1
     for at in range(last + 1):
         variances[at] += 1 / len(pulls) + tie * (int(at > 0) + int(at < last))
         if at:
@@ -158,7 +167,9 @@ def _smooth(pulls: Floats, variances: Floats) -> None:
 
 @light_step
 def _refit_conjunction(words: Ints, positive: Bools, counts: Floats, odds: Floats, weight: float, rows: Ints) -> float:
-    count, residual, variance = 0, 0.0, 0.0
+    count = 0
+    residual = 0.0
+    variance = 0.0
     for at in range(len(words)):
         word = words[at]
         while word:
@@ -166,7 +177,9 @@ def _refit_conjunction(words: Ints, positive: Bools, counts: Floats, odds: Float
             chance = odds[row] / (1 + odds[row])
             residual = residual + counts[row] * positive[row] - counts[row] * chance
             variance += counts[row] * chance * (1 - chance)
-            rows[count], count, word = row, count + 1, word & (word - 1)
+            rows[count] = row
+            count = count + 1
+            word = word & (word - 1)
     moved = _compiled_next_weight(residual, variance, weight)
     factor = math.exp(moved - weight)
     for at in range(count):

@@ -50,10 +50,14 @@ SHRINKING = 0.9
 FIRST_TERM = 4
 # An attribute's own weights: one for missing; then a number's slope, or one that stands for any value not taken in
 # and is never learned; then one for each interval or value.
-MISSING_SLOT, SLOPE_SLOT, UNKNOWN_SLOT, FIRST_VALUE = 0, 1, 1, 2
+MISSING_SLOT = 0
+SLOPE_SLOT = 1
+UNKNOWN_SLOT = 1
+FIRST_VALUE = 2
 INTERVAL_CUTS = 7
 # A number's centre and spread follow about this many recent rows, and it counts as at most this many spreads out.
-SCALE_ROWS, MAX_SPREADS = 1000, 4.0
+SCALE_ROWS = 1000
+MAX_SPREADS = 4.0
 
 WEIGHT = record_type([("means", "<f8", EXPERTS), ("variances", "<f8", EXPERTS), ("growth", "<f8", EXPERTS)])
 ATTRIBUTE = record_type(
@@ -78,7 +82,8 @@ def attribute_features(attributes: Attributes, rows: Floats, row: int, slots: In
     """Append the row's features to the first `count`. Returns how many there are, negated if a value has no slot."""
     sign = 1
     for column in range(len(attributes)):
-        attribute, value = attributes[column], rows[row, column]
+        attribute = attributes[column]
+        value = rows[row, column]
         if attribute.kind not in (NOMINAL, NUMERIC):
             continue
         if value != value:
@@ -86,14 +91,16 @@ def attribute_features(attributes: Attributes, rows: Floats, row: int, slots: In
         elif attribute.kind == NOMINAL:
             slot = FIRST_VALUE + int(value)  # an unknown value is -1
             if slot >= attribute.slots:
-                slot, sign = UNKNOWN_SLOT, -1
+                slot = UNKNOWN_SLOT
+                sign = -1
         else:
             slot = FIRST_VALUE
             for cut in range(INTERVAL_CUTS):
                 slot += value > attribute.cuts[cut]
             slots[count], amounts[count] = attribute.first + SLOPE_SLOT, _standardized(attribute, value)
             count += 1
-        slots[count], amounts[count] = attribute.first + slot, 1.0
+        slots[count] = attribute.first + slot
+        amounts[count] = 1.0
         count += 1
     return sign * count
 
@@ -107,10 +114,12 @@ def _standardized(attribute: Struct, value: float) -> float:
 @light_step
 def follow_scales(attributes: Attributes, rows: Floats, row: int) -> None:
     for column in range(len(attributes)):
-        attribute, value = attributes[column], rows[row, column]
+        attribute = attributes[column]
+        value = rows[row, column]
         if attribute.kind == NUMERIC and abs(value) < 1e150:
             attribute.seen += 1
-            rate, gap = 1 / min(attribute.seen, SCALE_ROWS), value - attribute.centre
+            rate = 1 / min(attribute.seen, SCALE_ROWS)
+            gap = value - attribute.centre
             if attribute.seen > 20 and attribute.spread > 0:  # one wild value must not flatten all that follow
                 gap = min(max(gap, -10 * attribute.spread), 10 * attribute.spread)
             attribute.centre += rate * gap
@@ -124,8 +133,10 @@ def predict_experts(
     """Each expert's P(positive), and the share of its summed means that its uncertainty leaves standing."""
     means = variances = _ZEROS
     for at in range(count):
-        weight, amount = weights[slots[at]], amounts[at]
-        means, variances = _plus(means, weight.means, amount), _plus(variances, weight.variances, amount * amount)
+        weight = weights[slots[at]]
+        amount = amounts[at]
+        means = _plus(means, weight.means, amount)
+        variances = _plus(variances, weight.variances, amount * amount)
     for expert in range(EXPERTS):
         caution[expert] = 1 / math.sqrt(1 + variances[expert] * (math.pi / 8))
         chances[expert] = 1 / (1 + math.exp(-means[expert] * caution[expert]))
@@ -148,11 +159,15 @@ def learn_experts(
 ) -> None:
     """`chances` and `caution` are used up: they become each expert's pull on means and its shrinking of variances."""
     for expert in range(EXPERTS):
-        chance, scale = chances[expert], caution[expert]
-        chances[expert], caution[expert] = (label - chance) * scale, SHRINKING * chance * (1 - chance) * scale * scale
-    pull, shrink = _plus(_ZEROS, chances, 1.0), _plus(_ZEROS, caution, 1.0)
+        chance = chances[expert]
+        scale = caution[expert]
+        chances[expert] = (label - chance) * scale
+        caution[expert] = SHRINKING * chance * (1 - chance) * scale * scale
+    pull = _plus(_ZEROS, chances, 1.0)
+    shrink = _plus(_ZEROS, caution, 1.0)
     for at in range(count):
-        weight, amount = weights[slots[at]], amounts[at]
+        weight = weights[slots[at]]
+        amount = amounts[at]
         for expert in range(EXPERTS):
             gain = weight.variances[expert] * amount
             weight.means[expert] += gain * pull[expert]

@@ -30,11 +30,13 @@ _FIRST_ATTRIBUTE = FIRST_TERM + MAX_FRONTIER_TERMS
 
 def _fresh(*kinds: int) -> experts.Weights:
     weights = np.zeros(len(kinds), experts.WEIGHT)
-    weights["variances"], weights["growth"] = experts.START_VARIANCE[list(kinds)], experts.VARIANCE_PER_ROW[list(kinds)]
+    weights["variances"] = experts.START_VARIANCE[list(kinds)]
+    weights["growth"] = experts.VARIANCE_PER_ROW[list(kinds)]
     return weights
 
 
-_FRESH_TERM, _FRESH_VALUE = _fresh(experts.TERM), _fresh(experts.VALUE)
+_FRESH_TERM = _fresh(experts.TERM)
+_FRESH_VALUE = _fresh(experts.VALUE)
 
 
 def _first_weights() -> experts.Weights:
@@ -70,7 +72,8 @@ class Factors:
             block[:slots] = self.weights[first : first + slots]
             blocks.append(block)
         sizes = np.array([len(block) for block in blocks])
-        self.attributes["first"], self.attributes["slots"] = np.cumsum(sizes)[:-1], sizes[1:]
+        self.attributes["first"] = np.cumsum(sizes)[:-1]
+        self.attributes["slots"] = sizes[1:]
         self.weights = np.concatenate(blocks)
 
     def kinds(self) -> Ints:
@@ -102,8 +105,12 @@ class Factors:
     def erase(self, schema: Schema, column: int) -> None:
         """The attribute starts afresh, with no cut points, centre or weights."""
         layout = self.attributes[column]
-        layout["cuts"], layout["seen"], layout["centre"], layout["spread"] = math.inf, 0, 0.0, 0.0
-        first, slots = int(layout["first"]), int(layout["slots"])
+        layout["cuts"] = math.inf
+        layout["seen"] = 0
+        layout["centre"] = 0.0
+        layout["spread"] = 0.0
+        first = int(layout["first"])
+        slots = int(layout["slots"])
         self.weights[first : first + slots] = _weights_for(schema.attributes[column], slots)[:slots]
 
     def owners(
@@ -152,7 +159,8 @@ class Factors:
         self._start(FIRST_TERM, [of_terms[term] for term in self.terms])
         for table in weights.attributes:
             column = schema.index[table.name]
-            layout, bins = self.attributes[column], table.bins
+            layout = self.attributes[column]
+            bins = table.bins
             if table.cuts:
                 places = np.linspace(0, len(table.cuts) - 1, min(len(table.cuts), INTERVAL_CUTS)).round().astype(int)
                 layout["cuts"][: len(places)] = np.take(table.cuts, places)
@@ -161,7 +169,8 @@ class Factors:
             self._start(layout["first"] + FIRST_VALUE, bins)
             if table.slope:
                 self._start(layout["first"] + SLOPE_SLOT, [table.slope.weight])
-                layout["centre"], layout["spread"] = table.slope.centre, table.slope.spread
+                layout["centre"] = table.slope.centre
+                layout["spread"] = table.slope.spread
                 layout["seen"] = window.rows if table.slope.spread else 0
 
     def restart_bold_experts(self, schema: Schema) -> None:
@@ -177,14 +186,17 @@ class Factors:
         block = self.weights[first : first + len(weights)]
         means, variances = np.reshape(weights, (-1, 2)).T[..., np.newaxis]
         priors = block["variances"]
-        is_taken, kept = (priors > 0) & (means != 0), np.ones_like(priors)
+        is_taken = (priors > 0) & (means != 0)
+        kept = np.ones_like(priors)
         # The weights may come from a bold expert. The first expert is the cautious one, so it draws them toward 0.
         kept[:, :1] = priors[:, :1] / (priors[:, :1] + variances)
-        block["means"], block["variances"] = is_taken * kept * means, np.where(is_taken, kept * variances, priors)
+        block["means"] = is_taken * kept * means
+        block["variances"] = np.where(is_taken, kept * variances, priors)
 
     def _recut(self, column: int, old: list[float], cuts: list[float]) -> None:
         """Each new interval takes the weight of the old one that held its middle."""
-        first, weights = int(self.attributes["first"][column]) + FIRST_VALUE, self._plain_weights()
+        first = int(self.attributes["first"][column]) + FIRST_VALUE
+        weights = self._plain_weights()
         sources = [first + bisect_left(old, middle) for middle in _middles(cuts)]
         weights[first : first + len(sources)] = weights.take(sources, axis=0)
         self.attributes["cuts"][column] = cuts
@@ -199,7 +211,8 @@ def _middles(cuts: list[float]) -> list[float]:
 
 
 def _recorded(attribute: Attribute, layout: np.void, block: list[Weight]) -> AttributeWeights:
-    missing, bins = block[MISSING_SLOT], tuple(block[FIRST_VALUE:])
+    missing = block[MISSING_SLOT]
+    bins = tuple(block[FIRST_VALUE:])
     if attribute.is_nominal:
         return AttributeWeights(attribute.name, missing, bins[: len(attribute.values)])
     cuts = tuple(cut for cut in layout["cuts"].tolist() if math.isfinite(cut))
@@ -218,6 +231,7 @@ def holding_value(attribute: Attribute, code: float, cuts: Floats) -> Boolean | 
         return Atom(attribute.name, "missing")
     if attribute.kind != "numeric":
         return Atom(attribute.name, "=", attribute.decode(code)) if code >= 0 else None
-    below, above = cuts[cuts < code][-1:].tolist(), cuts[(cuts >= code) & np.isfinite(cuts)][:1].tolist()
+    below = cuts[cuts < code][-1:].tolist()
+    above = cuts[(cuts >= code) & np.isfinite(cuts)][:1].tolist()
     bounds = [Atom(attribute.name, ">", cut) for cut in below] + [Atom(attribute.name, "<=", cut) for cut in above]
     return And(*bounds) if bounds else ~Atom(attribute.name, "missing")

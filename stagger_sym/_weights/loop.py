@@ -73,9 +73,13 @@ def run(
     state = states[0]
     learned = 0
     room = FIRST_TERM + len(matchers) + 2 * len(attributes)
-    slots, amounts, matched = np.empty(room, np.int64), np.empty(room), np.empty(state.rules, np.int64)
-    chances, caution = np.empty(mixture.MODELS), np.empty(EXPERTS)
-    columns, words = np.empty((rows.shape[1], min(WORD, len(rows)))), np.empty(len(matchers), np.int64)
+    slots = np.empty(room, np.int64)
+    amounts = np.empty(room)
+    matched = np.empty(state.rules, np.int64)
+    chances = np.empty(mixture.MODELS)
+    caution = np.empty(EXPERTS)
+    columns = np.empty((rows.shape[1], min(WORD, len(rows))))
+    words = np.empty(len(matchers), np.int64)
     for row in range(start, len(rows)):
         bit = (row - start) % WORD
         if bit == 0:
@@ -113,7 +117,9 @@ def features(
 ) -> tuple[Ints, Floats, Ints]:
     """For the first row: the slots of its features, their amounts, and which rules match."""
     room = FIRST_TERM + len(matchers) + 2 * len(attributes)
-    slots, amounts, matched = np.empty(room, np.int64), np.empty(room), np.empty(states[0].rules, np.int64)
+    slots = np.empty(room, np.int64)
+    amounts = np.empty(room)
+    matched = np.empty(states[0].rules, np.int64)
     words = np.empty(len(matchers), np.int64)
     _match_ahead(matchers, conditions, rows[:1], 0, np.empty((rows.shape[1], 1)), words)
     count = _compound_features(states[0], matchers, words, 0, slots, amounts, matched)
@@ -149,10 +155,13 @@ def _compound_features(
     for rule in range(len(matched)):
         matched[rule] = (words[rule] >> bit) & 1
     for term in range(len(words) - len(matched)):
-        slots[count], amounts[count] = FIRST_TERM + term, 1.0
+        slots[count] = FIRST_TERM + term
+        amounts[count] = 1.0
         count += (words[len(matched) + term] >> bit) & 1
     for slot in range(FIRST_TERM):
         slots[slot] = slot
-    amounts[BIAS], amounts[LAST_LABEL], amounts[SETTLED] = 1.0, state.last_label, 0.0
+    amounts[BIAS] = 1.0
+    amounts[LAST_LABEL] = state.last_label
+    amounts[SETTLED] = 0.0
     amounts[RULE] = 2.0 * matched[0] - 1 if matchers[0].stop > matchers[0].start else 0.0
     return count

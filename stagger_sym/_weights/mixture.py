@@ -20,7 +20,8 @@ MODELS = EXPERTS + 1
 LEAST_RELIANCE = 1e-3
 # To compare the concept with the experts, running totals are noted once in this many rows, as far back as the window:
 # the rows by the concept's verdict and by label, and last the experts' log likelihood.
-MARK_ROWS, TOTALS = 8, 5
+MARK_ROWS = 8
+TOTALS = 5
 MARKS = WINDOW_ROWS // MARK_ROWS + 2
 # Keeps trust above zero after a prediction that was certain and wrong.
 _FLOOR = 1e-12
@@ -38,7 +39,10 @@ FIELDS = [
 @light_step
 def mix(state: Struct, matchers: np.ndarray, matched: Ints, chances: Floats) -> tuple[float, float]:
     """P(positive) with the rules and without them."""
-    of_experts, expert_trust, of_rules, rule_trust = 0.0, 0.0, 0.0, 0.0
+    of_experts = 0.0
+    expert_trust = 0.0
+    of_rules = 0.0
+    rule_trust = 0.0
     for expert in range(MODELS):
         of_experts += state.expert_trust[expert] * chances[expert]
         expert_trust += state.expert_trust[expert]
@@ -63,10 +67,8 @@ def reweigh(
     without_rules: float,
     label: int,
 ) -> None:
-    for_rules, against = (
-        state.reliance * _likelihood(with_rules, label),
-        (1 - state.reliance) * _likelihood(without_rules, label),
-    )
+    for_rules = state.reliance * _likelihood(with_rules, label)
+    against = (1 - state.reliance) * _likelihood(without_rules, label)
     state.reliance = min(max(for_rules / (for_rules + against), LEAST_RELIANCE), 1 - LEAST_RELIANCE)
     state.totals[2 * matched[0] + label] += 1
     state.totals[TOTALS - 1] += math.log(_likelihood(without_rules, label))
@@ -89,14 +91,18 @@ def reweigh(
 @kernel
 def lead_of_concept(states: np.ndarray, first: int, last: int) -> float:
     """Twice its lead over the experts in the second best quarter of the rows between these two marks."""
-    marks, best, second = states[0].marks, -math.inf, -math.inf
-    start, stop = marks[first % MARKS], marks[last % MARKS]
+    marks = states[0].marks
+    best = -math.inf
+    second = -math.inf
+    start = marks[first % MARKS]
+    stop = marks[last % MARKS]
     for quarter in range(4):
         before = marks[(first + quarter * (last - first) // 4) % MARKS]
         after = marks[(first + (quarter + 1) * (last - first) // 4) % MARKS]
         lead = before[TOTALS - 1] - after[TOTALS - 1]
         for cell in range(TOTALS - 1):
-            rows, with_other_label = stop[cell] - start[cell], stop[cell ^ 1] - start[cell ^ 1]
+            rows = stop[cell] - start[cell]
+            with_other_label = stop[cell ^ 1] - start[cell ^ 1]
             if rows:
                 lead += (after[cell] - before[cell]) * math.log(rows / (rows + with_other_label))
         best, second = max(best, lead), max(second, min(best, lead))

@@ -28,7 +28,9 @@ from stagger_sym._weights.mixture import MARK_ROWS, MARKS, MODELS, lead_of_conce
 from stagger_sym._weights.settled import Parts, explanation
 
 # How the trust that is handed out at every row is divided: the concept, the earlier concepts, and the experts.
-CONCEPT_SHARE, EARLIER_SHARE, EXPERTS_SHARE = 0.2, 0.3, 0.5
+CONCEPT_SHARE = 0.2
+EARLIER_SHARE = 0.3
+EXPERTS_SHARE = 0.5
 # At first the mixture with rules is thought this likely to be the better one.
 FIRST_RELIANCE = 0.99
 # With this many rows at hand, a rebuilt model's bold experts learn from those alone.
@@ -55,8 +57,11 @@ class TrustedRule:
 
 def _first_state() -> np.ndarray:
     states = np.zeros(1, loop.STATE)
-    states["rules"], states["expert_trust"], states["expert_share"] = 1, 1 / MODELS, EXPERTS_SHARE / MODELS
-    states["alarm_level"], states["reliance"] = math.inf, FIRST_RELIANCE
+    states["rules"] = 1
+    states["expert_trust"] = 1 / MODELS
+    states["expert_share"] = EXPERTS_SHARE / MODELS
+    states["alarm_level"] = math.inf
+    states["reliance"] = FIRST_RELIANCE
     states["surge_factor"] = 1
     states["next_look"] = NEVER
     return states
@@ -132,7 +137,8 @@ class Predictor:
 
     @contextmanager
     def without_last_label(self) -> Iterator[None]:
-        last, self.states["last_label"] = float(self.states["last_label"][0]), 0.0
+        last = float(self.states["last_label"][0])
+        self.states["last_label"] = 0.0
         try:
             yield
         finally:
@@ -156,13 +162,15 @@ class Predictor:
         ]
         self.matchers = np.zeros(len(edges) - 1, loop.MATCHER)
         self.matchers[: len(table)] = table
-        self.matchers["start"], self.matchers["stop"] = edges[:-1], edges[1:]
+        self.matchers["start"] = edges[:-1]
+        self.matchers["stop"] = edges[1:]
         self.states["rules"] = len(rules)
 
     def flatten_again(self, translator: Translator) -> None:
         """After the rules or the terms were rewritten."""
         self.conditions, edges = translator.flatten_apart(self.rules + self.factors.terms)
-        self.matchers["start"], self.matchers["stop"] = edges[:-1], edges[1:]
+        self.matchers["start"] = edges[:-1]
+        self.matchers["stop"] = edges[1:]
 
     def set_alarm(self, level: float, next_search: int, next_allowed: int, hazard: float, reset: bool) -> None:
         """Wake Python at an error from `next_allowed` on, once errors have risen by `level` nats or a search is due."""
@@ -174,7 +182,8 @@ class Predictor:
         slots, amounts, matched = loop.features(
             row[np.newaxis], self.states, factors.attributes, self.matchers, self.conditions
         )
-        weights, amounts[SETTLED] = factors.weights[slots], settled.log_odds
+        weights = factors.weights[slots]
+        amounts[SETTLED] = settled.log_odds
         caution = 1 / np.sqrt(1 + amounts**2 @ weights["variances"] * math.pi / 8)
         chances = self.matchers["probability"][np.arange(len(matched)), matched]
         log_odds = np.concatenate(
@@ -184,7 +193,8 @@ class Predictor:
             _as_mean_of_log_odds(self._shares(), log_odds), [EXPERTS, MODELS]
         )
         fitted = weights["means"] @ (caution * expert_says)
-        effects, power = (amounts * fitted).tolist(), float(fitted[SETTLED] + settled_say)
+        effects = (amounts * fitted).tolist()
+        power = float(fitted[SETTLED] + settled_say)
         parts: list[tuple[Boolean | None, bool, float]] = [(self.rules[0], bool(matched[0]), effects[RULE])]
         parts += zip(self.rules, map(bool, matched), (rule_says * log_odds[MODELS:]).tolist(), strict=True)
         narrower = {column: expr for column, (expr, _) in settled.of_attributes.items()}
@@ -213,14 +223,17 @@ class Predictor:
         scratch.reserve(len(rows), 0)
         self.run(record.schema, scratch, rows, settled, labels, np.empty(len(rows)), 0)
         # Rows that are learned twice say nothing of who predicts better, so the record's trust stands in for them.
-        marks, lead_per_row = np.arange(1 - MARKS, 1), min(record.weights.concept_share - 0.5, 0) / 10
-        states["totals"], states["marks"] = 0.0, 0.0
+        marks = np.arange(1 - MARKS, 1)
+        lead_per_row = min(record.weights.concept_share - 0.5, 0) / 10
+        states["totals"] = 0.0
+        states["marks"] = 0.0
         states["marks"][0, (record.rows // MARK_ROWS + 1 + marks) % MARKS, -1] = -marks * MARK_ROWS * lead_per_row
         states["last_label"] = 1 if record.timeline.baselines.last_was_positive else -1
 
     def _shares(self) -> Floats:
         """The weight of each expert's probability in the prediction, and then of each rule's."""
-        reliance, experts = self.states["reliance"][0], self.states["expert_trust"][0]
+        reliance = self.states["reliance"][0]
+        experts = self.states["expert_trust"][0]
         rules = self.matchers["trust"][: len(self.rules)]
         per_trust = reliance / (experts.sum() + rules.sum())
         return np.concatenate([experts * (per_trust + (1 - reliance) / experts.sum()), per_trust * rules])

@@ -27,7 +27,8 @@ from stagger_sym._weights.factors import holding_value
 
 MAX_CONJUNCTIONS = 256
 # At each refit: the passes over all the factors, and the conjunctions that are tried.
-SWEEPS, ATTEMPTS = 2, 24
+SWEEPS = 2
+ATTEMPTS = 24
 # An explanation names this many factors, and gives the rest as one.
 NAMED_FACTORS = 12
 
@@ -82,7 +83,9 @@ class Settled:
 
     @classmethod
     def from_record(cls, weights: Weights, schema: Schema) -> Settled:
-        tables, edges, sums = {table.name: table for table in weights.attributes}, [], []
+        tables = {table.name: table for table in weights.attributes}
+        edges = []
+        sums = []
         for attribute in schema.attributes:
             table = tables.get(attribute.name)
             listed = [(code, one.log_factor) for code, one in enumerate(table.bins if table else ())]
@@ -111,10 +114,8 @@ class Settled:
         tables = []
         for column, (attribute, place) in enumerate(zip(schema.attributes, self.bins.ranges, strict=False)):
             if place.stop > place.start:
-                (missing, *own), edges = (
-                    (Weight(weight, 0.0) for weight in self.tables[place].tolist()),
-                    self.bins.of(column)[1:].tolist(),
-                )
+                (missing, *own) = (Weight(weight, 0.0) for weight in self.tables[place].tolist())
+                edges = self.bins.of(column)[1:].tolist()
                 if self.bins.nominal[column]:
                     by_code = dict(zip(edges, own, strict=True))
                     own = [by_code.get(code, Weight(0.0, 0.0)) for code in range(int(edges[-1]) + 1)]
@@ -155,7 +156,10 @@ class Settled:
         return self._flat
 
     def parts(self, row: Floats, translator: Translator) -> Parts:
-        bins, schema, rows, of_attributes = self.bins, translator.schema, row[np.newaxis], {}
+        bins = self.bins
+        schema = translator.schema
+        rows = row[np.newaxis]
+        of_attributes = {}
         for column, code in enumerate(bins.encode(rows)[:, 0].tolist()):
             if len(bins.of(column)) and not (bins.nominal[column] and code == RARE_BIN):
                 holds = holding_value(schema.attributes[column], float(row[column]), bins.of(column)[MISSING_BIN + 1 :])
@@ -188,14 +192,16 @@ class Settled:
 
     def set_moves(self, moves: list[tuple[Boolean, float]]) -> None:
         self.level = sum(weight for where, weight in moves if where is true)
-        self.moves, self._flat = [move for move in moves if move[0] is not true], None
+        self.moves = [move for move in moves if move[0] is not true]
+        self._flat = None
 
     def refit(self, kept: KeptRows, offsets: Floats, kinds: Ints, translator: Translator, seed: int) -> None:
         """Go on from the present factors. `offsets` are added to the rows' log odds while fitting."""
         values = kept.values
         positive = kept.labels == 1
         self._rebin(Bins.fitted(values, kinds, self.bins, positive))
-        bins, (codes, bits) = self.bins, self._read(values, *translator.flatten_apart(self.conjunctions))
+        bins = self.bins
+        (codes, bits) = self._read(values, *translator.flatten_apart(self.conjunctions))
         booster = Booster(bins, codes, positive, kept.counts, self._sum(codes, bits, self.weights) + offsets)
         for _ in range(SWEEPS):
             self.prior += booster.refit(self.tables, bits, self.weights)
@@ -226,4 +232,5 @@ class Settled:
                 places = (old.start + np.searchsorted(self.bins.edges[old], bins.edges[new])).clip(max=old.stop - 1)
                 is_kept = ~bins.nominal[column] | (self.bins.edges[places] == bins.edges[new])
                 tables[new] = self.tables[places] * is_kept
-        self.bins, self.tables = bins, tables
+        self.bins = bins
+        self.tables = tables

@@ -73,7 +73,8 @@ class ClassFigures:
         """Where a class's rule was replaced, its rows before and since, those that it lost and those that it gained."""
         if change.moved is not None:
             return [change.moved]
-        before, after = change.before.expr, change.after.expr
+        before = change.before.expr
+        after = change.after.expr
         names = [before, after]
         for differing in before & ~after, after & ~before:
             with suppress(TooComplexError):

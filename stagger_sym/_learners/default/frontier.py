@@ -115,7 +115,8 @@ class Mover:
 
     def _set_weighted(self, terms: Iterable[Term]) -> None:
         """A conjunction is on trial until a later fit has left it a weight."""
-        frontier, lineage = self._frontier, self._lineage
+        frontier = self._frontier
+        lineage = self._lineage
         held = {node.expr: node for node in frontier.weighted}
         wanted = {_conjunction(term): term for term in terms if len(term) > 1}
         if list(wanted) == list(held):
@@ -138,8 +139,10 @@ class Mover:
 
     def _try_summary(self, derivation: Derivation | None) -> None:
         """Put a summary on trial, in place of the one that was."""
-        frontier, lineage = self._frontier, self._lineage
-        dropped, frontier.challenger = frontier.challenger, []
+        frontier = self._frontier
+        lineage = self._lineage
+        dropped = frontier.challenger
+        frontier.challenger = []
         if derivation and to_form(derivation.expr).size:
             stems = self._conjunctions_behind(dropped) | self._conjunctions_behind(frontier.summary)
             node = self._derive(derivation, stems, [])
@@ -149,12 +152,15 @@ class Mover:
     def _adopt_summary(self, otherwise: Retraction, retractions: Mapping[Node, Retraction]) -> None:
         """The one on trial, if any, is established in the summary's place."""
         frontier = self._frontier
-        former, frontier.summary, frontier.challenger = frontier.summary, frontier.challenger, []
+        former = frontier.summary
+        frontier.summary = frontier.challenger
+        frontier.challenger = []
         self._succeed(former, frontier.summary, otherwise, retractions)
 
     def show_with_clause(self, derivation: Derivation, learned: Node | None) -> None:
         """The rule that is shown is sponsored by the user's clause, and by the terms of the `learned` one."""
-        frontier, lineage = self._frontier, self._lineage
+        frontier = self._frontier
+        lineage = self._lineage
         former = frontier.with_clause
         stems = self._conjunctions_behind([learned] if learned else []) | self._conjunctions_behind(former)
         node = self._derive(derivation, stems, [])
@@ -186,14 +192,17 @@ class Mover:
 
     def _establish_rule(self, derivation: Derivation) -> None:
         """Retract what backtracking found to fail, and then make this the concept."""
-        frontier, lineage = self._frontier, self._lineage
-        former, known = frontier.concept, self._known(derivation.expr)
+        frontier = self._frontier
+        lineage = self._lineage
+        former = frontier.concept
+        known = self._known(derivation.expr)
         standing = self._retract(former, derivation, known) if former else []
         node = frontier.concept = known or (self._derive_rule(derivation) if to_form(derivation.expr).size else None)
         ancestry = lineage.ancestry(node) if node else []
         parts = [node, *lineage.terms(node)] if node else []
         self._establish(ancestry, parts)
-        dropped, frontier.rivals = [*frontier.rivals, *ancestry, *standing], []
+        dropped = [*frontier.rivals, *ancestry, *standing]
+        frontier.rivals = []
         self._settle(dropped)
 
     def _establish(self, ancestry: list[Node], parts: list[Node]) -> None:
@@ -204,7 +213,8 @@ class Mover:
 
     def _derive_rule(self, derivation: Derivation) -> Node:
         """From the conjunctions and the parts of the concept that are held. Its terms join the frontier."""
-        frontier, lineage = self._frontier, self._lineage
+        frontier = self._frontier
+        lineage = self._lineage
         node = self._derive(derivation, self._stems(), self._behind(frontier.concept, "OR"))
         used = [term for term in lineage.terms(node) if lineage.operator(term) == "AND"]
         for term in used:
@@ -220,7 +230,8 @@ class Mover:
 
     def _derive(self, derivation: Derivation, stems: dict[Boolean, Node], parts: list[Node]) -> Node:
         """Propose the moves that led to a rule, from these conjunctions and disjunctions on."""
-        form, held = to_form(derivation.expr), set(stems.values())
+        form = to_form(derivation.expr)
+        held = set(stems.values())
         terms = list(dict.fromkeys(self._grow(term, stems) for term in derivation.terms))
         expr = derivation.expr
         if derivation.negated:
@@ -234,7 +245,9 @@ class Mover:
 
     def _retract(self, former: Node, derivation: Derivation, known: Node | None) -> list[Node]:
         """Returns what stands. Its conjunctions are kept for later searches to go on from."""
-        frontier, lineage, retractions = self._frontier, self._lineage, derivation.retractions
+        frontier = self._frontier
+        lineage = self._lineage
+        retractions = derivation.retractions
         stems = self._stems()
         sources = lineage.terms(known) if known else [self._stem(term, stems)[0] for term in derivation.terms if term]
         # What the search went back to after all has not failed.
@@ -263,7 +276,8 @@ class Mover:
 
     def _settle(self, dropped: list[Node]) -> None:
         """Prune the compounds that have left the frontier, and hold it to its cap."""
-        frontier, lineage = self._frontier, self._lineage
+        frontier = self._frontier
+        lineage = self._lineage
         in_use = lineage.terms(frontier.concept) if frontier.concept else []
         spare = (node for node in frontier.terms if node not in in_use)
         evicted = list(islice(spare, max(0, len(frontier.terms) - MAX_FRONTIER_TERMS)))
@@ -300,7 +314,8 @@ class Mover:
         """One AND move for each literal past the stem. The conjunctions on the way are added to `stems`."""
         node, size = self._stem(term, stems)
         for at in range(size, len(term)):
-            expr, literal = _conjunction(term[: at + 1]), self._literal(term[at])
+            expr = _conjunction(term[: at + 1])
+            literal = self._literal(term[at])
             if expr == literal.expr:
                 node = literal
             elif expr != node.expr:

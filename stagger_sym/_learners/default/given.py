@@ -45,7 +45,8 @@ def as_given(rule: Any, max_literals: int) -> Boolean:
 @lru_cache(maxsize=256)
 def with_clause(clause: Boolean, learned: Boolean) -> Boolean:
     """Their OR. The clause stays as it is written, though a learned term may cover it."""
-    own, other = to_form(clause), to_form(learned)
+    own = to_form(clause)
+    other = to_form(learned)
     if not other.size:
         return clause
     if own.negated or other.negated:
@@ -59,7 +60,8 @@ def check_first_rows(rule: Boolean, rows: Any) -> None:
     if not isinstance(rows, Mapping):
         bound_to_frame(rule, rows, values=len(rows) >= FIRST_ROWS)
         return
-    row, columns = {str(name): value for name, value in rows.items()}, {}
+    row = {str(name): value for name, value in rows.items()}
+    columns = {}
     for name in to_form(rule).attributes:
         if difflib.get_close_matches(name, row.keys() - set(to_form(rule).attributes), cutoff=ALIKE):
             check_column(name, row)

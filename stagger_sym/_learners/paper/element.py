@@ -46,10 +46,13 @@ class Element:
             infirming_negative + (not positive and matched),
             confirming_negative + (not positive and not matched),
         )
-        ls, ln = self.counts.ls, self.counts.ln
+        ls = self.counts.ls
+        ln = self.counts.ln
         change = abs(math.log(ls / self.ls)) + abs(math.log(ln / self.ln))
         self.weight_change += (change - self.weight_change) / RECENT_CHANGES
-        self.ls, self.ln, self.matched = ls, ln, matched
+        self.ls = ls
+        self.ln = ln
+        self.matched = matched
         self.recent_matches = (self.recent_matches << 1 | matched) & ALL_COMPARED
 
     @property

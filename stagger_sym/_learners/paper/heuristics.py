@@ -10,7 +10,8 @@ from itertools import combinations, product
 from stagger_sym._learners.paper.element import Element
 from stagger_sym._search.lineage import Error, Nominee, Operator
 
-MATCHED, UNMATCHED = True, False
+MATCHED = True
+UNMATCHED = False
 # Each argument of an operator is elected from this many of the best nominees.
 BEAM_WIDTH = 6
 

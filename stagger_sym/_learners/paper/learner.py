@@ -81,7 +81,8 @@ class PaperLearner(Description):
             known = {0, everything, *(element.recent_matches for element in self.frontier)}
             groups = nominate(self.nominees, error, operator)
             for sponsors in elect(groups, operator):
-                first, last = sponsors[0].recent_matches, sponsors[-1].recent_matches
+                first = sponsors[0].recent_matches
+                last = sponsors[-1].recent_matches
                 matches = {"AND": first & last, "OR": first | last, "NOT": everything ^ first}[operator]
                 if matches not in known and self.propose(operator, sponsors, error, ballot(groups, operator)):
                     break
@@ -186,7 +187,8 @@ class PaperLearner(Description):
 
     def follow_concept(self) -> None:
         """Hold the best characterization, unless the one held looks about to be retracted."""
-        best, held = self.best(), self.held_element()
+        best = self.best()
+        held = self.held_element()
         if best is None or best is held:
             return
         if held is None or not held.has_worsened(tolerance=0, standard_errors=0) or self._outdoes(best, held):

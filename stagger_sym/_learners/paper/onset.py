@@ -27,7 +27,8 @@ def find_onset(errors: Bools, first_row: int) -> Onset:
     """
     rows_before = np.arange(len(errors), dtype=float)
     errors_before = np.cumsum(errors, dtype=float) - errors
-    rows_since, errors_since = len(errors) - rows_before, errors.sum() - errors_before
+    rows_since = len(errors) - rows_before
+    errors_since = errors.sum() - errors_before
     fit = _fit(errors_before, rows_before) + _fit(errors_since, rows_since)
     rose = errors_since * rows_before > errors_before * rows_since
     evidence = np.where(rose, fit - fit[0], 0.0)

@@ -46,7 +46,8 @@ def bands_of(eras: list[Era]) -> list[Band]:
 
 def rates_in(model: ModelText, band: Band) -> list[BandRate]:
     """Where the rule holds and elsewhere, on the band's rows and no others. Empty unless the kept rows cover them."""
-    record, era = model.record, band.era
+    record = model.record
+    era = band.era
     rows = record.kept.between(era.start, era.stop)
     if not band.rule.found or not len(rows) or era.start < model.first_kept:
         return []

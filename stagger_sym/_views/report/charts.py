@@ -30,7 +30,8 @@ MIN_POINTS = 25
 # A change to less than this share of the rows does not break the line of the average.
 LARGE_SHARE = 0.4
 # Each point of a slice's rate rests on about this many of its kept rows, and each side of the onset has few points.
-SLICE_POINT_ROWS, MAX_SLICE_POINTS = 150, 16
+SLICE_POINT_ROWS = 150
+MAX_SLICE_POINTS = 16
 
 BLUE, GREY = "#0072b2", "#8a949c"
 _ACCURACY_LINES = (
@@ -138,7 +139,9 @@ def _unchanged_curve(masked: list[Change]) -> dict[str, Any]:
 
 def slice_chart(model: ModelText, change: Change) -> Chart | None:
     """The rate in the rows that changed, beside the rest's. None unless the kept rows can show both."""
-    before, after, record = change.period_before, change.period_after, model.record
+    before = change.period_before
+    after = change.period_after
+    record = model.record
     if not before or not after or change.pace == "continual" or before.start < model.first_kept:
         return None
     kept = record.kept.between(before.start, after.stop)

@@ -34,8 +34,10 @@ MAX_TOOLTIP = 200
 
 def report_page(record: Record) -> str:
     model = ModelText(record)
-    changes, search = ChangeList(model), SearchText(model)
-    replay, figures = Replay(search), _charts(model, changes) if record.rows else {}
+    changes = ChangeList(model)
+    search = SearchText(model)
+    replay = Replay(search)
+    figures = _charts(model, changes) if record.rows else {}
     lasting = [text for text in changes.all if not text.is_noise]
     numbers = {text.change.id: number for number, text in enumerate(lasting, start=1)}
     marks = [

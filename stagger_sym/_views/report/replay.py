@@ -93,7 +93,8 @@ class Replay:
     def _tally(self, moves: list[Move], start: int, stop: int) -> str:
         if start == stop:
             return ""
-        lineage, kinds = self.search.lineage, Counter[str](move.kind for move in moves)
+        lineage = self.search.lineage
+        kinds = Counter[str](move.kind for move in moves)
         if lineage.moves_dropped and start <= lineage.moves[0].row:
             return f"The moves of {row_range(start, stop)} are no longer {'all ' * bool(moves)}held."
         told = [f"{kinds[kind]:,} {word}" for kind, word in _MOVE_WORDS.items() if kind in kinds]
@@ -108,7 +109,8 @@ class Replay:
         return {"cause": cause, "result": self._ids[move.expr], "nominees": nominees}
 
     def _facts(self, item: Characterization, stop: int) -> dict[str, Any]:
-        search, graph = self.search, self.search.lineage.graph
+        search = self.search
+        graph = self.search.lineage.graph
         error = graph.nodes[item.node]["error"] if item.node in graph else None
         origin = f"{search.cause(item.born, error)} led to it, as {item.operator} of:"
         retraction = search.retraction(item, stop)

@@ -77,7 +77,8 @@ class Recent:
         found = count_matches(
             *self.translator.flatten_apart(rules), self.window.columns, positive, self.window.place(start)
         ).tolist()
-        rows, positives = len(positive), int(np.count_nonzero(positive))
+        rows = len(positive)
+        positives = int(np.count_nonzero(positive))
         return [
             from_totals(*((positives - hits, rows - matched) if is_negated(rule) else (hits, matched)), positives, rows)
             for rule, (hits, matched) in zip(rules, found, strict=True)
