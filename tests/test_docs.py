@@ -66,6 +66,11 @@ def test_every_link_leads_somewhere(page):
         assert not anchor or anchor in anchors(target)
 
 
+def test_the_readme_lists_every_page():
+    manual = (ROOT / "README.md").read_text(encoding="utf-8").partition("## Manual")[2]
+    assert [page.name for page in PAGES[1:] if f"({page.relative_to(ROOT).as_posix()})" not in manual] == []
+
+
 def test_the_readme_gives_the_test_command_that_ci_runs():
     (command,) = re.findall(r"^pip install .*pytest.*", (ROOT / "README.md").read_text(encoding="utf-8"), re.MULTILINE)
     assert command in (ROOT / ".ci" / "run").read_text(encoding="utf-8")
