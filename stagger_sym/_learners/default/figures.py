@@ -51,7 +51,7 @@ class Figures:
         self._kept = kept
         self._since = since
         self._matches = cache(lambda expr: schema.matches(expr, kept.values))
-        self._shared = cache(self._count_shared)
+        self._shared_counts: dict[tuple[Boolean, Boolean], float] = {}
         self.now = int(kept.numbers[-1]) + 1
         self.oldest = kept.oldest(self.now)
 
@@ -156,10 +156,13 @@ class Figures:
             return False
         return self._shared(change.where, other.where) > REACHED * self._shared(change.where, true)
 
-    def _count_shared(self, first: Boolean, second: Boolean) -> float:
+    def _shared(self, first: Boolean, second: Boolean) -> float:
         """How many rows of the sample match both."""
-        both = self._matches(first) & self._matches(second)
-        return int(np.count_nonzero(both)) if self._counts is None else dot(self._counts, both)
+        if (first, second) not in self._shared_counts:
+            both = self._matches(first) & self._matches(second)
+            count = int(np.count_nonzero(both)) if self._counts is None else dot(self._counts, both)
+            self._shared_counts[first, second] = count
+        return self._shared_counts[first, second]
 
     @cached_property
     def _counts(self) -> Floats | None:
