@@ -158,9 +158,9 @@ def _rows_before(kept: KeptRows) -> tuple[Ints, int]:
 
 def _gaps(kept: KeptRows) -> Floats:
     """A row with no time shares it with no other."""
-    if kept.times is None:
-        return np.ones(len(kept))
     gaps = np.ones(len(kept))
+    if kept.times is None:
+        return gaps
     np.abs(kept.times[1:] - kept.times[:-1], out=gaps[1:])
     gaps[np.isnan(gaps)] = 1
     return gaps
@@ -231,7 +231,7 @@ def _sums(edges: Ints, inside: Ints, labels: Bools, chances: Floats, counts: Flo
 
 @kernel
 def running_sums(labels: Bools, chances: Floats, counts: Floats) -> Floats:
-    """The first four of `BlockSums`, over the rows before each place."""
+    """The first four of `BlockSums`, over the rows before each place. Adding up `_sums` is ten times slower."""
     sums = np.empty((4, len(labels) + 1))
     rows = expected = residual = variance = 0.0
     for place in range(len(labels) + 1):

@@ -219,6 +219,7 @@ class _Model:
             part = slice(start, stop)
             count, hits, chance = (array[part] for array in self._trials)
             levels.append(_likeliest_level(count, hits, chance, self._deviances[part], widths[part], scores[part]))
+            scores[part] -= scores[part].mean()
         likeness = _likeness(scores, share=1 - 1 / float(widths.mean()))
         # The size is the scale of the shocks, and their heavy tail makes their variance greater.
         added = float((widths - 1) @ self._trials.total / self._trials.total.sum()) * FREEDOM / (FREEDOM - 2)
@@ -285,7 +286,7 @@ def _times_odds(chance: float, factor: float) -> float:
 def _likeliest_level(
     count: Floats, hits: Floats, chance: Floats, deviances: Floats, widths: Floats, scores: Floats
 ) -> float:
-    """No block counts as further from it than `CLIP`. `scores` become how far each is, less the mean of that."""
+    """No block counts as further from it than `CLIP`. `scores` become how far each is."""
     losses = np.zeros(deviances.shape[1])
     for block in range(len(count)):
         for at in range(len(losses)):
@@ -299,18 +300,7 @@ def _likeliest_level(
     for block in range(len(count)):
         side = np.sign(hits[block] / count[block] - _times_odds(chance[block], factor))
         scores[block] = side * min(math.sqrt(deviances[block, best] / widths[block]), CLIP)
-    mean = _total(scores) / len(scores)
-    for block in range(len(count)):
-        scores[block] -= mean
     return float(LEVELS[best])
-
-
-@summing_step
-def _total(values: Floats) -> float:
-    total = 0.0
-    for at in range(len(values)):
-        total += values[at]
-    return total
 
 
 @kernel
